@@ -1,0 +1,1 @@
+"""Ink to a graph of centre lines: thinning, key points, components and fitted curves."""

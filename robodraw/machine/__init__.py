@@ -1,0 +1,1 @@
+"""The machine: its profile, its reach, the Program it runs and the firmware that runs it."""

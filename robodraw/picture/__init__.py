@@ -1,0 +1,1 @@
+"""Picture files to layers of Ink or of ready strokes."""

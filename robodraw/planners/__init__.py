@@ -1,0 +1,1 @@
+"""Planners: each turns one layer of Ink into ordered strokes."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the hardware, behind the serial and camera seams."""

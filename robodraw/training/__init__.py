@@ -1,0 +1,1 @@
+"""Stroke data, the training loop and its metrics."""
