@@ -40,7 +40,8 @@ class MoveCosts:
 class Drawing:
     """Strokes in drawing order; a stroke of one point is a dot.
 
-    In `px`, y runs down and pixel (i, j) is centred on (i, j). In `mm`, y runs up from the sheet's lower left.
+    In `px`, y runs down and pixel (i, j) is centred on (i, j).
+    In `mm`, y runs up from the lower left corner of the sheet.
     """
 
     strokes: list[Points]
@@ -119,7 +120,7 @@ def cut(stroke: Points, start: float, end: float) -> Points:
 
 
 def remaining(plan: Drawing, done: Iterable[Span], overlap: float = 0.0) -> Drawing:
-    """What is left of `plan`, in its order. Each piece reaches `overlap` into what is done, to leave no gap."""
+    """What is left of `plan`, in its order. Pieces reach `overlap` into what is done, to leave no gap."""
     spans: dict[int, list[Span]] = {}
     for span in sorted(done):
         spans.setdefault(span.stroke, []).append(span)
