@@ -1,0 +1,98 @@
+"""What both learned planners need: a device, and weights stored with their configuration."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import nn
+
+from robodraw.errors import RobodrawError
+from robodraw.options import Device
+from robodraw.storage import bundled, replacing
+
+FORMAT = 1
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def choose_device(name: Device = "auto") -> torch.device:
+    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    if name == "auto":
+        return torch.device(next(kind for kind, present in available.items() if present()))
+    if not available[name]():
+        raise RobodrawError(f"This computer's torch has no {name} device; use --device cpu or --device auto.")
+    return torch.device(name)
+
+
+def shipped(kind: str) -> Path:
+    return bundled("weights") / f"{kind}.safetensors"
+
+
+def save_weights(
+    path: Path, kind: str, network: nn.Module, config: Any, notes: Mapping[str, object] | None = None
+) -> None:
+    """Store a network in half precision, with its `config` dataclass and any notes on how it was made."""
+    tensors = {
+        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
+        for name, tensor in network.state_dict().items()
+    }
+    header = {"format": FORMAT, "kind": kind, "config": asdict(config), "notes": dict(notes or {})}
+    with replacing(path) as scratch:
+        scratch.write_bytes(save(tensors, {"robodraw": json.dumps(header, default=str)}))
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """The `format`, `kind`, `config` and `notes` of a weights file."""
+    if not path.is_file():
+        raise RobodrawError(f"There is no weights file at {path}; check the path, or leave out --weights.")
+    try:
+        with safe_open(path, "pt") as stored:
+            written = json.loads((stored.metadata() or {})["robodraw"])
+        header = {key: written[key] for key in ("format", "kind", "config", "notes")}
+        newer = header["format"] > FORMAT
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise RobodrawError(
+            f"{path} is damaged or is not a robodraw weights file; use one that `robodraw train` wrote."
+        ) from error
+    if newer:
+        raise RobodrawError(f"{path} was written by a newer robodraw; upgrade to use it.")
+    return header
+
+
+def read_weights(path: Path, kind: str, build: Callable[[dict[str, Any]], Network]) -> Network:
+    """A fresh copy on the CPU, for training on. `build` makes the network from its stored configuration."""
+    header = read_header(path)
+    if header["kind"] != kind:
+        raise RobodrawError(
+            f"{path} holds weights for {header['kind']}, not {kind}; change --method or --weights."
+        )
+    try:
+        network = build(header["config"])
+        with safe_open(path, "pt") as stored:
+            network.load_state_dict({name: stored.get_tensor(name) for name in stored.keys()})  # noqa: SIM118
+    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise RobodrawError(f"The weights in {path} do not fit the {kind} network; train again.") from error
+    if not all(parameter.isfinite().all() for parameter in network.parameters()):
+        raise RobodrawError(f"The weights in {path} are not all finite numbers; train again.")
+    return network
+
+
+def load_weights(
+    path: Path | None, kind: str, build: Callable[[dict[str, Any]], Network], device: Device = "auto"
+) -> Network:
+    """The user's network, or else the shipped one, ready to run. It is loaded once, so do not change it."""
+    path = Path(path or shipped(kind))
+    written = path.stat().st_mtime_ns if path.is_file() else 0
+    return cast(Network, _load_once(path, written, kind, build, device))
+
+
+@lru_cache(maxsize=8)
+def _load_once(
+    path: Path, written: int, kind: str, build: Callable[[dict[str, Any]], nn.Module], device: Device
+) -> nn.Module:
+    return read_weights(path, kind, build).to(choose_device(device)).eval().requires_grad_(False)

@@ -1,0 +1,46 @@
+"""Ordered human strokes: what the networks learn from and are scored on."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from robodraw.drawing import Points
+
+Split = Literal["train", "validation", "test"]
+HELD_OUT = 25  # one in this many is kept for validation, and likewise for testing where a file does not say
+
+
+@dataclass(frozen=True)
+class Record:
+    strokes: list[Points]  # y down, in the order and direction drawn, at any scale
+    id: str = ""
+    label: str = ""
+    writer: str | None = None
+    stated_split: str | None = None
+
+    @property
+    def split(self) -> Split:
+        """Decided by the drawing's id alone, so it is the same in every run and in overlapping files."""
+        lot = zlib.crc32(self.id.encode()) % HELD_OUT
+        if self.stated_split == "test" or (self.stated_split is None and lot == 1):
+            return "test"
+        return "validation" if lot == 0 or self.stated_split == "validation" else "train"
+
+
+def select(records: Iterable[Record], split: Split, limit: int | None = None) -> list[Record]:
+    """The records of one split; with `limit`, that many spread evenly over it."""
+    chosen = [record for record in records if record.split == split]
+    if limit is None or limit >= len(chosen):
+        return chosen
+    return [chosen[index * len(chosen) // limit] for index in range(limit)]
+
+
+def fit(strokes: Sequence[Points], side: int, fill: float = 0.84) -> list[Points]:
+    """Centre strokes on a square picture, so that their longer side takes `fill` of it."""
+    points = np.concatenate(strokes)
+    low, high = points.min(axis=0), points.max(axis=0)
+    scale = fill * side / max((high - low).max(), 1e-9)
+    return [(stroke - (low + high) / 2) * scale + (side - 1) / 2 for stroke in strokes]
