@@ -1,0 +1,37 @@
+"""The `robodraw` command. Its modules import their work inside each command, so that --help is instant."""
+
+import logging
+import sys
+
+import typer
+
+from robodraw.cli import machines, trace
+from robodraw.cli.shared import console
+from robodraw.errors import RobodrawError
+
+app = typer.Typer(
+    help="Turn a picture into pen strokes, and draw them on a plotter or a robot arm.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(trace.trace)
+app.command()(machines.machines)
+
+
+class _ConsoleHandler(logging.Handler):
+    """Through the console, so that a message lands above a progress bar and not in it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("robodraw")
+    logger.handlers, logger.propagate = [_ConsoleHandler()], False
+    logger.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="robodraw")
+    except RobodrawError as error:
+        console.print(str(error), style="red")
+        sys.exit(1)

@@ -1,0 +1,158 @@
+"""A job as the machine's steps. Reach checks, timing and every dialect read this and nothing else."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.drawing import Drawing, Indices, Pen, Points, Span, pack, transform
+from robodraw.errors import RobodrawError
+from robodraw.machine.profile import Profile
+from robodraw.machine.sheet import REACH_TOLERANCE, Sheet
+
+ARC_TOLERANCE = 0.002  # mm; how closely GRBL's chords follow an arc ($12)
+
+
+class Op(IntEnum):
+    TRAVEL = 0
+    LINE = 1
+    CLOCKWISE = 2
+    ANTICLOCKWISE = 3
+    PEN_DOWN = 4
+    PEN_UP = 5
+    CHANGE_PEN = 6  # parked, pen up: wait for `pens[stroke]`
+    BARRIER = 7  # wait until all motion has ended
+
+
+@dataclass(frozen=True)
+class Program:
+    """Each array has a row a step. A program begins with PEN_UP at the position where it starts."""
+
+    op: NDArray[np.uint8]
+    xy: Points  # the machine's X and Y when the step is over
+    centre: Points  # of an arc
+    stroke: Indices  # the stroke that the step draws or leads to; `len(pens)` after the last
+    along: NDArray[np.float64]  # how far along that stroke of the plan the step ends
+    pens: list[Pen]  # one a stroke
+    surface: tuple[float, float, float] | None = None  # see `Sheet.surface`
+
+    def __len__(self) -> int:
+        return len(self.op)
+
+    def height(self, x: float, y: float) -> float:
+        """The Z of the paper at a position; the pen's `up` and `down` are added to it."""
+        a, b, c = self.surface or (0.0, 0.0, 0.0)
+        return a * x + b * y + c
+
+    def done(self, steps: int) -> list[Span]:
+        """The ink that is on the paper once this many steps have been carried out."""
+        if steps <= 0:
+            return []
+        op, stroke = self.op[steps - 1], int(self.stroke[steps - 1])
+        whole = stroke + 1 if op == Op.PEN_UP and steps > 1 else stroke
+        spans = [Span(index, 0.0, math.inf) for index in range(min(whole, len(self.pens)))]
+        if Op.LINE <= op <= Op.ANTICLOCKWISE:
+            spans.append(Span(stroke, 0.0, float(self.along[steps - 1])))
+        return spans
+
+    def chords(self) -> tuple[Points, Indices]:
+        """The path with its arcs cut into lines, as the firmware cuts them, and the step of each point."""
+        arcs = np.flatnonzero((self.op == Op.CLOCKWISE) | (self.op == Op.ANTICLOCKWISE))
+        before, after = (_complex(self.xy[at] - self.centre[arcs]) for at in (arcs - 1, arcs))
+        sign = np.where(self.op[arcs] == Op.CLOCKWISE, -1, 1)
+        sweep = (sign * np.angle(after * before.conj())) % math.tau
+        sweep[sweep < 5e-7] = math.tau  # equal ends mean a full circle
+        radius = np.maximum(np.abs(before), ARC_TOLERANCE)
+        counts = np.ones(len(self), np.int64)
+        counts[arcs] = np.maximum(
+            sweep * radius / 2 / np.sqrt(ARC_TOLERANCE * (2 * radius - ARC_TOLERANCE)), 1
+        )
+        step, share = _divide(counts)
+        points = self.xy[step]
+        inner = share < 1
+        arc = np.searchsorted(arcs, step[inner])
+        spoke = before[arc] * np.exp(1j * (sign * sweep)[arc] * share[inner])
+        points[inner] = self.centre[step[inner]] + np.stack([spoke.real, spoke.imag], axis=1)
+        return points, step
+
+
+def compile_program(
+    drawing: Drawing, profile: Profile, sheet: Sheet, start: tuple[float, float] | None = None
+) -> Program:
+    """The checked steps for a drawing in the sheet's mm: from `start` (machine X, Y), back to the rest."""
+    from robodraw.machine.curves import fit_moves
+
+    motion = profile.motion
+    points, offsets = pack(drawing.strokes)
+    scale = np.array(profile.axes.scale)
+    # An arc stays one only on a level sheet, with both axes to one scale.
+    arcs = motion.arcs and not motion.longest_move and not sheet.surface and scale[0] == scale[1]
+    true_size = transform(points, sheet.to_machine(profile)) / scale  # so that `along` is in the plan's mm
+    moves = fit_moves(true_size, offsets, profile.costs(), arcs=bool(arcs), lookahead=motion.lookahead)
+    count, sizes = len(drawing.strokes), np.diff(moves.offsets)
+    changes = np.array([i > 0 and pen != drawing.pens[i - 1] for i, pen in enumerate(drawing.pens)], bool)
+    # A stroke is: [park, change pen,] travel to its first point, pen down, its other points, pen up.
+    steps = sizes + 2 + 2 * changes
+    lift = np.cumsum(steps)
+    arrive = lift - sizes - 1
+    owner = np.repeat(np.arange(count), sizes)
+    rows = np.arange(len(moves.points)) - moves.offsets[owner] + arrive[owner] + 1
+    total = int(steps.sum()) + 3
+
+    op = np.full(total, Op.TRAVEL, np.uint8)
+    op[rows] = np.array([Op.LINE, Op.ANTICLOCKWISE, Op.CLOCKWISE])[moves.turn]
+    op[arrive + 1], op[lift], op[arrive[changes] - 1] = Op.PEN_DOWN, Op.PEN_UP, Op.CHANGE_PEN
+    op[0], op[-1] = Op.PEN_UP, Op.BARRIER
+    xy, centre, along = (
+        np.tile(np.array(motion.rest, float), (total, 1)),
+        np.zeros((total, 2)),
+        np.zeros(total),
+    )
+    xy[rows], centre[rows], along[rows] = moves.points * scale, moves.centres * scale, moves.along
+    xy[0], xy[arrive], xy[lift] = start or motion.rest, xy[arrive + 1], xy[lift - 1]
+    along[lift] = along[lift - 1]
+    stroke = np.concatenate([[0], np.repeat(np.arange(count), steps), [count, count]]).astype(np.int64)
+
+    program = Program(op, xy, centre, stroke, along, drawing.pens, sheet.surface)
+    check_reach(program, profile)
+    return split_long_moves(program, motion.longest_move) if motion.longest_move else program
+
+
+def check_reach(program: Program, profile: Profile) -> None:
+    """Refuse the whole job if any part of any move is out of reach."""
+    points, step = program.chords()
+    if not np.isfinite(points).all():
+        raise RobodrawError("The job holds a position that is not a number; check the input file.")
+    bed = transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64))
+    overshoot = profile.reach.overshoot(bed[:-1], bed[1:])
+    if len(overshoot) and overshoot.max() > REACH_TOLERANCE:
+        x, y = program.xy[step[overshoot.argmax() + 1]]
+        raise RobodrawError(
+            f"The move to X{x:.1f} Y{y:.1f} goes {overshoot.max():.2f} mm beyond the reach of {profile.name};"
+            " make the drawing smaller or move it."
+        )
+
+
+def split_long_moves(program: Program, longest: float) -> Program:
+    """Cut straight moves into pieces, for arms whose path between two points is a curve."""
+    lengths = np.hypot(*np.diff(program.xy, axis=0, prepend=program.xy[:1]).T)
+    counts = np.where(program.op <= Op.LINE, np.maximum(np.ceil(lengths / longest), 1), 1).astype(np.int64)
+    step, share = _divide(counts)
+    before = np.maximum(step - 1, 0)
+    xy = program.xy[before] + share[:, None] * (program.xy[step] - program.xy[before])
+    along = program.along[before] + share * (program.along[step] - program.along[before])
+    return Program(
+        program.op[step], xy, program.centre[step], program.stroke[step], along, program.pens, program.surface
+    )
+
+
+def _divide(counts: Indices) -> tuple[Indices, NDArray[np.float64]]:
+    """Cut each row into `counts` pieces: the row of every piece, and the share of it where that ends."""
+    row = np.repeat(np.arange(len(counts)), counts)
+    return row, (np.arange(1, len(row) + 1) - (np.cumsum(counts) - counts)[row]) / counts[row]
+
+
+def _complex(points: Points) -> NDArray[np.complex128]:
+    return np.asarray(points[:, 0] + 1j * points[:, 1])

@@ -1,0 +1,96 @@
+"""Where the sheet lies on the machine: as the user taught it, or else where it fits."""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw import storage
+from robodraw.drawing import Points, transform
+from robodraw.errors import RobodrawError
+from robodraw.machine.profile import Profile
+from robodraw.machine.reach import Rectangle, RingSector
+from robodraw.machine.stored import Positive, Stored, read_stored
+
+REACH_TOLERANCE = 0.005  # mm; under a motor step, and over the rounding of G-code numbers
+
+
+class Sheet(Stored):
+    format: Literal[1] = 1
+    size: tuple[Positive, Positive]
+    corner: tuple[float, float]  # its lower left, in bed millimetres
+    angle: float = 0.0  # degrees, anticlockwise
+    surface: tuple[float, float, float] | None = None  # a, b, c of Z = aX + bY + c, in machine coordinates
+
+    @property
+    def to_bed(self) -> NDArray[np.float64]:
+        """The 3 x 3 matrix from the sheet's millimetres to the bed's."""
+        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+        return np.array([[cos, -sin, self.corner[0]], [sin, cos, self.corner[1]], [0, 0, 1]])
+
+    def to_machine(self, profile: Profile) -> NDArray[np.float64]:
+        """The 3 x 3 matrix from the sheet's millimetres to the machine's X and Y."""
+        return profile.axes.from_bed @ self.to_bed
+
+    def outline(self, margin: float = 0.0) -> Points:
+        """Its edge, or a line `margin` inside that, on the bed."""
+        inside = Rectangle((margin, margin), (self.size[0] - margin, self.size[1] - margin))
+        return transform(inside.outline(), self.to_bed)
+
+
+def calibration_folder(profile: Profile) -> Path:
+    return storage.home() / "calibrations" / profile.name
+
+
+def save_taught_sheet(profile: Profile, sheet: Sheet) -> Path:
+    path = calibration_folder(profile) / "paper.json"
+    storage.write_text(path, sheet.model_dump_json(indent=2))
+    return path
+
+
+def taught_sheet(profile: Profile) -> Sheet | None:
+    return read_stored(Sheet, calibration_folder(profile) / "paper.json", "robodraw calibrate paper")
+
+
+def lay_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet:
+    """Lay a sheet so that the pen reaches all of it inside the margins, or say what size would fit."""
+    sheet = _reachable_sheet(profile, size, margin)
+    if sheet:
+        return sheet
+    fits, too_large = 0.0, 1.0
+    for _ in range(20):
+        share = (fits + too_large) / 2
+        smaller = max(size[0] * share, 1e-6), max(size[1] * share, 1e-6)
+        fits, too_large = (share, too_large) if _reachable_sheet(profile, smaller, margin) else (fits, share)
+    raise RobodrawError(
+        f"A {size[0]:g} x {size[1]:g} mm sheet goes {_overshoot(profile, _lay(profile, size), margin):.1f} mm"
+        f" beyond the reach of {profile.name}; the largest of that shape that fits is"
+        f" --paper {int(size[0] * fits)}x{int(size[1] * fits)}mm."
+    )
+
+
+def _reachable_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet | None:
+    reach = profile.reach
+    if isinstance(reach, RingSector):
+        # Best is the whole sheet in reach, so that its corners can be taught; an arm may also take it turned.
+        for inset in (0, margin):
+            for angle, (across, away) in ((0, size), (90, size[::-1])):
+                if distance := reach.distance_for(across - 2 * inset, away - 2 * inset):
+                    corner = (across / 2 if angle else -across / 2), distance - inset
+                    return Sheet(size=size, corner=corner, angle=angle)
+    sheet = _lay(profile, size)
+    return sheet if _overshoot(profile, sheet, margin) <= REACH_TOLERANCE else None
+
+
+def _lay(profile: Profile, size: tuple[float, float]) -> Sheet:
+    if profile.bed:
+        return Sheet(size=size, corner=profile.bed.corner_of(*size))
+    assert profile.arm
+    return Sheet(size=size, corner=(-size[0] / 2, profile.arm.inner_radius))
+
+
+def _overshoot(profile: Profile, sheet: Sheet, margin: float) -> float:
+    edge = sheet.outline(margin)
+    return float(profile.reach.overshoot(edge[:-1], edge[1:]).max())
