@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
+
+from robodraw.errors import RobodrawError
+from robodraw.units import parse_length
 
 Method = Literal["dor", "visuomotor", "fast"]
 Style = Literal["auto", "lines", "filled", "sketch", "flow"]
@@ -36,6 +39,9 @@ class PlanOptions:
     )
     layers: str | None = _option(None, "Picture", "Draw only these layers of an SVG: names or numbers.")
     fill: bool = _option(False, "Picture", "Hatch the filled shapes of an SVG, as well as outlining them.")
+    see_through: bool = _option(
+        False, "Picture", "Also draw the lines of an SVG that its filled shapes cover."
+    )
 
     paper: str | None = _option(
         None, "Layout", "a4, a3-portrait, letter, 200x150mm... Default: the profile's."
@@ -59,3 +65,17 @@ class PlanOptions:
     weights: Path | None = _option(None, "Planner", "Your own weights, from `robodraw train`.")
     device: Device = _option("auto", "Planner", "Where the networks run.")
     seed: int = _option(0, "Planner", "The same seed gives the same plan.")
+
+    def __post_init__(self) -> None:
+        for name, kind in ("method", Method), ("style", Style), ("script", Script), ("device", Device):
+            self._require(name, getattr(self, name) in get_args(kind), f"one of {', '.join(get_args(kind))}")
+        self._require("pen_width", 0.05 <= parse_length(self.pen_width) <= 20, "0.05mm to 20mm")
+        self._require("rotate", self.rotate % 90 == 0, "90, 180 or 270")
+        self._require("detail", 0.25 <= self.detail <= 4, "0.25 to 4")
+        self._require("minutes", self.minutes is None or 0 < self.minutes <= 6000, "more than 0, up to 6000")
+        self._require("effort", 0 <= self.effort <= 100, "0 to 100")
+        self._require("seed", 0 <= self.seed < 2**31, f"0 to {2**31 - 1}")
+
+    def _require(self, name: str, is_valid: bool, allowed: str) -> None:
+        if not is_valid:
+            raise RobodrawError(f"--{name.replace('_', '-')} cannot be {getattr(self, name)}; use {allowed}.")

@@ -32,7 +32,7 @@ def trace(
 
     check_output(output, SUFFIXES, picture)
     plan = plan_picture(picture, chosen_profile(machine, real=False), options)
-    summary = summarise(plan.drawing, plan.program, plan.profile)
+    summary = summarise(plan.drawing, plan.program, plan.layout.profile)
     export(plan, output)
     console.print(f"Wrote {output}: {summary}.")
     if as_json:

@@ -42,11 +42,6 @@ def centred(
 ) -> Placement:
     """The whole frame in the middle of the sheet: `width` wide, or as large as the margins allow."""
     room = np.array(paper) - 2 * margin
-    if room.min() <= 0:
-        raise RobodrawError(
-            f"A margin of {margin:g} mm leaves no room on a {paper[0]:g} x {paper[1]:g} mm sheet;"
-            " use a smaller --margin."
-        )
     turned = _turned(frame, rotate)
     largest = float((room / turned).min())
     if width is not None and not 0 < width <= largest * turned[0] + 1e-6:
@@ -67,8 +62,6 @@ def at_own_size(
 
 
 def _turned(frame: tuple[float, float], rotate: int) -> NDArray[np.float64]:
-    if rotate % 90:
-        raise RobodrawError(f"A picture cannot be turned by {rotate} degrees; use --rotate 90, 180 or 270.")
     return np.array(frame[::-1] if rotate % 180 else frame, float)
 
 
