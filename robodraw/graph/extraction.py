@@ -1,0 +1,40 @@
+"""Ink to its component graph (Yang et al., drawing order recovery: key points and components)."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from robodraw.graph.fitting import fit_curves
+from robodraw.graph.graph import Graph, node_pairs
+from robodraw.graph.skeleton import Bytes, pixel_graph
+from robodraw.graph.topology import Clearance, tidy
+from robodraw.ink import Darkness, Ink
+
+BORDER = 2  # blank pixels round the picture, so that no loop checks its bounds
+
+
+def extract(ink: Ink) -> Graph:
+    """The centre lines of the ink. Unknown pixels count as paper."""
+    darkness = np.zeros((ink.size[1] + 2 * BORDER, ink.size[0] + 2 * BORDER), np.float32)
+    darkness[BORDER:-BORDER, BORDER:-BORDER] = ink.darkness if ink.known is None else ink.darkness * ink.known
+    mask = (darkness >= 0.5).view(np.uint8)
+    if not mask.any():
+        return Graph(np.empty((0, 2)), [], node_pairs([]))
+    _fill_pinholes(mask, darkness)
+    clearance: Clearance = np.asarray(cv2.distanceTransform(mask, cv2.DIST_L2, 5), np.float32)
+    clearance -= 0.25  # the transform measures to the middle of the first blank pixel
+    graph = fit_curves(*tidy(pixel_graph(mask), clearance), darkness, clearance)
+    return replace(graph, nodes=graph.nodes - BORDER, components=[line - BORDER for line in graph.components])
+
+
+def _fill_pinholes(mask: Bytes, darkness: Darkness) -> None:
+    """A speck of paper inside a line would be thinned into a loop."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    width = 2 * np.count_nonzero(mask) / sum(map(len, outlines))
+    for outline in outlines:
+        # A hole's outline runs through the ink round it, the other way from a shape's.
+        area = cv2.contourArea(outline, oriented=True)
+        if area > 0 and area - len(outline) / 2 + 1 <= max(2, min(width, 30) ** 2 / 16):
+            cv2.fillPoly(mask, [outline], (1,))
+            cv2.fillPoly(darkness, [outline], (1,))

@@ -1,0 +1,121 @@
+"""From chains of pixels to smooth curves that meet where the drawn lines met."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robodraw.drawing import Indices, pack, unpack
+from robodraw.graph.corners import arm_length, find_corners, rounding
+from robodraw.graph.edges import Chains, Lengths, centred, distances_to_edge, unit
+from robodraw.graph.graph import Complex, Flags, Graph, as_complex, as_points, cut_at, joined
+from robodraw.graph.smoothing import smooth
+from robodraw.graph.topology import Clearance, clearance_at
+from robodraw.ink import Darkness
+
+RING_OVERLAP = 24  # points added at each end of a ring, so that it is smoothed across its seam
+
+
+def fit_curves(graph: Graph, tips: set[int], darkness: Darkness, clearance: Clearance) -> Graph:
+    """Fit the components of a pixel graph. `tips` are the nodes already placed on sharp turns."""
+    pixels, offsets = pack(graph.components)
+    radii = clearance_at(clearance, pixels)
+    rings = (graph.ends[:, 0] == graph.ends[:, 1]) & (graph.degrees[graph.ends[:, 0]] == 2)
+    rings &= np.array([node not in tips for node in graph.ends[:, 0].tolist()])
+    chains = Chains(offsets, rings)
+    points, half_widths = centred(darkness, as_complex(pixels), radii, chains)
+    corners = find_corners(points, radii, chains)
+
+    # From here a point carries its half width as a third column, through every cut.
+    lines = unpack(np.column_stack([as_points(points), half_widths]), offsets)
+    nodes = np.column_stack([graph.nodes, clearance_at(clearance, graph.nodes)])
+    for ring in np.flatnonzero(rings).tolist():
+        if corners[ring]:
+            start, *others = corners[ring]
+            lines[ring] = np.concatenate([lines[ring][start:-1], lines[ring][: start + 1]])
+            corners[ring] = [corner - start for corner in others]
+            nodes[graph.ends[ring, 0]] = lines[ring][0]
+            rings[ring] = False
+    pieces = cut_at(Graph(nodes, lines, graph.ends), corners)
+    rings = np.repeat(rings, [len(found) + 1 for found in corners])
+    fitted = _fit_pieces(pieces, rings, tips, darkness)
+    width = 2 * float(np.partition(half_widths, len(points) // 2)[len(points) // 2])
+    return replace(joined(fitted), line_width=width).without_spare_nodes()
+
+
+def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness) -> Graph:
+    offsets = np.cumsum([0, *map(len, pieces.components)])
+    packed = np.concatenate(pieces.components)
+    points, radii = as_complex(packed[:, :2]), np.maximum(packed[:, 2], 0.5)
+
+    # Thinning bends each arm near its node, so the arm is read from `anchor` on and then run straight in.
+    node = pieces.ends.ravel()
+    tip = np.stack([offsets[:-1], offsets[1:] - 1], axis=1).ravel()
+    inward, steps = np.tile([1, -1], len(rings)), np.repeat(np.diff(offsets) - 1, 2)
+    bent = np.where(pieces.degrees[node] > 2, (radii[tip] + 1).astype(np.int64), rounding(radii[tip]))
+    bent = np.minimum(bent, np.maximum(steps - 1, 0) // 2) * np.repeat(~rings, 2)
+    anchor = tip + inward * bent
+    far = tip + inward * np.minimum(bent + arm_length(radii[anchor]), steps - bent // 2)
+    heading = unit(points[anchor] - points[far])
+    half_width = np.minimum(radii[anchor], radii[far])
+    nodes = _place_nodes(pieces, tips, darkness, points[anchor], heading, half_width)
+    nodes[pieces.ends[rings, 0]] = points[offsets[:-1][rings]]
+
+    owner = np.repeat(np.arange(len(rings)), np.diff(offsets))
+    index = np.arange(len(points))
+    for side, near in enumerate([index < anchor[::2][owner], index > anchor[1::2][owner]]):
+        points[near] = nodes[pieces.ends[owner[near], side]]
+    points[tip] = nodes[node]
+    curves = _smooth_pieces(points, radii, offsets, rings)
+    for curve, (first, last), ring in zip(curves, pieces.ends.tolist(), rings.tolist(), strict=True):
+        if ring:
+            nodes[first] = curve[0]
+        curve[0], curve[-1] = nodes[first], nodes[last]
+    return Graph(as_points(nodes), [as_points(curve) for curve in curves], pieces.ends)
+
+
+def _place_nodes(
+    pieces: Graph, tips: set[int], darkness: Darkness, anchors: Complex, headings: Complex, radii: Lengths
+) -> Complex:
+    """Put each node where its arms' lines meet, and each line end a pen's radius inside the end of the ink."""
+    node, degrees = pieces.ends.ravel(), pieces.degrees
+    starts, room = as_complex(pieces.nodes[:, :2]), pieces.nodes[:, 2]
+    # Least squares over the distances to the arms' lines, with a slight pull to where thinning left the node.
+    normals = 1j * headings
+    pull, skew = np.zeros((2, len(starts)), np.complex128)
+    np.add.at(pull, node, normals * ((anchors - starts[node]) * normals.conj()).real)
+    np.add.at(skew, node, normals**2 / 2)
+    even = degrees / 2 + 0.05
+    shifts = (even * pull - skew * pull.conj()) / (even**2 - np.abs(skew) ** 2)
+    limits = np.minimum(np.abs(shifts), np.where(degrees > 2, 0.7 * room + 0.5, 2 * room + 1))
+    limits[list(tips)] = 0
+    directions = unit(shifts)
+    margins = np.full(len(starts), np.inf)
+    np.minimum.at(margins, node, radii)
+    margins[degrees == 0] = 0
+
+    loose = degrees[node] == 1
+    ends = node[loose]
+    limits[ends] = np.abs(starts[ends] - anchors[loose]) + 2 * radii[loose] + 2
+    starts[ends], directions[ends] = anchors[loose], headings[loose]
+    reach = distances_to_edge(darkness, starts, directions, limits + margins) - margins
+    return starts + directions * np.maximum(reach, 0)
+
+
+def _smooth_pieces(points: Complex, radii: Lengths, offsets: Indices, rings: Flags) -> list[Complex]:
+    """Space each piece's points evenly, more widely on wide lines, and smooth them."""
+    along = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
+    starts = along[offsets[:-1]]
+    lengths = along[offsets[1:] - 1] - starts
+    typical_radii = np.diff(offsets) / np.add.reduceat(1 / radii, offsets[:-1])
+    steps = np.ceil(lengths / np.maximum(typical_radii / 3, 1)).astype(np.int64)
+    steps = np.maximum(steps, np.diff(offsets) > 1)
+    overlap = RING_OVERLAP * rings
+    counts = steps + 1 + 2 * overlap
+    bounds = np.concatenate([[0], np.cumsum(counts)])
+    owner = np.repeat(np.arange(len(counts)), counts)
+    shares = (np.arange(bounds[-1]) - (bounds[:-1] + overlap)[owner]) / np.maximum(steps, 1)[owner]
+    at = starts[owner] + lengths[owner] * np.where(rings[owner], shares % 1, shares)
+    tolerances = 0.4 + 0.1 * np.interp(at, along, radii)
+    curve = smooth(np.interp(at, along, points), bounds, tolerances)
+    kept = zip((bounds[:-1] + overlap).tolist(), (bounds[1:] - overlap).tolist(), strict=True)
+    return [curve[start:stop] for start, stop in kept]
