@@ -1,0 +1,91 @@
+"""What bare paper would look like at each pixel of a photo, and where there is no paper."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.ink import Mask
+from robodraw.picture import filters
+from robodraw.picture.files import Pixels
+from robodraw.picture.filters import Blobs
+
+Light = NDArray[np.float32]  # shaped like the pixels, 0 to 255
+
+SIDE = 400  # light changes slowly, so it is worked out on a thumbnail
+WIDEST_LINE = 0.04  # of the frame; wider marks are found by their edges
+EDGE = 0.1  # the change of log brightness within three pixels that ends a stretch of paper
+DEEPEST_SHADOW = 0.28  # of the lit paper's brightness
+SHADOW_TINT = 0.28  # how far a shadow may shift the log ratio of two colours
+
+
+def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
+    """Lines and solid areas are painted out, shadows stay. Only `known` pixels are looked at."""
+    return survey(pixels, known)[0]
+
+
+def survey(pixels: Pixels, known: Mask | None = None) -> tuple[Light, Mask]:
+    """The paper's light, and where there is paper rather than desk."""
+    small = filters.thumbnail(pixels, SIDE).astype(np.float32) + 1
+    if known is not None:
+        seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
+        small = filters.extend(small, seen) if seen.any() else small
+    small = filters.blur(small, 0.8)
+    unlined = filters.closing(small, filters.square(max(WIDEST_LINE * max(small.shape), 9)))
+    bare, desk = _regions(filters.blur(unlined, 0.8))
+    # Beside a shadow's edge, err on the dark side: too bright a guess would read as a line.
+    light = filters.erode(unlined, filters.square(3))
+    if not bare.all():
+        light = _paint_over(light, bare)
+    # Closing rides on the peaks of the grain, so bring it down to the grain's middle.
+    ratio = filters.grey(small) / filters.grey(light)
+    clean = bare & (ratio > np.percentile(ratio[bare], 75) - 0.06)
+    gain = _paint_over(ratio, clean, sigma=6)
+    light *= gain if light.ndim == 2 else gain[..., None]
+    paper = ~filters.resize(desk, pixels.shape)
+    return filters.resize(np.maximum(light - 1, 1), pixels.shape), paper if known is None else paper & known
+
+
+def _paint_over(plane: Light, valid: Mask, sigma: float = 0) -> Light:
+    """Carry the valid pixels smoothly over the rest; with `sigma`, smooth those as well."""
+    filled = filters.blur(filters.extend(plane, valid), sigma or 3)
+    if not sigma:
+        filled[valid] = plane[valid]
+    return filled
+
+
+def _regions(unlined: Light) -> tuple[Mask, Mask]:
+    """Bare paper and desk; what is neither is solid ink.
+
+    Edges split the view into smooth stretches, of which the largest and brightest is paper. What lies
+    along the frame is paper in shadow if it has the same colour, and otherwise desk.
+    """
+    logs = np.log(unlined + 12).reshape(*unlined.shape[:2], -1)
+    steps = filters.strongest(filters.spread(logs, filters.square(3)))
+    stretches = Blobs.of(steps < EDGE, connectivity=4)
+    if len(stretches.areas) == 1:
+        return np.ones(steps.shape, bool), np.zeros(steps.shape, bool)
+    sums = [np.bincount(stretches.labels.ravel(), plane.ravel()) for plane in np.moveaxis(logs, 2, 0)]
+    colours = np.stack(sums, axis=1) / np.maximum(stretches.areas, 1)[:, None]
+    main = 1 + np.argmax((stretches.areas * np.exp(3 * colours.min(axis=1)))[1:])
+    shift = colours - colours[main]
+    same_colour = np.ptp(shift, axis=1) < SHADOW_TINT
+    as_bright = same_colour & (shift.mean(axis=1) > -0.2)
+    shaded = same_colour & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
+    broad = stretches.areas > 0.02 * steps.size
+    paper = stretches.mask(as_bright & (stretches.areas > 20) | shaded & broad & _along_frame(stretches))
+    paper |= stretches.labels == main
+    others = Blobs.of(~paper)
+    wide = others.count(~filters.dilate(paper, filters.square(7))) > 0
+    desk = others.mask(
+        _along_frame(others) & (wide | (others.count(logs.mean(axis=2) < colours[main].mean() - 1) > 0))
+    )
+    shadow_edges = stretches.labels == 0
+    shadow_edges &= ~others.mask(wide)
+    return paper | shadow_edges & ~desk, filters.dilate(desk, filters.square(5))
+
+
+def _along_frame(blobs: Blobs) -> Mask:
+    """Blobs with much of their outline on the frame: a drawing at most touches it."""
+    on_frame = np.bincount(filters.rim(blobs.labels), minlength=len(blobs.areas))
+    inland = blobs.count(~filters.erode(blobs.labels > 0, filters.square(3)))
+    along: Mask = on_frame > 0.25 * inland
+    return along

@@ -1,0 +1,116 @@
+"""A photo or scan of paper to darkness, under uneven light, grain and JPEG."""
+
+import logging
+
+import cv2
+import numpy as np
+
+from robodraw.ink import Darkness, Mask
+from robodraw.picture import filters
+from robodraw.picture.files import Pixels
+from robodraw.picture.filters import Blobs
+from robodraw.picture.light import Light, paper_light, survey
+from robodraw.picture.pencil import mend
+from robodraw.picture.ruling import ruling
+from robodraw.picture.specks import despeckle
+
+__all__ = ["clean_paper", "paper_darkness", "paper_light"]
+
+log = logging.getLogger(__name__)
+
+FAINTEST_LINE = 0.03  # of the paper's brightness
+GRAIN_MARGIN = 3.0  # standard deviations of the grain that a line's edge stands above
+CLEAR_SIGNAL = 16  # smoothing stops once typical ink stands this many deviations above the grain
+SOLID_INK = 0.8  # ink this dark does not skip
+
+
+def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
+    """The marks just as they lie on the paper. `known` is False where something else is in view."""
+    return _darkness(pixels, *survey(pixels, known), tidy=False)
+
+
+def clean_paper(pixels: Pixels, light: Light, paper: Mask) -> Darkness:
+    """The drawing as it was meant: without ruled lines, and with broken and overdrawn lines mended."""
+    return _darkness(pixels, light, paper, tidy=True)
+
+
+def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness:
+    if not paper[::2, ::2].any():
+        return np.zeros(paper.shape, np.float32)
+    contrast, grain, strength = _smoothed(_contrast(pixels, light) * paper, paper)
+    brightness = filters.grey(light)
+    dimness = np.maximum(np.float32(np.median(brightness[::2, ::2][paper[::2, ::2]])) / brightness, 1)
+    floor = np.maximum(GRAIN_MARGIN * grain * dimness, FAINTEST_LINE)
+    rules = ruling(contrast, max(GRAIN_MARGIN * grain, FAINTEST_LINE)) if tidy else None
+    if rules is not None:
+        log.info("Leaving out the paper's ruled lines.")
+        floor += 1.2 * rules
+        strength = _strength(contrast, contrast > 1.5 * floor)
+    width = filters.line_width(contrast > np.maximum(strength / 2, floor))
+    darkness = _levelled(contrast, np.maximum(floor, 0.1 * strength), width)
+    darkness = despeckle(_without_smudges(darkness, contrast, floor, strength, width))
+    return mend(darkness, min(width, max(paper.shape) / 150)) if tidy and strength < SOLID_INK else darkness
+
+
+def _contrast(pixels: Pixels, light: Light) -> Darkness:
+    """The share of the light that ink takes. Single channels are noisy, and count only for real colour."""
+    taken = 1 - pixels / light
+    if pixels.ndim == 2:
+        return taken
+    return np.maximum(filters.grey(taken), 0.85 * filters.strongest(filters.blur(taken, 0.8)) - 0.05)
+
+
+def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
+    """The contrast, smoothed no more than its grain asks for; the grain's deviation; the ink's strength."""
+    for sigma in (0.5, 0.8, 1.2, 1.6):
+        contrast = filters.blur(raw, sigma)
+        sample = contrast[::2, ::2][paper[::2, ::2]]
+        low, middle = np.percentile(sample[:: 1 + len(sample) // 100_000], [10, 40])
+        bare = sample[sample < middle + 6 * (middle - low) + FAINTEST_LINE]
+        middle, high = np.percentile(bare[:: 1 + len(bare) // 100_000], [50, 80]).tolist()
+        grain = (high - middle) / 0.84
+        contrast -= middle
+        strength = _strength(contrast, contrast > max(5 * grain, FAINTEST_LINE))
+        if strength > CLEAR_SIGNAL * grain:
+            break
+    return contrast, grain, strength
+
+
+def _strength(contrast: Darkness, marked: Mask) -> float:
+    """The contrast in the middle of the firmer lines."""
+    return float(np.percentile(contrast[marked], 90)) if marked.any() else 0.0
+
+
+def _levelled(contrast: Darkness, floor: Darkness, width: float) -> Darkness:
+    """Put each line's edge, faint or firm, at half of its own peak."""
+    peak = filters.blur(filters.dilate(contrast, filters.square(width + 4)), 1)
+    # A faint line would stop short of a firm one that it meets, so along a ridge less is enough.
+    sigma = max(width / 3, 1)
+    on_ridge = _ridges(contrast, sigma) > np.maximum(floor / 3, 0.15 * contrast)
+    edge = np.maximum(peak * (0.5 - 0.25 * filters.blur(on_ridge.astype(np.float32), 0.7)), floor)
+    darkness: Darkness = (0.5 * contrast / edge).clip(0, 1)
+    return darkness
+
+
+def _ridges(contrast: Darkness, sigma: float) -> Darkness:
+    """The strongest downward curvature, scaled so that a line of about `sigma` gives a third of its peak."""
+    smooth = filters.blur(contrast, sigma)
+    xx, yy, xy = (
+        cv2.Sobel(smooth, cv2.CV_32F, *order, scale=sigma**2 / 4) for order in ((2, 0), (0, 2), (1, 1))
+    )
+    return np.asarray(np.sqrt((xx - yy) ** 2 / 4 + xy**2) - (xx + yy) / 2, np.float32)
+
+
+def _without_smudges(
+    darkness: Darkness, contrast: Darkness, floor: Darkness, strength: float, width: float
+) -> Darkness:
+    """The smaller a mark, the firmer it must be: that keeps dots and long faint lines, and drops grain."""
+    marks = Blobs.of(darkness >= 0.5)
+    firm = marks.count(contrast > np.maximum(2 * floor, 0.45 * strength)) > 0
+    clear = marks.count(contrast > np.maximum(1.5 * floor, 0.2 * strength)) > width
+    dot = firm & (marks.areas >= min(0.3 * width**2, 12))
+    kept = marks.mask(dot | clear & (marks.extents > 4 * width + 4))
+    # Fragments of a skipping line are too weak to stand alone, but lie close to the rest of it.
+    near = marks.count(filters.dilate(kept, filters.square(2 * width + 5))) > 0
+    kept |= marks.mask(near & clear)
+    return darkness * filters.dilate(kept, filters.square(3))

@@ -1,0 +1,73 @@
+"""The printed lines of ruled and squared paper."""
+
+import cv2
+import numpy as np
+
+from robodraw.ink import Darkness
+from robodraw.picture import filters
+from robodraw.picture.filters import Blobs
+
+SIDE = 700
+FEWEST_RULES = 4
+SHORTEST_RULE = 0.6  # of the frame's shorter side
+DARKEST_RULE = 0.7  # of the drawing's ink; lines as dark as that are part of the drawing
+
+
+def ruling(contrast: Darkness, floor: float) -> Darkness | None:
+    """How dark the ruling alone may be at each pixel; None on plain paper.
+
+    Rules are long, straight, parallel, and paler than what is drawn over them. `floor` is the grain's level.
+    """
+    if min(contrast.shape) < 100:
+        return None
+    shrink = max(contrast.shape) / SIDE
+    small = filters.thumbnail(filters.dilate(contrast, filters.square(shrink)), SIDE)
+    thin = small - filters.opening(small, filters.square(9))
+    if not (thin > floor).any():
+        return None
+    ink = float(np.percentile(small[small > floor], 99))
+    degrees = _commonest_direction(np.minimum(thin, 3 * floor))
+    found = [_rules(small, thin, degrees + turn, floor, ink) for turn in (0, 90)]
+    rules = [family for family in found if family is not None]
+    if not rules:
+        return None
+    crossings = filters.dilate(np.sum(rules, axis=0), filters.square(3))
+    return filters.resize(np.minimum(crossings, 0.8 * DARKEST_RULE * ink), contrast.shape)
+
+
+def _commonest_direction(lines: Darkness) -> float:
+    """In degrees, up to a quarter turn."""
+    smooth = filters.blur(lines, 1.2)
+    slope = cv2.Scharr(smooth, cv2.CV_32F, 1, 0) + 1j * cv2.Scharr(smooth, cv2.CV_32F, 0, 1)
+    votes, _ = np.histogram(np.angle(slope, deg=True) % 90, 90, (0, 90), weights=np.abs(slope) ** 2)
+    return float(np.argmax(sum(np.roll(votes, shift) for shift in (-2, -1, 0, 0, 1, 2))) + 0.5)
+
+
+def _rules(small: Darkness, thin: Darkness, degrees: float, floor: float, ink: float) -> Darkness | None:
+    """The darkness of the rules that run in one direction."""
+    height, width = small.shape
+    side = int(np.hypot(width, height))
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    turn[:, 2] += ((side - width) / 2, (side - height) / 2)
+    level, ridges = (
+        np.asarray(cv2.warpAffine(plane, turn, (side, side)), np.float32) for plane in (small, thin)
+    )
+    # The slack across the line lets it bend with the sheet, and converge with perspective.
+    run, slack = np.ones((1, 25), np.uint8), np.ones((3, 1), np.uint8)
+    straight = filters.opening(filters.closing(filters.dilate(level, slack), run[:, :5]), run)
+    across = straight - filters.opening(straight, np.ones((13, 1), np.uint8))
+    lines = Blobs.of(filters.closing(across > floor / 2, run))
+    long = (lines.boxes[:, 2] > SHORTEST_RULE * min(width, height)) & (lines.areas < 14 * lines.boxes[:, 2])
+    if long[1:].sum() < FEWEST_RULES:
+        return None
+    on_rules = lines.mask(long)
+    darkness = float(np.median(filters.dilate(ridges, slack)[on_rules]))
+    if darkness > DARKEST_RULE * ink:
+        return None
+    # Shorter pieces count too: writing, glare and the frame's corners cut rules up.
+    pale = (across > floor / 4) & (straight < 2 * darkness)
+    pieces = Blobs.of(filters.closing(pale, run))
+    on_rules |= pieces.mask(pieces.boxes[:, 2] > 2 * run.size)
+    rules = np.minimum(filters.dilate(straight, run), 1.8 * darkness) * filters.dilate(on_rules, run)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(rules, turn, (width, height), flags=flags), np.float32)
