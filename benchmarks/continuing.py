@@ -1,0 +1,84 @@
+"""Continuing a started drawing: the judge's trial, a much rougher copier, and starts of another picture."""
+
+import time
+
+import numpy as np
+
+import robodraw
+from benchmarks.common import parser, use_shared
+
+ROUGH_SIDE = 640
+
+
+def rough_starts(records):
+    """(target, begun, rest) by somebody far less careful than the judge's copier, each stroke a little off."""
+    from judge import lines, trials
+
+    for seed, record in enumerate(records):
+        rng = np.random.default_rng(seed)
+        centre = (ROUGH_SIDE - 1) / 2
+        target = [(s - centre) * 0.6 + centre for s in lines.fit(record["strokes"], ROUGH_SIDE)]
+        done = np.cumsum([trials._length([s]) for s in target]) / max(trials._length(target), 1e-9)
+        cuts = np.flatnonzero((done > 0.3) & (done < 0.7)) + 1
+        if not len(cuts):
+            continue
+        cut, angle = rng.choice(cuts), rng.uniform(-0.25, 0.25)
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        matrix = turn * rng.uniform(0.6, 1.25) * rng.uniform(0.92, 1.08, 2)
+        shift, phase = rng.uniform(-80, 80, 2), rng.uniform(0, 2 * np.pi, 2)
+        dense = [lines.sample([s], 2.0) - centre for s in target]
+        copy = [
+            (s + 6 * np.sin(s[:, ::-1] / 60 + phase) + rng.normal(0, 2, 2)) @ matrix + shift + centre
+            for s in dense
+        ]
+        marks = [rng.uniform(40, 600, 2) + np.array([[0, 0], rng.uniform(-30, 30, 2)]) for _ in range(3)]
+        yield target, copy[:cut] + marks, copy[cut:]
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--method", nargs="+", default=["dor", "visuomotor"])
+    arguments.add_argument("--split", default="test")
+    arguments.add_argument("--count", type=int, default=300, help="drawings, evenly spread over the split")
+    arguments = arguments.parse_args()
+    shared = use_shared(arguments)
+    from judge import lines, trials
+
+    from robodraw.planners.fitting import POOR_FIT
+
+    records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == arguments.split]
+    records = records[:: max(len(records) // arguments.count, 1)][: arguments.count]
+
+    for method in arguments.method:
+
+        def trace(picture, drawn, method=method):
+            return robodraw.trace(picture, method=method, style="lines", drawn=drawn)
+
+        trials.continuing(lambda picture, drawn: trace(picture, drawn).strokes, records[:5])  # load the model
+        for strays in (0, 3):
+            began = time.process_time()
+            result = trials.continuing(lambda picture, drawn: trace(picture, drawn).strokes, records, strays)
+            each = (time.process_time() - began) / result["cases"]
+            print(
+                f"{method}, {strays} strays: F1 {result['f1']:.3f}, {result['cases']} cases, {each:.2f} CPU s each"
+            )
+
+    def fitted(target, begun, side, pens):
+        pictures = [lines.render(s, (side, side), pen) for s, pen in zip((target, begun), pens, strict=True)]
+        return robodraw.trace(pictures[0], method="fast", style="lines", drawn=pictures[1])
+
+    rough = [(fitted(t, b, ROUGH_SIDE, (3, 6)), rest) for t, b, rest in rough_starts(records)]
+    f1 = np.mean([lines.f1(drawing.strokes, rest, 0.02 * ROUGH_SIDE) for drawing, rest in rough])
+    accepted = np.mean([drawing.fit >= POOR_FIT for drawing, _ in rough])
+    print(f"rough copier: F1 {f1:.3f} at 2% of the side, {accepted:.1%} accepted")
+    cases = list(trials.started_drawings(records, 3))
+    for name, offset in (("the same", 0), ("another", len(cases) // 2)):
+        pairs = [(case[0], cases[index - offset][1]) for index, case in enumerate(cases)]
+        fits = np.array([fitted(*pair, trials.SKETCH_SIDE, (2.5, 2.5)).fit for pair in pairs])
+        print(
+            f"starts of {name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted"
+        )
+
+
+if __name__ == "__main__":
+    main()

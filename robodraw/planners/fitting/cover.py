@@ -1,0 +1,87 @@
+"""Which parts of a drawing are already on the paper. Lengths are in pixels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from robodraw.drawing import Drawing, Points, Span, distances_along, remaining
+from robodraw.ink import Ink, Mask
+from robodraw.planners.fitting.samples import Samples, directed
+
+
+def spans_on_ink(drawing: Drawing, ink: Ink, tolerance: float, shortest_gap: float = 0.0) -> list[Span]:
+    """Where `ink` has a line within `tolerance` of the drawing's, or is unknown.
+
+    A gap in a stroke counts only from the length `shortest_gap`.
+    """
+    if not drawing.strokes:
+        return []
+    samples = Samples.of(drawing.strokes, 1.0)
+    return samples.spans(~samples.without_short(~_on_ink(samples, ink, tolerance), shortest_gap))
+
+
+def _on_ink(samples: Samples, ink: Ink, tolerance: float) -> Mask:
+    done = ink.mask if ink.known is None else ink.mask | ~ink.known
+    found = np.zeros(len(samples), bool)
+    # Looking only sideways keeps the ends of a gap exact.
+    for offset in np.linspace(-tolerance, tolerance, 2 * int(np.ceil(tolerance)) + 1):
+        pixels = np.rint(samples.points + offset * samples.normals).astype(np.int64)
+        inside = ((pixels >= 0) & (pixels < ink.size)).all(axis=1)
+        found[inside] |= done[pixels[inside, 1], pixels[inside, 0]]
+    return found
+
+
+class Cover:
+    """The person's lines, paired with those of a target that is already warped onto them."""
+
+    def __init__(
+        self, target: Sequence[Points], drawn: Sequence[Points], ink: Ink, reach: float, line_width: float
+    ) -> None:
+        """A line within `reach` of the target's, and running its way, is a copy of it."""
+        self._ink, self._reach, self._line_width = ink, reach, line_width
+        samples = Samples.of(drawn, 1.0)
+        gaps = cKDTree(self._directed(Samples.of(target, 1.0))).query(self._directed(samples))[0]
+        shares = np.bincount(samples.stroke, gaps < reach) / np.bincount(samples.stroke)
+        honest = shares[samples.stroke] > 0.5
+        self.copied = [line for line, share in zip(drawn, shares, strict=True) if share > 0.5]
+        self._copied = cKDTree(samples.points[honest])
+        self._partners = cKDTree(self._directed(samples[honest]))
+        self._gaps = np.r_[gaps[honest], 0.0]  # the tree answers "none" with the index past its end
+
+    def rest(self, drawing: Drawing) -> Drawing:
+        """What the person has not drawn, with its loose ends brought onto their lines."""
+        if not drawing.strokes:
+            return drawing
+        samples = Samples.of(drawing.strokes, 1.0)
+        gaps, partners = self._partners.query(self._directed(samples), distance_upper_bound=self._reach)
+        # Of two lines side by side, one stroke of the person's accounts only for the nearer.
+        done = gaps <= self._gaps[partners] + max(1.5, self._line_width / 2)
+        done = ~samples.without_short(~done, self._reach / 2)
+        done |= _on_ink(samples, self._ink, 0.0)
+        done = samples.without_short(done, max(self._reach, 2 * self._line_width))  # mere crossings
+        rest = remaining(drawing, samples.spans(done))
+        kept = [index for index, piece in enumerate(rest.strokes) if not self._is_sliver(piece)]
+        strokes = [self._meeting(rest.strokes[index]) for index in kept]
+        return replace(rest, strokes=strokes, pens=[rest.pens[index] for index in kept])
+
+    def _directed(self, samples: Samples) -> Points:
+        return directed(samples.points, samples.tangents, 0.45 * self._reach)
+
+    def _is_sliver(self, piece: Points) -> bool:
+        if distances_along(piece)[-1] > 2.5 * self._reach:
+            return False
+        near = max(self._reach, self._line_width)
+        return bool(self._copied.query(Samples.of([piece], 1.0).points)[0].max() < near)
+
+    def _meeting(self, piece: Points) -> Points:
+        """Bend each end that stops just short of the person's line onto it."""
+        for _ in range(2):
+            gap, nearest = self._copied.query(piece[0])
+            if 0.5 < gap < self._reach and (piece[0] != piece[-1]).any():
+                along = distances_along(piece)
+                pull = np.clip(1 - along / min(6 * gap, along[-1]), 0, 1)
+                piece = piece + pull[:, None] * (self._copied.data[nearest] - piece[0])
+            piece = piece[::-1]
+        return piece

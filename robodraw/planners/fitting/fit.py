@@ -1,0 +1,114 @@
+"""From a target's layers and a started sheet to what the planners should see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
+
+from robodraw.drawing import Drawing, Points, distances_along, points_at, stroke_lengths, transform
+from robodraw.graph import extract
+from robodraw.ink import Ink
+from robodraw.picture.layer import Layer
+from robodraw.planners.fitting.align import Aligner, Alignment
+from robodraw.planners.fitting.cover import Cover
+from robodraw.render import render
+
+POOR_FIT = 0.7
+LINE_WIDTH = 2.5  # px; planners see everybody's lines at one width, whatever pen drew them
+REACH = 4.5  # tremors, within which a line of the person's is a copy of the target's
+SPECK = 0.02  # of the target's size: less ink than this in all is dirt on a blank sheet
+WARP_GRID = 48
+
+Move = Callable[[Points], Points]
+
+
+@dataclass(frozen=True)
+class Fit:
+    layers: list[Layer]  # ink holds the person's lines and the rest; a ready drawing holds only the rest
+    drawn: Ink | None  # the person's lines without the strays; None on a blank sheet
+    score: float  # 0 to 1
+    warp: Move  # from the target's frame to the sheet's
+
+
+def fit_target(
+    layers: Sequence[Layer], drawn: Ink, pen_width: float, placed: NDArray[np.float64] | None = None
+) -> Fit:
+    """Warp the layers onto the lines of `drawn`, and take away what those lines already show.
+
+    `placed` is the 3 x 3 matrix that puts the layers where they would go on a blank sheet, in `drawn`'s pixels.
+    """
+    matrix = np.eye(3) if placed is None else placed
+    theirs = _centre_lines(Ink(drawn.darkness if drawn.known is None else drawn.darkness * drawn.known))
+    if not theirs.strokes and drawn.known is None and placed is None:
+        return Fit(list(layers), None, 1.0, lambda points: points)
+    nominal = [_lines_of(layer).mapped(lambda points: transform(points, matrix)) for layer in layers]
+    guide = _guide(layers, nominal)
+    if not guide:
+        return Fit([], None, 1.0, lambda points: transform(points, matrix))
+    low, high = Drawing(guide, drawn.size).bounds
+    centre, size = (low + high) / 2, max(float((high - low).max()), 10.0)
+
+    score, warp, reach = 1.0, lambda points: points, LINE_WIDTH
+    if theirs.ink_length + LINE_WIDTH * len(theirs.strokes) > SPECK * size:
+        aligner = Aligner(*([(line - centre) / size for line in lines] for lines in (guide, theirs.strokes)))
+        alignment = aligner.best()
+        score, warp = aligner.agreement(alignment), _tabulated(alignment, centre, size)
+        reach = max(REACH * alignment.hand.tremor * size * np.exp(alignment.corrected_pose[0]), LINE_WIDTH)
+
+    warped = [_divided(drawing, size / 100).mapped(warp) for drawing in nominal]
+    cover = Cover(_guide(layers, warped), theirs.strokes, drawn, reach, max(pen_width, LINE_WIDTH))
+    canvas = render(cover.copied, drawn.size, LINE_WIDTH) if cover.copied else None
+    fitted = []
+    for layer, drawing in zip(layers, warped, strict=True):
+        rest = replace(cover.rest(drawing), size=drawn.size)
+        if rest.strokes and isinstance(layer.content, Ink):
+            darkness = render(rest.strokes, drawn.size, LINE_WIDTH).darkness
+            fitted.append(replace(layer, content=Ink(np.maximum(darkness, canvas.darkness if canvas else 0))))
+        elif rest.strokes:
+            fitted.append(replace(layer, content=rest))
+    return Fit(fitted, canvas, score, lambda points: warp(transform(points, matrix)))
+
+
+def _centre_lines(ink: Ink) -> Drawing:
+    return Drawing(extract(ink).components, ink.size)
+
+
+def _lines_of(layer: Layer) -> Drawing:
+    return _centre_lines(layer.content) if isinstance(layer.content, Ink) else layer.content
+
+
+def _guide(layers: Sequence[Layer], drawings: Sequence[Drawing]) -> list[Points]:
+    """The lines that a person would copy: not our fills and shading, unless there is nothing else."""
+    pairs = zip(layers, drawings, strict=True)
+    outlines = [drawing for layer, drawing in pairs if layer.authored or isinstance(layer.content, Ink)]
+    return [stroke for drawing in outlines or drawings for stroke in drawing.strokes]
+
+
+def _divided(drawing: Drawing, step: float) -> Drawing:
+    """With points added on long segments, so that these bend with the warp."""
+    strokes = []
+    for stroke, length in zip(drawing.strokes, stroke_lengths(drawing.strokes), strict=True):
+        if length > step * (len(stroke) - 1):
+            stroke = points_at(stroke, np.union1d(distances_along(stroke), np.arange(0, length, step)))
+        strokes.append(stroke)
+    return replace(drawing, strokes=strokes)
+
+
+def _tabulated(alignment: Alignment, centre: Points, size: float) -> Move:
+    """The map from the target to the copy, in pixels, at the cost of one look-up a point."""
+    axis = np.linspace(-0.75, 0.75, WARP_GRID)
+    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
+    images = alignment.to_copy(grid)
+    affine = np.linalg.lstsq(np.column_stack([grid, np.ones(len(grid))]), images)[0]
+    bends = (images - grid @ affine[:2] - affine[2]).T.reshape(2, WARP_GRID, WARP_GRID)
+
+    def warp(points: Points) -> Points:
+        unit = (points - centre) / size
+        cells = (unit.T - axis[0]) / (axis[1] - axis[0])
+        bend = np.column_stack([map_coordinates(part, cells, order=1, mode="nearest") for part in bends])
+        moved: Points = (unit @ affine[:2] + affine[2] + bend) * size + centre
+        return moved
+
+    return warp
