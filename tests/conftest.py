@@ -1,5 +1,7 @@
+import logging
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
@@ -22,3 +24,27 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the outside material is absent; ROBODRAW_SHARED names its folder")
     return folder
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run `robodraw ...` in this process and in an empty folder. A crash is not caught."""
+    from robodraw.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    logger = logging.getLogger("robodraw")
+    for name in "handlers", "propagate", "level":
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(argument) for argument in arguments])
+        return Outcome(exit_.value.code, *capsys.readouterr())
+
+    return run
