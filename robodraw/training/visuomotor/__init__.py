@@ -1,0 +1,1 @@
+"""Training the visuomotor networks, and the experiments of their paper."""
