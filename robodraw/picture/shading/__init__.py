@@ -1,0 +1,118 @@
+"""A photograph as pen lines: features first, then as much tone as the machine's time allows."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from robodraw.drawing import Drawing, Points, pack
+from robodraw.errors import RobodrawError
+from robodraw.ink import Darkness
+from robodraw.picture import filters
+from robodraw.picture.layer import Treatment
+from robodraw.picture.shading.features import find_faces, trace_features
+from robodraw.picture.shading.follow import Grid, scatter
+from robodraw.picture.shading.grid import PEN, Field, blur, ink_of, links
+from robodraw.picture.shading.hatching import Hatching
+from robodraw.picture.shading.strokes import Clock
+
+_USUAL_TIME = 0.535  # of what it would take to black in the whole frame
+_DARKEST = 0.8  # the share of the paper that the deepest shadow covers; more only soaks it
+_MOST_CELLS = 4e6  # about A1 for a 0.5 mm pen; a larger sheet is shaded as if for a wider pen
+_LEAST_SIDE = 8
+
+
+class _Look(NamedTuple):
+    outline_share: float  # of the time
+    slant: float  # of the lines where the picture has no direction, in degrees clockwise
+    slant_weight: float
+    form_sigma: float  # how broad the forms are that lines follow, in cells
+    lift_price: float  # the reward that a line must earn for each cell that a lift's time would draw
+    reach: float
+    stiffness: int
+
+
+_LOOKS = {
+    "sketch": _Look(0.25, slant=-50, slant_weight=0.02, form_sigma=9, lift_price=0.046, reach=5, stiffness=8),
+    "flow": _Look(0.04, slant=0, slant_weight=0.002, form_sigma=20, lift_price=0.1, reach=14, stiffness=10),
+}
+
+
+def shade(tone: Darkness, treatment: Treatment, style: Literal["sketch", "flow"]) -> Drawing:
+    """Unordered strokes, in the pixels of `tone`, that look like it from a step away."""
+    options, look = treatment.options, _LOOKS[style]
+    if not 0.25 <= options.detail <= 4:
+        raise RobodrawError(f"--detail {options.detail:g} is out of range; give a number from 0.25 to 4.")
+    if options.minutes is not None and not 0 < options.minutes < math.inf:
+        raise RobodrawError(f"--minutes {options.minutes:g} leaves no time to draw; give a number above 0.")
+    scale = min(PEN / treatment.pen_width, math.sqrt(_MOST_CELLS / tone.size))
+    clock = Clock(treatment.costs, scale)
+    usual = _USUAL_TIME * tone.size * scale**2 / PEN / clock.speed
+    seconds = usual * options.detail**0.6 if options.minutes is None else 0.95 * 60 * options.minutes
+
+    fine, depth = _levelled(_scaled(tone, scale))
+    faces = find_faces(fine)
+    share = min(look.outline_share * max(usual / seconds, 1) ** 0.5, 0.6)  # in a hurry, outlines say most
+    features = trace_features(fine, faces, clock, share * seconds, options.detail)
+
+    # Less time means lines further apart, and they are placed best on a grid that is as much coarser.
+    coarse = min(seconds / usual, 1) ** 0.8
+    base = blur(fine, 3 * PEN)
+    sharpened = _scaled(base.clip(0) + (2 + faces) * (fine - base), coarse)
+    outlines = _rescaled(features, fine, sharpened)
+    hatch_clock = Clock(treatment.costs, scale * math.sqrt(sharpened.size / fine.size))
+    price = look.lift_price * hatch_clock.stop_seconds * hatch_clock.speed / max(options.detail, 1)
+    hatching = Hatching(
+        _form(_scaled(fine, coarse), outlines, look, options.seed),
+        price * (1 - 0.7 * _scaled(faces, coarse)),
+        look.reach,
+        look.stiffness,
+    ).draw(
+        sharpened,
+        ink_of(outlines, sharpened.shape),
+        min(_DARKEST, 1.2 * depth),
+        hatch_clock,
+        max(seconds - clock.seconds(features), 0),
+    )
+    strokes = _rescaled(features, fine, tone) + _rescaled(hatching, sharpened, tone)
+    return Drawing(strokes, (tone.shape[1], tone.shape[0]))
+
+
+def _levelled(tone: Grid) -> tuple[Grid, float]:
+    """The tone with 0 for bare paper and 1 for the shadows, and how dark those were.
+
+    Paper stands for as dark a tone as it can while what is left to draw still resembles the whole.
+    """
+    values = filters.thumbnail(blur(tone, 2 * PEN), 200).ravel()
+    black = max(float(np.percentile(values, 99.5)), 0.25)
+    white = 0.0
+    for candidate in np.linspace(0, min(float(np.median(values)), black - 0.25), 32).tolist():
+        shown = np.where(values - candidate > 0.17 * (black - candidate), values - candidate, 0)
+        if shown.std() > 1e-3 and np.corrcoef(shown, values)[0, 1] > 0.991:
+            white = candidate
+    return (tone - white) / (black - white), black
+
+
+def _form(tone: Grid, outlines: list[Points], look: _Look, seed: int) -> Field:
+    """Along outlines and edges, more and more loosely away from them, and at the look's slant beyond."""
+    points, offsets = pack(outlines)
+    steps = np.diff(points, axis=0) @ (1, 1j)
+    doubled = steps**2 / (np.abs(steps) + 1e-9) * links(offsets)
+    slant = np.exp(2j * math.radians(look.slant + np.random.default_rng(abs(seed)).uniform(-4, 4)))
+    parts = []
+    for edges, part in zip(Field.along_edges(tone, 2.0), (np.real, np.imag), strict=True):
+        beside = np.zeros_like(tone)
+        scatter(beside, points[1:], np.ascontiguousarray(part(doubled)))
+        near = 0.15 * blur(beside, 4) + 0.5 * blur(edges, 0.4 * look.form_sigma)
+        far = blur(edges, look.form_sigma) + 2 * blur(edges, 3 * look.form_sigma)
+        parts.append(near + far + look.slant_weight * float(part(slant)))
+    return Field(*parts)
+
+
+def _scaled(grid: Grid, scale: float) -> Grid:
+    return filters.resize(grid, tuple(max(round(side * scale), _LEAST_SIDE) for side in grid.shape))
+
+
+def _rescaled(strokes: list[Points], source: Grid, target: Grid) -> list[Points]:
+    stretch = np.divide(target.shape, source.shape)[::-1]
+    return [(stroke + 0.5) * stretch - 0.5 for stroke in strokes]

@@ -1,0 +1,152 @@
+"""Lines that add up to a tone.
+
+The error is the squared difference between the ink and the tone, both blurred as the eye blurs them.
+Its gradient, `need`, says where more ink would help. Each round cuts lines back where they harm, grows
+and adds lines where they help by more than a lift is worth, joins ends, and lets the lines slide sideways
+downhill. This is Turk and Banks' image-guided streamline placement, with a gradient for their random trials.
+"""
+
+import math
+
+import numpy as np
+
+from robodraw.drawing import Points, pack, resample, unpack
+from robodraw.picture.shading.follow import STEP, Grid, follow, stamp
+from robodraw.picture.shading.grid import (
+    PEN,
+    Field,
+    Gait,
+    at,
+    blur,
+    ink_between,
+    ink_of,
+    lines_through_peaks,
+    links,
+)
+from robodraw.picture.shading.strokes import Clock, curvature, join, pull
+
+_SIGMAS = (1.8, 4.6)  # the eye's blur near and far, in cells, times root 2 since the error is squared
+_TOLL = (
+    sum(PEN / sigma / math.sqrt(2 * math.pi) for sigma in _SIGMAS) / 4
+)  # half of the need that a line meets
+_GAIT = Gait(_TOLL, patience=0.6, steer=1.0, sharpest=0.15)
+_ROUNDS = 7
+_SLIDES = 12
+
+
+class Hatching:
+    def __init__(self, field: Field, prices: Grid, reach: float, stiffness: int) -> None:
+        """`prices`: the reward that pays for a lift at each cell. `reach`: the longest bridge between ends."""
+        self.field, self.prices, self.reach, self.stiffness = field, prices, reach, stiffness
+        self.strokes: list[Points] = []
+        self.need = np.zeros_like(prices)
+
+    def draw(self, tone: Grid, drawn: Grid, darkest: float, clock: Clock, seconds: float) -> list[Points]:
+        """Hatch `tone` around the ink that is `drawn`, as darkly as `seconds` and `darkest` allow."""
+        gain = min(darkest, 0.55 * seconds * clock.speed * PEN / max(float(tone.clip(0).sum()), 1.0))
+        shaded = (blur(tone, 3) * gain / 0.2 - 0.3).clip(0, 1)
+        owed = np.zeros_like(tone)
+        for rounds_left in reversed(range(_ROUNDS)):
+            wanted = (gain * tone).clip(-0.05, 0.95) - drawn
+            ink = ink_of(self.strokes, tone.shape)
+            if self.strokes:  # a shortfall too small to earn a line builds up until it does
+                owed = (owed + 0.7 * blur(wanted - ink, 4)).clip(-0.1, 0.2) * shaded
+            self.need = _seen(wanted + owed - ink)
+            self._revise()
+            if rounds_left:
+                self._add()
+            if rounds_left < _ROUNDS - 1:  # the first lines are too far apart to know their neighbours
+                self._join()
+            self._slide(wanted + owed, _SLIDES if rounds_left else 2 * _SLIDES)
+            spent = clock.seconds(self.strokes)
+            if rounds_left > 1 and spent:
+                aim = 0.93 if rounds_left == _ROUNDS - 1 else 1.03  # the last round only takes away
+                gain = min(darkest, gain * min(aim * seconds / spent, 2) ** 0.8)
+        while (spent := clock.seconds(self.strokes)) > seconds:
+            self._shorten(1.002 - seconds / spent)
+        return self.strokes
+
+    def _revise(self) -> None:
+        """Keep the best stretch of each line, break it where that pays, and let its ends grow."""
+        waiting, self.strokes = self.strokes, []
+        while waiting:
+            stroke = waiting.pop()
+            price = self._price(stroke)
+            rewards = (at(self.need, stroke) + _TOLL) * STEP
+            start, end, reward = _best_run(rewards)
+            if reward < price or end - start < 2:
+                self._charge(stroke, -1)
+                continue
+            self._charge(np.concatenate([stroke[:start], stroke[end:]]), -1)
+            stroke, rewards = stroke[start:end], rewards[start:end]
+            start, end, harm = _best_run(-rewards)
+            if harm > price and start > 2 and end < len(stroke) - 2:
+                self._charge(stroke[start:end], -1)
+                waiting += stroke[:start], stroke[end:]
+            else:
+                self.strokes.append(self._grown(self._grown(stroke)[::-1]))
+
+    def _grown(self, stroke: Points) -> Points:
+        dx, dy = stroke[-1] - stroke[-2]
+        gait = _GAIT._replace(toll=0.7 * _TOLL)  # the need at a tip is lowered by the line's own ink
+        more, _ = follow(self.need, *self.field, stroke[-1, 0], stroke[-1, 1], math.atan2(dy, dx), *gait)
+        self._charge(more, 1)
+        return np.concatenate([stroke, more])
+
+    def _add(self) -> None:
+        for line, reward in lines_through_peaks(self.need, self.field, _GAIT, _TOLL):
+            if reward > 0.3 * self._price(line):  # most will be joined to a neighbour, and need no lift
+                self._charge(line, 1)
+                self.strokes.append(line)
+
+    def _join(self) -> None:
+        self.strokes = join(
+            self.strokes,
+            self.reach,
+            lambda middles, gaps: (at(self.need, middles) + 0.35) * (gaps + 1) > 0.22 * gaps**2 / self.reach,
+        )
+
+    def _slide(self, wanted: Grid, steps: int) -> None:
+        """Gradient descent with momentum. Forces are smoothed along each line, so that it stays quick to draw."""
+        points, offsets = pack([resample(stroke, STEP) for stroke in self.strokes])
+        linked, velocity = links(offsets), np.zeros_like(points)
+        for _ in range(steps if len(points) > 1 else 0):
+            need = _seen(wanted - ink_between(points, linked, wanted.shape))
+            onward = np.pad(np.diff(points, axis=0) * linked[:, None], ((1, 1), (0, 0)))
+            tangents = onward[1:] + onward[:-1]
+            normals = tangents[:, ::-1] * (1, -1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
+            force = normals * (at(need, points + normals / 2) - at(need, points - normals / 2))[:, None]
+            for _ in range(self.stiffness):
+                force += 0.3 * pull(force, linked)
+            velocity = 0.7 * velocity + 4 * force
+            bend = curvature(points, linked)
+            points += velocity + 0.03 * bend - 0.08 * pull(bend, linked)
+            points = points.clip(0, np.array(wanted.shape[::-1]) - 1.0)
+        self.strokes = [resample(stroke, STEP) for stroke in unpack(points, offsets)]
+
+    def _shorten(self, share: float) -> None:
+        """Drop about this share of the ink: the shortest lines, which cost most for what they add."""
+        self.strokes.sort(key=len)
+        lengths = np.cumsum([len(stroke) for stroke in self.strokes])
+        del self.strokes[: max(int(np.searchsorted(lengths, share * lengths[-1] / 4)), 1)]
+
+    def _price(self, stroke: Points) -> float:
+        x, y = stroke[len(stroke) // 2]
+        return float(self.prices[int(y), int(x)])
+
+    def _charge(self, points: Points, sign: int) -> None:
+        for sigma in _SIGMAS:
+            stamp(self.need, np.ascontiguousarray(points), sigma, -sign * PEN * STEP / 2)
+
+
+def _seen(difference: Grid) -> Grid:
+    near = blur(difference, _SIGMAS[0])
+    return (near + blur(near, math.sqrt(_SIGMAS[1] ** 2 - _SIGMAS[0] ** 2))) / 2
+
+
+def _best_run(values: np.ndarray) -> tuple[int, int, float]:
+    """The slice with the greatest sum, and that sum."""
+    totals = np.append(0, np.cumsum(values))
+    end = int(np.argmax(totals - np.minimum.accumulate(totals)))
+    start = int(np.argmin(totals[: end + 1]))
+    return start, end, totals[end] - totals[start]
