@@ -22,7 +22,7 @@ class Box(NamedTuple):
         """The part that lies on a picture of this size."""
         if self.left >= size[0] or self.top >= size[1]:
             raise RobodrawError(
-                f"--crop lies outside the picture, which is {size[0]:g} x {size[1]:g} pixels; choose a part of it."
+                f"--crop lies outside the picture's {size[0]:g} x {size[1]:g} pixels; choose a part of it."
             )
         return self._replace(right=min(self.right, size[0]), bottom=min(self.bottom, size[1]))
 

@@ -84,6 +84,11 @@ def grey(plane: Plane) -> Plane:
     return plane if plane.ndim == 2 else cast(Plane, cv2.cvtColor(plane, cv2.COLOR_RGB2GRAY))
 
 
+def histogram(plane: NDArray[np.uint8], mask: Mask | None = None) -> NDArray[np.float64]:
+    where = None if mask is None else mask.view(np.uint8)
+    return cv2.calcHist([plane], [0], where, [256], [0, 256]).ravel().astype(float)
+
+
 def rim(plane: Plane) -> Plane:
     """The pixels along the frame."""
     return cast(Plane, np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]]))
@@ -138,3 +143,8 @@ class Blobs:
 
     def mask(self, chosen: Mask) -> Mask:
         return np.concatenate([[False], chosen[1:]]).take(self.labels)
+
+    def keep(self, darkness: Darkness, chosen: Mask) -> Darkness:
+        """The darkness of the chosen blobs, with their soft edges."""
+        kept = self.mask(chosen)
+        return darkness * (kept | dilate(kept, square(3)) & (self.labels == 0))

@@ -29,8 +29,8 @@ def survey(pixels: Pixels, known: Mask | None = None) -> tuple[Light, Mask]:
         seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
         small = filters.extend(small, seen) if seen.any() else small
     small = filters.blur(small, 0.8)
-    unlined = filters.closing(small, filters.square(max(WIDEST_LINE * max(small.shape), 9)))
-    bare, desk = _regions(filters.blur(unlined, 0.8))
+    unlined = _unlined(small)
+    bare, desk = _regions(filters.blur(unlined, 0.8), filters.grey(small) < 0.8 * filters.grey(unlined))
     # Beside a shadow's edge, err on the dark side: too bright a guess would read as a line.
     light = filters.erode(unlined, filters.square(3))
     if not bare.all():
@@ -44,6 +44,13 @@ def survey(pixels: Pixels, known: Mask | None = None) -> tuple[Light, Mask]:
     return filters.resize(np.maximum(light - 1, 1), pixels.shape), paper if known is None else paper & known
 
 
+def _unlined(small: Light) -> Light:
+    """The frame's edge is carried outward first, so that a thin strip of desk is not taken for a line."""
+    reach = round(max(WIDEST_LINE * max(small.shape), 9))
+    padded = np.pad(small, [(reach, reach), (reach, reach), (0, 0)][: small.ndim], "edge")
+    return filters.closing(padded, filters.square(reach))[reach:-reach, reach:-reach]
+
+
 def _paint_over(plane: Light, valid: Mask, sigma: float = 0) -> Light:
     """Carry the valid pixels smoothly over the rest; with `sigma`, smooth those as well."""
     filled = filters.blur(filters.extend(plane, valid), sigma or 3)
@@ -52,11 +59,11 @@ def _paint_over(plane: Light, valid: Mask, sigma: float = 0) -> Light:
     return filled
 
 
-def _regions(unlined: Light) -> tuple[Mask, Mask]:
+def _regions(unlined: Light, lines: Mask) -> tuple[Mask, Mask]:
     """Bare paper and desk; what is neither is solid ink.
 
     Edges split the view into smooth stretches, of which the largest and brightest is paper. What lies
-    along the frame is paper in shadow if it has the same colour, and otherwise desk.
+    along the frame is paper in shadow if it has the same colour and some `lines` on it, and otherwise desk.
     """
     logs = np.log(unlined + 12).reshape(*unlined.shape[:2], -1)
     steps = filters.strongest(filters.spread(logs, filters.square(3)))
@@ -70,8 +77,9 @@ def _regions(unlined: Light) -> tuple[Mask, Mask]:
     same_colour = np.ptp(shift, axis=1) < SHADOW_TINT
     as_bright = same_colour & (shift.mean(axis=1) > -0.2)
     shaded = same_colour & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
-    broad = stretches.areas > 0.02 * steps.size
-    paper = stretches.mask(as_bright & (stretches.areas > 20) | shaded & broad & _along_frame(stretches))
+    drawn_on = stretches.count(lines & filters.erode(steps < EDGE, filters.square(7)))
+    shaded &= (stretches.areas > 0.02 * steps.size) & (drawn_on > 10) & (drawn_on < 0.2 * stretches.areas)
+    paper = stretches.mask(as_bright & (stretches.areas > 20) | shaded & _along_frame(stretches))
     paper |= stretches.labels == main
     others = Blobs.of(~paper)
     wide = others.count(~filters.dilate(paper, filters.square(7))) > 0

@@ -1,7 +1,5 @@
 """A photo or scan of paper to darkness, under uneven light, grain and JPEG."""
 
-import logging
-
 import cv2
 import numpy as np
 
@@ -15,8 +13,6 @@ from robodraw.picture.ruling import ruling
 from robodraw.picture.specks import despeckle
 
 __all__ = ["clean_paper", "paper_darkness", "paper_light"]
-
-log = logging.getLogger(__name__)
 
 FAINTEST_LINE = 0.03  # of the paper's brightness
 GRAIN_MARGIN = 3.0  # standard deviations of the grain that a line's edge stands above
@@ -43,13 +39,16 @@ def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness
     floor = np.maximum(GRAIN_MARGIN * grain * dimness, FAINTEST_LINE)
     rules = ruling(contrast, max(GRAIN_MARGIN * grain, FAINTEST_LINE)) if tidy else None
     if rules is not None:
-        log.info("Leaving out the paper's ruled lines.")
-        floor += 1.2 * rules
+        floor = np.maximum(floor, floor / 2 + rules)
         strength = _strength(contrast, contrast > 1.5 * floor)
     width = filters.line_width(contrast > np.maximum(strength / 2, floor))
     darkness = _levelled(contrast, np.maximum(floor, 0.1 * strength), width)
-    darkness = despeckle(_without_smudges(darkness, contrast, floor, strength, width))
-    return mend(darkness, min(width, max(paper.shape) / 150)) if tidy and strength < SOLID_INK else darkness
+    marks = Blobs.of(darkness >= 0.5)
+    clear = contrast > np.maximum(1.5 * floor, 0.2 * strength)
+    darkness = despeckle(marks.keep(darkness, marks.count(clear) > 0))
+    if tidy and strength < SOLID_INK:
+        darkness = mend(darkness, min(width, max(paper.shape) / 150))
+    return _without_smudges(darkness, clear, contrast > np.maximum(2 * floor, 0.5 * strength), width)
 
 
 def _contrast(pixels: Pixels, light: Light) -> Darkness:
@@ -84,10 +83,10 @@ def _strength(contrast: Darkness, marked: Mask) -> float:
 def _levelled(contrast: Darkness, floor: Darkness, width: float) -> Darkness:
     """Put each line's edge, faint or firm, at half of its own peak."""
     peak = filters.blur(filters.dilate(contrast, filters.square(width + 4)), 1)
-    # A faint line would stop short of a firm one that it meets, so along a ridge less is enough.
-    sigma = max(width / 3, 1)
-    on_ridge = _ridges(contrast, sigma) > np.maximum(floor / 3, 0.15 * contrast)
-    edge = np.maximum(peak * (0.5 - 0.25 * filters.blur(on_ridge.astype(np.float32), 0.7)), floor)
+    # A faint line would stop short of a firm one that it meets, so along its crest less is enough.
+    ridges = _ridges(contrast, max(width / 3, 1))
+    crest = ridges > np.maximum(0.75 * filters.dilate(ridges, filters.square(3)), 0.15 * contrast)
+    edge = np.maximum(peak * (0.53 - 0.3 * filters.blur(crest.astype(np.float32), 0.6)), floor)
     darkness: Darkness = (0.5 * contrast / edge).clip(0, 1)
     return darkness
 
@@ -101,16 +100,9 @@ def _ridges(contrast: Darkness, sigma: float) -> Darkness:
     return np.asarray(np.sqrt((xx - yy) ** 2 / 4 + xy**2) - (xx + yy) / 2, np.float32)
 
 
-def _without_smudges(
-    darkness: Darkness, contrast: Darkness, floor: Darkness, strength: float, width: float
-) -> Darkness:
+def _without_smudges(darkness: Darkness, clear: Mask, firm: Mask, width: float) -> Darkness:
     """The smaller a mark, the firmer it must be: that keeps dots and long faint lines, and drops grain."""
     marks = Blobs.of(darkness >= 0.5)
-    firm = marks.count(contrast > np.maximum(2 * floor, 0.45 * strength)) > 0
-    clear = marks.count(contrast > np.maximum(1.5 * floor, 0.2 * strength)) > width
-    dot = firm & (marks.areas >= min(0.3 * width**2, 12))
-    kept = marks.mask(dot | clear & (marks.extents > 4 * width + 4))
-    # Fragments of a skipping line are too weak to stand alone, but lie close to the rest of it.
-    near = marks.count(filters.dilate(kept, filters.square(2 * width + 5))) > 0
-    kept |= marks.mask(near & clear)
-    return darkness * filters.dilate(kept, filters.square(3))
+    dots = (marks.count(firm) > 0) & (marks.areas >= min(0.3 * width**2, max(12, 0.1 * width**2)))
+    lines = (marks.count(clear) > 2 * width) & (marks.extents > 6 * width + 6)
+    return marks.keep(darkness, dots | lines)

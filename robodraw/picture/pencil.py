@@ -26,7 +26,13 @@ def bridges(mask: Mask, run: float, gap: float) -> Mask:
     found = np.zeros_like(mask)
     for angle in np.linspace(0, np.pi, DIRECTIONS, endpoint=False):
         found |= filters.closing(filters.opening(mask, _segment(run, angle)), _segment(gap + 1, angle))
-    return found & ~mask
+    spans = Blobs.of(found & ~mask)
+    # A span that meets the ink in only one place would just clog the fork between two lines.
+    reach = filters.dilate(spans.labels.astype(np.float32), filters.square(3)).astype(np.intp)
+    contacts = Blobs.of(mask & (reach > 0))
+    owners = np.zeros(len(contacts.areas), np.intp)
+    owners[contacts.labels[mask]] = reach[mask]
+    return spans.mask(np.bincount(owners, minlength=len(spans.areas)) > 1)
 
 
 def _segment(length: float, angle: float) -> Kernel:

@@ -1,11 +1,15 @@
 """The printed lines of ruled and squared paper."""
 
+import logging
+
 import cv2
 import numpy as np
 
 from robodraw.ink import Darkness
 from robodraw.picture import filters
 from robodraw.picture.filters import Blobs
+
+log = logging.getLogger(__name__)
 
 SIDE = 700
 FEWEST_RULES = 4
@@ -31,6 +35,7 @@ def ruling(contrast: Darkness, floor: float) -> Darkness | None:
     rules = [family for family in found if family is not None]
     if not rules:
         return None
+    log.info("Leaving out the paper's ruled lines.")
     crossings = filters.dilate(np.sum(rules, axis=0), filters.square(3))
     return filters.resize(np.minimum(crossings, 0.8 * DARKEST_RULE * ink), contrast.shape)
 

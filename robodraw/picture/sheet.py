@@ -14,7 +14,7 @@ from robodraw.picture.files import Pixels
 SEARCH_SIDE = 400
 SMALLEST_SHEET = 0.08  # of the frame
 FAINTEST_EDGE = 0.05  # how much darker than the sheet the desk must be, along every side
-TRIM = 0.012  # of each side: a sheet's edge is never quite straight, and casts a shadow
+TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts a shadow
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 

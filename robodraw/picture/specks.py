@@ -4,7 +4,6 @@ import numpy as np
 
 from robodraw.drawing import Points
 from robodraw.ink import Darkness
-from robodraw.picture import filters
 from robodraw.picture.filters import Blobs
 
 SPECK_AREA = 5  # pixels
@@ -18,9 +17,7 @@ def despeckle(darkness: Darkness) -> Darkness:
     tiny = blobs.areas[1:] <= SPECK_AREA
     if tiny.sum() < FEWEST_SPECKS or not _strewn(blobs.centres[1:][tiny], darkness.shape):
         return darkness
-    specks = blobs.mask(blobs.areas <= LARGEST_CLUMP)
-    kept = (blobs.labels > 0) & ~specks
-    return darkness * filters.dilate(kept, filters.square(3))
+    return blobs.keep(darkness, blobs.areas > LARGEST_CLUMP)
 
 
 def _strewn(centres: Points, shape: tuple[int, ...]) -> bool:

@@ -1,0 +1,95 @@
+"""Pixels to artwork: the marks on a page, whether a computer made it or a camera saw it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.ink import Darkness
+from robodraw.picture import filters, kinds
+from robodraw.picture.digital import difference, flat_darkness
+from robodraw.picture.files import Pixels
+from robodraw.picture.light import Light, survey
+from robodraw.picture.paper import clean_paper
+from robodraw.picture.sheet import find_sheet, straighten
+from robodraw.picture.tints import Tints, split_tints
+
+
+@dataclass(frozen=True)
+class Artwork:
+    darkness: Darkness
+    colours: Pixels  # the picture, dark on light
+    light: Light | None  # on photographed paper, what bare paper looks like in `colours`
+    description: str
+    tints: Tints | None = None
+    to_pixels: NDArray[np.float64] = field(default_factory=lambda: np.eye(3))  # undoes any straightening
+
+
+def read_artwork(pixels: Pixels) -> Artwork:
+    """Any picture, taken as a drawing."""
+    artwork = _read(pixels, or_scene=False)
+    assert artwork is not None
+    return artwork
+
+
+def recognise(pixels: Pixels) -> Artwork | None:
+    """None for a photograph of a scene."""
+    return _read(pixels, or_scene=True)
+
+
+def _read(pixels: Pixels, or_scene: bool) -> Artwork | None:
+    page = kinds.flat_page(pixels)
+    if page is None or _framed(pixels, page):
+        sheet = _sheet(pixels, flat=page is not None)
+        if sheet is not None:
+            return sheet
+    if page is not None:
+        return _digital(pixels, page)
+    dark = kinds.light_on_dark(pixels)
+    pixels = kinds.inverted(pixels) if dark else pixels
+    light, paper = survey(pixels)
+    if or_scene and kinds.is_scene(pixels, light, paper):
+        return None
+    darkness = clean_paper(pixels, light, paper)
+    if or_scene and paper.mean() < 0.8 and darkness.max() < 0.5:  # an empty sky is not a blank sheet
+        return None
+    return Artwork(
+        darkness, pixels, light, "light marks on a dark ground" if dark else "a photo or scan of paper"
+    )
+
+
+def _framed(pixels: Pixels, page: Pixels) -> bool:
+    """Whether a flat picture has a broad surround, which might be a desk, that is darker than its middle."""
+    grey = filters.grey(pixels)
+    around = float(np.percentile(filters.rim(grey), 90))
+    return around < 235 and 0.08 < np.mean(grey[::4, ::4] > max(around + 15, 170)) < 0.8
+
+
+def _sheet(pixels: Pixels, flat: bool) -> Artwork | None:
+    """The drawing on a sheet that lies whole on a desk."""
+    corners = find_sheet(pixels)
+    if corners is None:
+        return None
+    sheet, back = straighten(pixels, corners)
+    light, paper = survey(sheet)
+    if kinds.is_scene(sheet, light, paper):
+        return None
+    darkness = clean_paper(sheet, light, paper)
+    if darkness.max() < 0.5 and (flat or sheet.size < pixels.size / 4):  # only a pale shape in the picture
+        return None
+    return Artwork(darkness, sheet, light, "a sheet on a desk, straightened", to_pixels=back)
+
+
+def _digital(pixels: Pixels, page: Pixels) -> Artwork:
+    dark = page.max() < 100 or (page.mean() < 128 and filters.grey(pixels).min() > page.mean() - 60)
+    if dark:
+        pixels, page = (
+            kinds.inverted(pixels),
+            kinds.inverted(page.reshape(1, 1, 3) if len(page) == 3 else page[None]).ravel(),
+        )
+    description = "light marks on a dark ground" if dark else "a drawing"
+    flat_colours = split_tints(pixels, page)
+    if flat_colours is None:
+        return Artwork(flat_darkness(difference(pixels, page)), pixels, None, description)
+    tints, lines, colours = flat_colours
+    return Artwork(flat_darkness(lines), colours, None, f"{description} in flat colours", tints)
