@@ -121,9 +121,7 @@ class SvgSource:
         for what, count in (self._scene.left_out + Counter({DAMAGED: shapes.lost})).items():
             log.warning("Left out of the drawing (%d): %s.", count, what)
         if cut:
-            log.warning(
-                "Cut at the edge of the SVG's page (%d lines); enlarge the page to draw them whole.", cut
-            )
+            log.warning("The SVG's page cuts off %d of its lines; enlarge it to draw them whole.", cut)
         if self._scene.texts:
             log.warning("Text is written in a single-line font; convert it to paths to keep its own.")
         if not fill and (shapes.filled & ~shapes.like_paper(shapes.fill_colour)).any():
@@ -138,7 +136,7 @@ class SvgSource:
 
 
 def _page(root: Element) -> Box | None:
-    """The size that the file states. What it leaves out, or gives as a percentage, follows from its viewBox."""
+    """The size that the file states. A side that is missing, or a percentage, follows from the viewBox."""
     width, height = (length(root.get(side)) for side in ("width", "height"))
     if view := view_box(root):
         scale = width / view.width if width > 0 else height / view.height if height > 0 else 1.0

@@ -114,13 +114,15 @@ def _split_numbered(
 
 def _main_colours(palette: Indices, uses: Indices, most: int) -> Indices:
     """The commonest colour, then each time the one that those so far serve worst."""
-    inks = [palette[np.argmax(uses)]]
+    alike = palette // 32 @ (64, 8, 1)
+    pooled = np.bincount(alike, uses)[alike] + uses  # the shades of one colour count together
+    inks = [palette[np.argmax(pooled)]]
     gaps = np.full(len(palette), np.inf)
     while len(inks) < most:
         gaps = np.minimum(gaps, np.linalg.norm(palette - inks[-1], axis=1))
         if gaps.max() < _SAME_COLOUR:
             break
-        inks.append(palette[np.argmax((gaps >= _SAME_COLOUR) * gaps**2 * np.sqrt(uses))])
+        inks.append(palette[np.argmax((gaps >= _SAME_COLOUR) * gaps**2 * np.sqrt(pooled))])
     return np.array(inks)
 
 

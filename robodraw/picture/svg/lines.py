@@ -73,7 +73,7 @@ def merge(parts: Sequence[Lines]) -> Lines:
 
 
 def clip_to_box(lines: Lines, box: Points, slack: float) -> tuple[Lines, int]:
-    """The lines between two corners, and how many were cut or lost. Up to `slack` outside counts as on the edge."""
+    """The lines between two corners, and how many were cut. Points within `slack` move onto the edge."""
 
     def outside(points: Points) -> Mask:
         beyond: Mask = ((points < box[0] - slack) | (points > box[1] + slack)).any(axis=1)

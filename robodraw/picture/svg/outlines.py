@@ -20,6 +20,8 @@ _MOVE, _LINE, _CONTROL, _CURVE = range(4)
 _CUBIC = bytes([_CONTROL, _CONTROL, _CURVE])
 _MOST_PIECES = 2000  # of one curve; more could only be needed far off the page
 _FAR = 1e12  # beyond this, a coordinate is an overflow in the program that wrote it
+_NOT_POINTS = re.compile(r"[^-+.,\d\seEpx]")  # such as the NaN that a sketch's program wrote
+_NOT_A_PATH = re.compile(r"[^-+.,\d\seEMmZzLlHhVvCcSsQqTtAa]")
 _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
 # Cubics of an eighth of a turn follow a circle to 4 parts in a million.
 _EIGHTH = [
@@ -47,11 +49,11 @@ class Outlines:
         elif name == "path":
             self._path(get("d", ""))
         elif name in ("polyline", "polygon"):
-            text = get("points", "")
+            text, *damage = _NOT_POINTS.split(get("points", ""), maxsplit=1)
             values = numbers(text)
             whole = values[: len(values) // 2 * 2]
             self.polyline(whole + whole[:2] if name == "polygon" or len(whole) == 2 else whole)
-            if len(values) % 2 or "n" in text.lower():  # as in NaN and inf
+            if damage or len(values) % 2:
                 raise ValueError(text)
         elif name == "rect":
             corner = length(get("x"), across), length(get("y"), down)
@@ -159,12 +161,15 @@ class Outlines:
         pass
 
     def _path(self, data: str) -> None:
+        data, *damage = _NOT_A_PATH.split(data, maxsplit=1)
         if "a" not in data and "A" not in data:  # an arc's flags may be run together as 01
             data = _LEADING_ZEROS.sub("", data)  # fontTools would read 007 as three numbers
         try:
             parse_path(data, self)
         except (IndexError, ArithmeticError) as error:
             raise ValueError(data) from error
+        if damage and damage != ["one"]:  # d="none" is an empty path
+            raise ValueError(data)
 
     def _quarter(self, quarter: int, x: float, y: float, rx: float, ry: float) -> None:
         self._coordinates.extend([v for p in _QUARTERS[quarter] for v in (x + rx * p.real, y + ry * p.imag)])

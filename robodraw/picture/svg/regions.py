@@ -106,7 +106,7 @@ def _segments(points: NDArray[np.complex128], starts: Indices) -> Regions:
 def _overlaps(
     tree: Any, items: Indices, build: Callable[[Indices], Regions]
 ) -> Iterator[tuple[Indices, Indices]]:
-    """Pairs of an item and a member of the tree whose boxes overlap, a batch at a time to bound the memory."""
+    """Each item with each member of the tree whose box it overlaps, in batches to bound the memory."""
     total = 0
     for start in range(0, len(items), _BATCH):
         batch = items[start : start + _BATCH]

@@ -132,6 +132,9 @@ class Scene:
             self.left_out[DAMAGED] += 1
         if setting.style.markers:
             self.left_out["set of markers, such as arrowheads (convert the stroke to a path)"] += 1
+        server = self.document.named(setting.style.fill) if setting.style.fill.startswith("url") else None
+        if server is not None and tag(server) == "pattern":
+            self.left_out["pattern inside a shape (convert it to paths)"] += 1
         self._end_shape(setting)
 
     def _text(self, element: Element, setting: Setting) -> None:

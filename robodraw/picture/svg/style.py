@@ -15,9 +15,13 @@ Colour = tuple[int, int, int]
 BLACK: Colour = (0, 0, 0)
 
 _MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
-_PROPERTIES = frozenset(
-    ["clip-path", "clip-rule", "color", "display", "fill", "fill-opacity", "fill-rule", "filter", "font", "font-size", "mask", "mix-blend-mode", "opacity", "overflow", "stop-color", "stop-opacity", "stroke", "stroke-dasharray", "stroke-dashoffset", "stroke-opacity", "stroke-width", "text-anchor", "transform", "transform-box", "transform-origin", "visibility"]
-).union(_MARKERS)
+_PROPERTIES = {
+    *("color", "fill", "fill-opacity", "fill-rule", "stop-color", "stop-opacity"),
+    *("stroke", "stroke-dasharray", "stroke-dashoffset", "stroke-opacity", "stroke-width", *_MARKERS),
+    *("clip-path", "clip-rule", "display", "overflow", "visibility"),
+    *("filter", "mask", "mix-blend-mode", "opacity"),
+    *("font", "font-size", "text-anchor", "transform", "transform-box", "transform-origin"),
+}
 _STYLING = _PROPERTIES | {"style"}
 
 

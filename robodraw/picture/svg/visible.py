@@ -52,7 +52,7 @@ class Visibility:
         return split.without(hidden, self.sliver)
 
     def on_ink(self, lines: Lines) -> tuple[Lines, Indices]:
-        """The parts of paper-coloured lines that show against a fill, and for each shape that fill, or NONE."""
+        """The parts of paper-coloured lines that show against a fill, and each shape's fill, or NONE."""
         lines, below = split_by(lines, np.where(self.opaque | self._inked, self._areas, None), np.greater)
         shows = (below != NONE) & self._inked[below]
         ground = np.full(len(self.opaque), NONE)
