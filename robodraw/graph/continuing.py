@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from robodraw.drawing import Indices, distances_along, pack
-from robodraw.graph.edges import Chains, unit
+from robodraw.graph.edges import Chains
 from robodraw.graph.extraction import extract
-from robodraw.graph.graph import Complex, Flags, Graph, as_complex, as_points, cut_at, joined
+from robodraw.graph.graph import Graph, cut_at, joined
 from robodraw.ink import Ink
+from robodraw.plane import Complex, Flags, as_complex, as_points, unit
 
 MAX_MISS = 0.04  # of the picture's side: a drawn line further than this from the target is a stray
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from robodraw.drawing import Indices
-from robodraw.graph.edges import Chains, Lengths
-from robodraw.graph.graph import CORNER_TURN, Complex
+from robodraw.graph.edges import Chains
+from robodraw.graph.graph import CORNER_TURN
+from robodraw.plane import Complex, Lengths
 
 
 def rounding(radii: Lengths) -> Indices:

@@ -4,11 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Indices
-from robodraw.graph.graph import Complex
 from robodraw.ink import Darkness
 from robodraw.jit import jit
-
-Lengths = NDArray[np.float64]
+from robodraw.plane import Complex, Lengths, unit
 
 
 def distances_to_edge(darkness: Darkness, starts: Complex, directions: Complex, limits: Lengths) -> Lengths:
@@ -44,10 +42,6 @@ def _march(darkness: Darkness, starts: Complex, directions: Complex, limits: Len
                 break
             before = value
             distance += step
-
-
-def unit(vectors: Complex) -> Complex:
-    return vectors / np.maximum(np.abs(vectors), 1e-9)
 
 
 class Chains:

@@ -6,11 +6,12 @@ import numpy as np
 
 from robodraw.drawing import Indices, pack, unpack
 from robodraw.graph.corners import arm_length, find_corners, rounding
-from robodraw.graph.edges import Chains, Lengths, centred, distances_to_edge, unit
-from robodraw.graph.graph import Complex, Flags, Graph, as_complex, as_points, cut_at, joined
+from robodraw.graph.edges import Chains, centred, distances_to_edge
+from robodraw.graph.graph import Graph, cut_at, joined
 from robodraw.graph.smoothing import smooth
 from robodraw.graph.topology import Clearance, clearance_at
 from robodraw.ink import Darkness
+from robodraw.plane import Complex, Flags, Lengths, as_complex, as_points, tips_of, unit
 
 RING_OVERLAP = 24  # points added at each end of a ring, so that it is smoothed across its seam
 
@@ -49,7 +50,7 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
 
     # Thinning bends each arm near its node, so the arm is read from `anchor` on and then run straight in.
     node = pieces.ends.ravel()
-    tip = np.stack([offsets[:-1], offsets[1:] - 1], axis=1).ravel()
+    tip = tips_of(offsets)
     inward, steps = np.tile([1, -1], len(rings)), np.repeat(np.diff(offsets) - 1, 2)
     bent = np.where(pieces.degrees[node] > 2, (radii[tip] + 1).astype(np.int64), rounding(radii[tip]))
     bent = np.minimum(bent, np.maximum(steps - 1, 0) // 2) * np.repeat(~rings, 2)

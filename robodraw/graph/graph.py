@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robodraw.drawing import Indices, Points, distances_along
-
-Complex = NDArray[np.complex128]  # points as x + iy, where turns and directions matter
-Flags = NDArray[np.bool_]
+from robodraw.plane import as_complex
 
 CORNER_TURN = math.radians(40)  # fitted curves turn far less than this at any one point
 
@@ -51,14 +48,6 @@ class Graph:
     def without_spare_nodes(self) -> "Graph":
         used = self.degrees > 0
         return replace(self, nodes=self.nodes[used], ends=(np.cumsum(used) - 1)[self.ends])
-
-
-def as_complex(points: Points) -> Complex:
-    return np.ascontiguousarray(points).view(np.complex128)[:, 0]
-
-
-def as_points(points: Complex) -> Points:
-    return points.view(np.float64).reshape(-1, 2)
 
 
 def split(graph: Graph, max_length: float = math.inf, corners: bool = True) -> Graph:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from robodraw.drawing import Indices, unpack
 from robodraw.graph.graph import Graph
 from robodraw.jit import jit
+from robodraw.plane import tips_of
 
 Bytes = NDArray[np.uint8]
 
@@ -46,7 +47,7 @@ def pixel_graph(mask: Bytes) -> Graph:
     offsets = offsets[: _follow(image, around, starts, chains, offsets) + 1]
     chains = chains[: offsets[-1]]
     points = np.stack([chains % width, chains // width], axis=1).astype(np.float64)
-    tips = np.stack([offsets[:-1], offsets[1:] - 1], axis=1).ravel()
+    tips = tips_of(offsets)
     _, first, ends = np.unique(chains[tips], return_index=True, return_inverse=True)
     return Graph(points[tips[first]], unpack(points, offsets), ends.reshape(-1, 2))
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from robodraw.drawing import Indices
-from robodraw.graph.edges import Lengths
-from robodraw.graph.graph import Complex
 from robodraw.jit import jit
+from robodraw.plane import Complex, Lengths
 
 STIFFNESS = 4.0**4  # evens out wobbles over about four points to each side
 PINNED = 1e9

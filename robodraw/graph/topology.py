@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Points
-from robodraw.graph.graph import Graph, as_complex, as_points, joined
+from robodraw.graph.graph import Graph, joined
+from robodraw.plane import as_complex, as_points
 
 Clearance = NDArray[np.float32]  # for each pixel, the distance to the ink's edge
 

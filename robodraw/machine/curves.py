@@ -1,13 +1,23 @@
-"""Strokes to the moves that firmware can take at speed."""
+"""Strokes to the moves that firmware can take at speed.
 
+GRBL slows for a junction by its angle alone, however long the moves are. So the quickest path within the
+tolerance has few points where it is nearly straight, and spreads each sharp turn over several.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Indices, MoveCosts, Points, distances_along
+from robodraw.machine.arcs import DROPPED, find_arcs
+from robodraw.machine.polygon import Polygon, rounded, simplified
+from robodraw.plane import Lengths, as_complex, as_points, kept_offsets
 
 TOLERANCE = 0.05  # mm
+_FOR_ROUNDING = 0.004  # mm of that; G-code has three decimals, and firmware cuts arcs into chords
+_FOR_SIMPLIFYING = 0.5  # the share that straight moves may use; corners get the rest
 
 
 class Moves(NamedTuple):
@@ -15,23 +25,36 @@ class Moves(NamedTuple):
 
     points: Points
     offsets: Indices
-    along: NDArray[np.float64]  # how far along the given stroke the point is
-    turn: NDArray[np.int8]  # 0 a line (and a stroke's first point), 1 an anticlockwise arc, -1 a clockwise one
+    along: Lengths  # how far along the given stroke the point is
+    turn: NDArray[
+        np.int8
+    ]  # 0 a line (and a stroke's first point), 1 an anticlockwise arc, -1 a clockwise one
     centres: Points  # of arcs
 
 
 def fit_moves(points: Points, offsets: Indices, costs: MoveCosts, *, arcs: bool, lookahead: int) -> Moves:
     """Points in the machine's millimetres. Every stroke keeps its two ends, and a dot its one point."""
-    import cv2
+    tolerance, free_turn = TOLERANCE - _FOR_ROUNDING, _free_turn(costs)
+    path = Polygon(as_complex(points), offsets, distances_along(points)[: len(points)])
+    polygon, errors = simplified(path, _FOR_SIMPLIFYING * TOLERANCE)
+    if lookahead > 1 and free_turn > 0:  # otherwise the machine stops at every point
+        horizon = 4 * costs.junction_deviation / (lookahead - 1)
+        polygon = rounded(polygon, errors, tolerance, free_turn, horizon)
+    senses, centres = np.zeros(len(polygon.points), np.int8), np.zeros_like(polygon.points)
+    if arcs and len(points):
+        senses, centres = find_arcs(polygon, path, tolerance, free_turn)
+    kept = senses != DROPPED
+    along = polygon.along - np.repeat(path.along[offsets[:-1]], np.diff(polygon.offsets))
+    return Moves(
+        as_points(polygon.points[kept]),
+        kept_offsets(polygon.offsets, kept),
+        along[kept],
+        senses[kept],
+        as_points(centres[kept]),
+    )
 
-    keep = np.zeros(len(points), bool)
-    keep[offsets[:-1]] = keep[offsets[1:] - 1] = True
-    for first, end in zip(offsets[:-1], offsets[1:], strict=True):
-        stroke = points[first:end].astype(np.float32)
-        kept = cv2.approxPolyDP(stroke, TOLERANCE / 2, closed=False).reshape(-1, 2)
-        keep[first:end] |= np.isin(stroke.view(np.complex64), kept.view(np.complex64))[:, 0]
-    along = distances_along(points)[: len(points)]
-    along -= np.repeat(along[offsets[:-1]], np.diff(offsets))
-    count = int(keep.sum())
-    starts = np.concatenate([[0], np.cumsum(keep)])[offsets]
-    return Moves(points[keep], starts, along[keep], np.zeros(count, np.int8), np.zeros((count, 2)))
+
+def _free_turn(costs: MoveCosts) -> float:
+    """The sharpest turn that the junction rule allows at full drawing speed, in radians."""
+    squared = costs.draw_speed**2
+    return 2 * math.acos(squared / (squared + costs.acceleration * costs.junction_deviation))

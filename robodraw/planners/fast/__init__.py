@@ -1,0 +1,25 @@
+"""The least machine time, with no network: the component graph, then a postman's tour of it."""
+
+from dataclasses import replace
+
+from robodraw.drawing import Drawing, Points
+from robodraw.graph import extract, uncovered
+from robodraw.ink import Ink
+from robodraw.planners.context import Context
+from robodraw.planners.fast.routing import route
+
+__all__ = ["plan", "route"]
+
+
+def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
+    graph = extract(target) if drawn is None else uncovered(extract(target), drawn)
+    options = replace(context.options, keep_order=False, keep_direction=False)  # pixels have neither
+    drawing = route(Drawing(graph.components, target.size), replace(context, options=options))
+    if context.options.keep_direction:
+        one_way = replace(drawing, strokes=[_rightwards_or_down(stroke) for stroke in drawing.strokes])
+        return route(one_way, replace(context, options=replace(options, keep_direction=True)))
+    return drawing
+
+
+def _rightwards_or_down(stroke: Points) -> Points:
+    return stroke if max(stroke[-1] - stroke[0], key=abs) >= 0 else stroke[::-1]

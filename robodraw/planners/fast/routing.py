@@ -1,0 +1,113 @@
+"""Order, direct and join strokes for the least time on the machine."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robodraw.drawing import Drawing, Indices, Points, pack, unpack
+from robodraw.plane import Flags, count_up, kept_offsets
+from robodraw.planners.context import Context
+from robodraw.planners.fast.ends import Ends
+from robodraw.planners.fast.greedy import greedy_tour
+from robodraw.planners.fast.links import NEAR_PLACES, Links, find_links, inked_links, link_seconds, neighbours
+from robodraw.planners.fast.loops import closed_strokes, with_best_seams
+from robodraw.planners.fast.search import improve
+
+RETRACE_SHARE = 0.14  # of the ink that is drawn once
+KICKS_PER_LINE, MOST_KICKS = 10, 6000
+LOOP_ROUNDS = 2
+
+
+def route(drawing: Drawing, context: Context, *, authored: bool = False) -> Drawing:
+    """The same ink, all of one pen, in an order that is no slower than the given one.
+
+    An artist's own (`authored`) lines are not retraced unless the options ask for it.
+    """
+    if not drawing.strokes:
+        return drawing
+    options = context.options
+    points, offsets = _without_repeats(*pack(drawing.strokes))
+    if options.keep_order:
+        firsts = 2 * np.arange(len(offsets) - 1)
+        lifted = ~Ends.of(points, offsets, context).touch(firsts - 1, firsts)
+        points, offsets = _assemble(points, offsets, firsts, lifted)
+    else:
+        retrace = not authored if options.retrace is None else options.retrace
+        points, offsets = _reorder(points, offsets, context, retrace and not options.keep_direction, effort=1)
+        points, offsets = _settle_loops(points, offsets, context)
+    strokes = unpack(points, offsets)
+    return replace(drawing, strokes=strokes, pens=drawing.pens[:1] * len(strokes))
+
+
+def _reorder(
+    points: Points, offsets: Indices, context: Context, retrace: bool, effort: float
+) -> tuple[Points, Indices]:
+    """Solve the postman's problem as a tour of lines, in which a link between two lines may be inked."""
+    ends = Ends.of(points, offsets, context)
+    near = ends.near_pairs(np.arange(len(ends.points)), NEAR_PLACES)
+    inked = inked_links(ends, near, retrace)
+    choices = neighbours(ends, near, inked)
+    given = np.roll(np.arange(len(ends.points)), 2)
+    tour = min(
+        given, greedy_tour(ends, choices), key=lambda tour: link_seconds(ends, inked, *_links(tour)).sum()
+    )
+    kicks = int(effort * min(KICKS_PER_LINE * len(offsets), MOST_KICKS))
+    tour = improve(tour, ends, choices, kicks, context.options.seed)
+    if (allowed := _within_retrace_budget(ends, inked, tour)) is not inked:
+        inked = allowed
+        tour = improve(tour, ends, neighbours(ends, near, inked), kicks // 2, context.options.seed)
+
+    before, entries = (side[:-1] for side in _links(tour))
+    rows = find_links(inked, before, entries)
+    steps = np.full(
+        (len(rows), inked.via.shape[1] + 1), -1
+    )  # the lines retraced to reach a line, then itself
+    via, backwards = inked.via[rows[rows >= 0]], (inked.a[rows[rows >= 0]] != before[rows >= 0])[:, None]
+    steps[rows >= 0, :-1], steps[:, -1] = np.where(backwards, via[:, ::-1] ^ 1, via), entries
+    lifted = np.broadcast_to(rows[:, None] < 0, steps.shape)
+    return _assemble(points, offsets, steps[steps >= 0], lifted[steps >= 0])
+
+
+def _links(tour: Indices) -> tuple[Indices, Indices]:
+    return tour[1::2], np.roll(tour, -2)[::2]
+
+
+def _within_retrace_budget(ends: Ends, inked: Links, tour: Indices) -> Links:
+    """If the tour retraces too much, allow only those of its retraces that save the most for their length."""
+    rows = find_links(inked, *_links(tour))
+    rows = rows[rows >= 0]
+    rows = rows[inked.retraced[rows] > 0]
+    budget = RETRACE_SHARE * ends.lengths.sum()
+    if inked.retraced[rows].sum() <= budget:
+        return inked
+    savings = ends.lifting(inked.a[rows], inked.b[rows]) - inked.seconds[rows]
+    rows = rows[np.argsort(inked.retraced[rows] / savings, kind="stable")]
+    affordable = rows[np.cumsum(inked.retraced[rows]) <= budget]
+    return inked.only(np.union1d(np.flatnonzero(inked.retraced == 0), affordable))
+
+
+def _settle_loops(points: Points, offsets: Indices, context: Context) -> tuple[Points, Indices]:
+    """Where a loop is entered bears on the best order, and the order on where to enter: take turns."""
+    for rounds_left in range(LOOP_ROUNDS, -1, -1):
+        ends = Ends.of(points, offsets, context)
+        if not len(closed_strokes(ends)):
+            break
+        points = with_best_seams(points, offsets, ends)
+        if rounds_left:
+            points, offsets = _reorder(points, offsets, context, retrace=False, effort=0.2)
+    return points, offsets
+
+
+def _assemble(points: Points, offsets: Indices, entries: Indices, lifted: Flags) -> tuple[Points, Indices]:
+    """Strokes from lines, each entered by the given end, after a lift or straight from the line before."""
+    line, backwards = entries // 2, entries % 2
+    counts = np.diff(offsets)[line]
+    firsts = np.repeat(offsets[line] + backwards * (counts - 1), counts)
+    path = points[firsts + np.repeat(1 - 2 * backwards, counts) * count_up(counts)]
+    return _without_repeats(path, np.append((np.cumsum(counts) - counts)[lifted], len(path)))
+
+
+def _without_repeats(points: Points, offsets: Indices) -> tuple[Points, Indices]:
+    kept = np.append(True, (points[1:, 0] != points[:-1, 0]) | (points[1:, 1] != points[:-1, 1]))
+    kept[offsets[:-1]] = True
+    return points[kept], kept_offsets(offsets, kept)
