@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from robodraw.cli import machines, trace
+from robodraw.cli import machines, simulate, trace, training
 from robodraw.cli.shared import console
 from robodraw.errors import RobodrawError
 
@@ -16,7 +16,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(trace.trace)
+app.command()(simulate.simulate)
 app.command()(machines.machines)
+app.add_typer(training.train_app, name="train")
+app.add_typer(training.evaluate_app, name="evaluate")
 
 
 class _ConsoleHandler(logging.Handler):
