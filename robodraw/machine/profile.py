@@ -20,6 +20,7 @@ from robodraw.units import parse_paper
 REFERENCE = "grbl-servo"
 
 Seconds = Annotated[float, Field(ge=0, le=10)]
+Dialect = Literal["grbl", "grbl-0.9", "grblhal", "fluidnc", "drawcore", "marlin", "uarm", "dexarm", "mirobot"]
 Direction = Literal["right", "left", "up", "down"]
 Origin = Literal["lower-left", "lower-right", "upper-left", "upper-right", "centre"]
 
@@ -34,8 +35,9 @@ _ORIGINS = {
 
 
 class Link(Stored):
-    dialect: Literal["grbl"]
+    dialect: Dialect
     baud: int = Field(115200, gt=0)
+    feed_scale: Positive = 1.0  # the F to send for 1 mm/min, where the firmware has a scale of its own
 
 
 class Axes(Stored):
@@ -80,11 +82,12 @@ class Motion(Stored):
     draw_feed: Positive  # mm/min
     travel_feed: Positive  # mm/min an axis
     acceleration: Positive  # mm/s^2 an axis
-    junction_deviation: Positive = 0.01  # mm
+    junction_deviation: float = Field(0.01, ge=0)  # mm
     lookahead: int = Field(15, ge=1)  # moves that the firmware plans ahead
     arcs: bool = False
     longest_move: Positive | None = None  # mm; for machines that do not move in straight lines
     homing: bool = False
+    home: tuple[float, float] | None = None  # the X and Y that homing ends at; left out, the firmware tells
     rest: tuple[float, float] = (0.0, 0.0)  # the X and Y where jobs start, park and end
 
 
@@ -96,15 +99,30 @@ class PenLift(Stored):
     down: float
     up_seconds: Seconds = 0.0  # the wait after each pen move
     down_seconds: Seconds = 0.0
+    lowering_seconds: Seconds = 0.0  # spread the way down over this long, so that the pen lands softly
+    servo: int = Field(0, ge=0)  # the P of M280
     feed: Positive = 1000  # mm/min, of Z
     acceleration: Positive | None = None  # mm/s^2, of Z, where it differs from X and Y
     taught: bool = False  # Z counts from the paper's taught surface, since the pen could hit the table
+    touch_off: bool = False  # Z counts from where the pen touches the paper as the origin is set
 
     @model_validator(mode="after")
     def _moves(self) -> Self:
         if self.up == self.down:
             raise ValueError("up and down must differ")
+        if self.lift != "z" and min(self.up, self.down) < 0:
+            raise ValueError("up and down are S values, which cannot be negative")
         return self
+
+    @property
+    def lowering_feed(self) -> float:
+        """mm/min of a Z pen on its way down."""
+        return min(self.feed, abs(self.up - self.down) * 60 / (self.lowering_seconds or 1e-9))
+
+    @property
+    def raised_by_reset(self) -> bool:
+        """A reset turns the spindle output off, which is the same as S0."""
+        return self.lift == "spindle" and self.up < self.down
 
 
 class Profile(Stored):
@@ -135,6 +153,15 @@ class Profile(Stored):
             raise ValueError("there must be either a [bed] or an [arm] table")
         return self
 
+    @model_validator(mode="after")
+    def _pen_suits_machine(self) -> Self:
+        pen, dialect = self.pen, self.link.dialect
+        if pen.lift == "servo" and dialect != "marlin":
+            raise ValueError(f"pen.lift is servo (M280), which {dialect} lacks; its servo is spindle or z")
+        if pen.lift == "z" and pen.touch_off and (pen.taught or self.motion.homing):
+            raise ValueError("pen.touch_off must be false with homing or pen.taught, which also set Z")
+        return self
+
     @property
     def reach(self) -> Reach:
         if self.arm:
@@ -146,12 +173,19 @@ class Profile(Stored):
     @property
     def pen_seconds(self) -> tuple[float, float]:
         """How long the pen takes to go up, and to go down, waits included."""
-        pen, moving = self.pen, 0.0
-        if pen.lift == "z":
-            distance, acceleration = abs(pen.up - pen.down), pen.acceleration or self.motion.acceleration
-            peak = min(pen.feed / 60, math.sqrt(distance * acceleration))
-            moving = distance / peak + peak / acceleration
-        return moving + pen.up_seconds, moving + pen.down_seconds
+        pen = self.pen
+        if pen.lift != "z":
+            return pen.up_seconds, pen.lowering_seconds + pen.down_seconds
+        distance, acceleration = abs(pen.up - pen.down), pen.acceleration or self.motion.acceleration
+        peaks = (min(feed / 60, math.sqrt(distance * acceleration)) for feed in (pen.feed, pen.lowering_feed))
+        rising, falling = (distance / peak + peak / acceleration for peak in peaks)
+        return rising + pen.up_seconds, falling + pen.down_seconds
+
+    def changed(self, **tables: dict[str, Any]) -> Self:
+        """A copy with some keys replaced, as in `changed(pen={"up": 5})`."""
+        return self.model_copy(
+            update={name: getattr(self, name).model_copy(update=keys) for name, keys in tables.items()}
+        )
 
     def costs(self, mm_per_unit: float = 1.0) -> MoveCosts:
         motion = self.motion

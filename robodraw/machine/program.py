@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from robodraw.drawing import Drawing, Indices, Pen, Points, Span, pack, transform
 from robodraw.errors import RobodrawError
+from robodraw.machine.gcode import ARC_TOLERANCE
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import REACH_TOLERANCE, Sheet
-
-ARC_TOLERANCE = 0.002  # mm; how closely GRBL's chords follow an arc ($12)
 
 
 class Op(IntEnum):
@@ -26,6 +25,9 @@ class Op(IntEnum):
     BARRIER = 7  # wait until all motion has ended
 
 
+DRAWN = (Op.LINE, Op.CLOCKWISE, Op.ANTICLOCKWISE)
+
+
 @dataclass(frozen=True)
 class Program:
     """Each array has a row a step. A program begins with PEN_UP at the position where it starts."""
@@ -37,6 +39,7 @@ class Program:
     along: NDArray[np.float64]  # how far along that stroke of the plan the step ends
     pens: list[Pen]  # one a stroke
     surface: tuple[float, float, float] | None = None  # see `Sheet.surface`
+    feed: NDArray[np.float64] | None = None  # mm/min of each drawn move, where a G-code file gave its own
 
     def __len__(self) -> int:
         return len(self.op)
@@ -46,15 +49,17 @@ class Program:
         a, b, c = self.surface or (0.0, 0.0, 0.0)
         return a * x + b * y + c
 
-    def done(self, steps: int) -> list[Span]:
-        """The ink that is on the paper once this many steps have been carried out."""
+    def done(self, progress: float) -> list[Span]:
+        """The ink that is on the paper after this many steps; 12.4 is twelve steps and 40% of the next."""
+        steps = int(progress)
         if steps <= 0:
             return []
         op, stroke = self.op[steps - 1], int(self.stroke[steps - 1])
         whole = stroke + 1 if op == Op.PEN_UP and steps > 1 else stroke
         spans = [Span(index, 0.0, math.inf) for index in range(min(whole, len(self.pens)))]
-        if Op.LINE <= op <= Op.ANTICLOCKWISE:
-            spans.append(Span(stroke, 0.0, float(self.along[steps - 1])))
+        if op in DRAWN or (progress > steps and self.op[steps] in DRAWN):
+            along = np.interp(progress - steps, [0, 1], self.along[[steps - 1, min(steps, len(self) - 1)]])
+            spans.append(Span(stroke, 0.0, float(along)))
         return spans
 
     def chords(self) -> tuple[Points, Indices]:
@@ -117,7 +122,7 @@ def compile_program(
 
     program = Program(op, xy, centre, stroke, along, drawing.pens, sheet.surface)
     check_reach(program, profile)
-    return split_long_moves(program, motion.longest_move) if motion.longest_move else program
+    return program
 
 
 def check_reach(program: Program, profile: Profile) -> None:
@@ -133,19 +138,6 @@ def check_reach(program: Program, profile: Profile) -> None:
             f"The move to X{x:.1f} Y{y:.1f} goes {overshoot.max():.2f} mm beyond the reach of {profile.name};"
             " make the drawing smaller or move it."
         )
-
-
-def split_long_moves(program: Program, longest: float) -> Program:
-    """Cut straight moves into pieces, for arms whose path between two points is a curve."""
-    lengths = np.hypot(*np.diff(program.xy, axis=0, prepend=program.xy[:1]).T)
-    counts = np.where(program.op <= Op.LINE, np.maximum(np.ceil(lengths / longest), 1), 1).astype(np.int64)
-    step, share = _divide(counts)
-    before = np.maximum(step - 1, 0)
-    xy = program.xy[before] + share[:, None] * (program.xy[step] - program.xy[before])
-    along = program.along[before] + share * (program.along[step] - program.along[before])
-    return Program(
-        program.op[step], xy, program.centre[step], program.stroke[step], along, program.pens, program.surface
-    )
 
 
 def _divide(counts: Indices) -> tuple[Indices, NDArray[np.float64]]:

@@ -23,7 +23,8 @@ def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
     seconds = np.zeros(len(program))
     if len(step):
         stops_so_far = np.cumsum(program.op >= Op.PEN_DOWN)[step]
-        feed = np.where(program.op[step] == Op.TRAVEL, np.inf, profile.motion.draw_feed / 60)
+        drawing = profile.motion.draw_feed if program.feed is None else program.feed[step]
+        feed = np.where(program.op[step] == Op.TRAVEL, np.inf, drawing / 60)
         on_the_wire = _LINE_BYTES * 10 / profile.link.baud / np.bincount(step)[step]
         feed = np.minimum(feed, np.hypot(*vectors.T) / on_the_wire)
         seconds += np.bincount(

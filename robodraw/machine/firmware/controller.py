@@ -1,0 +1,239 @@
+"""What jobs can ask of a machine, whatever its firmware."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from robodraw.drawing import Pen
+from robodraw.machine.firmware.fault import MachineFault
+from robodraw.machine.firmware.identify import Contact
+from robodraw.machine.firmware.ledger import Ledger
+from robodraw.machine.firmware.link import Link
+from robodraw.machine.firmware.session import Session
+from robodraw.machine.firmware.writer import Line, Surface, Writer, number
+from robodraw.machine.gcode import Vector
+from robodraw.machine.profile import Profile
+from robodraw.machine.program import DRAWN, Op, Program, check_reach
+
+Progress = float  # Program steps confirmed: 12.4 is twelve steps and 40% of the next
+Watch = Callable[[Progress], bool | None]
+
+POLL_SECONDS = 0.2  # GRBL's makers ask for no more than five status reports a second
+WATCH_SECONDS = 0.075
+# A machine whose host has died draws all that it was sent, and a resume draws that again.
+UNRECORDED_SHARE = 0.03
+
+
+class Controller(Session):
+    # The most moves that can be answered and still undrawn.
+    _depth: int
+    # A machine that cannot be held stops when its queue has run out, so its moves are cut to this duration.
+    _move_seconds: ClassVar[float] = math.inf
+
+    def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
+        super().__init__(link)
+        self.identity, self.profile = contact.identity, profile
+        self.alarm: str | None = None
+        self.origin: Vector = (0.0, 0.0, 0.0)
+        self.surface: Surface | None = None
+        self.restarted = contact.greeted  # the firmware's count of its position had begun again
+        self._poll_seconds = POLL_SECONDS
+        self._known_up = False
+
+    @abstractmethod
+    def _read_position(self) -> Vector: ...
+
+    @abstractmethod
+    def _home(self) -> None: ...
+
+    @abstractmethod
+    def restore_origin(self, origin: Vector) -> bool:
+        """On a new connection: put an earlier `origin` back in force, if the firmware has kept its position."""
+
+    @property
+    def progress(self) -> Progress:
+        return self._ledger.done
+
+    @property
+    def can_home(self) -> bool:
+        return self.profile.motion.homing
+
+    def home(self) -> None:
+        with self._guard():
+            self._home()
+            self._known_up = False
+            self.pen_up()
+
+    def unlock(self) -> None:
+        """Clear an alarm without homing. The position is then the user's to vouch for."""
+        self.alarm = None
+
+    def position(self) -> Vector:
+        """Where the machine is, once it has stopped."""
+        with self._guard():
+            self.wait()
+            return self._read_position()
+
+    def set_position(self, x: float = 0.0, y: float = 0.0, z: float | None = None) -> None:
+        """Declare where the pen is now. An arm knows that for itself."""
+        if self.profile.arm:
+            return
+        if z is None and self.profile.pen.lift == "z" and self.profile.pen.touch_off:
+            z, self._known_up = self.profile.pen.down, False
+        self.wait()
+        self._declare(x, y, z)
+
+    def pen_up(self) -> None:
+        """Lift the pen and wait for it. A pen on Z that is already higher stays there."""
+        pen, writer, paper = self.profile.pen, self._writer(), 0.0
+        with self._guard():
+            if pen.lift == "z":
+                x, y, z = self.position()
+                paper = writer.height(x, y)
+                if pen.taught and self.surface is None:  # the paper could be right under the pen
+                    paper = z - (pen.up if self._known_up else pen.down)
+                if (z - paper - pen.up) * (pen.up - pen.down) > -1e-3:
+                    return
+            self._run(*writer.pen(False, paper), self.syntax.barrier)
+            self._known_up = True
+
+    def pen_down(self, z: float | None = None) -> None:
+        """Lower the pen onto the paper, whose height is `z` or else that of `surface`."""
+        writer, self._known_up = self._writer(), False
+        paper = writer.height(*self.position()[:2]) if z is None else z
+        self._run(*writer.pen(True, paper), self.syntax.barrier)
+
+    def move_to(self, x: float | None = None, y: float | None = None, z: float | None = None) -> None:
+        """Go there at travel speed, with the pen as it is, and wait."""
+        axes = {name: value for name, value in zip("xyz", (x, y, z), strict=True) if value is not None}
+        self._known_up &= z is None
+        if axes:
+            self._run(self._writer().travel(**axes), self.syntax.barrier)
+
+    def jog(self, dx: float = 0.0, dy: float = 0.0, dz: float = 0.0) -> None:
+        moves = zip(self.position(), (dx, dy, dz), strict=True)
+        self.move_to(*(here + step if step else None for here, step in moves))
+
+    def wait(self) -> None:
+        """Return when all motion has really ended."""
+        self._run(self.syntax.barrier)
+
+    def sleep(self, seconds: float) -> None:
+        deadline = self.now() + seconds
+        with self._guard():
+            while self.now() < deadline:
+                self._listen()
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Keep the motors powered, so that a knock in a pause cannot shift the drawing."""
+        yield
+
+    def stream(
+        self,
+        program: Program,
+        watch: Watch | None = None,
+        start: Progress = 0.0,
+        change_pen: Callable[[Pen], None] | None = None,
+    ) -> bool:
+        """Run a Program from `start`, and return whether it ended; `watch` stops it by returning True.
+
+        However it ends, `progress` then says how much is on the paper.
+        """
+        self._ledger = Ledger(Line("", done=start), self._depth)
+        self.surface = program.surface or (0.0, 0.0, 0.0)
+        watch, window = watch or (lambda _: False), self._window(program)
+        changes = [int(step) for step in np.flatnonzero(program.op == Op.CHANGE_PEN) if step >= start]
+        for end in [*changes, len(program)]:
+            with self._guard():
+                self.pen_up()
+                finished = start >= end or self._stream(program, max(start, 1.0), end, window, watch)
+                if not finished:
+                    self._halt(None)
+            if (watch(self.progress) and end < len(program)) or not finished:
+                return False
+            if end < len(program) and change_pen:
+                with self.holding():
+                    change_pen(program.pens[program.stroke[end]])
+            start = end + 1
+        return True
+
+    def _stream(self, program: Program, start: float, end: int, window: float, watch: Watch) -> bool:
+        x, y, _ = self.position()
+        if start > 1:
+            _check_approach(program, (x, y), start, self.profile)
+        ledger = self._ledger = Ledger(Line("", done=start, x=x, y=y), self._depth)
+        speed = self.profile.costs().draw_speed
+        self._poll_seconds = min(max(window / speed / 4, 0.05), POLL_SECONDS)  # faster for a tiny job
+        self._known_up = False
+        longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
+        lines = self._writer(program.surface).lines(program, (x, y), start, end, longest)
+        line, barrier = next(lines, None), Line(self.syntax.barrier, barrier=True)
+        recorded_ink, report_at = 0.0, self.now()
+        while line or self._unanswered or ledger.done < end:
+            if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
+                recorded_ink, report_at = ledger.ink, self.now() + WATCH_SECONDS
+                if watch(ledger.done):
+                    return False
+            while line and line.ink <= recorded_ink + window and self._has_room(line):
+                self._send(line)
+                line = next(lines, None)
+            if not self._unanswered and (
+                line is None or (line.ink > ledger.ink + window and self._only_a_barrier_confirms())
+            ):
+                self._send(barrier)
+            self._listen()
+        self._known_up = True
+        return True
+
+    def _window(self, program: Program) -> float:
+        """How many mm of ink may be sent beyond what `watch` has been told of."""
+        points, step = program.chords()
+        ink = float(np.hypot(*np.diff(points, axis=0).T)[np.isin(program.op, DRAWN)[step[1:]]].sum())
+        costs = self.profile.costs()
+        keeps_speed = costs.draw_speed * 0.1 + costs.draw_speed**2 / (2 * costs.acceleration)
+        return max(ink * UNRECORDED_SHARE, keeps_speed * 4 / 3)
+
+    def _only_a_barrier_confirms(self) -> bool:
+        """Whether waiting would bring no news of the lines that are answered but not confirmed."""
+        return True
+
+    def _stop(self, fault: MachineFault | None) -> bool:
+        """With no way to hold the machine, let its short queue run out."""
+        if self._link.broken or self.alarm:
+            return False
+        if fault and not fault.position_kept:
+            return self._lift_after_restart()
+        self.wait()
+        self.pen_up()
+        return True
+
+    def _lift_after_restart(self) -> bool:
+        """Z now counts from wherever the pen was, so lift it as if that were the paper."""
+        self._link.drain(0.5)
+        self._prepare()
+        paper = self._read_position()[2] - self.profile.pen.down
+        self._run(*self._writer().pen(False, paper), self.syntax.barrier)
+        return True
+
+    def _prepare(self) -> None:
+        self._run(*self.syntax.preamble)
+
+    def _declare(self, x: float, y: float, z: float | None) -> None:
+        self._run(f"G92 X{number(x)} Y{number(y)}" + ("" if z is None else f" Z{number(z)}"))
+
+    def _writer(self, surface: Surface | None = None) -> Writer:
+        own = surface or (self.surface if self.surface and any(self.surface) else None)
+        return Writer(self.profile, self.syntax, own, compact=True)
+
+
+def _check_approach(program: Program, at: tuple[float, float], start: float, profile: Profile) -> None:
+    """The way back to a job is not one of its checked moves, and could cross an arm's inner hole."""
+    if profile.arm:
+        path = np.array([at, program.xy[int(start)]])
+        check_reach(replace(program, op=np.zeros(2, np.uint8), xy=path, centre=path), profile)

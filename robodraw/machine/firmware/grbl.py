@@ -1,0 +1,296 @@
+"""GRBL 1.1: character counting, status reports, and a stop by feed hold."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import ClassVar
+
+import numpy as np
+
+from robodraw.drawing import transform
+from robodraw.errors import RobodrawError
+from robodraw.machine.firmware import grbl_reports
+from robodraw.machine.firmware.controller import Controller
+from robodraw.machine.firmware.fault import MachineFault
+from robodraw.machine.firmware.grbl_reports import Status
+from robodraw.machine.firmware.identify import Contact
+from robodraw.machine.firmware.link import Link
+from robodraw.machine.firmware.writer import Line, Syntax
+from robodraw.machine.gcode import ERRORS, Vector
+from robodraw.machine.profile import Profile
+
+BUFFER_BYTES = 127  # GRBL 0.9 holds no more, and every relative holds that many
+SILENT_SECONDS = 5.0  # counted in polls, so that a computer that was busy or asleep blames no machine
+HOMING_SECONDS = 180.0
+
+logger = logging.getLogger(__name__)
+
+
+class Grbl(Controller):
+    syntax = Syntax(preamble=("G21", "G90", "G17", "G94"))
+    _alarms: ClassVar[dict[int, str]] = grbl_reports.ALARMS
+    _still_seconds: ClassVar[float] = 0.03  # between the two reports that show the machine at rest
+
+    def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
+        super().__init__(link, profile, contact)
+        self._outgoing, self._buffered = "", 0
+        self._status, self._reports = Status("Idle"), 0
+        self._offset: Vector | None = None  # of work from machine coordinates, once the firmware has told it
+        self._polled_at, self._silent_polls = self.now(), 0
+        self._idle = self._homing = False
+        self._was_reset = contact.greeted
+        self._settings: dict[int, float] = {}
+        self._depth, self._tolerance = 1024, 0.05
+        self._take_over(contact)
+
+    @property
+    def can_home(self) -> bool:
+        return self.profile.motion.homing and self._settings.get(22, 1) % 2 == 1
+
+    def unlock(self) -> None:
+        self._run("$X")
+        self.alarm = None
+        self._prepare()
+
+    def position(self) -> Vector:
+        return self._read_position() if self.alarm else super().position()
+
+    def restore_origin(self, origin: Vector) -> bool:
+        # Only a reset explains an offset that is gone; otherwise someone has been at the machine.
+        meddled = self._offset and not self._was_reset and not np.allclose(self._offset, origin, atol=0.02)
+        if self.alarm or self.restarted or meddled:
+            return False
+        self._put_back(origin)
+        return True
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        delay = self._settings.get(1, 255)
+        if delay == 255:
+            yield
+            return
+        self.wait()
+        self._run("$1=255")  # alone, as bytes can be lost while the EEPROM is written
+        try:
+            # Only a move powers the motors again: out toward the middle of the bed, and back.
+            here = np.array(self.position()[:2])
+            inward = np.where(self._bed_corners().mean(axis=0) < here, -0.1, 0.1)
+            self.move_to(*(here + inward))
+            self.move_to(*here)
+            yield
+        finally:
+            with suppress(MachineFault):
+                self._run(f"$1={delay:g}")
+
+    def _take_over(self, contact: Contact) -> None:
+        """Begin with a machine that an earlier job may have left running or held."""
+        if self._poll().state in ("Run", "Jog", "Home"):
+            logger.info("The machine is still moving; waiting for it to stop.")
+        while self._poll().state in ("Run", "Jog", "Home") or self._status.braking:
+            self.sleep(0.2)
+        if self._status.state == "Door":
+            raise RobodrawError("The machine's safety door is open; close it and run again.")
+        if self._status.state not in ("Idle", "Alarm"):
+            self._reset()  # a held queue must never run
+        self._run("$I")
+        blocks = re.search(r"\[OPT:[^,]*,(\d+)", "".join(self._said))
+        self._depth = int(blocks[1]) + 16 if blocks else self._depth  # and the stepper's own segments
+        self._settings = grbl_reports.read_settings(self._run("$$"))
+        self._tolerance += 1.5 / max(min(self._settings.get(100, 80), self._settings.get(101, 80)), 1)
+        if self._settings.get(32) == 1 and self.profile.pen.lift == "spindle":
+            raise RobodrawError(
+                "The firmware is in laser mode ($32=1), in which M3 may fire a laser and does not move a"
+                " pen reliably; if this machine holds a pen, send it $32=0 from a serial terminal."
+            )
+        self.profile = grbl_reports.refined(self.profile, self._settings)
+        for _ in range(10):  # the offset comes in every tenth report
+            if self._poll().offset or self._offset:
+                break
+        self.origin, self.restarted = self._offset or self.origin, self._at_zero()
+        if self._status.state == "Alarm":
+            told = [line for line in contact.heard if line.startswith("ALARM")]
+            unknown = "it has not been homed since it started, or it was stopped by a reset or a switch"
+            self.alarm = grbl_reports.explain(told[-1], self._alarms) if told else unknown
+        else:
+            self._prepare()
+
+    def _home(self) -> None:
+        pen = self.profile.pen
+        # Homing would drag a pen that a reset leaves down. With soft limits on, Z cannot move unhomed.
+        if not self.alarm or not (pen.raised_by_reset or (pen.lift == "z" and self._settings.get(20))):
+            if self.alarm:
+                self.unlock()
+            self.pen_up()
+        self._homing, self._polled_at = True, self.now()
+        self._run("$H")
+        self._homing, self.alarm = False, None
+        self._prepare()
+        low, high = np.sort(self._bed_corners(), axis=0)[[0, -1]]
+        toward_low = [int(self._settings.get(23, 0)) >> axis & 1 for axis in (0, 1)]
+        x, y = self.profile.motion.home or np.where(toward_low, low, high).tolist()
+        self._declare(x, y, None)
+
+    def _bed_corners(self) -> np.ndarray:
+        return transform(self.profile.reach.outline()[:-1], self.profile.axes.from_bed)
+
+    def _declare(self, x: float, y: float, z: float | None) -> None:
+        super()._declare(x, y, z)
+        status = self._poll()
+        if status.machine and not status.offset:
+            mx, my, mz = status.machine
+            self._offset = mx - x, my - y, (self._offset or self.origin)[2] if z is None else mz - z
+        self.origin = self._offset or self.origin
+
+    def _put_back(self, origin: Vector) -> None:
+        x, y, z = np.subtract(self._machine_position(), origin).tolist()
+        self._declare(x, y, z if self.profile.pen.lift == "z" else None)
+
+    def _machine_position(self) -> Vector:
+        status = self._poll()
+        return status.machine or grbl_reports.shifted(status.work, self._offset, 1)
+
+    def _at_zero(self) -> bool:
+        """The sign of a restart. A greeting is none: some boards give none, and a soft reset gives one."""
+        return not any(self._machine_position()[:2])
+
+    def _read_position(self) -> Vector:
+        return self._poll().position(self._offset)
+
+    def _has_room(self, line: Line) -> bool:
+        return self._buffered + len(line.text) < BUFFER_BYTES
+
+    def _send(self, line: Line) -> None:
+        self._unanswered.append(line)
+        self._buffered += len(line.text) + 1
+        self._outgoing += line.text + "\n"
+
+    def _only_a_barrier_confirms(self) -> bool:
+        return self._idle
+
+    def _check_link(self, now: float) -> None:
+        if self._homing:  # no report comes until homing has ended
+            if now - self._polled_at > HOMING_SECONDS:
+                raise self._silence()
+        elif now - self._polled_at >= self._poll_seconds:
+            self._silent_polls += 1
+            if self._silent_polls * self._poll_seconds > SILENT_SECONDS:
+                raise self._silence()
+            self._outgoing, self._polled_at = self._outgoing + "?", now
+        if self._outgoing:
+            text, self._outgoing = self._outgoing, ""
+            self._link.write(text)
+
+    def _poll(self) -> Status:
+        with self._guard():
+            seen, self._polled_at = self._reports, -np.inf
+            while self._reports == seen:
+                self._listen()
+            return self._status
+
+    def _hear(self, reply: str) -> None:
+        self._silent_polls = 0
+        if reply == "ok":
+            self._answered()
+        elif reply[0] == "<":
+            self._take_status(reply)
+        elif reply.startswith("error") and self._unanswered:
+            self._ledger.close()
+            self._buffered -= len(self._unanswered[0].text) + 1
+            if self._unanswered[0].text != "$I":  # which some relatives lack
+                raise self._refusal(grbl_reports.explain(reply, ERRORS))
+            self._unanswered.popleft()
+        elif reply.startswith("ALARM"):
+            raise self._alarmed(grbl_reports.explain(reply, self._alarms))
+        elif reply[:4].lower() == "grbl":
+            self._buffered, self._offset = 0, None
+            raise self._restart()
+        else:
+            self._said.append(reply)
+
+    def _answered(self) -> None:
+        if self._unanswered:
+            line = self._unanswered.popleft()
+            self._buffered -= len(line.text) + 1
+            self._idle = False
+            # A reset makes the line that a hold was blocking answer `ok`.
+            held = self._status.state in ("Hold", "Door") and line.done >= 0
+            self._ledger.accept(line._replace(barrier=False) if held else line)
+
+    def _take_status(self, reply: str) -> None:
+        before = self._status.state
+        status = self._status = grbl_reports.read_status(reply, inches=self._settings.get(13) == 1)
+        self._reports += 1
+        self._offset = status.offset or self._offset
+        self._idle = status.state == "Idle"
+        if status.state == "Alarm":
+            if self._ledger.is_waiting and not self.alarm:
+                raise self._alarmed("it gave no reason")
+        elif self._ledger.is_waiting or self._unanswered:
+            x, y, _ = status.position(self._offset)
+            self._ledger.locate(x, y, self._tolerance, self._unanswered[0] if self._unanswered else None)
+            if status.state in ("Hold", "Door") and status.state != before and not self._stopping:
+                logger.warning("The machine is held by its own button or door; release it there to go on.")
+
+    def _alarmed(self, reason: str) -> MachineFault:
+        self._ledger.void()
+        self.alarm = reason
+        return MachineFault(
+            f"The machine raised an alarm: {reason}; clear the cause, then home it or set its origin again.",
+            position_kept=False,
+        )
+
+    def _stop(self, fault: MachineFault | None) -> bool:
+        """Hold, wait for rest, then reset. That empties the queue and keeps the position."""
+        origin, lost = self.origin, self._homing or (fault is not None and not fault.position_kept)
+        self._outgoing, self._homing = "", False
+        self._ledger.close()
+        self._link.write("!")
+        if lost or self._link.broken:
+            self._ledger.void()
+            # After a limit alarm the firmware ignores a reset until it has asked for one.
+            self._link.gather(1.0, lambda reply: "Reset to continue" in reply or "unlock" in reply)
+        else:
+            lost = not self._brake()
+        self._reset()
+        if self._status.state == "Alarm":
+            self.alarm = self.alarm or "it was reset while it moved"
+            if fault:
+                fault.position_kept = False
+            return self.profile.pen.raised_by_reset
+        if fault and lost and not (self.alarm or self._at_zero()):
+            fault.position_kept, lost = True, False  # it greeted after a soft reset, not a restart
+        self.alarm = None
+        if lost:
+            return self._lift_after_restart()
+        if self.profile.pen.lift == "spindle":
+            self._send(self._writer().pen(False)[0])  # at once, before an inverted servo reaches the paper
+        self._prepare()
+        self._put_back(origin)
+        self.pen_up()
+        return True
+
+    def _brake(self) -> bool:
+        """Wait for two reports from one place, since one could date from before the hold."""
+        last, deadline = None, self.now() + 30
+        while self.now() < deadline and not self._link.broken:
+            try:
+                status = self._poll()
+                here = status.machine or status.work
+                if here == last and status.state != "Run" and not status.braking:
+                    return True
+                last = here
+                self.sleep(self._still_seconds)
+            except MachineFault as fault:  # lines behind a refused one are often refused too
+                if not fault.position_kept:
+                    break
+        return False
+
+    def _reset(self) -> None:
+        self._ledger.void()
+        self._link.write("\x18")
+        self._link.gather(3.0, lambda reply: reply[:4].lower() == "grbl")
+        self._link.drain(0.02)  # the answers of stored start-up lines
+        self._unanswered.clear()
+        self._buffered, self._offset, self._silent_polls, self._was_reset = 0, None, 0, True
+        self._poll()

@@ -1,0 +1,133 @@
+"""The dialogue that every dialect shares: lines out, answers in, and a clean stop when anything goes wrong."""
+
+import signal
+import threading
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import ClassVar
+
+from robodraw.machine.firmware.fault import MachineFault
+from robodraw.machine.firmware.ledger import Ledger
+from robodraw.machine.firmware.link import Link
+from robodraw.machine.firmware.writer import Line, Syntax
+
+
+class Session(ABC):
+    syntax: ClassVar[Syntax]
+
+    def __init__(self, link: Link) -> None:
+        self.now = link.now
+        self._link = link
+        self._unanswered: deque[Line] = deque()
+        self._ledger = Ledger(Line("", done=0.0), 0)
+        self._said: deque[str] = deque(maxlen=500)  # what came besides answers, since the last question
+        self._last_heard = self.now()
+        self._guarding = self._stopping = self._interrupted = False
+
+    @abstractmethod
+    def _send(self, line: Line) -> None:
+        """Put a line on its way, and in `_unanswered`."""
+
+    @abstractmethod
+    def _hear(self, reply: str) -> None:
+        """Take in a line from the firmware, and raise MachineFault if it tells of a failure."""
+
+    @abstractmethod
+    def _check_link(self, now: float) -> None:
+        """Called before each read: ask for a sign of life when one is due, and raise if none comes."""
+
+    @abstractmethod
+    def _stop(self, fault: MachineFault | None) -> bool:
+        """End the motion as soon as the firmware allows. Returns whether the pen is then up."""
+
+    def _has_room(self, line: Line) -> bool:
+        return not self._unanswered
+
+    def _answered(self) -> None:
+        if self._unanswered:
+            self._ledger.accept(self._unanswered.popleft())
+
+    def _refusal(self, reason: str) -> MachineFault:
+        """The firmware did not carry out the oldest unanswered line."""
+        line = self._unanswered.popleft().text if self._unanswered else "a line"
+        return MachineFault(f"The machine refused `{line}`: {reason}; check that the profile suits it.")
+
+    def _restart(self) -> MachineFault:
+        self._ledger.void()
+        self._unanswered.clear()
+        return MachineFault(
+            "The controller restarted and lost its position; check its power supply and USB cable.",
+            position_kept=False,
+        )
+
+    def _silence(self) -> MachineFault:
+        self._link.broken = True
+        return MachineFault("The machine has stopped answering; check its cable and its power.")
+
+    def _listen(self) -> None:
+        if self._interrupted and not self._stopping:
+            raise KeyboardInterrupt
+        self._check_link(self.now())
+        replies = self._link.read()
+        if replies:
+            self._last_heard = self.now()
+        first_fault = None
+        for reply in replies:  # all of them, as a failure may be followed by worse
+            try:
+                self._hear(reply)
+            except MachineFault as fault:
+                if first_fault is None or (first_fault.position_kept and not fault.position_kept):
+                    first_fault = fault
+        if first_fault:
+            raise first_fault
+
+    def _run(self, *lines: Line | str) -> list[str]:
+        """Send lines, wait for all answers, and return what else the firmware said meanwhile."""
+        with self._guard():
+            self._said.clear()
+            for text in lines:
+                line = Line(text, barrier=text == self.syntax.barrier) if isinstance(text, str) else text
+                while not self._has_room(line):
+                    self._listen()
+                self._send(line)
+            while self._unanswered:
+                self._listen()
+            return list(self._said)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        """Stop the machine if the block fails. Ctrl-C waits for a moment when no line is half sent."""
+        if self._guarding:
+            yield
+            return
+        defer = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if defer:
+            signal.signal(signal.SIGINT, lambda *_: setattr(self, "_interrupted", True))
+        self._guarding, self._last_heard = True, self.now()
+        try:
+            yield
+            if self._interrupted:
+                raise KeyboardInterrupt
+        except (Exception, KeyboardInterrupt) as error:
+            fault = error if isinstance(error, MachineFault) else None
+            with suppress(MachineFault):  # the first failure is the one to report
+                lifted = self._halt(fault)
+                if fault:
+                    fault.pen_lifted = lifted
+            raise
+        finally:
+            self._guarding = self._interrupted = False
+            if defer:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def _halt(self, fault: MachineFault | None) -> bool:
+        self._stopping = True
+        try:
+            return self._stop(fault)
+        finally:
+            self._stopping = False

@@ -1,0 +1,206 @@
+"""A Program as G-code, a line at a time. Files and the wire both get their lines here."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from robodraw.machine.gcode import ARC_TOLERANCE, arc_sweep, turned
+from robodraw.machine.profile import Profile
+from robodraw.machine.program import Op, Program
+
+Point = tuple[float, float]
+Surface = tuple[float, float, float]
+
+_CHUNK = 2048  # steps turned into Python numbers at once
+_LOWERING_STEPS = 8
+_WIDEST_SWEEP = 3.2  # radians; the ends of a wider arc come too close to fix its centre
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How a dialect spells what every dialect does."""
+
+    preamble: tuple[str, ...] = ("G21", "G90")
+    travel: str = "G0"
+    travel_has_feed: bool = False
+    move_prefix: str = ""
+    needs_spaces: bool = False
+    barrier: str = "G4 P0"  # answered only when all motion has ended
+    dwell: str = "G4 P"
+    dwell_units: int = 1  # in a second
+    arcs: bool = True
+    end: str | None = "M2"
+
+
+class Line(NamedTuple):
+    text: str
+    barrier: bool = False  # its answer proves that it, and all before it, have been carried out
+    # Where the Program stands once the line has been carried out:
+    done: float = -1.0
+    ink: float = 0.0  # mm
+    x: float = 0.0
+    y: float = 0.0
+    arc: tuple[float, float, float] | None = None  # its centre and its sweep
+
+
+def number(value: float) -> str:
+    """At most three decimals, with no exponent and no -0."""
+    return f"{round(value, 3) + 0.0:.10g}"
+
+
+class Writer:
+    """Remembers the feed in force, so a new one is needed whenever the firmware may have forgotten it."""
+
+    def __init__(
+        self, profile: Profile, syntax: Syntax, surface: Surface | None = None, compact: bool = False
+    ) -> None:
+        self._profile, self._syntax, self._surface = profile, syntax, surface
+        self._gap = "" if compact and not syntax.needs_spaces else " "
+        self._feed: tuple[str, float] | None = None
+        self._at: Point = (0.0, 0.0)
+        self._ink, self._longest = 0.0, math.inf
+        self._travel_feed = profile.motion.travel_feed if syntax.travel_has_feed else None
+
+    def height(self, x: float, y: float) -> float:
+        a, b, c = self._surface or (0.0, 0.0, 0.0)
+        return a * x + b * y + c
+
+    def travel(self, **axes: float) -> str:
+        words = [axis.upper() + number(value) for axis, value in axes.items()]
+        return self._move(self._syntax.travel, words, self._travel_feed)
+
+    def pen(self, down: bool, paper: float = 0.0) -> list[Line]:
+        """The lines that move the pen and wait for it. A Z pen moves relative to the height `paper`."""
+        pen = self._profile.pen
+        value, wait = (pen.down, pen.down_seconds) if down else (pen.up, pen.up_seconds)
+        if pen.lift == "z":
+            feed = pen.lowering_feed if down else pen.feed
+            return [Line(self._move("G1", ["Z" + number(paper + value)], feed)), *self._dwell(wait)]
+        # M280 acts at once, even while earlier moves are still running.
+        lines = [Line(self._syntax.barrier, barrier=True)] if pen.lift == "servo" else []
+        if down and pen.lowering_seconds:
+            for step in range(1, _LOWERING_STEPS):
+                lines.append(self._set_servo(round(pen.up + (value - pen.up) * step / _LOWERING_STEPS)))
+                lines += self._dwell(pen.lowering_seconds / (_LOWERING_STEPS - 1))
+        return [*lines, self._set_servo(value), *self._dwell(wait)]
+
+    def lines(
+        self,
+        program: Program,
+        at: Point,
+        start: float = 1.0,
+        end: int | None = None,
+        longest: float = math.inf,
+    ) -> Iterator[Line]:
+        """The steps from `start` to `end`, for a pen that is up and `at` a point, in moves up to `longest`."""
+        first, skipped = int(start), start % 1
+        self._at, self._longest = at, min(longest, self._profile.motion.longest_move or math.inf)
+        before = program.xy[first - 1].tolist()
+        for index, op, point, centre, feed in self._steps(program, first, end or len(program)):
+            if op == Op.TRAVEL:
+                yield from self._travel(point, index + skipped, index + 1)
+            elif op <= Op.ANTICLOCKWISE:
+                sweep = 0.0 if op == Op.LINE else arc_sweep(before, point, centre, op == Op.CLOCKWISE)
+                if index == first:  # back into the middle of a stroke
+                    yield from self._travel(_between(before, point, centre, sweep, skipped), start, start)
+                    yield from self._tag(self.pen(True, self.height(*self._at)), start, start)
+                yield from self._draw(point, centre, sweep * (1 - skipped), feed, index + skipped, index + 1)
+            elif op <= Op.PEN_UP:
+                if index == first and op == Op.PEN_DOWN:
+                    yield from self._travel(point, index, index)
+                yield from self._tag(self.pen(op == Op.PEN_DOWN, self.height(*self._at)), index, index + 1)
+            else:
+                text = "M0" if op == Op.CHANGE_PEN else self._syntax.barrier
+                yield from self._tag([Line(text, barrier=True)], index, index + 1)
+            before, skipped = point, 0.0
+
+    def _steps(
+        self, program: Program, first: int, end: int
+    ) -> Iterator[tuple[int, int, Point, Point, float]]:
+        """Each step's index, op, end point, centre and feed."""
+        for low in range(first, end, _CHUNK):
+            high = min(low + _CHUNK, end)
+            columns = [column[low:high].tolist() for column in (program.op, program.xy, program.centre)]
+            own = program.feed
+            feeds = [self._profile.motion.draw_feed] * (high - low) if own is None else own[low:high].tolist()
+            yield from zip(range(low, high), *columns, feeds, strict=True)
+
+    def _travel(self, end: Point, before: float, after: float) -> Iterator[Line]:
+        start = self._at
+        count = max(math.ceil(math.dist(start, end) / self._longest_travel), 1)
+        for piece in range(1, count + 1):
+            self._at = _between(start, end, end, 0.0, piece / count)
+            text = self._move(self._syntax.travel, self._words(self._profile.pen.up), self._travel_feed)
+            yield Line(text, False, after - (after - before) * (1 - piece / count), self._ink, *self._at)
+
+    def _draw(
+        self, end: Point, centre: Point, sweep: float, feed: float, before: float, after: float
+    ) -> Iterator[Line]:
+        start, radius = self._at, math.dist(self._at, centre)
+        length = abs(sweep) * radius if sweep else math.dist(start, end)
+        count = math.ceil(length / self._longest) or 1
+        if sweep:
+            chords = abs(sweep) * math.sqrt(radius / ARC_TOLERANCE / 8)
+            as_arcs = self._syntax.arcs and self._profile.motion.arcs
+            count = max(count, math.ceil(abs(sweep) / _WIDEST_SWEEP if as_arcs else chords))
+        turn = sweep / count
+        # Rounding could make a full circle of an arc that hardly bulges, so such a one goes as a line.
+        bulges = radius * turn * turn / 8 > ARC_TOLERANCE * 1.01 and radius * abs(turn) > 0.02
+        arc = (centre[0], centre[1], turn) if bulges else None
+        for piece in range(1, count + 1):
+            here = self._at
+            self._at = end if piece == count else _between(start, end, centre, sweep, piece / count)
+            self._ink += length / count
+            code, words = "G1", self._words(self._profile.pen.down)
+            if arc:
+                code, words = "G3" if turn > 0 else "G2", words + _offset(here, self._at, centre)
+            done = after - (after - before) * (1 - piece / count)
+            yield Line(self._move(code, words, feed), False, done, self._ink, *self._at, arc)
+
+    def _words(self, above_paper: float) -> list[str]:
+        x, y = self._at
+        words = ["X" + number(x), "Y" + number(y)]
+        if self._surface and self._profile.pen.lift == "z":
+            words.append("Z" + number(self.height(x, y) + above_paper))
+        return words
+
+    @property
+    def _longest_travel(self) -> float:
+        """Travel is cut only for a machine that cannot be held in mid-move, or does not move straight."""
+        cut = self._longest * 2 if self._syntax.travel_has_feed else math.inf
+        return min(cut, self._profile.motion.longest_move or math.inf)
+
+    def _move(self, code: str, words: list[str], feed: float | None) -> str:
+        # G0 shares its feed with G1 in some builds of Marlin, and keeps its own in others.
+        if feed and (wanted := (code if code == "G0" else "G1", feed)) != self._feed:
+            self._feed = wanted
+            words.append("F" + number(feed * self._profile.link.feed_scale))
+        return self._syntax.move_prefix + code + self._gap + self._gap.join(words)
+
+    def _set_servo(self, value: float) -> Line:
+        if self._profile.pen.lift == "servo":
+            return Line(f"M280 P{self._profile.pen.servo} S{number(value)}")
+        return Line(f"M3 S{number(value)}" if value else "M5")
+
+    def _dwell(self, seconds: float) -> list[Line]:
+        wait = math.ceil(seconds * 1000 - 1e-6) / 1000 * self._syntax.dwell_units
+        return [Line(self._syntax.dwell + number(wait), barrier=True)] if seconds else []
+
+    def _tag(self, lines: list[Line], before: float, after: float) -> Iterator[Line]:
+        for line in lines:
+            yield Line(line.text, line.barrier, after if line is lines[-1] else before, self._ink, *self._at)
+
+
+def _between(start: Point, end: Point, centre: Point, sweep: float, share: float) -> Point:
+    if sweep:
+        return turned(start, centre, sweep * share)
+    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+
+
+def _offset(start: Point, end: Point, centre: Point) -> list[str]:
+    """I and J for the ends as they are written, since firmware refuses an arc that misses its end."""
+    first, last = (complex(round(x, 3), round(y, 3)) for x, y in (start, end))
+    chord, spoke = last - first, complex(*centre) - first
+    spoke += chord * (0.5 - (spoke / chord).real)
+    return ["I" + number(spoke.real), "J" + number(spoke.imag)]

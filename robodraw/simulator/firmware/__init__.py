@@ -1,0 +1,35 @@
+"""Each dialect's counterpart, behind a pyserial-like port with a virtual clock."""
+
+from typing import Any
+
+from robodraw.machine.profile import Dialect, Profile
+from robodraw.simulator.firmware.arms import SimulatedMirobot, SimulatedUArm
+from robodraw.simulator.firmware.board import SimulatedMachine
+from robodraw.simulator.firmware.grbl import SimulatedGrbl
+from robodraw.simulator.firmware.grbl_relatives import (
+    SimulatedDrawCore,
+    SimulatedFluidNc,
+    SimulatedGrbl09,
+    SimulatedGrblHal,
+)
+from robodraw.simulator.firmware.marlin import SimulatedDexArm, SimulatedMarlin
+from robodraw.simulator.firmware.port import Fault, HostKilled, SimulatedPort
+
+__all__ = ["Fault", "HostKilled", "SimulatedMachine", "SimulatedPort", "simulated_machine"]
+
+MACHINES: dict[Dialect, type[SimulatedMachine]] = {
+    "grbl": SimulatedGrbl,
+    "grbl-0.9": SimulatedGrbl09,
+    "grblhal": SimulatedGrblHal,
+    "fluidnc": SimulatedFluidNc,
+    "drawcore": SimulatedDrawCore,
+    "marlin": SimulatedMarlin,
+    "dexarm": SimulatedDexArm,
+    "uarm": SimulatedUArm,
+    "mirobot": SimulatedMirobot,
+}
+
+
+def simulated_machine(profile: Profile, **options: Any) -> SimulatedMachine:
+    """The machine that a profile describes. The options are those of `SimulatedMachine`."""
+    return MACHINES[profile.link.dialect](profile, **options)

@@ -1,0 +1,98 @@
+"""What the tests of the wire share: small jobs, and ways to compare ink."""
+
+import numpy as np
+import shapely
+
+from robodraw.drawing import Drawing, stroke_lengths
+from robodraw.machine.firmware import connect
+from robodraw.machine.profile import load_profile
+from robodraw.machine.program import Op, Program
+from robodraw.simulator.firmware import simulated_machine
+
+ONE_PER_DIALECT = [
+    "grbl-servo",
+    "grbl-z",
+    "grbl-0.9-servo",
+    "grblhal",
+    "fluidnc-pen",
+    "idraw2-a3",
+    "marlin-servo",
+    "ender3",
+    "uarm-swift-pro",
+    "dexarm",
+    "mirobot",
+]
+_ANGLES = np.linspace(0, 2 * np.pi, 25)
+SHAPES = [
+    np.array([[0, 0], [40, 0], [40, 30], [0, 30], [0, 0]], float),
+    np.array([[5.0, 5.0]]),
+    np.stack([20 + 10 * np.cos(_ANGLES), 15 + 10 * np.sin(_ANGLES)], axis=1),
+    np.array([[0, 35], [40, 35], [40, 38], [0, 38]], float),
+]
+
+
+def placed(profile, shapes=SHAPES):
+    """The shapes in the machine's coordinates, near where it rests."""
+    outline = profile.reach.outline()[:, :2] @ profile.axes.from_bed[:2, :2].T
+    rest = np.array(profile.motion.rest)
+    inward = np.where(outline.mean(axis=0) < rest, -1, 1)
+    return [rest + inward * (shape + 3) for shape in shapes]
+
+
+def program_of(strokes, profile, surface=None):
+    """Exactly these strokes, with no curve fitting in between."""
+    rows = [(Op.PEN_UP, profile.motion.rest, 0, 0.0)]
+    for index, stroke in enumerate(strokes):
+        along = np.cumsum(np.hypot(*np.diff(stroke, axis=0, prepend=stroke[:1]).T))
+        rows += [(Op.TRAVEL, stroke[0], index, 0.0), (Op.PEN_DOWN, stroke[0], index, 0.0)]
+        rows += [(Op.LINE, point, index, mm) for point, mm in zip(stroke[1:], along[1:], strict=True)]
+        rows.append((Op.PEN_UP, stroke[-1], index, along[-1]))
+    rows += [(op, profile.motion.rest, len(strokes), 0.0) for op in (Op.TRAVEL, Op.BARRIER)]
+    op, xy, stroke, along = (np.array(column) for column in zip(*rows, strict=True))
+    pens = Drawing(strokes, (1, 1)).pens
+    return Program(op.astype(np.uint8), xy.astype(float), np.zeros(xy.shape), stroke, along, pens, surface)
+
+
+def ready(sim, profile=None):
+    """Connect, and set the origin as a job would."""
+    machine = connect(sim.open(), profile or sim.profile)
+    if machine.can_home:
+        machine.home()
+    else:
+        machine.set_position()
+    if sim.profile.pen.taught and sim.profile.bed:
+        machine.set_position(0, 0, sim.body.z)
+    return machine
+
+
+def rig(name="grbl-servo", changes=None, **options):
+    """A simulated machine, its controller, some strokes and their Program."""
+    profile = load_profile(name).changed(**changes or {})
+    sim = simulated_machine(profile, **options)
+    sim.record = True
+    strokes = placed(profile)
+    return sim, ready(sim), strokes, program_of(strokes, profile, options.get("surface"))
+
+
+def farthest(strokes, others):
+    """How far any ink of `strokes` lies from `others`."""
+    if not strokes:
+        return 0.0
+    points = shapely.points(shapely.get_coordinates(shapely.segmentize(_geometry(strokes), 0.2)))
+    return float(shapely.distance(points, _geometry(others)).max()) if others else np.inf
+
+
+def assert_same_ink(drawn, planned, tolerance=0.03):
+    assert farthest(planned, drawn) <= tolerance, "ink is missing"
+    assert farthest(drawn, planned) <= tolerance, "ink is stray"
+
+
+def length(strokes):
+    return float(stroke_lengths(strokes).sum()) if strokes else 0.0
+
+
+def _geometry(strokes):
+    parts = [
+        shapely.LineString(stroke) if len(stroke) > 1 else shapely.Point(stroke[0]) for stroke in strokes
+    ]
+    return shapely.GeometryCollection(parts)
