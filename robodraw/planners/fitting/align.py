@@ -32,10 +32,11 @@ class Hand(NamedTuple):
     tremor: float  # what no warp explains
 
 
-STEADY = Hand(stretch=0.02, bend=0.012, wobble=0.002, tremor=0.005)
+STEADY = Hand(stretch=0.02, bend=0.011, wobble=0.0005, tremor=0.0018)
+USUAL = Hand(stretch=0.035, bend=0.018, wobble=0.004, tremor=0.005)
 LOOSE = Hand(stretch=0.06, bend=0.025, wobble=0.01, tremor=0.008)
 RULER = Hand(stretch=0.03, bend=0.0, wobble=0.0, tremor=0.014)  # affine only, to sift the poses
-BEND_LENGTH, WOBBLE_LENGTH = 0.2, 0.07
+BEND_LENGTH, WOBBLE_LENGTH = 0.24, 0.07
 STEP = 0.006  # between samples
 DIRECTION_WEIGHT = 0.012
 INDEPENDENT = 0.05  # the length of line that counts as one observation
@@ -100,22 +101,34 @@ class Aligner:
         finals = [
             self._refine(alignment.corrected_pose, hand, drawn, rounds=10)
             for alignment in sifted[:FINALISTS]
-            for hand in (STEADY, LOOSE)
+            for hand in (STEADY, USUAL, LOOSE)
         ]
         return max(finals, key=lambda alignment: alignment.evidence)
 
     def agreement(self, alignment: Alignment) -> float:
-        """The share of the person's lines that lie on the target, beyond what would do so by chance."""
+        """The share of the person's lines that lie on the target, beyond what would do so by chance.
+
+        Any outline fits any other once it is bent or blown up enough, so those count against it.
+        """
         drawn = self.drawn.thinned(400)
         points = alignment.to_target(drawn.points)
-        tangents = drawn.tangents @ turning(-alignment.corrected_pose[1])
+        log_scale, angle = alignment.corrected_pose[:2]
+        tangents = drawn.tangents @ turning(-angle)
+        bends = alignment.basis(undo(alignment.pose, drawn.points))[..., 6:] @ alignment.weights[6:]
+        strains = [
+            np.hypot(*alignment.weights[4:6]) / 0.22,
+            np.sqrt(bends.var(axis=0).sum()) / 0.05,
+            max(log_scale, 0) / 0.5,
+            angle / 0.7,
+        ]
 
         def share(shift: Values) -> float:
             gaps = self._lines.query(directed(points + shift, tangents, DIRECTION_WEIGHT))[0]
             return float(np.exp(-((gaps / 0.016) ** 4)).mean())
 
-        chance = np.median([share(0.08 * turning(angle)[0]) for angle in range(6)])
-        return float(np.clip((share(np.zeros(2)) - chance) / max(1 - chance, 0.05), 0, 1))
+        chance = np.median([share(0.08 * turning(way)[0]) for way in range(6)])
+        beyond_chance = np.clip((share(np.zeros(2)) - chance) / max(1 - chance, 0.05), 0, 1)
+        return float(beyond_chance * np.exp(-np.power(strains, 4).sum()))
 
     def _refine(self, pose: Values, hand: Hand, drawn: Samples, rounds: int) -> Alignment:
         """Gauss-Newton steps on the posterior, while the distance at which lines attract shrinks."""

@@ -15,10 +15,11 @@ from robodraw.planners.fitting.align import Aligner, Alignment
 from robodraw.planners.fitting.cover import Cover
 from robodraw.render import render
 
-POOR_FIT = 0.7
+POOR_FIT = 0.6
 LINE_WIDTH = 2.5  # px; planners see everybody's lines at one width, whatever pen drew them
-REACH = 4.5  # tremors, within which a line of the person's is a copy of the target's
-SPECK = 0.02  # of the target's size: less ink than this in all is dirt on a blank sheet
+REACH = 0.022  # of the copy's size: a line this near to the target's is a copy of it
+FEW_MARKS = 0.35  # of the target's size: less ink than this is dirt on a blank sheet...
+CONVINCING = 10.0  # ...unless it matches with this much evidence
 WARP_GRID = 48
 
 Move = Callable[[Points], Points]
@@ -37,12 +38,12 @@ def fit_target(
 ) -> Fit:
     """Warp the layers onto the lines of `drawn`, and take away what those lines already show.
 
-    `placed` is the 3 x 3 matrix that puts the layers where they would go on a blank sheet, in `drawn`'s pixels.
+    `placed` is the 3 x 3 matrix to where the layers would go on a blank sheet, in `drawn`'s pixels.
     """
     matrix = np.eye(3) if placed is None else placed
     theirs = _centre_lines(Ink(drawn.darkness if drawn.known is None else drawn.darkness * drawn.known))
-    if not theirs.strokes and drawn.known is None and placed is None:
-        return Fit(list(layers), None, 1.0, lambda points: points)
+    if not theirs.strokes and drawn.known is None and np.allclose(matrix, np.eye(3)):
+        return Fit(list(layers), None, 1.0, _unmoved)
     nominal = [_lines_of(layer).mapped(lambda points: transform(points, matrix)) for layer in layers]
     guide = _guide(layers, nominal)
     if not guide:
@@ -50,15 +51,20 @@ def fit_target(
     low, high = Drawing(guide, drawn.size).bounds
     centre, size = (low + high) / 2, max(float((high - low).max()), 10.0)
 
-    score, warp, reach = 1.0, lambda points: points, LINE_WIDTH
-    if theirs.ink_length + LINE_WIDTH * len(theirs.strokes) > SPECK * size:
-        aligner = Aligner(*([(line - centre) / size for line in lines] for lines in (guide, theirs.strokes)))
+    score, warp, reach = 1.0, _unmoved, LINE_WIDTH
+    lines = theirs.strokes
+    if lines:
+        aligner = Aligner(*([(line - centre) / size for line in part] for part in (guide, lines)))
         alignment = aligner.best()
-        score, warp = aligner.agreement(alignment), _tabulated(alignment, centre, size)
-        reach = max(REACH * alignment.hand.tremor * size * np.exp(alignment.corrected_pose[0]), LINE_WIDTH)
+        agreement = aligner.agreement(alignment)
+        if theirs.ink_length < FEW_MARKS * size and (agreement < POOR_FIT or alignment.evidence < CONVINCING):
+            lines = []
+        else:
+            score, warp = agreement, _tabulated(alignment, centre, size)
+            reach = max((REACH + alignment.hand.wobble) * size * np.exp(alignment.corrected_pose[0]), reach)
 
     warped = [_divided(drawing, size / 100).mapped(warp) for drawing in nominal]
-    cover = Cover(_guide(layers, warped), theirs.strokes, drawn, reach, max(pen_width, LINE_WIDTH))
+    cover = Cover(_guide(layers, warped), lines, drawn, reach, max(pen_width, LINE_WIDTH))
     canvas = render(cover.copied, drawn.size, LINE_WIDTH) if cover.copied else None
     fitted = []
     for layer, drawing in zip(layers, warped, strict=True):
@@ -69,6 +75,10 @@ def fit_target(
         elif rest.strokes:
             fitted.append(replace(layer, content=rest))
     return Fit(fitted, canvas, score, lambda points: warp(transform(points, matrix)))
+
+
+def _unmoved(points: Points) -> Points:
+    return points
 
 
 def _centre_lines(ink: Ink) -> Drawing:

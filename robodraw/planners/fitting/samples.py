@@ -23,6 +23,8 @@ class Samples:
     def of(cls, strokes: Sequence[Points], step: float) -> "Samples":
         """At most `step` apart, with both ends of every stroke."""
         corners, offsets = pack(strokes)
+        if not len(corners):
+            return cls(corners, corners, offsets[:0], np.empty(0))
         reached = distances_along(corners)
         starts = reached[offsets[:-1]]
         lengths = reached[offsets[1:] - 1] - starts

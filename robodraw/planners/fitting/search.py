@@ -1,6 +1,6 @@
 """Where on the target might the person's lines belong? A coarse search over size, turn and place.
 
-Lengths are in target sizes, from the target's centre. A pose is (log scale, angle, x, y): the person's copy is
+Lengths are in target sizes, from the target's centre. A pose is (log scale, angle, x, y): the copy is
 the target scaled and turned about its centre, and then shifted.
 """
 
