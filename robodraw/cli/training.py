@@ -1,10 +1,12 @@
 """`robodraw train` and `robodraw evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from robodraw.cli.shared import JsonOption, check_output, console, emit_json
+from robodraw.errors import RobodrawError
 from robodraw.options import Device
 
 train_app = typer.Typer(help="Train a planner's networks on ordered strokes.", no_args_is_help=True)
@@ -18,3 +20,86 @@ Steps = Annotated[int | None, typer.Option(min=1, help="Training steps. Default:
 Minutes = Annotated[float | None, typer.Option(min=0.01, help="Finish by then, with fewer steps if need be.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
 DeviceName = Annotated[Device, typer.Option("--device", help="Where the networks run.")]
+
+
+@train_app.command("dor")
+def train_dor(
+    data: Data,
+    out: Out,
+    preset: Annotated[
+        Literal["general", "paper", "tune"],
+        typer.Option(help="general: as shipped. paper: 48 x 48, no attention. tune: go on from --weights."),
+    ] = "general",
+    codes: Annotated[
+        Literal["none", "points", "image"], typer.Option(help="What Seq2Order is told at each step.")
+    ] = "image",
+    weights: Annotated[
+        Path | None, typer.Option(help="Start from these weights. Default for tune: the shipped ones.")
+    ] = None,
+    steps: Steps = None,
+    examples: Annotated[int | None, typer.Option(min=1, help="How many varied drawings to make.")] = None,
+    cache: Annotated[
+        Path | None, typer.Option(help="Keep those drawings in this folder, for other runs.")
+    ] = None,
+    minutes: Minutes = None,
+    seed: Seed = 0,
+    device: DeviceName = "auto",
+    json: JsonOption = False,
+) -> None:
+    """Train Im2Seq and Seq2Order. Run the same command again to resume."""
+    check_output(out, (".safetensors",), weights)
+    from robodraw.planners.networks import shipped
+    from robodraw.training.dor import recipe
+    from robodraw.training.loop import is_first_process
+
+    start = weights or (shipped("dor") if preset == "tune" else None)
+    if start and codes != "image":
+        raise RobodrawError("A network keeps the codes that it began with; leave out --codes.")
+    chosen = recipe.choose_recipe(preset, codes, steps, examples, minutes, seed, device)
+    losses = recipe.train_dor(data, out, chosen, start, cache)
+    if is_first_process():
+        console.print(f"Wrote {out}; use it with --weights.")
+        if json:
+            emit_json({"weights": out, "losses": losses})
+
+
+@evaluate_app.command("dor")
+def evaluate_dor(
+    data: Data,
+    weights: Annotated[
+        list[Path] | None, typer.Option(help="Repeat it to compare several. Default: the shipped ones.")
+    ] = None,
+    split: Annotated[Literal["test", "validation", "all"], typer.Option(help="Which drawings.")] = "test",
+    limit: Annotated[int | None, typer.Option(min=1, help="Score this many from each of DATA.")] = None,
+    device: DeviceName = "auto",
+    json: JsonOption = False,
+) -> None:
+    """Score recovered orders against the writers', beside a simple rule and Im2Seq alone."""
+    from dataclasses import asdict
+
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from robodraw.training.dor.scoring import evaluate
+    from robodraw.training.readers import read_records
+    from robodraw.training.strokes import select
+
+    results = {}
+    for path in data:
+        records = select(read_records(path), None if split == "all" else split, limit)
+        if not records:
+            raise RobodrawError(f"{path} has no drawings in its {split} split; try --split all.")
+        rows = evaluate(records, weights or [None], device)
+        results[str(path)] = [asdict(row) for row in rows]
+        if json:
+            continue
+        table = Table("Strokes", "Drawings", "Method", "Right", "DTW", "Direction", "Tau", "Lifts", box=None)
+        table.title, table.pad_edge = Text(path.name), False
+        for row in rows:
+            tau = "" if row.tau is None else f"{row.tau:.2f}"
+            figures = f"{row.right:.1%}", f"{row.dtw:.1f}", f"{row.direction:.1%}", tau, f"{row.lifts:.2f}"
+            table.add_row(row.strokes, str(row.drawings), row.method, *figures)
+        Console(width=100).print(table)
+    if json:
+        emit_json(results)

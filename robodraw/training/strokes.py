@@ -30,9 +30,9 @@ class Record:
         return "validation" if lot == 0 or self.stated_split == "validation" else "train"
 
 
-def select(records: Iterable[Record], split: Split, limit: int | None = None) -> list[Record]:
-    """The records of one split; with `limit`, that many spread evenly over it."""
-    chosen = [record for record in records if record.split == split]
+def select(records: Iterable[Record], split: Split | None, limit: int | None = None) -> list[Record]:
+    """The records of one split, or of all; with `limit`, that many spread evenly over it."""
+    chosen = [record for record in records if split in (None, record.split)]
     if limit is None or limit >= len(chosen):
         return chosen
     return [chosen[index * len(chosen) // limit] for index in range(limit)]

@@ -1,0 +1,299 @@
+"""Im2Seq and Seq2Order (Yang et al., "Drawing Order Recovery from Trajectory Components").
+
+Shapes are as in `scene`; T counts steps in training and beams in a search, and D is the width.
+Both networks point at one of a part's own moves, where the paper predicts a place in a 48 x 48 picture, so
+every choice is a real component at any size of picture.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from robodraw.options import Script
+from robodraw.planners.dor import scene as features
+from robodraw.planners.dor.scene import MIDDLE, STEP_SIDE, Scene
+
+KIND = "dor"
+SCRIPTS = get_args(Script)
+Codes = Literal["none", "points", "image"]
+NEVER = -1e4  # the score of what may not be chosen
+ORDERINGS = 3  # learned tallies of "this should come first"
+
+
+@dataclass(frozen=True)
+class Config:
+    side: int = 64  # of the picture that the CNN sees
+    width: int = 160
+    layers: int = 5  # of attention between components; the paper has none
+    codes: Codes = "image"  # what Seq2Order is told at each step: nothing, the paper's PbC, or its IbC
+    sight: int = 32  # the width of what is worked out for every move at every step
+
+
+class Encoding(NamedTuple):
+    """What holds for a whole part."""
+
+    scene: Scene
+    components: Tensor  # (B, N, D)
+    moves: Tensor  # (B, 2N + 1, D)
+    looks: Tensor  # (B, 1, 2N, sight)
+    tallies: Tensor  # (B, N, 2N * kinds)
+    precedence: Tensor  # (B, N, N) the log odds that one component is begun before another
+
+
+class View(NamedTuple):
+    """What holds at each step."""
+
+    undrawn: Tensor  # (B, T, N)
+    last: Tensor  # (B, T, D) the last move
+    image_code: Tensor  # (B, T, D)
+    pen: Tensor  # (B, T, 2)
+    sight: Tensor  # (B, T, 2N, sight)
+
+
+class Memory(NamedTuple):
+    """Seq2Order's reading of Im2Seq's sequence."""
+
+    keys: Tensor  # (B, heads, N, 32)
+    values: Tensor
+    moves: Tensor  # (B, 2N + 1, D)
+
+
+def pick(table: Tensor, rows: Tensor) -> Tensor:
+    """`table[b, rows[b, t]]`."""
+    offsets = torch.arange(len(table), device=rows.device)[:, None] * table.shape[1]
+    return table.flatten(0, 1).index_select(0, (rows + offsets).flatten()).unflatten(0, rows.shape)
+
+
+def visits_before(moves: Tensor, count: int) -> Tensor:
+    """(B, T, 2N): how often each move was made before each step of these sequences."""
+    made = functional.one_hot(moves, count + 1)[..., :count].float()
+    return made.cumsum(1) - made
+
+
+def _heads(values: Tensor) -> Tensor:
+    return values.unflatten(2, (-1, 32)).transpose(1, 2)
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    weights = (queries @ keys.mT * 32**-0.5 + bias).softmax(3)
+    return (weights @ values).transpose(1, 2).flatten(2)
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
+
+
+def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2)
+    nn.init.kaiming_normal_(layer.weight)
+    return nn.Sequential(layer, nn.ReLU(inplace=True))
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.merge = nn.Linear(width, width)
+        self.think = nn.Sequential(nn.LayerNorm(width), _mlp(width, 3 * width, width))
+
+    def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
+        queries, keys, values = _heads(self.project(tokens)).chunk(3, 1)
+        tokens = tokens + self.merge(_attend(queries, keys, values, bias))
+        return tokens + self.think(tokens)  # type: ignore[no-any-return]
+
+
+class Pointer(nn.Module):
+    """Scores every move and "stop", and says for each move whether the pen is lifted before it."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.sizes = [config.width, 2 * config.sight, 1]
+        self.read = nn.Sequential(nn.LayerNorm(config.width), nn.Linear(config.width, sum(self.sizes)))
+
+    def forward(self, state: Tensor, moves: Tensor, view: View) -> tuple[Tensor, Tensor]:
+        query, taste, stop = self.read(state).split(self.sizes, 2)
+        seen = (taste.unflatten(2, (2, -1)) @ view.sight.mT).float() * 0.3  # (B, T, 2, 2N)
+        scores = (query @ moves[:, :-1].mT).float() * self.sizes[0] ** -0.5 + seen[:, :, 0]
+        return torch.cat([scores, stop.float()], 2), seen[:, :, 1]
+
+
+class Im2Seq(nn.Module):
+    """Section 2.1: from the whole drawing, the part drawn so far and the pen, score the next move.
+
+    The paper runs its whole CNN at every step. Here the deep CNN sees the whole drawing once, and is read
+    along each component; a shallow one sees the three pictures at every step.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        width, self.heads = config.width, config.width // 32
+        self.fine = nn.Sequential(_convolution(1, 32, 4, 8), _convolution(32, 32))
+        self.coarse = nn.Sequential(_convolution(32, 64, 2), _convolution(64, 64))
+        self.whole = nn.Sequential(
+            _convolution(64, 64, 2), nn.Flatten(), nn.Linear(64 * (config.side // 16) ** 2, width)
+        )
+        self.token = _mlp(features.TOKEN_FEATURES + 3 * 32 + 64, 2 * width, width)
+        self.script = nn.Embedding(len(SCRIPTS), width)
+        nn.init.zeros_(self.script.weight)
+        self.relate = _mlp(features.RELATION_FEATURES, 32, config.layers * self.heads + ORDERINGS)
+        self.blocks = nn.ModuleList(Block(width) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(width)
+        self.order = nn.Linear(width, 2 * ORDERINGS * 32)
+        self.direct = nn.Linear(width, 2 * width)
+        self.start = nn.Parameter(torch.zeros(width))
+        self.look = nn.Linear(width, config.sight)
+        self.step = nn.Sequential(
+            _convolution(3, 32, 4, 4), nn.Flatten(), nn.Linear(32 * (STEP_SIDE // 4) ** 2, width)
+        )
+        self.see = nn.Linear(features.LINK_FEATURES + features.TALLIES + ORDERINGS + 2, config.sight, False)
+        self.think = _mlp(3 * width, 2 * width, width)
+        self.pointer = Pointer(config)
+
+    def encode(self, scene: Scene) -> Encoding:
+        fine = self.fine(scene.picture[:, None].contiguous(memory_format=torch.channels_last))
+        coarse = self.coarse(fine)
+        probes = scene.points[:, :, ::MIDDLE] * 0.9  # both ends and the middle
+        read = [
+            functional.grid_sample(layer.float(), at, align_corners=False).permute(0, 2, 3, 1).flatten(2)
+            for layer, at in ((fine, probes), (coarse, probes[:, :, 1:2]))
+        ]
+        tokens = self.token(torch.cat([scene.tokens, *read], 2))
+        tokens = tokens + (self.whole(coarse) + self.script(scene.script))[:, None].to(tokens.dtype)
+        related = self.relate(scene.relations).permute(0, 3, 1, 2)  # (B, kinds, N, N)
+        orderings, *biases = related.split([ORDERINGS] + [self.heads] * len(self.blocks), 1)
+        absent = (~scene.present[:, None, None] * NEVER).to(related.dtype)
+        for block, bias in zip(self.blocks, biases, strict=True):
+            tokens = block(tokens, torch.add(absent, bias, alpha=4))
+        tokens = self.norm(tokens)
+        earlier, later = _heads(self.order(tokens)).chunk(2, 1)
+        before = earlier @ later.mT * 0.1 + orderings * 2
+        before = before - before.mT
+        learned = functional.softplus(before).permute(0, 2, 3, 1).repeat_interleave(2, 2)
+        tallies = torch.cat([scene.tallies.to(learned.dtype), learned], 3).flatten(2)
+        moves = self.direct(tokens).view(len(tokens), -1, tokens.shape[2])
+        start = self.start.to(moves.dtype).expand(len(moves), 1, -1)
+        return Encoding(
+            scene, tokens, torch.cat([moves, start], 1), self.look(moves)[:, None], tallies, before[:, 0]
+        )
+
+    def image_code(self, scene: Scene, undrawn: Tensor, last: Tensor) -> Tensor:
+        """Section 2.2's IbC: the full, the recovered and the position picture, through a CNN."""
+        drawn = (1 - undrawn) @ scene.marks
+        whole = scene.marks.sum(1, keepdim=True).to(drawn.dtype).expand_as(drawn)
+        pictures = torch.stack([whole, drawn, pick(scene.spots, last).to(drawn.dtype)], 3)
+        code: Tensor = self.step(pictures.view(-1, STEP_SIDE, STEP_SIDE, 3).permute(0, 3, 1, 2))
+        return code.unflatten(0, last.shape)
+
+    def view(self, encoding: Encoding, visits: Tensor, last: Tensor) -> View:
+        scene = encoding.scene
+        undrawn = undrawn_after(scene, visits)
+        counts = (undrawn @ encoding.tallies).view(*visits.shape, -1).log1p()
+        both_ways = torch.stack([visits, visits.unflatten(2, (-1, 2)).flip(3).flatten(2)], 3)
+        facts = [pick(scene.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
+        sight = (self.see(torch.cat(facts, 3)) + encoding.looks).relu_()
+        code = self.image_code(scene, undrawn, last)
+        return View(undrawn, pick(encoding.moves, last), code, pick(scene.pens, last), sight)
+
+    def forward(self, encoding: Encoding, view: View) -> tuple[Tensor, Tensor]:
+        left = view.undrawn / view.undrawn.sum(2, keepdim=True).clamp(min=1) @ encoding.components
+        state = self.think(torch.cat([view.last, view.image_code, left], 2))
+        return self.pointer(state, encoding.moves, view)  # type: ignore[no-any-return]
+
+    @torch.no_grad()
+    def sequence(self, encoding: Encoding) -> Tensor:
+        """(B, N): every wanted component once, each step taking the best move; then padding."""
+        wanted = encoding.scene.wanted
+        stop = 2 * wanted.shape[1]
+        visits = torch.zeros(len(wanted), 1, stop + 1, device=wanted.device)
+        moves = [torch.full((len(wanted), 1), stop, device=wanted.device)]
+        for _ in range(int(wanted.sum(1).max())):
+            view = self.view(encoding, visits[..., :stop], moves[-1])
+            free = view.undrawn.repeat_interleave(2, 2) > 0
+            best = self(encoding, view)[0][..., :stop].masked_fill(~free, NEVER).argmax(2)
+            moves.append(best.where(free.any(2), stop))
+            visits.scatter_(2, moves[-1][..., None], 1)
+        return functional.pad(torch.cat(moves[1:], 1), (0, stop // 2 + 1 - len(moves)), value=stop)
+
+
+def undrawn_after(scene: Scene, visits: Tensor) -> Tensor:
+    return ((visits[..., ::2] + visits[..., 1::2] == 0) & scene.wanted[:, None]).float()
+
+
+class Seq2Order(nn.Module):
+    """Section 2.2: an encoder-decoder GRU with attention, which corrects Im2Seq's sequence.
+
+    Beyond the paper, it may go over a component again, as people do.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        width, self.codes = config.width, config.codes
+        self.point_code = _mlp(2, width, width) if self.codes == "points" else nn.Identity()
+        self.encoders = nn.ModuleList(nn.GRU(width, width // 2, batch_first=True) for _ in range(2))
+        self.agree = nn.Linear(width, 2 * width, bias=False)
+        self.recall = nn.Linear(width, 2 * width)
+        self.decoder = nn.GRU(width, width, batch_first=True)
+        self.ask = nn.Linear(2 * width, width)
+        self.heed_undrawn = nn.Parameter(torch.linspace(4, -2, width // 32))
+        self.think = _mlp(3 * width, 3 * width, width)
+        self.pointer = Pointer(config)
+
+    def _coded(self, moves: Tensor, image_code: Tensor, pen: Tensor) -> Tensor:
+        if self.codes == "none":
+            return moves
+        return moves + (image_code if self.codes == "image" else self.point_code(pen))
+
+    def encode(self, im2seq: Im2Seq, encoding: Encoding, sequence: Tensor | None) -> Memory:
+        """Training may leave out the sequence, which is slow to make and says little at first."""
+        scene, components, moves = encoding.scene, encoding.components, encoding.moves
+        if sequence is not None:
+            made = functional.one_hot(sequence, moves.shape[1])[..., :-1].float()  # (B, N, 2N)
+            code = im2seq.image_code(scene, undrawn_after(scene, made.cumsum(1)), sequence)
+            coded = self._coded(pick(moves, sequence), code, pick(scene.pens, sequence))
+            steps = torch.arange(sequence.shape[1], device=sequence.device)
+            backwards = (scene.wanted.sum(1, keepdim=True) - 1 - steps) % len(steps)  # padding stays last
+            onward, back = self.encoders[0](coded)[0], self.encoders[1](pick(coded, backwards))[0]
+            states = made.mT @ torch.cat([onward, pick(back, backwards)], 2)  # (B, 2N, D), by move
+            components = components + states[:, ::2] + states[:, 1::2]
+            same, opposite = self.agree(states).chunk(2, 2)
+            heard = same + opposite.unflatten(1, (-1, 2)).flip(2).flatten(1, 2)
+            moves = moves + functional.pad(heard, (0, 0, 0, 1))
+        keys, values = _heads(self.recall(components)).chunk(2, 1)
+        return Memory(keys, values, moves)
+
+    def forward(
+        self, scene: Scene, memory: Memory, view: View, hidden: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Scores, lifts and the decoder's states. With `hidden`, T counts beams that each take one step."""
+        coded = self._coded(view.last, view.image_code, view.pen)
+        if hidden is None:
+            states = self.decoder(coded)[0]
+        else:
+            states = self.decoder(coded.flatten(0, 1)[:, None], hidden.flatten(0, 1)[None])[0].view_as(hidden)
+        known = torch.cat([states.to(coded.dtype), coded], 2)
+        bias = (
+            view.undrawn[:, None] * self.heed_undrawn[:, None, None] + ~scene.present[:, None, None] * NEVER
+        )
+        context = _attend(_heads(self.ask(known)), memory.keys, memory.values, bias.to(coded.dtype))
+        scores, lifts = self.pointer(self.think(torch.cat([known, context], 2)), memory.moves, view)
+        return scores, lifts, states
+
+
+class Dor(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        self.im2seq, self.seq2order = Im2Seq(config), Seq2Order(config)
+
+
+def build(config: dict[str, Any]) -> Dor:
+    return Dor(Config(**config))
+
+
+def allowed(scene: Scene, undrawn: Tensor) -> Tensor:
+    """(B, T, 2N + 1): any move on a wanted component, and "stop" only once all of them are drawn."""
+    moves = scene.wanted.repeat_interleave(2, 1)[:, None].expand(-1, undrawn.shape[1], -1)
+    return torch.cat([moves, undrawn.sum(2, keepdim=True) == 0], 2)

@@ -1,0 +1,130 @@
+"""Run the networks on parts: Im2Seq proposes a sequence, and a beam search of Seq2Order corrects it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from robodraw.drawing import MoveCosts
+from robodraw.options import Script
+from robodraw.planners.dor.components import Outline
+from robodraw.planners.dor.model import NEVER, SCRIPTS, Dor, allowed, pick
+from robodraw.planners.dor.scene import Scene, make_scene
+from robodraw.planners.dor.warping import TOLERANCE, warp
+
+BATCH_PAIRS = 80_000  # of components, which is what memory grows with
+THRIFT = 4.0  # log odds that a large sketch gives up to save a second of machine time
+
+
+@dataclass(frozen=True)
+class Search:
+    beams: int = 8
+    correct: bool = True  # False leaves out Seq2Order, for the ablation
+    retrace: bool = True
+    costs: MoveCosts | None = None  # weigh machine time against likeness
+
+
+class Order(NamedTuple):
+    moves: list[int]
+    lifts: list[bool]
+    log_chance: float
+
+
+def find_orders(
+    network: Dor, outlines: Sequence[Outline], scripts: Sequence[Script], search: Search
+) -> list[Order]:
+    device = next(network.parameters()).device
+    orders = {}
+    with torch.inference_mode():
+        for batch in _batches([len(outline.points) for outline in outlines]):
+            chosen = [outlines[index] for index in batch]
+            scene = make_scene(
+                chosen, [SCRIPTS.index(scripts[i]) for i in batch], network.config.side, device
+            )
+            for index, beams in zip(batch, _beam_search(network, scene, search), strict=True):
+                orders[index] = beams[0] if search.costs else _consensus(outlines[index], beams)
+    return [orders[index] for index in range(len(outlines))]
+
+
+def _batches(sizes: list[int]) -> Iterator[list[int]]:
+    """Parts of about the same size go together."""
+    waiting = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+    while waiting:
+        count = max(BATCH_PAIRS // max(sizes[waiting[0]], 20) ** 2, 1)
+        yield waiting[:count]
+        waiting = waiting[count:]
+
+
+def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]]:
+    im2seq, seq2order = network.im2seq, network.seq2order
+    encoding = im2seq.encode(scene)
+    memory = seq2order.encode(im2seq, encoding, im2seq.sequence(encoding)) if search.correct else None
+    shape, stop = (len(scene.wanted), search.beams), 2 * scene.wanted.shape[1]
+    totals = scene.points.new_full(shape, NEVER).index_fill(1, scene.script.new_zeros(1), 0)
+    last = scene.script.new_full(shape, stop)
+    visits = scene.points.new_zeros((*shape, stop + 1))
+    hidden = scene.points.new_zeros((*shape, network.config.width))
+    history = scene.script.new_zeros((*shape, 0, 2))  # move and lift
+    # Going over lines again is rationed, which is what guarantees an end with every component drawn.
+    wanted = scene.wanted.sum(1)[:, None, None]
+    ration = wanted + (wanted // 2 + 3) * search.retrace
+    ended = torch.arange(stop + 1, device=last.device).ne(stop) * float(NEVER)
+    prices = _prices(scene, search.costs) if search.costs else None
+    for step in range(int(ration.max()) + 1):
+        view = im2seq.view(encoding, visits[..., :stop], last)
+        if memory is None:
+            scores, lifting = im2seq(encoding, view)
+        else:
+            scores, lifting, hidden = seq2order(scene, memory, view, hidden)
+        permitted = allowed(scene, view.undrawn)
+        scores = scores.masked_fill(~permitted, NEVER).log_softmax(2).clamp(min=-100)
+        again = view.undrawn.repeat_interleave(2, 2) == 0
+        permitted[..., :stop] &= ~again | (step + view.undrawn.sum(2, keepdim=True) < ration)
+        lifts = ~pick(scene.joined, last)
+        if prices is None:
+            lifts |= lifting > 0
+        else:
+            scores[..., :stop] -= pick(prices[0], last) + again * prices[1]
+        scores = torch.where(visits[..., stop:] > 0, ended, scores.masked_fill(~permitted, NEVER))
+        totals, best = (totals[..., None] + scores).flatten(1).topk(search.beams)
+        parents, last = best // (stop + 1), best % (stop + 1)
+        lifted = pick(lifts, parents).gather(2, last.clamp(max=stop - 1)[..., None])
+        history = torch.cat([pick(history, parents), torch.cat([last[..., None], lifted], 2)[:, :, None]], 2)
+        visits = pick(visits, parents).scatter_add(2, last[..., None], totals.new_ones((*shape, 1)))
+        hidden = pick(hidden, parents)
+        # A beam that lags far behind a finished one cannot matter any more.
+        if ((last == stop) | (totals < totals[:, :1] - 5)).all():
+            break
+    return [
+        [
+            Order([m for m, _ in steps if m < stop], [bool(lift) for m, lift in steps if m < stop], total)
+            for steps, total in zip(beams, sums, strict=True)
+            if steps[-1][0] == stop and total >= sums[0] - 5
+        ]
+        for beams, sums in zip(history.tolist(), totals.tolist(), strict=True)
+    ]
+
+
+def _prices(scene: Scene, costs: MoveCosts) -> tuple[Tensor, Tensor]:
+    """In log odds: getting from each move to each other one, and drawing each a second time."""
+    scale = scene.scale[:, None, None]
+    gaps = scene.links[..., :2].norm(dim=3) * scale
+    travel = costs.lift_seconds + gaps / costs.travel_speed + (gaps / costs.acceleration).sqrt()
+    lengths = scene.points.diff(dim=2).norm(dim=3).sum(2).repeat_interleave(2, 1)[:, None] * scale
+    return THRIFT * travel * ~scene.joined, THRIFT * lengths / costs.draw_speed
+
+
+def _consensus(outline: Outline, beams: list[Order]) -> Order:
+    """Many sequences look the same on paper, so choose the look with the most chance behind it."""
+    points = outline.points[:, ::3].astype(float)
+    both_ways = np.stack([points, points[:, ::-1]], axis=1).reshape(-1, *points.shape[1:])
+    paths = [both_ways[beam.moves].reshape(-1, 2) for beam in beams]
+    gaps = np.zeros((len(beams), len(beams)))
+    for first, second in zip(*np.triu_indices(len(beams), 1), strict=True):
+        gaps[first, second] = gaps[second, first] = warp(paths[first], paths[second])[0]
+    alike = 1 / (1 + (gaps / (TOLERANCE * max(np.ptp(points, axis=(0, 1)).max(), 1))) ** 4)
+    chances = np.exp([beam.log_chance - beams[0].log_chance for beam in beams])
+    return beams[int(np.argmax(alike @ chances + 0.02 * chances))]

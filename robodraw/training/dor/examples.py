@@ -1,0 +1,74 @@
+"""Labelled components, made once from the strokes and kept on disk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from safetensors.numpy import load_file, save
+
+from robodraw.drawing import Indices, Points
+from robodraw.graph import extract
+from robodraw.ink import Ink, Mask
+from robodraw.options import Script
+from robodraw.planners.dor.components import Outline, find_lines, make_part
+from robodraw.storage import replacing
+from robodraw.training.dor.augment import photograph, rewrite
+from robodraw.training.dor.labels import label
+
+MOST_COMPONENTS = 80
+STORED = {
+    "points": np.float16,
+    "widths": np.float16,
+    "nodes": np.int16,
+    "groups": np.int16,
+    "moves": np.int16,
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    outline: Outline
+    moves: Indices
+    lifts: Mask
+
+
+def labelled(ink: Ink, strokes: Sequence[Points]) -> Example | None:
+    """None for a drawing that is too large to learn from, or whose components cannot follow the writer."""
+    graph = extract(ink)
+    if not 0 < len(graph.components) <= MOST_COMPONENTS:
+        return None
+    lines = find_lines(graph)
+    outline = make_part(lines, np.arange(len(lines.chains)), ink).outline
+    if len(outline.points) > MOST_COMPONENTS:
+        return None
+    moves, lifts = label(outline, strokes)
+    if len(moves) > 1.5 * len(outline.points) + 3:  # scribbled over and over
+        return None
+    return Example(outline, np.array(moves), np.array(lifts))
+
+
+def make_examples(
+    draw: Callable[[Generator], list[Points]], script: Script, count: int, rng: Generator
+) -> list[Example]:
+    written = (rewrite(draw(rng), rng, brush=script == "cjk") for _ in range(count))
+    made = (labelled(photograph(strokes, rng, fine=script == "sketch"), strokes) for strokes in written)
+    return [example for example in made if example]
+
+
+def save_examples(path: Path, examples: Sequence[Example]) -> None:
+    columns = {f.name: [getattr(example.outline, f.name) for example in examples] for f in fields(Outline)}
+    columns |= {"moves": [e.moves for e in examples], "lifts": [e.lifts for e in examples]}
+    arrays = {name: np.concatenate(parts).astype(STORED.get(name, bool)) for name, parts in columns.items()}
+    arrays["sizes"] = np.array([(len(example.outline.points), len(example.moves)) for example in examples])
+    with replacing(path) as scratch:
+        scratch.write_bytes(save(arrays))
+
+
+def load_examples(path: Path) -> list[Example]:
+    arrays = load_file(path)
+    components, steps = arrays["sizes"].cumsum(axis=0)[:-1].T
+    columns = [np.split(arrays[field.name], components) for field in fields(Outline)]
+    rows = zip(np.split(arrays["moves"], steps), np.split(arrays["lifts"], steps), *columns, strict=True)
+    return [Example(Outline(*outline), moves, lifts) for moves, lifts, *outline in rows]

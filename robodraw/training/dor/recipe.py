@@ -1,0 +1,82 @@
+"""`robodraw train dor`: from stroke files to weights."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import torch
+
+from robodraw.options import Device
+from robodraw.planners.dor.model import KIND, Codes, Config, Dor, build
+from robodraw.planners.networks import read_weights, save_weights
+from robodraw.training.dor.objective import Objective
+from robodraw.training.dor.sources import find_sources, gather
+from robodraw.training.loop import Schedule, is_first_process, train
+
+
+@dataclass(frozen=True)
+class Recipe:
+    config: Config
+    schedule: Schedule
+    examples: int
+    synthetic: bool  # add our own Latin letters and words
+    moves: int = 800  # in a batch
+    batches: int = 3  # in a step
+
+
+PRESETS = {
+    "general": Recipe(
+        Config(), Schedule(9000, 2e-3, anneal=0.7, weight_decay=0.06, muon=True), 250_000, True
+    ),
+    "paper": Recipe(
+        Config(side=48, width=96, layers=0), Schedule(1200, 4e-3, muon=True), 40_000, False, batches=2
+    ),
+    "tune": Recipe(Config(), Schedule(1200, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
+}
+
+
+def choose_recipe(
+    preset: str,
+    codes: Codes = "image",
+    steps: int | None = None,
+    examples: int | None = None,
+    minutes: float | None = None,
+    seed: int = 0,
+    device: Device = "auto",
+) -> Recipe:
+    recipe = PRESETS[preset]
+    steps = steps or recipe.schedule.steps
+    return replace(
+        recipe,
+        config=replace(recipe.config, codes=codes),
+        schedule=replace(recipe.schedule, steps=steps, minutes=minutes, seed=seed, device=device),
+        examples=examples or min(recipe.examples, 100 * steps),
+    )
+
+
+def train_dor(
+    data: Sequence[Path], out: Path, recipe: Recipe, start: Path | None = None, cache: Path | None = None
+) -> dict[str, float]:
+    """Train, or carry on an interrupted run, and return the last losses. `out` is kept up to date meanwhile."""
+    work = out.with_name(f"{out.name}.work")
+    torch.manual_seed(recipe.schedule.seed)
+    network = read_weights(start, KIND, build) if start else Dor(recipe.config)
+    sources = find_sources(data, recipe.synthetic)
+    examples = gather(sources, recipe.examples, recipe.schedule.seed, cache or work)
+    objective = Objective(network, examples, recipe.moves, recipe.batches)
+    notes = {
+        "data": [source.name for source in sources],
+        "start": start and start.name,
+        "examples": recipe.examples,
+        "schedule": asdict(recipe.schedule),
+    }
+
+    def save() -> None:
+        save_weights(out, KIND, network, network.config, notes)
+
+    losses = train(network, objective, recipe.schedule, work / "checkpoint.safetensors", save)
+    if is_first_process():
+        save()
+        shutil.rmtree(work)
+    return losses

@@ -1,0 +1,130 @@
+"""`robodraw evaluate dor`: how closely recovered orders follow the writers'."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from robodraw.drawing import Points, pack, resample
+from robodraw.graph import extract
+from robodraw.options import Device
+from robodraw.planners.dor.components import Outline, Part, find_lines, make_part
+from robodraw.planners.dor.model import KIND, Dor, build
+from robodraw.planners.dor.search import Order, Search, find_orders
+from robodraw.planners.dor.warping import warp
+from robodraw.planners.networks import load_weights
+from robodraw.render import render
+from robodraw.training.dor.augment import SIDE
+from robodraw.training.dor.labels import label
+from robodraw.training.strokes import Record, fit
+
+PEN = 3.0
+VARIANTS = {
+    "none": "Im2Seq + Seq2Order",
+    "points": "Im2Seq + Seq2Order + PbC",
+    "image": "Im2Seq + Seq2Order + IbC",
+}
+# Drawings of many strokes are reported in the classes of the paper's table 2, and others in those of table 1.
+CHINESE_CLASSES = {"1-5": (1, 5), "6-10": (6, 10), "11-15": (11, 15), "16-20": (16, 20), "21+": (21, np.inf)}
+LATIN_CLASSES = {"single": (1, 1), "multi": (2, np.inf)}
+
+
+class Case(NamedTuple):
+    truth: list[Points]
+    part: Part
+
+
+@dataclass(frozen=True)
+class Row:
+    method: str
+    strokes: str  # the class of drawings, by their stroke count
+    drawings: int
+    right: float  # the share whose whole path keeps within a tenth of the picture of the writer's
+    dtw: float  # px, at 128 px
+    direction: float  # the share of the writer's ink that is drawn the same way
+    tau: float | None  # Kendall's, between the two orders of the writer's strokes, if there are several
+    lifts: float  # strokes, as a multiple of the writers'
+
+
+Method = Callable[[Sequence[Case]], list[Order]]
+
+
+def evaluate(records: Sequence[Record], weights: Sequence[Path | None], device: Device = "auto") -> list[Row]:
+    """A simple rule, Im2Seq alone (of the last weights), each set of weights, and the best possible."""
+    cases = [_case(record) for record in records]
+    counts = np.array([len(case.truth) for case in cases])
+    classes = {"all": (1, np.inf)} | (CHINESE_CLASSES if np.median(counts) > 5 else LATIN_CLASSES)
+    rows = []
+    for name, method in _methods([load_weights(path, KIND, build, device) for path in weights]):
+        drawings = [case.part.strokes(*order[:2]) for case, order in zip(cases, method(cases), strict=True)]
+        scores = np.array([compare(drawn, case.truth) for drawn, case in zip(drawings, cases, strict=True)])
+        made = np.array([len(drawn) for drawn in drawings])
+        for title, (fewest, most) in classes.items():
+            if (among := (counts >= fewest) & (counts <= most)).any():
+                right, dtw, direction = scores[among, :3].mean(axis=0).tolist()
+                several = among & (counts > 1)
+                tau = float(scores[several, 3].mean()) if several.any() else None
+                lifts = float(made[among].sum() / counts[among].sum())
+                rows.append(Row(name, title, int(among.sum()), right, dtw, direction, tau, lifts))
+    return sorted(rows, key=lambda row: list(classes).index(row.strokes))
+
+
+def _case(record: Record) -> Case:
+    truth = fit(record.strokes, SIDE)
+    ink = render(truth, (SIDE, SIDE), PEN)
+    lines = find_lines(extract(ink))
+    return Case(truth, make_part(lines, np.arange(len(lines.chains)), ink))
+
+
+def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:
+    def searching(network: Dor, search: Search) -> Method:
+        return lambda cases: find_orders(
+            network, [c.part.outline for c in cases], ["auto"] * len(cases), search
+        )
+
+    yield "Simple rule", lambda cases: [simple_rule(case.part.outline) for case in cases]
+    yield "Im2Seq", searching(networks[-1], Search(correct=False))
+    for network in networks:
+        yield VARIANTS[network.config.codes], searching(network, Search())
+    yield "True order", lambda cases: [Order(*label(case.part.outline, case.truth), 0) for case in cases]
+
+
+def simple_rule(outline: Outline) -> Order:
+    """Start at the free end nearest the top left, and go as straight on as the undrawn lines allow."""
+    nodes = outline.nodes.ravel()
+    starts = outline.points[:, [0, -1]].reshape(-1, 2)
+    headings = np.angle((outline.points[:, [3, -4]].reshape(-1, 2) - starts) @ [1, 1j])
+    free = np.ones(len(nodes), bool)
+    order = Order([], [], 0)
+    while free.any():
+        onward = free & (nodes == nodes[order.moves[-1] ^ 1]) if order.moves else ~free
+        if onward.any():
+            costs = np.where(onward, np.cos(headings - headings[order.moves[-1] ^ 1]), np.inf)
+        else:
+            through = np.bincount(nodes[free], minlength=nodes.max() + 1)[nodes] % 2 == 0
+            costs = np.where(free, starts.sum(axis=1) + 1000 * through + 0.01 * np.cos(headings), np.inf)
+        move = int(costs.argmin())
+        free[[move, move ^ 1]] = False
+        order.moves.append(move)
+        order.lifts.append(not onward.any())
+    return order
+
+
+def compare(drawn: Sequence[Points], truth: Sequence[Points]) -> tuple[float, float, float, float]:
+    """One drawing's right order (0 or 1), DTW, direction and tau, as `Row` defines them."""
+    ours, theirs = ([resample(stroke, 2.0) for stroke in strokes] for strokes in (drawn, truth))
+    path, (true_path, offsets) = np.concatenate(ours), pack(theirs)
+    worst, mean = warp(path, true_path)
+    gaps = np.linalg.norm(true_path[:, None] - path, axis=2)
+    our_steps, their_steps = (
+        np.concatenate([np.gradient(s, axis=0) if len(s) > 1 else s * 0 for s in strokes])
+        for strokes in (ours, theirs)
+    )
+    # Where a line is drawn twice, either pass may be the one that agrees.
+    near = gaps <= gaps.min(axis=1, keepdims=True) + 1
+    direction = ((their_steps @ our_steps.T >= 0) & near).any(axis=1).mean()
+    times = np.array([np.median(part) for part in np.split(gaps.argmin(axis=1), offsets[1:-1])])
+    pairs = np.sign(times - times[:, None])[np.triu_indices(len(times), 1)]
+    return float(worst <= 0.1 * SIDE), mean, float(direction), float(pairs.mean()) if len(pairs) else np.nan
