@@ -20,6 +20,8 @@ _USUAL_TIME = 0.535  # of what it would take to black in the whole frame
 _DARKEST = 0.8  # the share of the paper that the deepest shadow covers; more only soaks it
 _MOST_CELLS = 4e6  # about A1 for a 0.5 mm pen; a larger sheet is shaded as if for a wider pen
 _LEAST_SIDE = 8
+_SHARPENING = 2.1
+_RESEMBLANCE = 0.99  # the correlation with the photograph that whitening its lights must leave
 
 
 class _Look(NamedTuple):
@@ -33,8 +35,12 @@ class _Look(NamedTuple):
 
 
 _LOOKS = {
-    "sketch": _Look(0.25, slant=-50, slant_weight=0.02, form_sigma=9, lift_price=0.046, reach=5, stiffness=8),
-    "flow": _Look(0.04, slant=0, slant_weight=0.002, form_sigma=20, lift_price=0.1, reach=14, stiffness=10),
+    "sketch": _Look(
+        0.25, slant=-50, slant_weight=0.02, form_sigma=9, lift_price=0.046, reach=5, stiffness=12
+    ),
+    "flow": _Look(
+        0.07, slant=-10, slant_weight=0.025, form_sigma=24, lift_price=0.12, reach=16, stiffness=16
+    ),
 }
 
 
@@ -52,25 +58,27 @@ def shade(tone: Darkness, treatment: Treatment, style: Literal["sketch", "flow"]
 
     fine, depth = _levelled(_scaled(tone, scale))
     faces = find_faces(fine)
-    share = min(look.outline_share * max(usual / seconds, 1) ** 0.5, 0.6)  # in a hurry, outlines say most
-    features = trace_features(fine, faces, clock, share * seconds, options.detail)
+    hurry = max(usual / seconds, 1)
+    share = min(look.outline_share * hurry**0.6, 0.8)  # in a hurry, outlines say most
+    features = trace_features(fine, faces, clock, share * seconds, options.detail * hurry)
 
     # Less time means lines further apart, and they are placed best on a grid that is as much coarser.
-    coarse = min(seconds / usual, 1) ** 0.8
-    base = blur(fine, 3 * PEN)
-    sharpened = _scaled(base.clip(0) + (2 + faces) * (fine - base), coarse)
+    coarse = hurry**-0.55
+    plain = fine + faces * (filters.opening(fine, filters.disc(7)) - fine)  # a face's thin lines are drawn
+    base = blur(plain, 3 * PEN)
+    sharpened = _scaled(base.clip(0) + _SHARPENING * (plain - base), coarse)
     outlines = _rescaled(features, fine, sharpened)
     hatch_clock = Clock(treatment.costs, scale * math.sqrt(sharpened.size / fine.size))
     price = look.lift_price * hatch_clock.stop_seconds * hatch_clock.speed / max(options.detail, 1)
     hatching = Hatching(
         _form(_scaled(fine, coarse), outlines, look, options.seed),
-        price * (1 - 0.7 * _scaled(faces, coarse)),
+        price,
         look.reach,
         look.stiffness,
     ).draw(
         sharpened,
         ink_of(outlines, sharpened.shape),
-        min(_DARKEST, 1.2 * depth),
+        min(_DARKEST / max(float(np.percentile(base, 90)), 0.75), 1.5 * depth),
         hatch_clock,
         max(seconds - clock.seconds(features), 0),
     )
@@ -88,7 +96,7 @@ def _levelled(tone: Grid) -> tuple[Grid, float]:
     white = 0.0
     for candidate in np.linspace(0, min(float(np.median(values)), black - 0.25), 32).tolist():
         shown = np.where(values - candidate > 0.17 * (black - candidate), values - candidate, 0)
-        if shown.std() > 1e-3 and np.corrcoef(shown, values)[0, 1] > 0.991:
+        if shown.std() > 1e-3 and np.corrcoef(shown, values)[0, 1] > _RESEMBLANCE:
             white = candidate
     return (tone - white) / (black - white), black
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 from robodraw.drawing import Points, pack, resample, unpack
+from robodraw.ink import Mask
 from robodraw.picture import filters
 from robodraw.picture.shading.follow import STEP, Grid, stamp
 from robodraw.picture.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks, links
 from robodraw.picture.shading.strokes import Clock, curvature, join
 from robodraw.render import render
 
-_OUTLINE = Gait(toll=0.2, patience=1.5, steer=0.8, sharpest=0.6)
-_ACCENT = Gait(toll=0.4, patience=0.2, steer=0.5, sharpest=0.6)
+_OUTLINE = Gait(toll=0.2, patience=1.0, steer=0.8, sharpest=0.6)
+_ACCENT = Gait(toll=0.36, patience=0.2, steer=0.5, sharpest=0.6)
 _FACE_WORTH = 5  # a line in a face, against one as strong elsewhere
-_TONE_ALLOWANCE = 0.03  # the share of the picture's variance that outlines may add as error
 _DETECTOR_SIDE = 400
 
 
@@ -34,7 +34,7 @@ def find_faces(tone: Grid) -> Grid:
 
 def trace_features(tone: Grid, faces: Grid, clock: Clock, seconds: float, detail: float) -> list[Points]:
     """The most telling lines that `seconds` buy."""
-    field = Field(*(blur(part, 2.0) for part in Field.along_edges(tone, 1.0)))
+    field = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.0)))
     outlines = _outlines(tone, faces, field, clock, seconds, detail)
     accents = _accents(tone, faces > 0.9, field, outlines) if faces.max() > 0.9 else []
     return outlines + accents[: int(seconds / 4 / clock.stop_seconds)]
@@ -45,12 +45,13 @@ def _outlines(
 ) -> list[Points]:
     # A difference of Gaussians peaks on thin dark lines and on the dark side of edges. It counts for less
     # in shadow, where the hatching shows the edge.
-    masking = 0.4 + (3 - 2.1 * faces) * blur(tone, 5).clip(0, 1)
+    masking = 0.4 + 0.3 * faces + (3 - 2.6 * faces) * blur(tone, 5).clip(0, 1)
     need = np.tanh((blur(tone, 0.8) - blur(tone, 2.4)) / masking * detail**0.5 / 0.12).clip(-0.3, 1)
     # A line is darker than the light tones around it; a picture of little contrast can bear less of that.
     broad = blur(tone, 2 * PEN)
     error = ((0.33 - broad).clip(0, 0.33) ** 2 + 0.04 * (broad < 0.7)) * (1 - faces) * 3.5 * PEN * STEP
-    harm = (error / (max(float(broad.var()), 1e-4) * tone.size * _TONE_ALLOWANCE * detail)).astype(np.float32)
+    variance = max(float(broad.var()), 1e-4)
+    harm = error / np.float32(max(0.13 * (variance - 0.03), 0.02 * variance) * tone.size * detail)
 
     found = []
     for line, reward in lines_through_peaks(need, field, _OUTLINE, 1.5 * _OUTLINE.toll):
@@ -68,13 +69,13 @@ def _outlines(
     return unpack(points + 0.3 * curvature(points, links(offsets)), offsets)
 
 
-def _accents(tone: Grid, faces: np.ndarray, field: Field, outlines: list[Points]) -> list[Points]:
+def _accents(tone: Grid, faces: Mask, field: Field, outlines: list[Points]) -> list[Points]:
     """Solid ink for what is darkest in a face: pupils, lashes, nostrils and the corners of the mouth."""
     skin, darkest = np.percentile(tone[faces], [50, 99.7])
     depth = ((tone - skin) / max(darkest - skin, 0.1)).clip(0, 1) * faces * (tone - blur(tone, 6) > 0.1)
     need = (depth - render(outlines, (tone.shape[1], tone.shape[0]), PEN).darkness).astype(np.float32)
     accents = []
-    for line, _ in lines_through_peaks(need, field, _ACCENT, 0.5):
+    for line, _ in lines_through_peaks(need, field, _ACCENT, 0.43):
         stamp(need, resample(line, 1), 0.7, -PEN)
         accents.append(line)
-    return join(accents, 3.5, lambda middles, _: at(need, middles) > -np.inf)
+    return join(accents, 3.5, lambda middles, _: at(depth, middles) > 0.2)

@@ -23,7 +23,7 @@ from robodraw.picture.shading.grid import (
     lines_through_peaks,
     links,
 )
-from robodraw.picture.shading.strokes import Clock, curvature, join, pull
+from robodraw.picture.shading.strokes import Clock, Floats, curvature, join, pull
 
 _SIGMAS = (1.8, 4.6)  # the eye's blur near and far, in cells, times root 2 since the error is squared
 _TOLL = (
@@ -35,11 +35,11 @@ _SLIDES = 12
 
 
 class Hatching:
-    def __init__(self, field: Field, prices: Grid, reach: float, stiffness: int) -> None:
-        """`prices`: the reward that pays for a lift at each cell. `reach`: the longest bridge between ends."""
-        self.field, self.prices, self.reach, self.stiffness = field, prices, reach, stiffness
+    def __init__(self, field: Field, price: float, reach: float, stiffness: int) -> None:
+        """`price`: the reward that pays for a lift. `reach`: the longest bridge between ends."""
+        self.field, self.price, self.reach, self.stiffness = field, price, reach, stiffness
         self.strokes: list[Points] = []
-        self.need = np.zeros_like(prices)
+        self.need = np.zeros_like(field.sines)
 
     def draw(self, tone: Grid, drawn: Grid, darkest: float, clock: Clock, seconds: float) -> list[Points]:
         """Hatch `tone` around the ink that is `drawn`, as darkly as `seconds` and `darkest` allow."""
@@ -71,16 +71,15 @@ class Hatching:
         waiting, self.strokes = self.strokes, []
         while waiting:
             stroke = waiting.pop()
-            price = self._price(stroke)
             rewards = (at(self.need, stroke) + _TOLL) * STEP
             start, end, reward = _best_run(rewards)
-            if reward < price or end - start < 2:
+            if reward < self.price or end - start < 2:
                 self._charge(stroke, -1)
                 continue
             self._charge(np.concatenate([stroke[:start], stroke[end:]]), -1)
             stroke, rewards = stroke[start:end], rewards[start:end]
             start, end, harm = _best_run(-rewards)
-            if harm > price and start > 2 and end < len(stroke) - 2:
+            if harm > self.price and start > 2 and end < len(stroke) - 2:
                 self._charge(stroke[start:end], -1)
                 waiting += stroke[:start], stroke[end:]
             else:
@@ -95,7 +94,7 @@ class Hatching:
 
     def _add(self) -> None:
         for line, reward in lines_through_peaks(self.need, self.field, _GAIT, _TOLL):
-            if reward > 0.3 * self._price(line):  # most will be joined to a neighbour, and need no lift
+            if reward > 0.3 * self.price:  # most will be joined to a neighbour, and need no lift
                 self._charge(line, 1)
                 self.strokes.append(line)
 
@@ -107,7 +106,7 @@ class Hatching:
         )
 
     def _slide(self, wanted: Grid, steps: int) -> None:
-        """Gradient descent with momentum. Forces are smoothed along each line, so that it stays quick to draw."""
+        """Descend with momentum. Forces are smoothed along each line, so that it stays quick to draw."""
         points, offsets = pack([resample(stroke, STEP) for stroke in self.strokes])
         linked, velocity = links(offsets), np.zeros_like(points)
         for _ in range(steps if len(points) > 1 else 0):
@@ -120,7 +119,8 @@ class Hatching:
                 force += 0.3 * pull(force, linked)
             velocity = 0.7 * velocity + 4 * force
             bend = curvature(points, linked)
-            points += velocity + 0.03 * bend - 0.08 * pull(bend, linked)
+            tension = 0.3 / (1 + (bend**2).sum(axis=1, keepdims=True) / 0.15**2)  # U-turns are spared
+            points += velocity + tension * bend - 0.08 * pull(bend, linked)
             points = points.clip(0, np.array(wanted.shape[::-1]) - 1.0)
         self.strokes = [resample(stroke, STEP) for stroke in unpack(points, offsets)]
 
@@ -129,10 +129,6 @@ class Hatching:
         self.strokes.sort(key=len)
         lengths = np.cumsum([len(stroke) for stroke in self.strokes])
         del self.strokes[: max(int(np.searchsorted(lengths, share * lengths[-1] / 4)), 1)]
-
-    def _price(self, stroke: Points) -> float:
-        x, y = stroke[len(stroke) // 2]
-        return float(self.prices[int(y), int(x)])
 
     def _charge(self, points: Points, sign: int) -> None:
         for sigma in _SIGMAS:
@@ -144,7 +140,7 @@ def _seen(difference: Grid) -> Grid:
     return (near + blur(near, math.sqrt(_SIGMAS[1] ** 2 - _SIGMAS[0] ** 2))) / 2
 
 
-def _best_run(values: np.ndarray) -> tuple[int, int, float]:
+def _best_run(values: Floats) -> tuple[int, int, float]:
     """The slice with the greatest sum, and that sum."""
     totals = np.append(0, np.cumsum(values))
     end = int(np.argmax(totals - np.minimum.accumulate(totals)))

@@ -41,7 +41,7 @@ class Clock:
             1e-9, costs.draw_speed
         )
         bends = (np.abs(steps[1:]) * (1 / bend_speed - 1 / costs.draw_speed)).sum()
-        # A good tour of n scattered places in an area A is about 0.7 sqrt(nA) long; strokes have two ends to offer.
+        # A good tour of n places in an area A is 0.7 sqrt(nA) long; with two ends to each, it is shorter.
         hop = 0.5 * np.sqrt((np.ptp(points, axis=0) + 1).prod() / len(strokes)) / self.scale
         hop_seconds = (
             hop / costs.travel_speed
