@@ -1,18 +1,18 @@
 """Pixels to artwork: the marks on a page, whether a computer made it or a camera saw it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.ink import Darkness
+from robodraw.ink import Darkness, Mask
 from robodraw.picture import filters, kinds
 from robodraw.picture.digital import difference, flat_darkness
 from robodraw.picture.files import Pixels
 from robodraw.picture.light import Light, survey
 from robodraw.picture.paper import clean_paper
 from robodraw.picture.sheet import find_sheet, straighten
-from robodraw.picture.tints import Tints, split_tints
+from robodraw.picture.tints import Tints, coloured_in, outlined, split_tints
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,21 @@ def _read(pixels: Pixels, or_scene: bool) -> Artwork | None:
     light, paper = survey(pixels)
     if or_scene and kinds.is_scene(pixels, light, paper):
         return None
-    darkness = clean_paper(pixels, light, paper)
-    if or_scene and paper.mean() < 0.8 and darkness.max() < 0.5:  # an empty sky is not a blank sheet
-        return None
-    return Artwork(
-        darkness, pixels, light, "light marks on a dark ground" if dark else "a photo or scan of paper"
+    artwork = _on_paper(
+        pixels, light, paper, "light marks on a dark ground" if dark else "a photo or scan of paper"
     )
+    if or_scene and paper.mean() < 0.8 and artwork.darkness.max() < 0.5:  # an empty sky is not a blank sheet
+        return None
+    return artwork
+
+
+def _on_paper(pixels: Pixels, light: Light, paper: Mask, description: str) -> Artwork:
+    coloured = coloured_in(pixels, light, paper)
+    if coloured is None:
+        return Artwork(clean_paper(pixels, light, paper), pixels, light, description)
+    tints, ground = coloured
+    darkness = outlined(clean_paper(pixels, light * ground, paper), tints)
+    return Artwork(darkness, pixels, light, f"{description}, coloured in", tints)
 
 
 def _framed(pixels: Pixels, page: Pixels) -> bool:
@@ -74,10 +83,10 @@ def _sheet(pixels: Pixels, flat: bool) -> Artwork | None:
     light, paper = survey(sheet)
     if kinds.is_scene(sheet, light, paper):
         return None
-    darkness = clean_paper(sheet, light, paper)
-    if darkness.max() < 0.5 and (flat or sheet.size < pixels.size / 4):  # only a pale shape in the picture
-        return None
-    return Artwork(darkness, sheet, light, "a sheet on a desk, straightened", to_pixels=back)
+    artwork = _on_paper(sheet, light, paper, "a sheet on a desk")
+    if artwork.darkness.max() < 0.5 and (flat or sheet.size < pixels.size / 4):
+        return None  # only a pale shape in the picture
+    return replace(artwork, to_pixels=back)
 
 
 def _digital(pixels: Pixels, page: Pixels) -> Artwork:

@@ -15,8 +15,9 @@ from robodraw.picture.pens import pen_for, rgb
 Absorbed = NDArray[np.float32]  # (n, 3): the share of red, green and blue light that an ink takes
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+GREY = 0.06  # chroma that JPEG and white balance give to black
 VIVID = 0.4  # chroma from which a colour is all hue: a pen's line is rarely as pure as its name
-DISTINCT = 0.3  # colours that look closer than this are not worth a pen each
+DISTINCT = 0.35  # colours that look closer than this are not worth a pen each
 SAMPLES = 4000
 TINT_IN_BLACK = 0.4  # a colour in a pen of another hue is hatched this much lighter, to keep lines legible
 
@@ -43,9 +44,9 @@ def separate(artwork: Artwork, wanted: list[Pen] | int) -> dict[Pen, Darkness]:
     labels = filters.extend(labels, settled) if settled.any() else labels
     shares = {}
     for index, pen in enumerate(pens):
-        own = labels == index
-        crossings = bridges(own & mask, run=min(3 * width + 2, 25), gap=min(3 * width + 4, 31)) & mask
-        shares[pen] = artwork.darkness * (own | crossings)
+        share = artwork.darkness * (labels == index)
+        # A line that another colour crosses goes on underneath it.
+        shares[pen] = np.maximum(share, np.minimum(bridges(share, width, 4 * width + 4), artwork.darkness))
     return shares
 
 
@@ -90,12 +91,19 @@ def _of_pens(pens: list[Pen]) -> Absorbed:
 
 def _ink_colours(artwork: Artwork, mask: Mask, width: float) -> Absorbed:
     """The colour of each inked pixel, taken mostly from the middle of its line."""
-    light = np.float32(255) if artwork.light is None else artwork.light
+    light = artwork.light
+    if light is None:
+        light = np.full(1, 255, np.float32)
+    elif light.ndim == 3:  # a cast may be the lamp's, which ink shares, or the paper's, which ink hides
+        light = np.sqrt(light * filters.strongest(light)[..., None])
     absorbed = (1 - artwork.colours / light).clip(0, 1).reshape(*mask.shape, -1)
     weight = (mask * (absorbed.sum(axis=2) ** 3 + 1e-4)).astype(np.float32)
     sigma = float(np.clip(width / 3, 0.8, 2 if artwork.light is None else 4))
     sums = filters.blur(absorbed * weight[..., None], sigma).reshape(absorbed.shape)[mask]
-    return np.broadcast_to(sums / filters.blur(weight, sigma)[mask][:, None], (len(sums), 3))
+    inks = sums / filters.blur(weight, sigma)[mask][:, None]
+    if artwork.light is not None and len(inks):  # a camera never sees ink as dark as it is
+        inks *= np.clip(0.95 / np.percentile(inks, 99), 1, 1.5)
+    return np.broadcast_to(inks.clip(0, 1), (len(inks), 3))
 
 
 def _with_tints(inks: Absorbed, artwork: Artwork) -> Absorbed:
@@ -110,8 +118,9 @@ def _with_tints(inks: Absorbed, artwork: Artwork) -> Absorbed:
 def _looks(inks: Absorbed) -> NDArray[np.float32]:
     """Hue in three columns, which a thin or faint line shares with a firm one; then darkness."""
     chroma = (inks - inks.mean(axis=1, keepdims=True)) / np.maximum(inks.max(axis=1, keepdims=True), 0.05)
-    hue = chroma / np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True), VIVID)
-    return np.column_stack([hue, 0.7 * inks @ LUMA]).astype(np.float32)
+    amount = np.linalg.norm(chroma, axis=1, keepdims=True) + 1e-6
+    hue = chroma / amount * np.interp(amount, (GREY, VIVID), (0, 1))
+    return np.column_stack([hue, 0.8 * inks @ LUMA]).astype(np.float32)
 
 
 def _nearest(looks: NDArray[np.float32], centres: NDArray[np.float32]) -> NDArray[np.intp]:
@@ -150,7 +159,11 @@ def _find_pens(inks: Absorbed, count: int) -> list[Pen]:
     for members in _clusters(_looks(inks), count):
         darkness = inks[members] @ LUMA
         found.append(inks[members][darkness >= np.median(darkness)].mean(axis=0))
-    return [pen_for((255 * (1 - ink)).tolist()) for ink in sorted(found, key=lambda ink: float(ink @ LUMA))]
+    pens = [pen_for((255 * (1 - ink)).tolist()) for ink in sorted(found, key=lambda ink: float(ink @ LUMA))]
+    names = [pen.name for pen in pens]
+    return [
+        pen._replace(name=f"{pen.name} {pen.colour}") if names.count(pen.name) > 1 else pen for pen in pens
+    ]
 
 
 def _photograph_pens(colours: Absorbed, count: int) -> list[Pen]:

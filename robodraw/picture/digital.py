@@ -26,6 +26,7 @@ def difference(pixels: Pixels, page: Pixels) -> Pixels:
 
 def flat_darkness(contrast: Pixels) -> Darkness:
     """From the `difference` to the page: the darkest ink becomes 1, and faint lines are brought up to it."""
+    contrast = _unblocked(contrast)
     counts = filters.histogram(contrast)
     highest = int(np.flatnonzero(counts)[-1])
     if highest < FAINTEST_INK:
@@ -35,6 +36,25 @@ def flat_darkness(contrast: Pixels) -> Darkness:
     if strength < 230:
         contrast = np.asarray(cv2.convertScaleAbs(contrast, alpha=255 / strength), np.uint8)
     return despeckle(_with_faint_lines(contrast, max(FAINT_LINE, FAINTEST_INK / 2 / strength)))
+
+
+def _unblocked(contrast: Pixels) -> Pixels:
+    """Smooth a picture that was enlarged by repeating its pixels: the pen would follow every step."""
+    down = _block_size(contrast)
+    if not down or abs(_block_size(np.ascontiguousarray(contrast.T)) - down) > 0.1:
+        return contrast
+    return filters.blur(contrast, 0.45 * down)
+
+
+def _block_size(contrast: Pixels) -> float:
+    """The beat, from 2 to 6 rows, at which rows differ from the next; 0 if there is none."""
+    if len(contrast) < 200:
+        return 0
+    changes = cv2.absdiff(contrast[1:], contrast[:-1]).sum(axis=1, dtype=np.int32)
+    spectrum = np.abs(np.fft.rfft(changes, 4 * len(changes)))
+    beats = spectrum > max(0.5 * spectrum[0], 5 * np.median(spectrum))
+    beats[: len(spectrum) * 3 // 10] = False
+    return float(4 * len(changes) / beats.argmax()) if beats.any() else 0
 
 
 def _with_faint_lines(contrast: Pixels, floor: float) -> Darkness:
@@ -50,8 +70,8 @@ def _with_faint_lines(contrast: Pixels, floor: float) -> Darkness:
     if crests.sum() < 4:
         return darkness
     if crests.sum() > 4 * max(crests.shape) and (rules := ruling(darkness, floor / 2)) is not None:
-        crests &= darkness > 1.2 * rules
-        darkness[darkness <= 1.2 * rules] = 0
+        darkness[darkness < rules + floor / 2] = 0
+        crests &= darkness > 0
     peak = filters.dilate(contrast * crests, filters.square(3))
     near = peak > 0
     lifted = darkness.copy()

@@ -141,6 +141,11 @@ class Blobs:
         """How many of each blob's pixels are in `mask`."""
         return np.bincount(self.labels[mask], minlength=len(self.areas))
 
+    def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
+        """Each blob's mean, with a column a channel."""
+        sums = [np.bincount(self.labels.ravel(), channel.ravel()) for channel in channels(plane)]
+        return cast(NDArray[np.float64], np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None])
+
     def mask(self, chosen: Mask) -> Mask:
         return np.concatenate([[False], chosen[1:]]).take(self.labels)
 

@@ -30,7 +30,7 @@ def survey(pixels: Pixels, known: Mask | None = None) -> tuple[Light, Mask]:
         small = filters.extend(small, seen) if seen.any() else small
     small = filters.blur(small, 0.8)
     unlined = _unlined(small)
-    bare, desk = _regions(filters.blur(unlined, 0.8), filters.grey(small) < 0.8 * filters.grey(unlined))
+    bare, desk = _regions(filters.blur(unlined, 0.8), 1 - filters.grey(small) / filters.grey(unlined))
     # Beside a shadow's edge, err on the dark side: too bright a guess would read as a line.
     light = filters.erode(unlined, filters.square(3))
     if not bare.all():
@@ -59,36 +59,41 @@ def _paint_over(plane: Light, valid: Mask, sigma: float = 0) -> Light:
     return filled
 
 
-def _regions(unlined: Light, lines: Mask) -> tuple[Mask, Mask]:
-    """Bare paper and desk; what is neither is solid ink.
-
-    Edges split the view into smooth stretches, of which the largest and brightest is paper. What lies
-    along the frame is paper in shadow if it has the same colour and some `lines` on it, and otherwise desk.
-    """
-    logs = np.log(unlined + 12).reshape(*unlined.shape[:2], -1)
-    steps = filters.strongest(filters.spread(logs, filters.square(3)))
-    stretches = Blobs.of(steps < EDGE, connectivity=4)
-    if len(stretches.areas) == 1:
-        return np.ones(steps.shape, bool), np.zeros(steps.shape, bool)
-    sums = [np.bincount(stretches.labels.ravel(), plane.ravel()) for plane in np.moveaxis(logs, 2, 0)]
-    colours = np.stack(sums, axis=1) / np.maximum(stretches.areas, 1)[:, None]
-    main = 1 + np.argmax((stretches.areas * np.exp(3 * colours.min(axis=1)))[1:])
-    shift = colours - colours[main]
-    same_colour = np.ptp(shift, axis=1) < SHADOW_TINT
-    as_bright = same_colour & (shift.mean(axis=1) > -0.2)
-    shaded = same_colour & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
-    drawn_on = stretches.count(lines & filters.erode(steps < EDGE, filters.square(7)))
-    shaded &= (stretches.areas > 0.02 * steps.size) & (drawn_on > 10) & (drawn_on < 0.2 * stretches.areas)
-    paper = stretches.mask(as_bright & (stretches.areas > 20) | shaded & _along_frame(stretches))
-    paper |= stretches.labels == main
+def _regions(unlined: Light, taken: Light) -> tuple[Mask, Mask]:
+    """Bare paper and desk; what is neither is solid ink. `taken` is the share of light that lines take."""
+    logs = np.log(unlined + 12).reshape(*taken.shape, -1)
+    edges = filters.strongest(filters.spread(logs, filters.square(3))) >= EDGE
+    if edges.all():
+        return edges, ~edges
+    paper = _paper(logs, edges, taken)
     others = Blobs.of(~paper)
     wide = others.count(~filters.dilate(paper, filters.square(7))) > 0
-    desk = others.mask(
-        _along_frame(others) & (wide | (others.count(logs.mean(axis=2) < colours[main].mean() - 1) > 0))
-    )
-    shadow_edges = stretches.labels == 0
-    shadow_edges &= ~others.mask(wide)
-    return paper | shadow_edges & ~desk, filters.dilate(desk, filters.square(5))
+    dark = others.count(logs.mean(axis=2) < np.median(logs[paper]) - 0.6) > 0
+    # A sheet is convex, so the desk around it reaches a corner; fingers that hold it reach well in.
+    cornered = np.bincount(others.labels[[0, 0, -1, -1], [0, -1, 0, -1]], minlength=len(wide)) > 0
+    deep = others.count(filters.depth(~paper) > 0.05 * max(paper.shape)) > 0
+    desk = others.mask(_along_frame(others) & (cornered & (wide | dark) | deep))
+    not_bare = others.mask(wide | dark & _along_frame(others))
+    bare = ~filters.dilate(not_bare, filters.square(5))
+    return bare if bare.any() else paper, filters.dilate(desk, filters.square(5))
+
+
+def _paper(logs: Light, edges: Mask, taken: Light) -> Mask:
+    """Edges split the view into smooth stretches, of which the largest and brightest is paper.
+
+    Others are paper too if they are like it, or lie in shadow: darker, but as smooth, and drawn on.
+    """
+    stretches = Blobs.of(~edges, connectivity=4)
+    colours = stretches.means(logs)
+    main = 1 + np.argmax((stretches.areas * np.exp(3 * colours.min(axis=1)))[1:])
+    is_main = stretches.labels == main
+    shift = colours - colours[main]
+    smooth = stretches.count(taken < 1.5 * np.median(taken[is_main]) + 0.012) > 0.5 * stretches.areas
+    drawn_on = stretches.count((taken > 0.2) & ~filters.dilate(edges, filters.square(7))) > 10
+    shaded = smooth & drawn_on & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
+    as_bright = shift.mean(axis=1) > -0.2
+    alike = np.where(_along_frame(stretches), shaded | as_bright & smooth, as_bright)
+    return is_main | stretches.mask(alike & (np.ptp(shift, axis=1) < SHADOW_TINT) & (stretches.areas > 20))
 
 
 def _along_frame(blobs: Blobs) -> Mask:

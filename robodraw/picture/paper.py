@@ -8,7 +8,7 @@ from robodraw.picture import filters
 from robodraw.picture.files import Pixels
 from robodraw.picture.filters import Blobs
 from robodraw.picture.light import Light, paper_light, survey
-from robodraw.picture.pencil import mend
+from robodraw.picture.pencil import bridges, merge_overdrawn
 from robodraw.picture.ruling import ruling
 from robodraw.picture.specks import despeckle
 
@@ -17,6 +17,7 @@ __all__ = ["clean_paper", "paper_darkness", "paper_light"]
 FAINTEST_LINE = 0.03  # of the paper's brightness
 GRAIN_MARGIN = 3.0  # standard deviations of the grain that a line's edge stands above
 CLEAR_SIGNAL = 16  # smoothing stops once typical ink stands this many deviations above the grain
+PENCIL = 0.5  # paler lines than this are grainy in themselves
 SOLID_INK = 0.8  # ink this dark does not skip
 
 
@@ -42,12 +43,15 @@ def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness
         floor = np.maximum(floor, floor / 2 + rules)
         strength = _strength(contrast, contrast > 1.5 * floor)
     width = filters.line_width(contrast > np.maximum(strength / 2, floor))
-    darkness = _levelled(contrast, np.maximum(floor, 0.1 * strength), width)
+    darkness = _levelled(contrast, np.maximum(0.8 * floor if rules is None else floor, 0.1 * strength), width)
     marks = Blobs.of(darkness >= 0.5)
     clear = contrast > np.maximum(1.5 * floor, 0.2 * strength)
     darkness = despeckle(marks.keep(darkness, marks.count(clear) > 0))
-    if tidy and strength < SOLID_INK:
-        darkness = mend(darkness, min(width, max(paper.shape) / 150))
+    if tidy and width > 8:  # a worn felt tip leaves hairlines along its edges
+        darkness = filters.closing(darkness, filters.disc(min(width, max(paper.shape) / 80) / 4))
+    if tidy and (strength < SOLID_INK or rules is not None):
+        nib = min(width, max(paper.shape) / 150)
+        darkness = np.maximum(merge_overdrawn(darkness, nib), bridges(darkness, nib, 3 * nib + 6))
     return _without_smudges(darkness, clear, contrast > np.maximum(2 * floor, 0.5 * strength), width)
 
 
@@ -61,7 +65,7 @@ def _contrast(pixels: Pixels, light: Light) -> Darkness:
 
 def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
     """The contrast, smoothed no more than its grain asks for; the grain's deviation; the ink's strength."""
-    for sigma in (0.5, 0.8, 1.2, 1.6):
+    for sigma in (0.5, 0.9, 1.2, 1.6):
         contrast = filters.blur(raw, sigma)
         sample = contrast[::2, ::2][paper[::2, ::2]]
         low, middle = np.percentile(sample[:: 1 + len(sample) // 100_000], [10, 40])
@@ -70,7 +74,7 @@ def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
         grain = (high - middle) / 0.84
         contrast -= middle
         strength = _strength(contrast, contrast > max(5 * grain, FAINTEST_LINE))
-        if strength > CLEAR_SIGNAL * grain:
+        if strength > CLEAR_SIGNAL * grain and (strength > PENCIL or sigma > 0.5):
             break
     return contrast, grain, strength
 
@@ -105,4 +109,8 @@ def _without_smudges(darkness: Darkness, clear: Mask, firm: Mask, width: float) 
     marks = Blobs.of(darkness >= 0.5)
     dots = (marks.count(firm) > 0) & (marks.areas >= min(0.3 * width**2, max(12, 0.1 * width**2)))
     lines = (marks.count(clear) > 2 * width) & (marks.extents > 6 * width + 6)
-    return marks.keep(darkness, dots | lines)
+    # The first light passes of a sketch survive as short echoes beside the line that replaced them.
+    long = marks.extents > 20 * width
+    beside = marks.count(filters.depth(~marks.mask(long)) < 2 * width + 2) > 0.8 * marks.areas
+    echoes = beside & ~long & (marks.count(firm) < 0.5 * marks.areas)
+    return marks.keep(darkness, (dots | lines) & ~echoes)

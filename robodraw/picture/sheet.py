@@ -27,7 +27,7 @@ def find_sheet(pixels: Pixels) -> Points | None:
     blank = filters.blur(filters.closing(small, filters.square(7)), 1)  # a drawn box is not a sheet
     paleness = 255 - filters.strongest(255 - blank)
     best, best_edge = None, FAINTEST_EDGE
-    for view in (paleness, *_whiteness(blank, paleness)):
+    for view in (paleness, _evenly_lit(paleness), *_whiteness(blank, paleness)):
         for level in np.linspace(*np.percentile(view, [2, 98]), 14)[1:-1]:
             corners = _quadrilateral(view > level)
             edge = 0.0 if corners is None else _weakest_edge(paleness, corners)
@@ -51,6 +51,14 @@ def straighten(pixels: Pixels, corners: Points) -> tuple[Pixels, NDArray[np.floa
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     sheet = cv2.warpPerspective(pixels, back, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(sheet, np.uint8), back / back[2, 2]
+
+
+def _evenly_lit(paleness: Pixels) -> NDArray[Any]:
+    """Log brightness less its usual slope, for a lamp that makes the near desk brighter than the far paper."""
+    logs = np.log(paleness + np.float32(20))
+    down, across = np.median(logs[8:] - logs[:-8]) / 8, np.median(logs[:, 8:] - logs[:, :-8]) / 8
+    y, x = np.indices(logs.shape)
+    return np.asarray(logs - down * y - across * x)
 
 
 def _whiteness(blank: Pixels, paleness: Pixels) -> list[NDArray[Any]]:

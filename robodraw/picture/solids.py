@@ -12,7 +12,8 @@ ONE_PASS = (1.6, 0)  # what a single stroke can stand for in `filled`
 ANY_LINE = (3, 7)  # up to this, `auto` takes any mark for a line
 EVEN_LINE = (6, 10)  # and up to this, long lines that keep one width, such as a marker's
 SLENDER = 12  # a drawing's lines span at least this many of their widths; bold letters do not
-BOLD_SHARE = 0.15  # of the ink; with more than this in solid areas, the changes of width are the art
+ONE_NIB = 0.55  # of the lines' length that has the typical width
+BOLD_SHARE = 0.4  # of a mark that is wider than any line
 
 
 def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | None:
@@ -20,16 +21,23 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | N
     mask = darkness >= 0.5
     depths = filters.depth(np.pad(mask, 1))[1:-1, 1:-1]
     one_pass = max(_pixels(ONE_PASS, pen_width), 1.4)
-    surely, probably = (one_pass, one_pass) if literal else _limits(mask, depths, pen_width)
-    if not _core(depths, surely).any():
+    if not _core(depths, one_pass if literal else _pixels(ANY_LINE, pen_width)).any():
         return None
-    wide = Blobs.of(_wider(depths, probably) & mask)
-    solid = wide.mask((wide.count(_core(depths, surely)) > 0) & (wide.extents > 2.5 * pen_width))
-    # A disc rolled around inside an area misses its corners; those are the short pieces left beside it.
-    rest = Blobs.of(mask & ~solid)
-    beside = rest.count(filters.dilate(solid, filters.square(3))) > 0
-    corners = rest.mask(beside & (rest.count(filters.depth(~solid) > 2 * probably) == 0))
-    solid |= corners & _wider(depths, 1.1 * pen_width)
+    if literal:
+        solid = _areas(mask, depths, one_pass, one_pass, pen_width)
+        return solid if solid.any() else None
+    marks = Blobs.of(mask)
+    nib = _nib(filters.line_widths(depths), marks, pen_width)
+    # A mark that is mostly bold keeps its changes of width. Beside a nib's lines it must be far wider.
+    wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
+    bold = marks.mask(marks.count(wide) > BOLD_SHARE * marks.areas)
+    solid = _areas(bold, depths, one_pass, max(1.5 * nib + 1, one_pass), pen_width)
+    rest = mask & ~bold
+    if rest.any():
+        # Lines that cross or run together make spots of two or three times their width.
+        typical = nib or float(np.median(filters.line_widths(depths * rest)))
+        surely = max(3.3 * typical + 2, _pixels(ANY_LINE, pen_width))
+        solid |= _areas(rest, depths, surely, max(1.5 * typical + 1, one_pass), pen_width)
     return solid if solid.any() else None
 
 
@@ -61,19 +69,24 @@ def _wider(depths: Darkness, width: float) -> Mask:
     return filters.depth(~_core(depths, width)) <= width / 2 + 0.75
 
 
-def _limits(mask: Mask, depths: Darkness, pen_width: float) -> tuple[float, float]:
-    """The width from which ink is surely an area, and the width down to which that area goes on."""
-    any_line, one_pass = _pixels(ANY_LINE, pen_width), max(_pixels(ONE_PASS, pen_width), 2)
-    widths = filters.line_widths(depths)
-    thin = widths[widths <= _pixels(EVEN_LINE, pen_width) + 1]
-    if len(thin) <= 0.2 * len(widths):
-        return any_line, one_pass
-    typical = float(np.median(thin))
-    even = np.mean(np.abs(thin - typical) <= 0.25 * typical + 0.8) > 0.7
-    if typical > any_line:
-        blobs = Blobs.of(mask)
-        even &= np.average(blobs.extents[1:], weights=blobs.areas[1:]) > SLENDER * typical
-    if not even and _wider(depths, any_line)[mask].mean() > BOLD_SHARE:
-        return any_line, one_pass
-    # Lines that cross or run together make spots of twice their width.
-    return max(2.5 * typical + 1, any_line), max(1.6 * typical + 1, one_pass)
+def _nib(widths: Darkness, marks: Blobs, pen_width: float) -> float:
+    """The width that most lines share, if they look drawn with one pen; else 0."""
+    candidates = np.percentile(widths, [20, 35, 50])
+    shares = [np.mean(np.abs(widths - width) <= 0.2 * width + 1) for width in candidates]
+    width = float(candidates[np.argmax(shares)])
+    slender = marks.extents[1:].max() > SLENDER * width
+    narrow = width <= _pixels(EVEN_LINE if slender else ANY_LINE, pen_width)
+    return width if narrow and max(shares) > ONE_NIB else 0
+
+
+def _areas(mask: Mask, depths: Darkness, surely: float, probably: float, pen_width: float) -> Mask:
+    """Ink that is `surely` wide somewhere, for as far as it stays `probably` wide."""
+    cores = _core(depths, surely) & mask
+    if not cores.any():
+        return cores
+    wide = Blobs.of(_wider(depths, probably) & mask)
+    solid = wide.mask((wide.count(cores) > 0) & (wide.extents > 2.5 * pen_width))
+    # A disc rolled around inside an area misses its corners; those are the short pieces left beside it.
+    rest = Blobs.of(mask & ~solid)
+    corners = rest.mask(rest.count(filters.depth(~solid) > 2 * probably) == 0)
+    return solid | corners & _wider(depths, 1.1 * pen_width)

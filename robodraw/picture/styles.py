@@ -15,7 +15,7 @@ from robodraw.picture.solids import lines_beside, solid_areas
 
 log = logging.getLogger(__name__)
 
-PALEST_HATCH = 0.05  # of the paper covered; a paler tint is only outlined
+PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
 SOLID_TINT = 0.7
 
 

@@ -6,15 +6,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.ink import Mask
+from robodraw.ink import Darkness, Mask
 from robodraw.picture import filters
 from robodraw.picture.digital import difference, widest_line
 from robodraw.picture.files import Pixels
 from robodraw.picture.filters import Blobs
+from robodraw.picture.light import Light
 
 PALEST_TINT = 40  # levels from the page
 DARKEST_TINT = 90  # an area with no channel above this is ink
 SAME_COLOUR = 24
+PHOTO_SIDE = 600
 CALM = 14  # levels within three pixels; more is an edge
 
 
@@ -25,7 +27,7 @@ class Tints:
 
 
 def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | None:
-    """The tints; the contrast of the lines, with one added wherever two colours meet; and the lines' colours.
+    """The tints; the contrast of the lines, with one added wherever two colours meet; the lines' colours.
 
     None if there are no tints. A shape of one colour that stands alone on the page is ink, not a tint.
     """
@@ -46,7 +48,7 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     alone = _standing_alone(contrast, labels, by_tint & (lines > 2 * PALEST_TINT))
     if not labels[~alone].any():
         return None
-    edges &= ~alone
+    edges &= ~alone & filters.dilate(~calm, filters.square(3))  # bands of a gradient have no edge
     strength = max(int(lines.max()), 128)
     lines[edges] = strength
     lines[alone] = (
@@ -54,13 +56,56 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     ).astype(np.uint8)
     inks = pixels.copy()
     inks[edges] = ground[edges]
-    return Tints(nearest * ((lines < strength / 2) | edges) * ~alone, colours), lines, inks
+    return (
+        Tints(nearest * ~(alone | filters.opening(lines > strength / 2, filters.square(7))), colours),
+        lines,
+        inks,
+    )
+
+
+def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light] | None:
+    """The areas of crayon or felt pen in a photo, and the share of the light that each pixel's area leaves."""
+    small = filters.thumbnail(pixels, PHOTO_SIDE)
+    if small.ndim == 2:
+        return None
+    white = cv2.medianBlur(
+        (small / filters.resize(light, small.shape) * 255).clip(0, 255).astype(np.uint8), 5
+    )
+    palest = 255 - filters.strongest(255 - white)
+    chroma = filters.strongest(white) - palest
+    tinted = (
+        (chroma > PALEST_TINT)
+        & (filters.strongest(white) > DARKEST_TINT)
+        & filters.resize(paper, small.shape)
+    )
+    broad = filters.erode(tinted, filters.square(2 * widest_line(small.shape)))
+    if not broad.any():
+        return None
+    calm = filters.strongest(filters.spread(white, filters.square(3))) <= 2 * CALM
+    patches = Blobs.of(filters.opening(calm & tinted, filters.square(3)), connectivity=4)
+    labels, colours = _palette(white, np.full(3, 255, np.uint8), patches, broad)
+    if not labels.any():
+        return None
+    nearest = filters.extend(labels, (labels > 0) | (palest > 255 - PALEST_TINT))
+    nearest = np.asarray(cv2.medianBlur(nearest * filters.dilate(labels > 0, filters.square(9)), 5), np.uint8)
+    # Crayon is streaky, so only what is well darker than its area counts as a line.
+    left = np.vstack([np.ones(3), 0.8 * colours[1:] / 255 + 0.01]).astype(np.float32)
+    ground = filters.resize(filters.erode(left[nearest], filters.square(7)), pixels.shape)
+    full = cv2.resize(nearest, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return Tints(np.asarray(full, np.uint8), colours), ground
+
+
+def outlined(darkness: Darkness, tints: Tints) -> Darkness:
+    """With a line added along those edges of the tints that have none."""
+    step = max(max(darkness.shape) / PHOTO_SIDE, 1)
+    edges = filters.spread(tints.labels, filters.square(2 * step)) > 0
+    unlined = edges & (filters.depth(darkness < 0.5) > 6 * step)
+    return np.maximum(darkness, edges & filters.dilate(unlined, filters.square(13 * step)))
 
 
 def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple[NDArray[np.uint8], Pixels]:
     """Broad patches give the colours; smaller patches of those colours are the same tints, cut up by lines."""
-    sums = [np.bincount(patches.labels.ravel(), plane.ravel()) for plane in filters.channels(pixels)]
-    means = np.stack(sums, axis=1) / np.maximum(patches.areas, 1)[:, None]
+    means = patches.means(pixels)
     colours = [page.astype(float)]
     tint = np.zeros(len(means), np.uint8)
     founders = np.flatnonzero(patches.count(broad)[1:]) + 1

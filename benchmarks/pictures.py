@@ -1,0 +1,85 @@
+"""Reading pictures: sameness across encodings and light, photographed paper, and speed."""
+
+import io
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+import robodraw
+from benchmarks import picture_samples as samples
+from benchmarks.common import parser, use_shared
+from robodraw.options import PlanOptions
+from robodraw.picture.raster import open_raster
+
+MEASURED = (  # a whole process; ru_maxrss would count the parent's memory too
+    "import sys, time, robodraw; robodraw.trace(sys.argv[1], method='fast');"
+    "print(time.process_time(), *[line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line])"
+)
+
+
+def encodings(pictures, style):
+    """Each line drawing saved again in seven ways, against the clean one: F1 at 0.6 mm."""
+    from judge import lines
+
+    scores = {}
+    for path in sorted((pictures / "lineart").iterdir()):
+        grey = lines.on_white(path)
+        clean = robodraw.trace(grey, method="fast", style=style).strokes
+        for name, data in samples.saved_again(np.asarray(grey)).items():
+            strokes = robodraw.trace(Image.open(io.BytesIO(data)), method="fast", style=style).strokes
+            score = lines.f1(strokes, clean, 0.6 / lines.mm_per_pixel(grey.size))
+            scores.setdefault(name, []).append((score, path.name))
+    for name, results in scores.items():
+        lowest = ", ".join(f"{score:.3f} {picture}" for score, picture in sorted(results)[:3])
+        print(f"{style:6}{name:12} mean F1 {np.mean([score for score, _ in results]):.3f}; lowest {lowest}")
+
+
+def paper(pictures):
+    for path in sorted((pictures / "paper").iterdir()):
+        print(f"{path.name:32}{len(robodraw.trace(path, method='fast').strokes):5} strokes")
+
+
+def speed(pictures):
+    glyph = Image.fromarray(samples.as_bytes(samples.drawn([samples.ring(64, 64, 45, 0.8)], (128, 128))))
+    grey = glyph.convert("L")
+    glyphs = {
+        "clean": grey,
+        "blurred": grey.filter(ImageFilter.GaussianBlur(1.2)),
+        "JPEG": samples.jpeg(glyph, 40),
+    }
+    for name, picture in glyphs.items():
+        start = time.process_time()
+        for _ in range(200):
+            open_raster(picture, PlanOptions(style="lines"))
+        print(f"128 px glyph, {name}: {(time.process_time() - start) * 5:.2f} ms of CPU to Ink")
+    with tempfile.TemporaryDirectory() as folder:
+        huge = Image.fromarray(samples.poster()).resize((11600, 8700), Image.Resampling.BILINEAR)
+        huge.save(Path(folder, "100-megapixels.png"), compress_level=1)
+        huge.save(Path(folder, "100-megapixels.jpg"))
+        for path in [*sorted(pictures.glob("paper/*_phone.*")), *sorted(Path(folder).iterdir())]:
+            seconds, peak = subprocess.check_output([sys.executable, "-c", MEASURED, path]).split()
+            print(f"{path.name:32}{float(seconds):5.1f} s of CPU, {int(peak) / 1024:.0f} MB, with start-up")
+
+
+def main():
+    parts = {
+        "lines": lambda at: encodings(at, "lines"),
+        "auto": lambda at: encodings(at, "auto"),
+        "paper": paper,
+        "speed": speed,
+    }
+    command = parser(__doc__)
+    command.add_argument("--only", choices=parts, action="append")
+    arguments = command.parse_args()
+    pictures = use_shared(arguments) / "pictures"
+    for name in arguments.only or parts:
+        parts[name](pictures)
+
+
+if __name__ == "__main__":
+    main()
