@@ -1,6 +1,7 @@
 """A job as the machine's steps. Reach checks, timing and every dialect read this and nothing else."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -61,6 +62,25 @@ class Program:
             along = np.interp(progress - steps, [0, 1], self.along[[steps - 1, min(steps, len(self) - 1)]])
             spans.append(Span(stroke, 0.0, float(along)))
         return spans
+
+    def parts(self, size: int = 20_000) -> Iterator[tuple[int, "Program"]]:
+        """Views of the steps, each with its first index, so that work on a huge job needs little memory.
+
+        A part begins with the step before it, made a BARRIER, which gives its starting point.
+        """
+        for first in range(0, len(self) - 1, size):
+            rows = slice(first, first + size + 1)
+            op = np.append(np.uint8(Op.BARRIER), self.op[rows][1:])
+            columns = self.xy[rows], self.centre[rows], self.stroke[rows], self.along[rows]
+            feed = None if self.feed is None else self.feed[rows]
+            yield first, Program(op, *columns, self.pens, self.surface, feed)
+
+    def ink_length(self) -> float:
+        total = 0.0
+        for _, part in self.parts():
+            points, step = part.chords()
+            total += np.hypot(*np.diff(points, axis=0).T)[np.isin(part.op, DRAWN)[step[1:]]].sum()
+        return float(total)
 
     def chords(self) -> tuple[Points, Indices]:
         """The path with its arcs cut into lines, as the firmware cuts them, and the step of each point."""
@@ -125,18 +145,23 @@ def compile_program(
     return program
 
 
-def check_reach(program: Program, profile: Profile) -> None:
-    """Refuse the whole job if any part of any move is out of reach."""
-    points, step = program.chords()
-    if not np.isfinite(points).all():
-        raise RobodrawError("The job holds a position that is not a number; check the input file.")
-    bed = transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64))
-    overshoot = profile.reach.overshoot(bed[:-1], bed[1:])
-    if len(overshoot) and overshoot.max() > REACH_TOLERANCE:
-        x, y = program.xy[step[overshoot.argmax() + 1]]
+def check_reach(program: Program, profile: Profile, source: Callable[[int], str] = lambda _: "") -> None:
+    """Refuse the whole job if any part of any move is out of reach. `source` says where a step came from."""
+    to_bed = np.linalg.inv(profile.axes.from_bed).astype(np.float64)
+    worst, worst_step = 0.0, 0
+    for first, part in program.parts():
+        points, step = part.chords()
+        if not np.isfinite(points).all():
+            raise RobodrawError("The job holds a position that is not a number; check the input file.")
+        bed = transform(points, to_bed)
+        overshoot = profile.reach.overshoot(bed[:-1], bed[1:])
+        if overshoot.max() > worst:
+            worst, worst_step = overshoot.max(), first + int(step[overshoot.argmax() + 1])
+    if worst > REACH_TOLERANCE:
+        x, y = program.xy[worst_step]
         raise RobodrawError(
-            f"The move to X{x:.1f} Y{y:.1f} goes {overshoot.max():.2f} mm beyond the reach of {profile.name};"
-            " make the drawing smaller or move it."
+            f"The move to X{x:.1f} Y{y:.1f}{source(worst_step)} goes {worst:.2f} mm beyond the reach of"
+            f" {profile.name}; make the drawing smaller or move it."
         )
 
 

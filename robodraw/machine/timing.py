@@ -16,6 +16,14 @@ def estimate_seconds(program: Program, profile: Profile) -> float:
 
 def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
     """The time of each step, without the waits for a person to change pens."""
+    seconds = np.zeros(len(program))
+    for first, part in program.parts():
+        seconds[first : first + len(part)] += _motion_seconds(part, profile)
+    seconds[program.op == Op.PEN_UP], seconds[program.op == Op.PEN_DOWN] = profile.pen_seconds
+    return seconds
+
+
+def _motion_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
     points, step = program.chords()
     vectors, step = np.diff(points, axis=0), step[1:]
     moving = np.abs(vectors).max(axis=1) > 1e-6
@@ -30,7 +38,6 @@ def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
         seconds += np.bincount(
             step, _move_seconds(vectors, feed, np.diff(stops_so_far) > 0, profile.motion), len(program)
         )
-    seconds[program.op == Op.PEN_UP], seconds[program.op == Op.PEN_DOWN] = profile.pen_seconds
     return seconds
 
 

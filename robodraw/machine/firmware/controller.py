@@ -18,7 +18,7 @@ from robodraw.machine.firmware.session import Session
 from robodraw.machine.firmware.writer import Line, Surface, Writer, number
 from robodraw.machine.gcode import Vector
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import DRAWN, Op, Program, check_reach
+from robodraw.machine.program import Op, Program, check_reach
 
 Progress = float  # Program steps confirmed: 12.4 is twelve steps and 40% of the next
 Watch = Callable[[Progress], bool | None]
@@ -53,7 +53,7 @@ class Controller(Session):
 
     @abstractmethod
     def restore_origin(self, origin: Vector) -> bool:
-        """On a new connection: put an earlier `origin` back in force, if the firmware has kept its position."""
+        """On a new connection: put an earlier `origin` back, if the firmware has kept its position."""
 
     @property
     def progress(self) -> Progress:
@@ -193,11 +193,9 @@ class Controller(Session):
 
     def _window(self, program: Program) -> float:
         """How many mm of ink may be sent beyond what `watch` has been told of."""
-        points, step = program.chords()
-        ink = float(np.hypot(*np.diff(points, axis=0).T)[np.isin(program.op, DRAWN)[step[1:]]].sum())
         costs = self.profile.costs()
         keeps_speed = costs.draw_speed * 0.1 + costs.draw_speed**2 / (2 * costs.acceleration)
-        return max(ink * UNRECORDED_SHARE, keeps_speed * 4 / 3)
+        return max(program.ink_length() * UNRECORDED_SHARE, keeps_speed * 4 / 3)
 
     def _only_a_barrier_confirms(self) -> bool:
         """Whether waiting would bring no news of the lines that are answered but not confirmed."""

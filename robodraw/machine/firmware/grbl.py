@@ -246,7 +246,11 @@ class Grbl(Controller):
         self._outgoing, self._homing = "", False
         self._ledger.close()
         self._link.write("!")
-        if lost or self._link.broken:
+        if self._link.broken:  # it may still hear us, though we cannot hear it
+            self._link.gather(0.5)
+            self._link.write("\x18")
+            return False
+        if lost:
             self._ledger.void()
             # After a limit alarm the firmware ignores a reset until it has asked for one.
             self._link.gather(1.0, lambda reply: "Reset to continue" in reply or "unlock" in reply)

@@ -1,4 +1,4 @@
-"""The dialogue that every dialect shares: lines out, answers in, and a clean stop when anything goes wrong."""
+"""The dialogue that every dialect shares: lines out, answers in, and a clean stop on any failure."""
 
 import signal
 import threading
@@ -102,6 +102,8 @@ class Session(ABC):
         if self._guarding:
             yield
             return
+        if self._link.broken:
+            raise self._silence()
         defer = (
             threading.current_thread() is threading.main_thread()
             and signal.getsignal(signal.SIGINT) is signal.default_int_handler

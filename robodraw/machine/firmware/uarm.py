@@ -27,7 +27,7 @@ _POSITION = re.compile(r"X(-?[\d.]+) Y(-?[\d.]+) Z(-?[\d.]+)")
 
 
 class UArm(Controller):
-    """One line at a time: a refusal comes only once the arm is at rest, too late to hold a second line back."""
+    """One line at a time: a refusal comes only when the arm is at rest, too late to hold back another."""
 
     syntax = Syntax(
         preamble=("G90",),

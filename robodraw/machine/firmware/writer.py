@@ -93,7 +93,7 @@ class Writer:
         end: int | None = None,
         longest: float = math.inf,
     ) -> Iterator[Line]:
-        """The steps from `start` to `end`, for a pen that is up and `at` a point, in moves up to `longest`."""
+        """The steps from `start` to `end`, for a raised pen `at` a point, in moves up to `longest`."""
         first, skipped = int(start), start % 1
         self._at, self._longest = at, min(longest, self._profile.motion.longest_move or math.inf)
         before = program.xy[first - 1].tolist()

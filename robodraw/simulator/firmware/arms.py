@@ -1,4 +1,4 @@
-"""The uArm Swift Pro and the WLKATA Mirobot. Their joints are not modelled: the pen moves in straight lines."""
+"""The uArm Swift Pro and the WLKATA Mirobot. No joints are modelled: the pen moves in straight lines."""
 
 import re
 
@@ -117,6 +117,6 @@ class SimulatedMirobot(SimulatedGrbl09):
     def _status(self) -> str:
         state, pose = self._state_text().partition(":")[0], self._triple(self.planner.position(self.now))
         return (
-            f"<{state},Angle(ABCDXYZ):{'0.000,' * 7}Cartesian coordinate(XYZ RxRyRz):{pose},0.000,0.000,0.000,"
-            "Pump PWM:0,Valve PWM:0,Motion_MODE:1>"
+            f"<{state},Angle(ABCDXYZ):{'0.000,' * 7}Cartesian coordinate(XYZ RxRyRz):{pose},"
+            "0.000,0.000,0.000,Pump PWM:0,Valve PWM:0,Motion_MODE:1>"
         )

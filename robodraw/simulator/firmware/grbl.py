@@ -33,13 +33,29 @@ class SimulatedGrbl(SimulatedMachine):
         self._toward_low = np.array(motion.home or motion.rest) <= (low + high) / 2
         self._switches = motion.home or np.where(self._toward_low, low, high).tolist()
         self.settings: dict[int, float] = {
-            1: 25, 10: 1, 11: motion.junction_deviation, 12: 0.002, 13: 0, 20: 0, 21: 0,
-            22: int(motion.homing), 23: int(self._toward_low @ (1, 2)), 27: 1.0, 30: 1000, 31: 0, 32: 0,
+            1: 25,
+            10: 1,
+            11: motion.junction_deviation,
+            12: 0.002,
+            13: 0,
+            20: 0,
+            21: 0,
+            22: int(motion.homing),
+            23: int(self._toward_low @ (1, 2)),
+            27: 1.0,
+            30: 1000,
+            31: 0,
+            32: 0,
             **dict.fromkeys((100, 101, 102), float(self.steps_per_mm)),
-            110: motion.travel_feed, 111: motion.travel_feed, 112: pen.feed,
-            120: motion.acceleration, 121: motion.acceleration,
+            110: motion.travel_feed,
+            111: motion.travel_feed,
+            112: pen.feed,
+            120: motion.acceleration,
+            121: motion.acceleration,
             122: pen.acceleration or motion.acceleration,
-            130: high[0] - low[0] + 1, 131: high[1] - low[1] + 1, 132: 200.0,
+            130: high[0] - low[0] + 1,
+            131: high[1] - low[1] + 1,
+            132: 200.0,
         }
         self.state = "Idle"  # or Alarm, Home, or Mute from a limit alarm until the reset
         self._power, self._spindle, self._reports = 0.0, False, 0
