@@ -25,8 +25,10 @@ Watch = Callable[[Progress], bool | None]
 
 POLL_SECONDS = 0.2  # GRBL's makers ask for no more than five status reports a second
 WATCH_SECONDS = 0.075
-# A machine whose host has died draws all that it was sent, and a resume draws that again.
+# A machine whose host has died draws all that it was sent, and a resume draws that again. So the ink that
+# is sent beyond what `watch` has been told of stays within a window: this share of the job.
 UNRECORDED_SHARE = 0.03
+LEAST_WINDOW = 9.0  # mm; with less, a plotter would brake between two status reports
 
 
 class Controller(Session):
@@ -147,7 +149,8 @@ class Controller(Session):
         """
         self._ledger = Ledger(Line("", done=start), self._depth)
         self.surface = program.surface or (0.0, 0.0, 0.0)
-        watch, window = watch or (lambda _: False), self._window(program)
+        watch = watch or (lambda _: False)
+        window = max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW)
         changes = [int(step) for step in np.flatnonzero(program.op == Op.CHANGE_PEN) if step >= start]
         for end in [*changes, len(program)]:
             with self._guard():
@@ -190,12 +193,6 @@ class Controller(Session):
             self._listen()
         self._known_up = True
         return True
-
-    def _window(self, program: Program) -> float:
-        """How many mm of ink may be sent beyond what `watch` has been told of."""
-        costs = self.profile.costs()
-        keeps_speed = costs.draw_speed * 0.1 + costs.draw_speed**2 / (2 * costs.acceleration)
-        return max(program.ink_length() * UNRECORDED_SHARE, keeps_speed * 4 / 3)
 
     def _only_a_barrier_confirms(self) -> bool:
         """Whether waiting would bring no news of the lines that are answered but not confirmed."""

@@ -81,11 +81,12 @@ class UArm(Controller):
     def _hear(self, reply: str) -> None:
         tag, _, answer = reply.partition(" ")
         if reply == "@1":
-            raise self._restart()
+            self._restart()
+            raise MachineFault("The arm's controller restarted; check its power supply and USB cable.")
         if reply == "@5 V0":
             self._ledger.void()
             self.alarm = "its motors have lost power"
-            raise MachineFault("The arm's motors have lost power; check its supply.", position_kept=False)
+            raise MachineFault("The arm's motors have lost power; check its supply.")
         if tag == f"${self._number}" and self._unanswered:
             if not answer.startswith("ok"):
                 raise self._refusal(

@@ -53,7 +53,7 @@ class Body:
         before, clearance = (self.x, self.y, self._time), self._clearance() if self._pen.lift == "z" else 0.0
         if position != (x0, y0, z0):
             self.first_moved, self.last_moved = min(self.first_moved, self._time), now
-        if x1 != x0 or y1 != y0:
+        if abs(x1 - x0) + abs(y1 - y0) > 1e-9:
             if self.touching and not self._inking:
                 self._ink(True, self._time)
             x, y = self._motors = (

@@ -15,7 +15,7 @@ from robodraw.simulator.firmware.motion import NEVER
 G_CODES = {0, 1, 2, 3, 4, 10, 17, 20, 21, 28, 30, 40, 49, 53, 54, 61, 80, 90, 91, 91.1, 92, 92.1, 94}
 M_CODES = {0, 1, 2, 3, 4, 5, 8, 9, 30}
 LETTERS = set("FIJKLNPRSTXYZ")
-SLIP = (0.7, -0.4, 0.0)  # mm that the motors lose in a stop without braking
+SLIP = (0.75, -0.5)  # mm that the motors lose in a stop without braking
 
 
 class SimulatedGrbl(SimulatedMachine):
@@ -125,8 +125,8 @@ class SimulatedGrbl(SimulatedMachine):
         self._stop_dead()
         self._drive(False)
         if slips:
-            x, y, z = np.add(self.planner.target, SLIP).tolist()
-            self._believe((x, y, z))
+            x, y, z = self.planner.target
+            self._believe((x + SLIP[0], y + SLIP[1], z))
         self.state = "Alarm"
         self.say(self._alarm_text(number))
 

@@ -45,13 +45,7 @@ class Planner:
         self._began = self._entry = self._peak = self._exit = self._span = 0.0
 
     def add(self, target: Vector, speed: float, now: float) -> None:
-        steps = self.steps_per_mm
-        end = (
-            round(target[0] * steps) / steps,
-            round(target[1] * steps) / steps,
-            round(target[2] * steps) / steps,
-        )
-        start = self.target
+        start, end = self.target, self._on_steps(target)
         length = math.dist(start, end)
         if length < 1e-9:
             return
@@ -102,7 +96,7 @@ class Planner:
 
     def drop(self, now: float) -> None:
         """Stop dead and forget the queue."""
-        self.target = self.position(now)
+        self.target = self._on_steps(self.position(now))
         if self.due != NEVER:
             self._reached(self.target, now)
         self.blocks.clear()
@@ -126,6 +120,10 @@ class Planner:
         rising = min(since, (self._peak - self._entry) / rate)
         distance = (self._entry + rate * rising / 2) * rising + self._peak * (since - rising)
         return distance, self._entry + rate * rising
+
+    def _on_steps(self, point: Vector) -> Vector:
+        (x, y, z), steps = point, self.steps_per_mm
+        return round(x * steps) / steps, round(y * steps) / steps, round(z * steps) / steps
 
     def _corner(self, before: _Block, after: _Block) -> float:
         (a, b, c), (x, y, z) = before.direction, after.direction
