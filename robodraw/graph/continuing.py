@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from robodraw.drawing import Indices, distances_along, pack
-from robodraw.graph.edges import Chains
+from robodraw.graph.edges import Chains, pixels_at
 from robodraw.graph.extraction import extract
 from robodraw.graph.graph import Graph, cut_at, joined
 from robodraw.ink import Ink
@@ -31,11 +31,11 @@ def uncovered(graph: Graph, drawn: Ink, reach: float | None = None) -> Graph:
     if reach is None:
         misses = np.abs(marks - points[_nearest(points, marks, drawn.size)])
         misses = np.sort(misses[misses < MAX_MISS * max(drawn.size) + width])
-        reach = width + 1 + (2.5 * misses[3 * len(misses) // 4] if len(misses) else 0)
+        reach = width / 2 + 1.5 + (2 * misses[3 * len(misses) // 4] if len(misses) else 0)
 
     nearest = _nearest(marks, points, drawn.size)
     gaps = marks[nearest] - points
-    apart = (np.abs(gaps) > reach) & ~drawn.mask[_pixels(points, drawn.size)]
+    apart = (np.abs(gaps) > reach) & ~drawn.mask[pixels_at(points, drawn.size)]
     parallel = np.abs((headings * mark_headings[nearest].conj()).real) > 0.7
     abreast = np.abs((gaps * headings.conj()).real) < 0.5 * np.abs(gaps) + max(1, width / 6)
     bare = apart | ~(parallel & abreast)
@@ -65,24 +65,19 @@ def _directed_points(graph: Graph) -> tuple[Complex, Complex, Indices]:
     return points, unit(points[chains.step(np.array(2))] - points[chains.step(np.array(-2))]), offsets
 
 
-def _pixels(points: Complex, size: tuple[int, int]) -> tuple[Indices, Indices]:
-    columns, rows = np.clip(np.rint(as_points(points)), 0, np.array(size) - 1).astype(np.int64).T
-    return rows, columns
-
-
 def _nearest(points: Complex, queries: Complex, size: tuple[int, int]) -> Indices:
     """For each query, the index of the nearest of `points`, to within a pixel."""
     blank = np.ones(size[::-1], np.uint8)
-    blank[_pixels(points, size)] = 0
+    blank[pixels_at(points, size)] = 0
     labels = cv2.distanceTransformWithLabels(blank, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
     cells = np.asarray(labels, np.int32)
     owners = np.zeros(len(points) + 1, np.int64)
-    owners[cells[_pixels(points, size)]] = np.arange(len(points))
-    return owners[cells[_pixels(queries, size)]]
+    owners[cells[pixels_at(points, size)]] = np.arange(len(points))
+    return owners[cells[pixels_at(queries, size)]]
 
 
 def _runs(bare: Flags, apart: Flags) -> list[tuple[int, int]]:
-    """First and last point of each bare stretch that gets clear of the drawn lines, with a point of overlap."""
+    """The first and last point of each bare stretch that gets clear of the drawn lines."""
     edges = np.flatnonzero(np.diff(bare, prepend=False, append=False)).reshape(-1, 2).tolist()
     last = len(bare) - 1
     return [

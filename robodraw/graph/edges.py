@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from robodraw.drawing import Indices
 from robodraw.ink import Darkness
 from robodraw.jit import jit
-from robodraw.plane import Complex, Lengths, unit
+from robodraw.plane import Complex, Lengths, as_points, unit
 
 
 def distances_to_edge(darkness: Darkness, starts: Complex, directions: Complex, limits: Lengths) -> Lengths:
@@ -42,6 +42,12 @@ def _march(darkness: Darkness, starts: Complex, directions: Complex, limits: Len
                 break
             before = value
             distance += step
+
+
+def pixels_at(points: Complex, size: tuple[int, int]) -> tuple[Indices, Indices]:
+    """The row and column nearest to each point in a picture of `size`."""
+    columns, rows = np.clip(np.rint(as_points(points)), 0, np.array(size) - 1).astype(np.int64).T
+    return rows, columns
 
 
 class Chains:

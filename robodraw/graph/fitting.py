@@ -77,7 +77,7 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
 def _place_nodes(
     pieces: Graph, tips: set[int], darkness: Darkness, anchors: Complex, headings: Complex, radii: Lengths
 ) -> Complex:
-    """Put each node where its arms' lines meet, and each line end a pen's radius inside the end of the ink."""
+    """Put each node where its arms' lines meet, and a line's end half its width inside the ink's."""
     node, degrees = pieces.ends.ravel(), pieces.degrees
     starts, room = as_complex(pieces.nodes[:, :2]), pieces.nodes[:, 2]
     # Least squares over the distances to the arms' lines, with a slight pull to where thinning left the node.
@@ -117,6 +117,6 @@ def _smooth_pieces(points: Complex, radii: Lengths, offsets: Indices, rings: Fla
     shares = (np.arange(bounds[-1]) - (bounds[:-1] + overlap)[owner]) / np.maximum(steps, 1)[owner]
     at = starts[owner] + lengths[owner] * np.where(rings[owner], shares % 1, shares)
     tolerances = 0.4 + 0.1 * np.interp(at, along, radii)
-    curve = smooth(np.interp(at, along, points), bounds, tolerances)
+    curve = smooth(np.interp(at, along, points), bounds, tolerances, spread=4)
     kept = zip((bounds[:-1] + overlap).tolist(), (bounds[1:] - overlap).tolist(), strict=True)
     return [curve[start:stop] for start, stop in kept]

@@ -50,15 +50,20 @@ class Graph:
         return replace(self, nodes=self.nodes[used], ends=(np.cumsum(used) - 1)[self.ends])
 
 
+def corners_of(line: Points, turn: float = CORNER_TURN) -> Indices:
+    """The inner points at which a line turns by more than `turn`."""
+    steps = np.diff(as_complex(line))
+    return np.flatnonzero(np.abs(np.angle(steps[1:] * steps[:-1].conj())) > turn) + 1
+
+
 def split(graph: Graph, max_length: float = math.inf, corners: bool = True) -> Graph:
     """Cut components at their corners, then into equal parts of about `max_length` at most."""
     cuts = []
     for line in graph.components:
-        steps = np.diff(as_complex(line))
-        sharp = np.abs(np.angle(steps[1:] * steps[:-1].conj())) > (CORNER_TURN if corners else math.inf)
+        sharp = corners_of(line).tolist() if corners else []
         along = distances_along(line)
         found = set()
-        for first, last in pairwise([0, *(np.flatnonzero(sharp) + 1).tolist(), len(line) - 1]):
+        for first, last in pairwise([0, *sharp, len(line) - 1]):
             length = along[last] - along[first]
             parts = math.ceil(length / max_length)
             found |= {last, *(first + (last - first) * part // parts for part in range(1, parts))}

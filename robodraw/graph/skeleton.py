@@ -12,7 +12,7 @@ Bytes = NDArray[np.uint8]
 
 
 def _removal_tables() -> Bytes:
-    """Which of the 256 neighbourhoods lose their centre: Guo and Hall's two passes, then staircase corners."""
+    """Which neighbourhoods lose their centre: in Guo and Hall's two passes, then as a staircase's corner."""
     north, ne, east, se, south, sw, west, nw = ((np.arange(256) >> bit) & 1 for bit in range(8))
     sides, diagonals = np.array([north, east, south, west]), np.array([ne, se, sw, nw])
     following = np.roll(sides, -1, axis=0)

@@ -4,46 +4,53 @@ import numpy as np
 
 from robodraw.drawing import Indices
 from robodraw.jit import jit
-from robodraw.plane import Complex, Lengths
+from robodraw.plane import Complex, Lengths, tips_of
 
-STIFFNESS = 4.0**4  # evens out wobbles over about four points to each side
 PINNED = 1e9
-ROUNDS = 6
 
 
-def smooth(points: Complex, offsets: Indices, tolerances: Lengths) -> Complex:
+def smooth(
+    points: Complex, offsets: Indices, tolerances: Lengths, spread: float, pull: float = 0, rounds: int = 6
+) -> Complex:
     """Whittaker's smoother on evenly spaced, packed lines, whose ends stay put.
 
-    Points that the curve misses by more than their tolerance weigh more in the next round.
+    Stiffness evens out about `spread` points to each side, and tension shortens bends about `pull` points
+    long. Points that the curve misses by more than their tolerance weigh more in the next round.
     """
-    tips = np.concatenate([offsets[:-1], offsets[1:] - 1])
+    tips = tips_of(offsets)
     weights = np.ones(len(points))
     weights[tips] = PINNED
-    stiffness = np.full(len(points) + 2, STIFFNESS)
+    stiffness = np.full(len(points) + 2, float(spread) ** 4)
     stiffness[[0, -1]] = stiffness[tips + 1] = 0
+    tension = np.full(len(points) + 1, float(pull) ** 2)
+    tension[offsets] = 0
     curve, factors = np.zeros(len(points) + 4, np.complex128), np.ones((len(points) + 4, 3))
-    for _ in range(ROUNDS):
-        _solve(points, weights, stiffness, factors, curve)
-        misses = np.abs(curve[2:-2] - points) / tolerances
+    for _ in range(rounds):
+        _solve(points, weights, stiffness, tension, factors, curve)
+        shifts = curve[2:-2] - points
+        misses = np.abs(shifts) / tolerances
         if misses.max() < 1:
             break
-        weights *= np.clip(1.25 * misses, 1, 3) ** 3
-    curve[tips + 2] = points[tips]
-    return curve[2:-2]
+        weights *= np.clip(1.05 * misses, 1, 3) ** 3
+    shifts[tips] = 0
+    return points + shifts / np.maximum(misses, 1)
 
 
 @jit
-def _solve(points: Complex, weights: Lengths, stiffness: Lengths, factors: Lengths, curve: Complex) -> None:
-    """Solve (W + D' S D) curve = W points, with D the second difference, by banded LDL'.
+def _solve(
+    points: Complex, weights: Lengths, stiffness: Lengths, tension: Lengths, factors: Lengths, curve: Complex
+) -> None:
+    """Solve (W + D1' T D1 + D2' S D2) curve = W points, with Dn the nth difference, by banded LDL'.
 
-    `stiffness` has one spare entry at each end; `factors` and `curve` have two.
+    `tension` is of the step before each point. `stiffness` has a spare entry at each end; `factors` and
+    `curve` have two.
     """
     for point in range(len(points)):
         row = point + 2
         before, here, after = stiffness[point], stiffness[point + 1], stiffness[point + 2]
         far = before / factors[row - 2, 0]
-        near = (-2 * (before + here) - before * factors[row - 1, 1]) / factors[row - 1, 0]
-        diagonal = weights[point] + before + 4 * here + after
+        near = (-tension[point] - 2 * (before + here) - before * factors[row - 1, 1]) / factors[row - 1, 0]
+        diagonal = weights[point] + tension[point] + tension[point + 1] + before + 4 * here + after
         factors[row, 0] = diagonal - near * near * factors[row - 1, 0] - far * before
         factors[row, 1], factors[row, 2] = near, far
         curve[row] = weights[point] * points[point] - near * curve[row - 1] - far * curve[row - 2]

@@ -87,7 +87,7 @@ def _find(
                     path, after[first], after[last], on_path[first], on_path[last], centre, radius, tolerance
                 ):
                     break
-                # The firmware's own chords must turn no more sharply than the lines did, here or at either end.
+                # The firmware's chords must turn no more sharply than the lines did, here or at either end.
                 chords = max(int(half_sweep * math.sqrt(radius / (2 * CHORD_SAG))), 1)
                 half_turn = half_sweep / chords
                 inward = complex(math.cos(half_turn), sense * math.sin(half_turn))

@@ -17,7 +17,8 @@ from robodraw.plane import Lengths, as_complex, as_points, kept_offsets
 
 TOLERANCE = 0.05  # mm
 _FOR_ROUNDING = 0.004  # mm of that; G-code has three decimals, and firmware cuts arcs into chords
-_FOR_SIMPLIFYING = 0.5  # the share that straight moves may use; corners get the rest
+_TURN_MARGIN = 0.85  # rounding to motor steps adds to each turn
+_FOR_SIMPLIFYING = 0.4  # the share that straight moves may use; corners get the rest
 
 
 class Moves(NamedTuple):
@@ -57,4 +58,4 @@ def fit_moves(points: Points, offsets: Indices, costs: MoveCosts, *, arcs: bool,
 def _free_turn(costs: MoveCosts) -> float:
     """The sharpest turn that the junction rule allows at full drawing speed, in radians."""
     squared = costs.draw_speed**2
-    return 2 * math.acos(squared / (squared + costs.acceleration * costs.junction_deviation))
+    return _TURN_MARGIN * 2 * math.acos(squared / (squared + costs.acceleration * costs.junction_deviation))

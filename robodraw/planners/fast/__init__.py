@@ -6,19 +6,27 @@ from robodraw.drawing import Drawing, Points
 from robodraw.graph import extract, uncovered
 from robodraw.ink import Ink
 from robodraw.planners.context import Context
+from robodraw.planners.fast.easing import eased
 from robodraw.planners.fast.routing import route
 
 __all__ = ["plan", "route"]
+
+EASED_DEVIATION = 0.7  # pen widths
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
     graph = extract(target) if drawn is None else uncovered(extract(target), drawn)
     options = replace(context.options, keep_order=False, keep_direction=False)  # pixels have neither
-    drawing = route(Drawing(graph.components, target.size), replace(context, options=options))
+    # Easing will round the turns at junctions, so they cost less than the firmware's rule says.
+    costs = replace(
+        context.costs,
+        junction_deviation=context.costs.junction_deviation + EASED_DEVIATION * context.pen_width,
+    )
+    drawing = route(Drawing(graph.components, target.size), replace(context, costs=costs, options=options))
     if context.options.keep_direction:
         one_way = replace(drawing, strokes=[_rightwards_or_down(stroke) for stroke in drawing.strokes])
-        return route(one_way, replace(context, options=replace(options, keep_direction=True)))
-    return drawing
+        drawing = route(one_way, replace(context, options=replace(options, keep_direction=True)))
+    return replace(drawing, strokes=eased(drawing.strokes, graph, target, context.pen_width))
 
 
 def _rightwards_or_down(stroke: Points) -> Points:

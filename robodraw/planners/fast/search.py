@@ -16,6 +16,7 @@ from robodraw.planners.fast.links import Neighbours
 BREADTH = (10, 5, 3, 2)  # links tried at each step of an exchange
 LONGEST = 2 * len(BREADTH) + 2  # ends in an exchange
 JOURNAL = 64  # exchanges that may follow one kick
+SEEK = 30  # links that a kick may pass to find a lift, which costs less to break than a line
 GAIN = 1e-6  # seconds; less is rounding
 
 Prices = tuple[Indices, Indices, Seconds, Complex, Lift]  # the neighbour lists, then what a lift costs
@@ -48,7 +49,7 @@ def _search(tour: Indices, places: Indices, prices: Prices, dice: Indices) -> No
         waiting[end], queued[end] = tour[end], 1
     count = size
     for kick in range(-1, len(dice)):  # the first pass has no kick and keeps all that it finds
-        length = _kick(tour, places, prices, dice[kick], move) if kick >= 0 else 0
+        length = _kick(tour, places, prices, paid, dice[kick], move) if kick >= 0 else 0
         change, entries = 0.0, 0
         while length or count:
             if length:
@@ -152,13 +153,17 @@ def _find(
 
 
 @jit
-def _kick(tour: Indices, places: Indices, prices: Prices, dice: Indices, move: Indices) -> int:
+def _kick(tour: Indices, places: Indices, prices: Prices, paid: Seconds, dice: Indices, move: Indices) -> int:
     """A double bridge over four links that lie near each other; 0 if the dice chose a link twice."""
-    bounds, others = prices[0], prices[1]
+    bounds, others, _, _, lift = prices
     end = dice[0] % len(tour)
     for bridge in range(4):
         if bridge and bounds[end + 1] > bounds[end]:
             end = others[bounds[end] + dice[bridge] % (bounds[end + 1] - bounds[end])]
+        for _ in range(SEEK if dice[bridge] >> 20 & 3 else 0):
+            if paid[end] >= lift[0]:
+                break
+            end = _mate(end, tour, places) ^ 1
         cut = (places[end] - 1 + (places[end] & 1)) % len(tour)  # the place of the link's earlier end
         slot = bridge
         while slot and move[slot - 1] >= cut:
@@ -177,7 +182,7 @@ def _kick(tour: Indices, places: Indices, prices: Prices, dice: Indices, move: I
 
 @jit
 def _is_one_tour(places: Indices, move: Indices, length: int, twins: Indices) -> bool:
-    """The broken links cut the tour into stretches. Pair up their ends in `twins`, then walk the new links."""
+    """Pair up in `twins` the ends of the stretches between the broken links, then walk the new links."""
     for index in range(length):
         if places[move[index]] & 1:
             continue
