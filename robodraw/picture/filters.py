@@ -1,6 +1,7 @@
 """Small typed wrappers of the OpenCV filters that picture clean-up is made of."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar, cast
 
 import cv2
@@ -74,10 +75,11 @@ def channels(plane: Plane) -> list[Plane]:
 
 def strongest(plane: Plane) -> Plane:
     """The highest of each pixel's channels; far quicker than `max(axis=2)`."""
-    first, *others = channels(plane)
-    for other in others:
-        first = cast(Plane, np.maximum(first, other))
-    return first
+    return cast(Plane, reduce(np.maximum, channels(plane)))
+
+
+def weakest(plane: Plane) -> Plane:
+    return cast(Plane, reduce(np.minimum, channels(plane)))
 
 
 def grey(plane: Plane) -> Plane:

@@ -57,7 +57,7 @@ def inverted(pixels: Pixels) -> Pixels:
     """Light for dark, keeping each hue."""
     if pixels.ndim == 2:
         return 255 - pixels
-    shift = filters.strongest(255 - pixels).astype(np.int16) - filters.strongest(pixels)
+    shift = np.int16(255) - filters.weakest(pixels) - filters.strongest(pixels)
     return (pixels + shift[..., None]).astype(np.uint8)
 
 

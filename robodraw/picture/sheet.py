@@ -25,7 +25,7 @@ def find_sheet(pixels: Pixels) -> Points | None:
         return None
     small = filters.thumbnail(pixels, SEARCH_SIDE)
     blank = filters.blur(filters.closing(small, filters.square(7)), 1)  # a drawn box is not a sheet
-    paleness = 255 - filters.strongest(255 - blank)
+    paleness = filters.weakest(blank)
     best, best_edge = None, FAINTEST_EDGE
     for view in (paleness, _evenly_lit(paleness), *_whiteness(blank, paleness)):
         for level in np.linspace(*np.percentile(view, [2, 98]), 14)[1:-1]:
@@ -54,7 +54,7 @@ def straighten(pixels: Pixels, corners: Points) -> tuple[Pixels, NDArray[np.floa
 
 
 def _evenly_lit(paleness: Pixels) -> NDArray[Any]:
-    """Log brightness less its usual slope, for a lamp that makes the near desk brighter than the far paper."""
+    """Log brightness less its usual slope, as a lamp may make the near desk outshine the far paper."""
     logs = np.log(paleness + np.float32(20))
     down, across = np.median(logs[8:] - logs[:-8]) / 8, np.median(logs[:, 8:] - logs[:, :-8]) / 8
     y, x = np.indices(logs.shape)

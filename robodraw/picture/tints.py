@@ -13,7 +13,7 @@ from robodraw.picture.files import Pixels
 from robodraw.picture.filters import Blobs
 from robodraw.picture.light import Light
 
-PALEST_TINT = 40  # levels from the page
+PALEST_TINT = 50  # levels from the page
 DARKEST_TINT = 90  # an area with no channel above this is ink
 SAME_COLOUR = 24
 PHOTO_SIDE = 600
@@ -32,7 +32,9 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     None if there are no tints. A shape of one colour that stands alone on the page is ink, not a tint.
     """
     contrast = difference(pixels, page)
-    tinted = (contrast >= PALEST_TINT) & (filters.strongest(pixels) > DARKEST_TINT)
+    value = filters.strongest(pixels)
+    tinted = (contrast >= PALEST_TINT) & (value > DARKEST_TINT)
+    tinted &= (value > 128) | (_chroma(pixels) > PALEST_TINT)  # dark grey is ink too
     broad = filters.erode(tinted, filters.square(widest_line(pixels.shape) / 1.4))
     if not broad.any():
         return None
@@ -44,8 +46,8 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     nearest = filters.extend(labels, plain)
     lines, ground = _over_ground(pixels, colours[nearest].reshape(pixels.shape))
     edges = filters.spread(nearest, np.ones((2, 2), np.uint8)) > 0
-    by_tint = filters.dilate(labels > 0, filters.square(7))
-    alone = _standing_alone(contrast, labels, by_tint & (lines > 2 * PALEST_TINT))
+    darker = filters.strongest(np.asarray(cv2.subtract(ground, pixels), np.uint8)) > PALEST_TINT
+    alone = _standing_alone(contrast, labels, darker & filters.dilate(labels > 0, filters.square(7)))
     if not labels[~alone].any():
         return None
     edges &= ~alone & filters.dilate(~calm, filters.square(3))  # bands of a gradient have no edge
@@ -64,20 +66,15 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
 
 
 def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light] | None:
-    """The areas of crayon or felt pen in a photo, and the share of the light that each pixel's area leaves."""
+    """The areas of crayon or felt pen in a photo, and the share of the light that they leave."""
     small = filters.thumbnail(pixels, PHOTO_SIDE)
     if small.ndim == 2:
         return None
     white = cv2.medianBlur(
         (small / filters.resize(light, small.shape) * 255).clip(0, 255).astype(np.uint8), 5
     )
-    palest = 255 - filters.strongest(255 - white)
-    chroma = filters.strongest(white) - palest
-    tinted = (
-        (chroma > PALEST_TINT)
-        & (filters.strongest(white) > DARKEST_TINT)
-        & filters.resize(paper, small.shape)
-    )
+    tinted = (_chroma(white) > PALEST_TINT) & (filters.strongest(white) > DARKEST_TINT)
+    tinted &= filters.resize(paper, small.shape)
     broad = filters.erode(tinted, filters.square(2 * widest_line(small.shape)))
     if not broad.any():
         return None
@@ -86,7 +83,7 @@ def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light
     labels, colours = _palette(white, np.full(3, 255, np.uint8), patches, broad)
     if not labels.any():
         return None
-    nearest = filters.extend(labels, (labels > 0) | (palest > 255 - PALEST_TINT))
+    nearest = filters.extend(labels, (labels > 0) | (filters.weakest(white) > 255 - PALEST_TINT))
     nearest = np.asarray(cv2.medianBlur(nearest * filters.dilate(labels > 0, filters.square(9)), 5), np.uint8)
     # Crayon is streaky, so only what is well darker than its area counts as a line.
     left = np.vstack([np.ones(3), 0.8 * colours[1:] / 255 + 0.01]).astype(np.float32)
@@ -103,8 +100,12 @@ def outlined(darkness: Darkness, tints: Tints) -> Darkness:
     return np.maximum(darkness, edges & filters.dilate(unlined, filters.square(13 * step)))
 
 
+def _chroma(pixels: Pixels) -> Pixels:
+    return filters.strongest(pixels) - filters.weakest(pixels)
+
+
 def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple[NDArray[np.uint8], Pixels]:
-    """Broad patches give the colours; smaller patches of those colours are the same tints, cut up by lines."""
+    """Broad patches give the colours; small ones of those colours are the same tints, cut up by lines."""
     means = patches.means(pixels)
     colours = [page.astype(float)]
     tint = np.zeros(len(means), np.uint8)
@@ -133,4 +134,4 @@ def _standing_alone(contrast: Pixels, labels: NDArray[np.uint8], foreign: Mask) 
     pairs = np.unique(shapes.labels[labels > 0].astype(np.int64) * 256 + labels[labels > 0])
     one_colour = np.bincount(pairs // 256, minlength=len(shapes.areas)) == 1
     unlined = shapes.count(foreign) < shapes.extents / 4
-    return shapes.mask(one_colour & unlined & (shapes.count(contrast > 110) > 0))
+    return shapes.mask(one_colour & unlined & (shapes.count(contrast > min(110, 0.7 * contrast.max())) > 0))
