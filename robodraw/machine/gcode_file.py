@@ -73,6 +73,7 @@ def _blocks(path: Path, profile: Profile) -> Iterator[tuple[int, str, Block]]:
     dialect = profile.link.dialect
     housekeeping = _HOUSEKEEPING.get(dialect)
     m_codes = _M_CODES | {"marlin": {280}, "mirobot": {20}}.get(dialect, set())
+    letters = _LETTERS | set("ABC" if dialect == "mirobot" else "")
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             for number, line in enumerate(lines, 1):
@@ -81,7 +82,7 @@ def _blocks(path: Path, profile: Profile) -> Iterator[tuple[int, str, Block]]:
                     continue
                 try:
                     block = g, m, words = parse(text)
-                    if not (_G_CODES.issuperset(g) and m_codes.issuperset(m) and _LETTERS.issuperset(words)):
+                    if not (_G_CODES.issuperset(g) and m_codes.issuperset(m) and letters.issuperset(words)):
                         raise GcodeError(20)
                 except GcodeError as error:
                     reason = next((why for mark, why in _UNSAFE if mark.search(text)), str(error))

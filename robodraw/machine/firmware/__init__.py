@@ -69,7 +69,7 @@ def gcode_lines(program: Program, profile: Profile) -> Iterator[str]:
     writer = Writer(profile, syntax, program.surface)
     x, y = program.xy[0].tolist()
     yield from syntax.preamble
-    yield from (line.text for line in writer.pen(False, writer.height(x, y)))
+    yield from (line.text for line in writer.pen(False, paper=writer.height(x, y)))
     yield from (line.text for line in writer.lines(program, (x, y)))
     if syntax.end and not (profile.pen.lift == "spindle" and profile.pen.up):  # M2 is also S0
         yield syntax.end

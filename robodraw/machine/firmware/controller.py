@@ -23,7 +23,6 @@ from robodraw.machine.program import Op, Program, check_reach
 Progress = float  # Program steps confirmed: 12.4 is twelve steps and 40% of the next
 Watch = Callable[[Progress], bool | None]
 
-POLL_SECONDS = 0.2  # GRBL's makers ask for no more than five status reports a second
 WATCH_SECONDS = 0.075
 # A machine whose host has died draws all that it was sent, and a resume draws that again. So the ink that
 # is sent beyond what `watch` has been told of stays within a window: this share of the job.
@@ -44,7 +43,6 @@ class Controller(Session):
         self.origin: Vector = (0.0, 0.0, 0.0)
         self.surface: Surface | None = None
         self.restarted = contact.greeted  # the firmware's count of its position had begun again
-        self._poll_seconds = POLL_SECONDS
         self._known_up = False
 
     @abstractmethod
@@ -92,7 +90,8 @@ class Controller(Session):
 
     def pen_up(self) -> None:
         """Lift the pen and wait for it. A pen on Z that is already higher stays there."""
-        pen, writer, paper = self.profile.pen, self._writer(), 0.0
+        pen, writer = self.profile.pen, self._writer()
+        x = y = paper = 0.0
         with self._guard():
             if pen.lift == "z":
                 x, y, z = self.position()
@@ -101,19 +100,20 @@ class Controller(Session):
                     paper = z - (pen.up if self._known_up else pen.down)
                 if (z - paper - pen.up) * (pen.up - pen.down) > -1e-3:
                     return
-            self._run(*writer.pen(False, paper), self.syntax.barrier)
+            self._run(*writer.pen(False, (x, y), paper), self.syntax.barrier)
             self._known_up = True
 
     def pen_down(self, z: float | None = None) -> None:
         """Lower the pen onto the paper, whose height is `z` or else that of `surface`."""
-        writer, self._known_up = self._writer(), False
-        paper = writer.height(*self.position()[:2]) if z is None else z
-        self._run(*writer.pen(True, paper), self.syntax.barrier)
+        self._known_up = False
+        self._run(*self._writer().pen(True, self.position()[:2], z), self.syntax.barrier)
 
     def move_to(self, x: float | None = None, y: float | None = None, z: float | None = None) -> None:
         """Go there at travel speed, with the pen as it is, and wait."""
         axes = {name: value for name, value in zip("xyz", (x, y, z), strict=True) if value is not None}
         self._known_up &= z is None
+        if self.profile.arm:
+            axes = dict(zip("xyz", self.position(), strict=True)) | axes
         if axes:
             self._run(self._writer().travel(**axes), self.syntax.barrier)
 
@@ -172,10 +172,10 @@ class Controller(Session):
             _check_approach(program, (x, y), start, self.profile)
         ledger = self._ledger = Ledger(Line("", done=start, x=x, y=y), self._depth)
         speed = self.profile.costs().draw_speed
-        self._poll_seconds = min(max(window / speed / 4, 0.05), POLL_SECONDS)  # faster for a tiny job
+        self._expect_window(window / speed)
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
-        lines = self._writer(program.surface).lines(program, (x, y), start, end, longest)
+        lines = self._writer().lines(program, (x, y), start, end, longest)
         line, barrier = next(lines, None), Line(self.syntax.barrier, barrier=True)
         recorded_ink, report_at = 0.0, self.now()
         while line or self._unanswered or ledger.done < end:
@@ -193,6 +193,9 @@ class Controller(Session):
             self._listen()
         self._known_up = True
         return True
+
+    def _expect_window(self, seconds: float) -> None:
+        """Progress must be confirmed several times in so many seconds, or the machine will wait for lines."""
 
     def _only_a_barrier_confirms(self) -> bool:
         """Whether waiting would bring no news of the lines that are answered but not confirmed."""
@@ -212,8 +215,8 @@ class Controller(Session):
         """Z now counts from wherever the pen was, so lift it as if that were the paper."""
         self._link.drain(0.5)
         self._prepare()
-        paper = self._read_position()[2] - self.profile.pen.down
-        self._run(*self._writer().pen(False, paper), self.syntax.barrier)
+        x, y, z = self._read_position()
+        self._run(*self._writer().pen(False, (x, y), z - self.profile.pen.down), self.syntax.barrier)
         return True
 
     def _prepare(self) -> None:
@@ -222,9 +225,9 @@ class Controller(Session):
     def _declare(self, x: float, y: float, z: float | None) -> None:
         self._run(f"G92 X{number(x)} Y{number(y)}" + ("" if z is None else f" Z{number(z)}"))
 
-    def _writer(self, surface: Surface | None = None) -> Writer:
-        own = surface or (self.surface if self.surface and any(self.surface) else None)
-        return Writer(self.profile, self.syntax, own, compact=True)
+    def _writer(self) -> Writer:
+        uneven = self.surface if self.surface and any(self.surface) else None
+        return Writer(self.profile, self.syntax, uneven, compact=True)
 
 
 def _check_approach(program: Program, at: tuple[float, float], start: float, profile: Profile) -> None:

@@ -21,7 +21,8 @@ from robodraw.machine.gcode import ERRORS, Vector
 from robodraw.machine.profile import Profile
 
 BUFFER_BYTES = 127  # GRBL 0.9 holds no more, and every relative holds that many
-SILENT_SECONDS = 5.0  # counted in polls, so that a computer that was busy or asleep blames no machine
+POLL_SECONDS = 0.2  # its makers ask for no more than five status reports a second
+SILENT_SECONDS = 5.0
 HOMING_SECONDS = 180.0
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Grbl(Controller):
         self._outgoing, self._buffered = "", 0
         self._status, self._reports = Status("Idle"), 0
         self._offset: Vector | None = None  # of work from machine coordinates, once the firmware has told it
-        self._polled_at, self._silent_polls = self.now(), 0
+        self._polled_at, self._poll_seconds = self.now(), POLL_SECONDS
         self._idle = self._homing = False
         self._was_reset = contact.greeted
         self._settings: dict[int, float] = {}
@@ -79,9 +80,11 @@ class Grbl(Controller):
             self.move_to(*(here + inward))
             self.move_to(*here)
             yield
-        finally:
-            with suppress(MachineFault):
+        except BaseException:
+            with suppress(MachineFault):  # the first failure is the one to report
                 self._run(f"$1={delay:g}")
+            raise
+        self._run(f"$1={delay:g}")
 
     def _take_over(self, contact: Contact) -> None:
         """Begin with a machine that an earlier job may have left running or held."""
@@ -122,14 +125,17 @@ class Grbl(Controller):
             if self.alarm:
                 self.unlock()
             self.pen_up()
-        self._homing, self._polled_at = True, self.now()
-        self._run("$H")
-        self._homing, self.alarm = False, None
-        self._prepare()
+        self._run_homing()
         low, high = np.sort(self._bed_corners(), axis=0)[[0, -1]]
         toward_low = [int(self._settings.get(23, 0)) >> axis & 1 for axis in (0, 1)]
         x, y = self.profile.motion.home or np.where(toward_low, low, high).tolist()
         self._declare(x, y, None)
+
+    def _run_homing(self) -> None:
+        self._homing = True
+        self._run("$H")
+        self._homing, self.alarm = False, None
+        self._prepare()
 
     def _bed_corners(self) -> np.ndarray:
         return transform(self.profile.reach.outline()[:-1], self.profile.axes.from_bed)
@@ -165,17 +171,16 @@ class Grbl(Controller):
         self._buffered += len(line.text) + 1
         self._outgoing += line.text + "\n"
 
+    def _expect_window(self, seconds: float) -> None:
+        self._poll_seconds = min(max(seconds / 4, 0.05), POLL_SECONDS)
+
     def _only_a_barrier_confirms(self) -> bool:
         return self._idle
 
     def _check_link(self, now: float) -> None:
-        if self._homing:  # no report comes until homing has ended
-            if now - self._polled_at > HOMING_SECONDS:
-                raise self._silence()
-        elif now - self._polled_at >= self._poll_seconds:
-            self._silent_polls += 1
-            if self._silent_polls * self._poll_seconds > SILENT_SECONDS:
-                raise self._silence()
+        if self._silent_seconds > (HOMING_SECONDS if self._homing else SILENT_SECONDS):
+            raise self._silence()
+        if now - self._polled_at >= self._poll_seconds and not self._homing:  # which answers no poll
             self._outgoing, self._polled_at = self._outgoing + "?", now
         if self._outgoing:
             text, self._outgoing = self._outgoing, ""
@@ -189,7 +194,7 @@ class Grbl(Controller):
             return self._status
 
     def _hear(self, reply: str) -> None:
-        self._silent_polls = 0
+        self._silent_seconds = 0.0
         if reply == "ok":
             self._answered()
         elif reply[0] == "<":
@@ -296,5 +301,5 @@ class Grbl(Controller):
         self._link.gather(3.0, lambda reply: reply[:4].lower() == "grbl")
         self._link.drain(0.02)  # the answers of stored start-up lines
         self._unanswered.clear()
-        self._buffered, self._offset, self._silent_polls, self._was_reset = 0, None, 0, True
+        self._buffered, self._offset, self._silent_seconds, self._was_reset = 0, None, 0.0, True
         self._poll()

@@ -20,6 +20,7 @@ HOMING_SECONDS = 180.0
 RESENDS = 10
 
 _PROBE = Line("M115")
+_OPTIONAL = {"G21", "M503"}  # which some builds lack
 _POSITION = re.compile(r"X:\s*(-?[\d.]+) Y:\s*(-?[\d.]+)(?: Z:\s*(-?[\d.]+))?")
 _REFUSED = re.compile(r"Error:|echo:Unknown command|echo:Home .*First|.*beyond limit|.*Send M1112")
 _DAMAGED = re.compile(r"Error:.*Last Line")
@@ -40,10 +41,9 @@ class Marlin(Controller):
         self._number = self._resends = 0  # the last line's number, and how often in a row one was damaged
         self._resend_from: int | None = None
         self._complaint: str | None = None  # why the `ok` to come is no success
-        self._probed_at, self._patience = self.now(), PATIENCE_SECONDS
+        self._patience = PATIENCE_SECONDS
         self._run("M110 N0")
-        with suppress(MachineFault):  # a build may leave M503 out
-            self._refine(self._run("M503"))
+        self._refine(self._run("M503"))
         self._prepare()
         self.restarted |= not any(self._read_position()[:2])
 
@@ -100,23 +100,22 @@ class Marlin(Controller):
     def _send(self, line: Line) -> None:
         self._number = 0 if line.text.startswith("M110") else self._number + 1
         self._unanswered.append(line)
-        self._probed_at = self.now()
         self._link.write(checksummed(f"N{self._number} {line.text}") + "\n")
 
     def _check_link(self, now: float) -> None:
         if self._resend_from is not None:
             self._send_again(self._resend_from)
         elif not self._unanswered:
-            self._last_heard = self._probed_at = now
-        elif now - self._last_heard > self._patience:
+            self._silent_seconds = 0.0
+        elif self._silent_seconds > self._patience:
             raise self._silence()
-        elif now - self._probed_at > PROBE_SECONDS and len(self._unanswered) < 3:
+        elif self._silent_seconds > PROBE_SECONDS * len(self._unanswered) and len(self._unanswered) < 3:
             # A line or its `ok` may be lost. Marlin ignores a repeat, but a new line shows which it was.
             self._send(_PROBE)
 
     def _hear(self, reply: str) -> None:
         if reply != "wait":  # which says that it is idle, so an awaited `ok` will not come
-            self._probed_at = self.now()
+            self._silent_seconds = 0.0
         if reply.startswith("ok"):
             self._answered()
         elif resend := _RESEND.match(reply):
@@ -140,7 +139,7 @@ class Marlin(Controller):
         complaint, self._complaint = self._complaint, None
         if self._resend_from is not None or not self._unanswered:
             return
-        if not complaint:
+        if not complaint or self._unanswered[0].text in _OPTIONAL:
             self._resends = 0
             super()._answered()
         elif (unknown := re.search(r'"(.*)"', complaint)) and unknown[1] not in self._unanswered[0].text:

@@ -17,12 +17,12 @@ _DROPPED = {
 class Mirobot(Grbl):
     """Its reset forgets the pose, so it is sent one short move at a time and stopped by sending no more."""
 
-    # Without M20 the same words would be joint angles.
+    # Without M20 the same words would be joint angles. Without A, B and C the pen's tilt would drift.
     syntax = Syntax(
         preamble=("G21",),
         travel="G1",
         travel_has_feed=True,
-        move_prefix="M20 G90 ",
+        move="M20 G90 {} A0 B0 C0",
         needs_spaces=True,
         arcs=False,
         end=None,
@@ -44,10 +44,10 @@ class Mirobot(Grbl):
             self.alarm = "it has not been homed since it started, or a switch was hit"
 
     def _home(self) -> None:
-        self._homing, self._polled_at = True, self.now()
-        self._run("$H")
-        self._homing, self.alarm = False, None
-        self._prepare()
+        self._run_homing()
+
+    def _expect_window(self, seconds: float) -> None:
+        self._poll_seconds = 1.0  # only for a sign of life: a report costs it as much time as a move
 
     def _has_room(self, line: Line) -> bool:
         return not self._unanswered

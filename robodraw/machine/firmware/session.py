@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from robodraw.machine.firmware.fault import MachineFault
 from robodraw.machine.firmware.ledger import Ledger
-from robodraw.machine.firmware.link import Link
+from robodraw.machine.firmware.link import READ_SECONDS, Link
 from robodraw.machine.firmware.writer import Line, Syntax
 
 
@@ -23,7 +23,7 @@ class Session(ABC):
         self._unanswered: deque[Line] = deque()
         self._ledger = Ledger(Line("", done=0.0), 0)
         self._said: deque[str] = deque(maxlen=500)  # what came besides answers, since the last question
-        self._last_heard = self.now()
+        self._silent_seconds = 0.0  # spent listening in vain; `_hear` sets it back
         self._guarding = self._stopping = self._interrupted = False
 
     @abstractmethod
@@ -69,10 +69,11 @@ class Session(ABC):
     def _listen(self) -> None:
         if self._interrupted and not self._stopping:
             raise KeyboardInterrupt
-        self._check_link(self.now())
+        began = self.now()
+        self._check_link(began)
         replies = self._link.read()
-        if replies:
-            self._last_heard = self.now()
+        # A longer wait means that this computer was busy or asleep, which is not the machine's fault.
+        self._silent_seconds += min(self.now() - began, 2 * READ_SECONDS)
         first_fault = None
         for reply in replies:  # all of them, as a failure may be followed by worse
             try:
@@ -110,7 +111,7 @@ class Session(ABC):
         )
         if defer:
             signal.signal(signal.SIGINT, lambda *_: setattr(self, "_interrupted", True))
-        self._guarding, self._last_heard = True, self.now()
+        self._guarding = True
         try:
             yield
             if self._interrupted:

@@ -45,7 +45,7 @@ class UArm(Controller):
 
     def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
         super().__init__(link, profile, contact)
-        self._number = 100  # clear of the numbers used in making contact
+        self._number = 1  # which went to making contact
         if "V3" not in "".join(self._run("P2400")):  # asking first spares the stored settings a write
             self._run("M2400 S3")  # the pen holder
         self._run("M17")
@@ -68,18 +68,19 @@ class UArm(Controller):
         return float(match[1]), float(match[2]), float(match[3])
 
     def _send(self, line: Line) -> None:
-        self._number = 100 + (self._number + 1) % 899  # its lines hold only 49 characters
+        self._number = max((self._number + 1) % 100, 2)
         self._unanswered.append(line)
-        self._link.write(f"#{self._number} {line.text}\n")
+        self._link.write(f"#{self._number} {line.text}\n")  # at most 45 of the 49 characters that it holds
 
     def _check_link(self, now: float) -> None:
         if not self._unanswered:
-            self._last_heard = now
-        elif now - self._last_heard > PATIENCE_SECONDS:
+            self._silent_seconds = 0.0
+        elif self._silent_seconds > PATIENCE_SECONDS:
             raise self._silence()
 
     def _hear(self, reply: str) -> None:
         tag, _, answer = reply.partition(" ")
+        self._silent_seconds = 0.0
         if reply == "@1":
             self._restart()
             raise MachineFault("The arm's controller restarted; check its power supply and USB cable.")

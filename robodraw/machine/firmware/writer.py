@@ -24,7 +24,7 @@ class Syntax:
     preamble: tuple[str, ...] = ("G21", "G90")
     travel: str = "G0"
     travel_has_feed: bool = False
-    move_prefix: str = ""
+    move: str = "{}"  # what surrounds a move's own words
     needs_spaces: bool = False
     barrier: str = "G4 P0"  # answered only when all motion has ended
     dwell: str = "G4 P"
@@ -55,7 +55,9 @@ class Writer:
     def __init__(
         self, profile: Profile, syntax: Syntax, surface: Surface | None = None, compact: bool = False
     ) -> None:
-        self._profile, self._syntax, self._surface = profile, syntax, surface
+        self._profile, self._syntax, self._surface = profile, syntax, surface or (0.0, 0.0, 0.0)
+        # An arm fills a missing axis from its last target, even a refused one, or from a pose in mid-move.
+        self._every_axis = profile.pen.lift == "z" and bool(profile.arm or surface)
         self._gap = "" if compact and not syntax.needs_spaces else " "
         self._feed: tuple[str, float] | None = None
         self._at: Point = (0.0, 0.0)
@@ -63,20 +65,22 @@ class Writer:
         self._travel_feed = profile.motion.travel_feed if syntax.travel_has_feed else None
 
     def height(self, x: float, y: float) -> float:
-        a, b, c = self._surface or (0.0, 0.0, 0.0)
+        a, b, c = self._surface
         return a * x + b * y + c
 
     def travel(self, **axes: float) -> str:
         words = [axis.upper() + number(value) for axis, value in axes.items()]
         return self._move(self._syntax.travel, words, self._travel_feed)
 
-    def pen(self, down: bool, paper: float = 0.0) -> list[Line]:
-        """The lines that move the pen and wait for it. A Z pen moves relative to the height `paper`."""
+    def pen(self, down: bool, at: Point | None = None, paper: float | None = None) -> list[Line]:
+        """The lines that move the pen and wait for it. Z counts from `paper`, or else the surface."""
         pen = self._profile.pen
         value, wait = (pen.down, pen.down_seconds) if down else (pen.up, pen.up_seconds)
         if pen.lift == "z":
             feed = pen.lowering_feed if down else pen.feed
-            return [Line(self._move("G1", ["Z" + number(paper + value)], feed)), *self._dwell(wait)]
+            z = value + (self.height(*at or self._at) if paper is None else paper)
+            words = ["X" + number(at[0]), "Y" + number(at[1])] if at and self._profile.arm else []
+            return [Line(self._move("G1", [*words, "Z" + number(z)], feed)), *self._dwell(wait)]
         # M280 acts at once, even while earlier moves are still running.
         lines = [Line(self._syntax.barrier, barrier=True)] if pen.lift == "servo" else []
         if down and pen.lowering_seconds:
@@ -104,12 +108,12 @@ class Writer:
                 sweep = 0.0 if op == Op.LINE else arc_sweep(before, point, centre, op == Op.CLOCKWISE)
                 if index == first:  # back into the middle of a stroke
                     yield from self._travel(_between(before, point, centre, sweep, skipped), start, start)
-                    yield from self._tag(self.pen(True, self.height(*self._at)), start, start)
+                    yield from self._tag(self.pen(True, self._at), start, start)
                 yield from self._draw(point, centre, sweep * (1 - skipped), feed, index + skipped, index + 1)
             elif op <= Op.PEN_UP:
                 if index == first and op == Op.PEN_DOWN:
                     yield from self._travel(point, index, index)
-                yield from self._tag(self.pen(op == Op.PEN_DOWN, self.height(*self._at)), index, index + 1)
+                yield from self._tag(self.pen(op == Op.PEN_DOWN, self._at), index, index + 1)
             else:
                 text = "M0" if op == Op.CHANGE_PEN else self._syntax.barrier
                 yield from self._tag([Line(text, barrier=True)], index, index + 1)
@@ -161,7 +165,7 @@ class Writer:
     def _words(self, above_paper: float) -> list[str]:
         x, y = self._at
         words = ["X" + number(x), "Y" + number(y)]
-        if self._surface and self._profile.pen.lift == "z":
+        if self._every_axis:
             words.append("Z" + number(self.height(x, y) + above_paper))
         return words
 
@@ -176,7 +180,7 @@ class Writer:
         if feed and (wanted := (code if code == "G0" else "G1", feed)) != self._feed:
             self._feed = wanted
             words.append("F" + number(feed * self._profile.link.feed_scale))
-        return self._syntax.move_prefix + code + self._gap + self._gap.join(words)
+        return self._syntax.move.format(self._gap.join([code, *words]))
 
     def _set_servo(self, value: float) -> Line:
         if self._profile.pen.lift == "servo":

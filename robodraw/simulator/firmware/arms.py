@@ -4,7 +4,7 @@ import re
 
 from robodraw.machine.gcode import GcodeError, clean, parse
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
-from robodraw.simulator.firmware.grbl import M_CODES
+from robodraw.simulator.firmware.grbl import LETTERS, M_CODES
 from robodraw.simulator.firmware.grbl_relatives import SimulatedGrbl09
 
 ZERO_POSE = (202.0, 0.0, 181.0)  # the Mirobot's
@@ -65,10 +65,8 @@ class SimulatedUArm(SimulatedMachine):
         elif block.m == [17]:
             self._supplied = self.motors_powered = True
         elif block.g in ([0], [1], [90], [91]):
-            before = self.modes.position
-            for point in self.modes.follow(block):
+            for point in self.modes.follow(block):  # a refused target still fills the next one's gaps
                 if not self._supplied or self._out_of_reach(point) or self._refuses():
-                    self.modes.position = before
                     return "E22" if self._supplied else "E24"
                 self.planner.add(point, self.modes.feed / self.profile.link.feed_scale / 60, self.now)
         elif block.g != [2004]:
@@ -83,8 +81,9 @@ class SimulatedMirobot(SimulatedGrbl09):
         "Wlkata Robot 20191228_2 based on Grbl 0.9j",
         "Initialized Cartesian coordinates and rotation: ",
     )
-    build = ("[0.9j.20160726:]",)
+    build = ("[0.9j.20160303:]",)
     reset_byte = "%"
+    letters = LETTERS | set("ABC")
     m_codes = M_CODES | {20, 21, 50}
     _homed = False
 

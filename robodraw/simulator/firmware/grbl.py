@@ -23,6 +23,7 @@ class SimulatedGrbl(SimulatedMachine):
     build: ClassVar[tuple[str, ...]] = ("[VER:1.1h.20190830:]", "[OPT:V,15,128]")
     line_characters: ClassVar[int] = 79
     reset_byte: ClassVar[str] = "\x18"
+    letters: ClassVar[set[str]] = LETTERS
     m_codes: ClassVar[set[int]] = M_CODES
     _packets = re.compile(r"[?!~%\x18\x80-\xff]|[^?!~%\x18\x80-\xff\r\n]*[\r\n]|[^?!~%\x18\x80-\xff\r\n]+")
 
@@ -153,7 +154,7 @@ class SimulatedGrbl(SimulatedMachine):
         block = g, m, words = parse(text)
         if m and not self.m_codes.issuperset(m):
             raise GcodeError(23 if max(m) > 255 else 20)
-        if not (G_CODES.issuperset(g) and LETTERS.issuperset(words)) or self._refuses():
+        if not (G_CODES.issuperset(g) and self.letters.issuperset(words)) or self._refuses():
             raise GcodeError(20)
         if 4 in g and "P" not in words:
             raise GcodeError(28)
