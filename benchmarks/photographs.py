@@ -58,9 +58,8 @@ def main():
         picture = lines.on_white(path)
         drawn = lines.to_picture(plot.strokes, picture.size)
         tone, detail = lines.likeness(drawn, picture, lines.PEN_MM / lines.mm_per_pixel(picture.size))
-        print(
-            f"| {path.stem} | {tone:.3f} | {detail:.3f} | {plot.seconds:.0f} | {len(drawn)} | {cpu:.1f} | {wall:.1f} |"
-        )
+        likeness = f"{tone:.3f} | {detail:.3f}"
+        print(f"| {path.stem} | {likeness} | {plot.seconds:.0f} | {len(drawn)} | {cpu:.1f} | {wall:.1f} |")
 
 
 if __name__ == "__main__":

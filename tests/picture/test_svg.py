@@ -151,8 +151,10 @@ def test_dots_are_kept(read, dot):
 
 def test_use_copies_with_its_own_place_size_and_colour(read):
     art = read(
-        '<defs><path id="a" d="M0 0h10"/></defs><symbol id="b" viewBox="0 0 1 1"><path d="M0 .5h1"/></symbol>'
-        '<use xlink:href="#a" x="5" y="6" stroke="red"/><use href="#b" x="20" width="40" height="40" stroke="blue"/>'
+        '<defs><path id="a" d="M0 0h10"/></defs>'
+        '<symbol id="b" viewBox="0 0 1 1"><path d="M0 .5h1"/></symbol>'
+        '<use xlink:href="#a" x="5" y="6" stroke="red"/>'
+        '<use href="#b" x="20" width="40" height="40" stroke="blue"/>'
     )
     assert art.points == [[[5, 6], [15, 6]], [[20, 20], [60, 20]]]
     assert art.pens == {"red": 1, "blue": 1}
@@ -211,7 +213,8 @@ def test_clip_paths_nest_and_keep_the_direction(read):
     art = read(
         '<clipPath id="a"><circle cx="50" cy="50" r="20"/></clipPath>'
         '<clipPath id="b"><rect width="50" height="100"/></clipPath>'
-        '<g clip-path="url(#a)"><path d="M90 50H0" transform="translate(10)" clip-path="url(#b)" stroke="red"/></g>'
+        '<g clip-path="url(#a)">'
+        '<path d="M90 50H0" transform="translate(10)" clip-path="url(#b)" stroke="red"/></g>'
     )
     (stroke,) = art.strokes
     assert stroke == pytest.approx(np.array([[60, 50], [30, 50]]), abs=0.03)
@@ -244,7 +247,8 @@ def test_only_a_stated_opaque_fill_hides_the_line_behind_it(read, caplog, fill, 
 
 def test_white_shapes_are_drawn_only_where_they_show(read):
     art = read(
-        '<rect width="100%" height="100%" fill="#fff"/><rect x="10" y="10" width="40" height="40" fill="#000"/>'
+        '<rect width="100%" height="100%" fill="#fff"/>'
+        '<rect x="10" y="10" width="40" height="40" fill="#000"/>'
         '<rect x="40" y="20" width="30" height="10" fill="#fff"/>'
     )
     assert art.length == pytest.approx(160 + 20, abs=0.1)

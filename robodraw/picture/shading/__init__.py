@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from robodraw.drawing import Drawing, Points, pack
-from robodraw.errors import RobodrawError
 from robodraw.ink import Darkness
 from robodraw.picture import filters
 from robodraw.picture.layer import Treatment
@@ -16,12 +15,12 @@ from robodraw.picture.shading.grid import PEN, Field, blur, ink_of, links
 from robodraw.picture.shading.hatching import Hatching
 from robodraw.picture.shading.strokes import Clock
 
-_USUAL_TIME = 0.535  # of what it would take to black in the whole frame
+_USUAL_TIME = 0.545  # of what it would take to black in the whole frame
 _DARKEST = 0.8  # the share of the paper that the deepest shadow covers; more only soaks it
 _MOST_CELLS = 4e6  # about A1 for a 0.5 mm pen; a larger sheet is shaded as if for a wider pen
 _LEAST_SIDE = 8
-_SHARPENING = 2.1
-_RESEMBLANCE = 0.99  # the correlation with the photograph that whitening its lights must leave
+# The correlation with the photograph's tones that is kept when its lights are whitened, then sharpened.
+_KEPT_WHITENING, _KEPT_SHARPENING = 0.9915, 0.982
 
 
 class _Look(NamedTuple):
@@ -47,10 +46,6 @@ _LOOKS = {
 def shade(tone: Darkness, treatment: Treatment, style: Literal["sketch", "flow"]) -> Drawing:
     """Unordered strokes, in the pixels of `tone`, that look like it from a step away."""
     options, look = treatment.options, _LOOKS[style]
-    if not 0.25 <= options.detail <= 4:
-        raise RobodrawError(f"--detail {options.detail:g} is out of range; give a number from 0.25 to 4.")
-    if options.minutes is not None and not 0 < options.minutes < math.inf:
-        raise RobodrawError(f"--minutes {options.minutes:g} leaves no time to draw; give a number above 0.")
     scale = min(PEN / treatment.pen_width, math.sqrt(_MOST_CELLS / tone.size))
     clock = Clock(treatment.costs, scale)
     usual = _USUAL_TIME * tone.size * scale**2 / PEN / clock.speed
@@ -65,8 +60,7 @@ def shade(tone: Darkness, treatment: Treatment, style: Literal["sketch", "flow"]
     # Less time means lines further apart, and they are placed best on a grid that is as much coarser.
     coarse = hurry**-0.55
     plain = fine + faces * (filters.opening(fine, filters.disc(7)) - fine)  # a face's thin lines are drawn
-    base = blur(plain, 3 * PEN)
-    sharpened = _scaled(base.clip(0) + _SHARPENING * (plain - base), coarse)
+    sharpened = _scaled(_sharpened(plain), coarse)
     outlines = _rescaled(features, fine, sharpened)
     hatch_clock = Clock(treatment.costs, scale * math.sqrt(sharpened.size / fine.size))
     price = look.lift_price * hatch_clock.stop_seconds * hatch_clock.speed / max(options.detail, 1)
@@ -78,7 +72,7 @@ def shade(tone: Darkness, treatment: Treatment, style: Literal["sketch", "flow"]
     ).draw(
         sharpened,
         ink_of(outlines, sharpened.shape),
-        min(_DARKEST / max(float(np.percentile(base, 90)), 0.75), 1.5 * depth),
+        min(_DARKEST / max(float(np.percentile(plain, 90)), 0.75), 1.5 * depth),
         hatch_clock,
         max(seconds - clock.seconds(features), 0),
     )
@@ -96,9 +90,23 @@ def _levelled(tone: Grid) -> tuple[Grid, float]:
     white = 0.0
     for candidate in np.linspace(0, min(float(np.median(values)), black - 0.25), 32).tolist():
         shown = np.where(values - candidate > 0.17 * (black - candidate), values - candidate, 0)
-        if shown.std() > 1e-3 and np.corrcoef(shown, values)[0, 1] > _RESEMBLANCE:
+        if _resemblance(shown, values) > _KEPT_WHITENING:
             white = candidate
     return (tone - white) / (black - white), black
+
+
+def _sharpened(tone: Grid) -> Grid:
+    """Lines blur small things, so those are exaggerated as far as the picture can bear."""
+    base, seen = blur(tone, 3 * PEN), blur(tone, 2 * PEN).ravel()
+    for strength in 2.5, 2.2, 1.9, 1.6, 1.3:
+        sharp: Grid = base.clip(0) + strength * (tone - base)
+        if _resemblance(blur(sharp.clip(0, 1.3), 2 * PEN).ravel(), seen) > _KEPT_SHARPENING:
+            break
+    return sharp
+
+
+def _resemblance(one: Grid, other: Grid) -> float:
+    return float(np.corrcoef(one, other)[0, 1]) if min(one.std(), other.std()) > 1e-3 else 0.0
 
 
 def _form(tone: Grid, outlines: list[Points], look: _Look, seed: int) -> Field:

@@ -30,7 +30,10 @@ _TOLL = (
     sum(PEN / sigma / math.sqrt(2 * math.pi) for sigma in _SIGMAS) / 4
 )  # half of the need that a line meets
 _GAIT = Gait(_TOLL, patience=0.6, steer=1.0, sharpest=0.15)
-_ROUNDS = 7
+# After each round the darkness is steered towards this share of the time: from below, since lines are
+# easier to add than to take away. The last two rounds let it settle.
+_AIMS = 0.93, 1.02, 1.02, 1.02, 1.01, None, None
+_OVERRUN = 1.02
 _SLIDES = 12
 
 
@@ -46,24 +49,27 @@ class Hatching:
         gain = min(darkest, 0.55 * seconds * clock.speed * PEN / max(float(tone.clip(0).sum()), 1.0))
         shaded = (blur(tone, 3) * gain / 0.2 - 0.3).clip(0, 1)
         owed = np.zeros_like(tone)
-        for rounds_left in reversed(range(_ROUNDS)):
+        for number, aim in enumerate(_AIMS, 1):
+            last = number == len(_AIMS)
             wanted = (gain * tone).clip(-0.05, 0.95) - drawn
             ink = ink_of(self.strokes, tone.shape)
-            if self.strokes:  # a shortfall too small to earn a line builds up until it does
+            if number > 1:  # a shortfall too small to earn a line builds up until it does
                 owed = (owed + 0.7 * blur(wanted - ink, 4)).clip(-0.1, 0.2) * shaded
             self.need = _seen(wanted + owed - ink)
             self._revise()
-            if rounds_left:
+            if not last:
                 self._add()
-            if rounds_left < _ROUNDS - 1:  # the first lines are too far apart to know their neighbours
+            if number > 1:  # the first lines are too far apart to know their neighbours
                 self._join()
-            self._slide(wanted + owed, _SLIDES if rounds_left else 2 * _SLIDES)
-            spent = clock.seconds(self.strokes)
-            if rounds_left > 1 and spent:
-                aim = 0.93 if rounds_left == _ROUNDS - 1 else 1.03  # the last round only takes away
-                gain = min(darkest, gain * min(aim * seconds / spent, 2) ** 0.8)
-        while (spent := clock.seconds(self.strokes)) > seconds:
-            self._shorten(1.002 - seconds / spent)
+            self._slide(wanted + owed, 2 * _SLIDES if last else _SLIDES)
+            if aim:
+                room = aim * seconds / max(clock.seconds(self.strokes), 1e-9)
+                gain = min(darkest, gain * min(max(room, 0.8), 2) ** 0.8)
+        if (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
+            self._shorten(1 - seconds / spent)
+            self._slide(wanted + owed, _SLIDES)  # to close the gaps
+        while (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
+            self._shorten(1 - seconds / spent)
         return self.strokes
 
     def _revise(self) -> None:
@@ -125,10 +131,9 @@ class Hatching:
         self.strokes = [resample(stroke, STEP) for stroke in unpack(points, offsets)]
 
     def _shorten(self, share: float) -> None:
-        """Drop about this share of the ink: the shortest lines, which cost most for what they add."""
-        self.strokes.sort(key=len)
-        lengths = np.cumsum([len(stroke) for stroke in self.strokes])
-        del self.strokes[: max(int(np.searchsorted(lengths, share * lengths[-1] / 4)), 1)]
+        """Cut this share off the end of every line."""
+        shorter = (stroke[: int(len(stroke) * (1 - share))] for stroke in self.strokes)
+        self.strokes = [stroke for stroke in shorter if len(stroke) > 2]
 
     def _charge(self, points: Points, sign: int) -> None:
         for sigma in _SIGMAS:

@@ -88,5 +88,5 @@ def pull(values: Points, linked: Floats) -> Points:
 
 def curvature(points: Points, linked: Floats) -> Points:
     """`pull`, without the part that would draw a stroke's ends in."""
-    inner = np.append(linked, 0) * np.append(0, linked)
+    inner: Floats = np.append(linked, 0) * np.append(0, linked)
     return pull(points, linked) * inner[: len(points), None]

@@ -14,6 +14,7 @@ import numpy as np
 
 from robodraw.drawing import Drawing, Pen, Points
 from robodraw.errors import RobodrawError
+from robodraw.ink import Mask
 from robodraw.options import PlanOptions
 from robodraw.picture.crop import parse_crop
 from robodraw.picture.layer import Layer, Treatment
@@ -172,7 +173,7 @@ def _visible_lines(shapes: Shapes, see_through: bool, fill: bool) -> tuple[Lines
 
 def _fill_inks(colours: Colours) -> Colours:
     """Grey and near-black fills are shading, which calls for no pen of its own."""
-    coloured = (np.ptp(colours, axis=1) > 40) & (colours.max(axis=1) > 100)
+    coloured: Mask = (np.ptp(colours, axis=1) > 40) & (colours.max(axis=1) > 100)
     return colours * coloured[:, None]
 
 

@@ -128,7 +128,8 @@ def _main_colours(palette: Indices, uses: Indices, most: int) -> Indices:
 
 def _nearest(palette: Indices, inks: Indices) -> Indices:
     gaps = palette[:, None] - inks
-    return np.argmin((gaps**2).sum(axis=2) - 0.25 * gaps.sum(axis=2) ** 2, axis=1)  # hue before lightness
+    unlike = (gaps**2).sum(axis=2) - 0.25 * gaps.sum(axis=2) ** 2  # hue counts for more than lightness
+    return np.asarray(unlike.argmin(axis=1))
 
 
 def _layer_pen(pen: Pen, layers: Sequence[FileLayer], index: int) -> Pen:

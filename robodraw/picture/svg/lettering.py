@@ -93,7 +93,7 @@ def _chunks(letters: list[_Letter]) -> Iterator[list[_Letter]]:
 
 @cache
 def _glyph(character: str) -> Glyph | None:
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base not in _font() or not _ACCENTS.keys() >= set(marks):
         return None
     strokes, advance = _font()[base]

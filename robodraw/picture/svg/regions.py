@@ -98,7 +98,7 @@ def split_by(lines: Lines, regions: Regions, applies: Applies) -> tuple[Lines, I
     return lines, highest[lines.segments]
 
 
-def _segments(points: NDArray[np.complex128], starts: Indices) -> Regions:
+def _segments(points: NDArray[np.complexfloating[Any, Any]], starts: Indices) -> Regions:
     ends = points[starts[:, None] + (0, 1)]
     return np.asarray(shapely.linestrings(np.stack([ends.real, ends.imag], axis=2)))
 

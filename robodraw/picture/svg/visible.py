@@ -38,7 +38,7 @@ class Visibility:
             if self.opaque.sum() > MOST_COVERS:
                 raise TooTangled
             # Covers shrink a little, so that a line which runs along the edge of one stays whole.
-            covers = grown(np.where(self.opaque, self._areas, None), -self.shapes.tolerance)
+            covers = grown(self._areas_of(self.opaque), -self.shapes.tolerance)
             split, cover = split_by(lines, covers, np.less)
         except TooTangled:
             log.warning(
@@ -53,7 +53,7 @@ class Visibility:
 
     def on_ink(self, lines: Lines) -> tuple[Lines, Indices]:
         """The parts of paper-coloured lines that show against a fill, and each shape's fill, or NONE."""
-        lines, below = split_by(lines, np.where(self.opaque | self._inked, self._areas, None), np.greater)
+        lines, below = split_by(lines, self._areas_of(self.opaque | self._inked), np.greater)
         shows = (below != NONE) & self._inked[below]
         ground = np.full(len(self.opaque), NONE)
         ground[lines.shapes[lines.segments[shows]]] = below[shows]
@@ -62,7 +62,7 @@ class Visibility:
     def fills(self, chosen: Mask, frame: Points, see_through: bool) -> Iterator[tuple[int, Region]]:
         """Each of the chosen shapes that has a fill to draw, with the part of it that shows."""
         shapes = self.shapes
-        covers = np.where(self.opaque & ~(see_through & self._inked), self._areas, None)
+        covers = self._areas_of(self.opaque & ~(see_through & self._inked))
         scored = shapes.outlines_of(shapes.drawn & shapes.stroked & shapes.like_paper(shapes.stroke_colour))
         widths = np.maximum(shapes.stroke_widths(), shapes.pen_width)
         for shape, line in zip(scored.shapes[scored.starts], scored.strokes(), strict=True):
@@ -73,6 +73,9 @@ class Visibility:
             area = self._areas[shape].intersection(shapely.box(*frame.ravel()))
             near = tree.query(area)
             yield shape, area.difference(shapely.union_all(covers[near[near > shape]]))
+
+    def _areas_of(self, chosen: Mask) -> Regions:
+        return np.where(chosen, self._areas, shapely.Polygon())
 
     @cached_property
     def _inked(self) -> Mask:
