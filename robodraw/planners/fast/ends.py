@@ -17,10 +17,9 @@ from robodraw.plane import Complex, Lengths, as_complex, as_points, count_up, ti
 from robodraw.planners.context import Context
 
 Seconds = NDArray[np.float64]
-Lift = tuple[float, float, float]  # seconds on the spot; an axis's top speed and acceleration
+Lift = tuple[float, float, float, float]  # seconds on the spot, an axis's speed and acceleration, the toll
 
 TOUCHING = 0.6  # pen widths; ends this close blot into one on paper
-STRAIGHT_LINE_SHARE = 0.3  # see `lift_seconds`
 ENDS_PER_PLACE = 6  # where more meet, each end is offered only those most nearly opposite
 
 
@@ -32,6 +31,7 @@ class Ends:
     costs: MoveCosts
     max_gap: float  # that the pen crosses without lifting
     directed: bool  # lines may be drawn only from their first end
+    toll: float = 0.0  # seconds charged for each pixel of travel, on top of its time
 
     @classmethod
     def of(cls, points: Points, offsets: Indices, context: Context) -> "Ends":
@@ -58,7 +58,12 @@ class Ends:
     def lift(self) -> Lift:
         costs = self.costs
         stop_and_go = costs.draw_speed / costs.acceleration
-        return costs.lift_seconds + stop_and_go, float(costs.travel_speed), float(costs.acceleration)
+        return (
+            costs.lift_seconds + stop_and_go,
+            float(costs.travel_speed),
+            float(costs.acceleration),
+            self.toll,
+        )
 
     def lifting(self, a: Indices, b: Indices) -> Seconds:
         seconds = np.empty(len(a))
@@ -118,18 +123,15 @@ def turn_seconds(before: Complex, after: Complex, costs: MoveCosts) -> Seconds:
 
 @jit
 def lift_seconds(gap: complex, lift: Lift) -> float:
-    """Up, travel and down. The axes move at once, so the longer one sets the time.
-
-    A share of the straight-line distance is mixed in, so that of two equally quick tours the shorter wins.
-    """
-    on_the_spot, speed, acceleration = lift
+    """Up, travel and down. The axes move at once, so the longer one sets the time."""
+    on_the_spot, speed, acceleration, toll = lift
     x, y = abs(gap.real), abs(gap.imag)
     if math.isnan(x):
         return on_the_spot
-    distance = (1 - STRAIGHT_LINE_SHARE) * max(x, y) + STRAIGHT_LINE_SHARE * math.sqrt(x * x + y * y)
+    distance, fixed = max(x, y), on_the_spot + toll * math.sqrt(x * x + y * y)
     if distance * acceleration < speed * speed:
-        return on_the_spot + 2 * math.sqrt(distance / acceleration)
-    return on_the_spot + distance / speed + speed / acceleration
+        return fixed + 2 * math.sqrt(distance / acceleration)
+    return fixed + distance / speed + speed / acceleration
 
 
 @jit

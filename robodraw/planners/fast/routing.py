@@ -14,8 +14,10 @@ from robodraw.planners.fast.loops import closed_strokes, with_best_seams
 from robodraw.planners.fast.search import improve
 
 RETRACE_SHARE = 0.14  # of the ink that is drawn once
-KICKS_PER_LINE, MOST_KICKS = 10, 6000
+KICKS_PER_LINE, MOST_KICKS = 2, 600
 LOOP_ROUNDS = 2
+# Many orders take almost the same time. Where order is all there is to choose, distance breaks the tie.
+TRAVEL_TOLL = 4.0
 
 
 def route(drawing: Drawing, context: Context, *, authored: bool = False) -> Drawing:
@@ -43,7 +45,8 @@ def _reorder(
     points: Points, offsets: Indices, context: Context, retrace: bool, effort: float
 ) -> tuple[Points, Indices]:
     """Solve the postman's problem as a tour of lines, in which a link between two lines may be inked."""
-    ends = Ends.of(points, offsets, context)
+    timed = Ends.of(points, offsets, context)
+    ends = timed if retrace else replace(timed, toll=TRAVEL_TOLL / context.costs.travel_speed)
     near = ends.near_pairs(np.arange(len(ends.points)), NEAR_PLACES)
     inked = inked_links(ends, near, retrace)
     choices = neighbours(ends, near, inked)
@@ -53,9 +56,12 @@ def _reorder(
     )
     kicks = int(effort * min(KICKS_PER_LINE * len(offsets), MOST_KICKS))
     tour = improve(tour, ends, choices, kicks, context.options.seed)
-    if (allowed := _within_retrace_budget(ends, inked, tour)) is not inked:
-        inked = allowed
-        tour = improve(tour, ends, neighbours(ends, near, inked), kicks // 2, context.options.seed)
+    # The ends of the long lifts are seldom near neighbours, yet they are the best partners for each other.
+    far = ends.near_pairs(_ends_of_dearest_lifts(ends, inked, tour), NEAR_PLACES)
+    inked = _within_retrace_budget(ends, inked, tour)
+    tour = improve(tour, ends, neighbours(ends, _united(near, far), inked), kicks, context.options.seed)
+    inked = _within_retrace_budget(ends, inked, tour)
+    tour = min(given, tour, key=lambda tour: link_seconds(timed, inked, *_links(tour)).sum())
 
     before, entries = (side[:-1] for side in _links(tour))
     rows = find_links(inked, before, entries)
@@ -70,6 +76,19 @@ def _reorder(
 
 def _links(tour: Indices) -> tuple[Indices, Indices]:
     return tour[1::2], np.roll(tour, -2)[::2]
+
+
+def _united(*pairs: tuple[Indices, Indices]) -> tuple[Indices, Indices]:
+    keys = np.sort(np.concatenate([a << 32 | b for a, b in pairs]))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def _ends_of_dearest_lifts(ends: Ends, inked: Links, tour: Indices) -> Indices:
+    a, b = _links(tour)
+    lifts = np.flatnonzero(find_links(inked, a, b) < 0)
+    dearest = lifts[np.argsort(-ends.lifting(a[lifts], b[lifts]), kind="stable")[: len(a) // 10 + 20]]
+    return np.append(a[dearest], b[dearest])
 
 
 def _within_retrace_budget(ends: Ends, inked: Links, tour: Indices) -> Links:

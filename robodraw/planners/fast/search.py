@@ -13,7 +13,7 @@ from robodraw.plane import Complex
 from robodraw.planners.fast.ends import Ends, Lift, Seconds, lift_seconds
 from robodraw.planners.fast.links import Neighbours
 
-BREADTH = (10, 5, 3, 2)  # links tried at each step of an exchange
+BREADTH = (40, 10, 5, 3, 2, 2)  # links tried at each step of an exchange
 LONGEST = 2 * len(BREADTH) + 2  # ends in an exchange
 JOURNAL = 64  # exchanges that may follow one kick
 SEEK = 30  # links that a kick may pass to find a lift, which costs less to break than a line
@@ -122,7 +122,7 @@ def _find(
     while depth >= 0:
         loose, row = move[2 * depth], cursors[depth]
         if (
-            row >= min(bounds[loose + 1], bounds[loose] + BREADTH[depth] + 1)
+            row >= min(bounds[loose + 1], bounds[loose] + BREADTH[depth])
             or gains[depth] - seconds[row] <= GAIN
         ):
             depth -= 1
