@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from robodraw.cli import machines, simulate, trace, training
+from robodraw.cli import machines, simulate, trace, training, visuomotor
 from robodraw.cli.shared import console
 from robodraw.errors import RobodrawError
 
@@ -20,6 +20,8 @@ app.command()(simulate.simulate)
 app.command()(machines.machines)
 app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")
+training.train_app.command("visuomotor")(visuomotor.train)
+training.evaluate_app.command("visuomotor")(visuomotor.evaluate)
 
 
 class _ConsoleHandler(logging.Handler):

@@ -7,7 +7,7 @@ from robodraw.drawing import Indices, Points
 from robodraw.ink import Ink, Mask
 from robodraw.planners.visuomotor.senses import PLAIN_DEPTH, Target, perceive, swept
 
-FIT_TOLERANCE = 2.0  # px between a person's line and the target that was fitted to it
+FIT_TOLERANCE = 3.0  # px from a person's ink to the far side of the line that was fitted to it
 LEAST_GAIN = 4  # fewer pixels than this beside a drawn line are a rough edge, not a line
 
 
@@ -46,7 +46,10 @@ class Canvas:
 def _drawn_by_hand(target: Target, drawn: Mask) -> Mask:
     """The part of the target that a person's ink stands for. A thin line will do for a wide one."""
     distance = cv2.distanceTransform((~drawn).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    inked: Mask = distance <= FIT_TOLERANCE
-    for y, x in np.argwhere(target.core & (target.depth > PLAIN_DEPTH) & (distance <= target.depth)):
-        cv2.circle(inked.view(np.uint8), (int(x), int(y)), int(target.depth[y, x]), 1, cv2.FILLED)
+    tolerance = FIT_TOLERANCE if (drawn & (target.depth == 0)).any() else 1.0  # or else the fit is exact
+    inked: Mask = distance <= tolerance + np.maximum(target.depth - PLAIN_DEPTH, 0) / 2
+    flanks = np.zeros(inked.shape, np.uint8)
+    for y, x in np.argwhere(target.core & inked & (target.depth > PLAIN_DEPTH)):
+        cv2.circle(flanks, (int(x), int(y)), int(target.depth[y, x]), 1, cv2.FILLED)
+    inked |= flanks.view(bool) & ~target.core
     return inked

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 MEMORY_LIMIT = 3.0
+INITIAL_GAIN = 10.0  # a learned initial value is in few batches, so it takes longer steps than a weight
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class CellConfig:
     action_out: int
     hidden: int
     initial: int  # the size of an initial value
+    sequences: int = 0  # how many training sequences learn an initial value of their own
 
 
 class State(NamedTuple):
@@ -39,6 +41,9 @@ class State(NamedTuple):
 class Sight(NamedTuple):
     features: Tensor  # (batch, image_features)
     bridges: list[Tensor]  # the image, then each convolution's output
+
+    def rows(self, index: Tensor) -> "Sight":
+        return Sight(self.features[index], [bridge[index] for bridge in self.bridges])
 
 
 class PeepholeLSTM(nn.Module):
@@ -78,8 +83,14 @@ class Cell(nn.Module):
                 nn.ConvTranspose2d(a, b, 4, 2, 1) for b, a in pairwise([config.images_out, *config.filters])
             )
             self.image_bridge = nn.Conv2d(config.images_in, config.images_out, 1)
+        if config.sequences:  # flat, so that no optimiser takes it for a weight matrix
+            self.learned = nn.Parameter(torch.zeros(config.sequences * config.initial))
         for layer in [*self.encoder, self.encode_image]:
             nn.init.kaiming_normal_(layer.get_parameter("weight"))
+
+    def initial_values(self) -> Tensor:
+        """One for each training sequence."""
+        return INITIAL_GAIN * self.learned.view(self.config.sequences, -1)
 
     def begin(self, initial: Tensor) -> State:
         """Eq. 4."""

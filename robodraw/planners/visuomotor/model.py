@@ -95,3 +95,32 @@ GENERAL = ModelConfig(
         initial=2,
     ),
 )
+
+# The whole canvas is in view and the target is not. The paper's layer tables are lost, so the sizes are ours.
+PAPER = ModelConfig(
+    "paper",
+    line=CellConfig(
+        side=16,
+        images_in=1,
+        images_out=1,
+        filters=(8, 16),
+        image_features=32,
+        action_in=3,
+        action_features=32,
+        action_out=1 + PARAMETERS,
+        hidden=128,
+        initial=16,
+    ),
+    picture=CellConfig(
+        side=32,
+        images_in=1,
+        images_out=1,
+        filters=(8, 16, 16),
+        image_features=64,
+        action_in=17,
+        action_features=64,
+        action_out=17,
+        hidden=192,
+        initial=16,
+    ),
+)

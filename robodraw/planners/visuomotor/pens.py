@@ -132,8 +132,10 @@ def _move(
             if _near_ink(darkness, x, y):
                 x0, y0 = x, y
             x, y = x0, y0
-        elif moves[index, 2] < LIFT_BELOW or idle[index] >= IDLE_STEPS or not (_near_ink(darkness, x, y) and _near_ink(darkness, (x + x0) / 2, (y + y0) / 2)):
-            continue
+        else:
+            on_ink = _near_ink(darkness, x, y) and _near_ink(darkness, (x + x0) / 2, (y + y0) / 2)
+            if moves[index, 2] < LIFT_BELOW or idle[index] >= IDLE_STEPS or not on_ink:
+                continue
         going[index], places[index, 0], places[index, 1], moves[index, 2] = True, x, y, 1.0
         idle[index] += 1
         for pixel in swept(depth, x0, y0, x, y):

@@ -1,4 +1,4 @@
-"""Initial-value regression (section II-D): with the weights frozen, search for the start that gives the image."""
+"""Initial-value regression (section II-D): with frozen weights, find the start that gives an image."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Search:
 def regress(
     error: Callable[[Tensor], Tensor], candidates: Tensor, search: Search, generator: torch.Generator
 ) -> Tensor:
-    """The best initial value for each of some tasks.
+    """The candidates for each of some tasks after the search, best first.
 
     `candidates` is (tasks, candidates, initial), and `error` maps that to (tasks, candidates) in one batch.
     Noise comes from a CPU `generator`, so that a seed means the same on every device.
@@ -37,7 +37,7 @@ def regress(
             better, worse = ranked.chunk(2, 1)
             noise = torch.randn(worse.shape, generator=generator).to(worse.device)
             candidates = torch.cat([better, ranked[:, :1] + search.spread * noise], 1)
-    return ranked[:, 0]
+    return ranked
 
 
 def _descend(error: Callable[[Tensor], Tensor], candidates: Tensor, search: Search) -> Tensor:

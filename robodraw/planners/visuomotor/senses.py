@@ -20,8 +20,8 @@ from robodraw.jit import jit
 Depth = NDArray[np.float32]
 
 STEP = 3.0  # the pen's stride in px, at a zoom of 1
-PLAIN_DEPTH = 2.5  # half the widest line that is seen at a zoom of 1
-MARGIN = 0.75  # px by which the pen covers more than the line's half width
+PLAIN_DEPTH = 3.0  # half the widest line that is seen at a zoom of 1
+MARGIN = 0.45  # px by which the pen covers more than the line's half width
 CELL = 4  # px in a cell of PicRNN's view, for lines seen at a zoom of 1
 IDLE_STEPS = 6  # how far the pen may go over drawn ink to reach more
 
@@ -36,12 +36,18 @@ def perceive(darkness: Darkness, mask: Mask) -> Target:
     framed = np.pad(mask, 1).view(np.uint8)
     depth = np.ascontiguousarray(cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1])
     flank = cv2.dilate(depth, np.ones((3, 3), np.uint8)) - depth > 0.9
-    return Target(np.ascontiguousarray(darkness, np.float32), depth.astype(np.float32), mask & ~flank)
+    near = cv2.dilate(framed, np.ones((5, 5), np.uint8))[1:-1, 1:-1]  # a pale tone further off is not a line
+    return Target(np.ascontiguousarray(darkness * near, np.float32), depth.astype(np.float32), mask & ~flank)
 
 
 def overview(ink: Tensor, cell: int) -> Tensor:
     """A channel of PicRNN's view: masks of (..., height, width) in cells, 1 where a whole line crosses."""
     return (avg_pool2d(ink.float(), cell, ceil_mode=True, divisor_override=cell) * 0.75).clamp(max=1)
+
+
+def in_tile(points: Tensor, side: int) -> Tensor:
+    """Pixels from a tile's corner, as PicRNN takes them: scaled so that a standard normal covers the tile."""
+    return (points / side * 4 - 2).clamp(-2, 2)
 
 
 @jit
@@ -67,7 +73,7 @@ def swept(depth: Depth, x0: float, y0: float, x1: float, y1: float) -> Indices:
     pixels = []
     for share in (0.25, 0.5, 0.75, 1.0):
         x, y = x0 + share * (x1 - x0), y0 + share * (y1 - y0)
-        radius = max(sample(depth, x, y), 1.0) + MARGIN
+        radius = max(sample(depth, x, y), 1.3) + MARGIN
         for row in range(max(math.ceil(y - radius), 0), min(math.floor(y + radius) + 1, height)):
             half = math.sqrt(max(radius * radius - (row - y) ** 2, 0.0))
             for column in range(max(math.ceil(x - half), 0), min(math.floor(x + half) + 1, width)):

@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, grid_sample
 
 from robodraw.planners.visuomotor.cell import State
 from robodraw.planners.visuomotor.model import LineRNN, Model, PicRNN
-from robodraw.planners.visuomotor.senses import CELL, PLAIN_DEPTH, STEP, overview
+from robodraw.planners.visuomotor.senses import CELL, PLAIN_DEPTH, STEP, in_tile, overview
 from robodraw.training.loop import Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor.lessons import SIDE, Lesson, Moves, make_lesson
@@ -63,7 +63,7 @@ def windows(maps: Maps, pen: Tensor, zoom: Tensor, time: Tensor, side: int) -> T
     darkness, depth = grid_sample(maps.target, grid, align_corners=True).unbind(1)
     inked = grid_sample(maps.inked_at.float(), grid, "nearest", "border", align_corners=True)[:, 0]
     channels = [darkness, depth / (PLAIN_DEPTH * zoom[..., None]), darkness * (inked <= time[..., None])]
-    return torch.stack(channels, -1).unflatten(2, (side, side)).movedim(-1, 2)
+    return torch.stack(channels, -1).view(*zoom.shape, side, side, 3).movedim(-1, 2)
 
 
 def _gather(lessons: Sequence[Lesson], rows: Sequence[np.ndarray], device: torch.device) -> list[Tensor]:
@@ -111,12 +111,12 @@ def _picture_losses(picture: PicRNN, maps: Maps, lessons: Sequence[Lesson], step
     rows = []  # the landings of a few lines in turn; row -1, the last lift, stands for the finished drawing
     for lesson in lessons:
         landings = np.flatnonzero(lesson.moves.landing)
-        first = max(step.rng.integers(-1, len(landings)), 0)
+        first = max(int(step.rng.integers(-1, len(landings))), 0)
         rows.append(np.r_[landings, [-1] * LINES][first : first + LINES])
     _, _, time, start, going, _, heading = _gather(lessons, rows, step.device)
     before, *_ = _gather(lessons, [chosen - 1 for chosen in rows], step.device)
-    pen = (before / SIDE * 4 - 2) * (time >= 0)[..., None]
-    hint = start / SIDE * 4 - 2 + HINT_NOISE * torch.randn_like(start)
+    pen = in_tile(before, SIDE) * (time >= 0)[..., None]
+    hint = in_tile(start, SIDE) + HINT_NOISE * torch.randn_like(start)
     hint = hint * (torch.rand_like(time) < 0.7)[..., None]
 
     time = time[..., None, None]

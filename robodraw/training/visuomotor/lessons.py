@@ -45,10 +45,7 @@ def make_lesson(strokes: list[Points], rng: np.random.Generator, in_order: bool)
     points, offsets = pack(lines)
     darkness = np.zeros((SIDE, SIDE), np.float32)
     _print(darkness, points, np.concatenate([_radii(line, radius, rng) for line in lines]))
-    if rng.random() < 0.15:
-        darkness = darkness.round()
-    elif rng.random() < 0.3:
-        darkness = (darkness * rng.uniform(0.7, 1.5)).clip(0, 1)
+    _degrade(darkness, rng)
     target = perceive(darkness, darkness >= 0.5)
     shake = rng.normal(size=points.shape) * np.where(rng.random((len(points), 1)) < 0.15, 0.8, 0.25)
     inked_at = np.full((SIDE, SIDE), NEVER, np.int16)
@@ -102,6 +99,19 @@ def _radii(line: Points, radius: float, rng: np.random.Generator) -> NDArray[np.
     if rng.random() < 0.5:
         radii = np.minimum(radii, 0.6 + np.minimum(along, along[-1] - along) * rng.uniform(0.05, 0.5))
     return np.maximum(radii, 0.5)
+
+
+def _degrade(darkness: Darkness, rng: np.random.Generator) -> None:
+    """As scans are: ragged, pale, bold or without greys."""
+    inked = darkness > 0
+    values = darkness[inked]
+    if rng.random() < 0.2:
+        values += rng.normal(0, rng.uniform(0.05, 0.2), len(values))
+    if rng.random() < 0.15:
+        values = values.round()
+    elif rng.random() < 0.3:
+        values *= rng.uniform(0.7, 1.5)
+    darkness[inked] = values.clip(0, 1)
 
 
 @jit

@@ -1,0 +1,159 @@
+"""What `robodraw evaluate visuomotor` measures, for each preset."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from scipy.spatial import KDTree
+from skimage.measure import points_in_poly
+
+from robodraw.drawing import Points, pack, resample, stroke_lengths
+from robodraw.errors import RobodrawError
+from robodraw.options import PlanOptions
+from robodraw.planners.networks import load_weights, read_header
+from robodraw.planners.visuomotor.model import KIND, Model, build
+from robodraw.planners.visuomotor.planner import copy
+from robodraw.planners.visuomotor.regression import Gated, Process, Search
+from robodraw.render import render
+from robodraw.training.readers import read_records
+from robodraw.training.strokes import Record, fit, select
+from robodraw.training.visuomotor import faces, paper, sequences
+from robodraw.training.visuomotor.figures import Rows, lines_panel, prediction_panel
+from robodraw.training.visuomotor.sequences import TOLERANCE
+
+PICTURE_SEARCH = Search(generations=4, descents=15, rate=0.2, spread=0.7)
+FACE_SEARCH = Search(generations=1, descents=30, rate=0.2)  # the paper does not reseed in this experiment
+STRAYS = 3
+SAMPLES = 8  # of sketch-rnn, for each face
+
+Case = tuple[dict[str, float], dict[str, Image.Image]]  # scores and panels
+
+
+class Result(NamedTuple):
+    name: str
+    scores: dict[str, float]
+    rows: Rows
+
+
+def run_experiments(data: Sequence[Path], options: PlanOptions, limit: int | None) -> Iterator[Result]:
+    records = [record for path in data for record in read_records(path)]
+    if options.weights and read_header(options.weights)["kind"] == faces.KIND:
+        rivals = load_weights(options.weights, faces.KIND, faces.build, options.device)
+        torch.manual_seed(options.seed)
+        unseen = faces.choose(select(records, "test"))[: limit or 12]
+        yield _gathered("faces", (_face(rivals, face, options.seed + n) for n, face in enumerate(unseen)))
+        return
+    model = load_weights(options.weights, KIND, build, options.device)
+    if model.config.preset == "paper":
+        yield from _paper(model, paper.Sketchbook.choose(select(records, "train")), limit, options.seed)
+        return
+    result = _gathered(
+        "copying", (_copy(record, options) for record in select(records, "test", limit or 200))
+    )
+    for name in ("strokes", "ink"):
+        result.scores[name] /= max(result.scores.pop(f"their_{name}"), 1e-9)
+    yield result
+
+
+def f1(drawn: Sequence[Points], truth: Sequence[Points], tolerance: float) -> float:
+    """Of the shares of each drawing's length that lie near the other."""
+    if not drawn or not truth:
+        return float(not drawn and not truth)
+    ours, theirs = _dense(drawn, tolerance / 3), _dense(truth, tolerance / 3)
+    precision = (KDTree(theirs).query(ours)[0] <= tolerance).mean()
+    recall = (KDTree(ours).query(theirs)[0] <= tolerance).mean()
+    return float(2 * precision * recall / max(precision + recall, 1e-9))
+
+
+def _dense(strokes: Sequence[Points], step: float) -> Points:
+    return pack([resample(stroke, step) for stroke in strokes])[0]
+
+
+def _gathered(name: str, cases: Iterable[Case]) -> Result:
+    scores, rows = [], defaultdict[str, list[Image.Image]](list)
+    for case_scores, panels in cases:
+        scores.append(case_scores)
+        for label, panel in panels.items():
+            rows[label].append(panel)
+    if not scores:
+        raise RobodrawError("The data has no drawings in its test split; give more drawings.")
+    means = {key: float(np.mean([case[key] for case in scores])) for key in scores[0]}
+    return Result(name, {**means, "cases": len(scores)}, rows)
+
+
+def _copy(record: Record, options: PlanOptions, side: int = 256) -> Case:
+    truth = fit(record.strokes, side)
+    drawn, last_pass = copy(render(truth, (side, side), 2.5), None, options)
+    scores = {"f1": f1(drawn, truth, 1.5), "last_pass": last_pass}
+    for whose, strokes in (("", drawn), ("their_", truth)):
+        scores |= {f"{whose}strokes": len(strokes), f"{whose}ink": stroke_lengths(strokes).sum()}
+    target, ours = ([stroke * 2 / side - 1 for stroke in strokes] for strokes in (truth, drawn))
+    return scores, {"target": lines_panel(target), "drawn": lines_panel([], ours)}
+
+
+def _paper(model: Model, book: paper.Sketchbook, limit: int | None, seed: int) -> Iterator[Result]:
+    if len(book.lines) != model.line.config.sequences:
+        raise RobodrawError("These weights were trained on other data; evaluate them on the same files.")
+    side, steps = model.picture.config.side, paper.PICTURE_STEPS
+
+    def case(sketch: paper.Sketch, process: Process, given: int = 0) -> Case:
+        """The paper takes the best prediction. We also rehearse every candidate, and take the best canvas."""
+        drawings, (begun, rest) = paper.draw(model, process.hidden, given), (sketch[:given], sketch[given:])
+        target = sequences.image_of(sketch, side)
+        choices = {"drawn": drawings[0]}
+        if len(drawings) > 1:
+            choices["rehearsed"] = min(
+                drawings, key=lambda drawn: float(sequences.image_of(begun + drawn, side).dist(target))
+            )
+        panels = {"target": lines_panel(sketch), "predicted image": prediction_panel(process.images[0, -1])}
+        panels |= {name: lines_panel(begun, drawn) for name, drawn in choices.items()}
+        return {f"{name}_f1": f1(drawn, rest, TOLERANCE) for name, drawn in choices.items()}, panels
+
+    def regressed(name: str, sketches: list[paper.Sketch], given: int = 0) -> Result:
+        cases = []
+        for number, sketch in enumerate(sketches[:limit]):
+            frames = torch.stack([sequences.image_of(sketch[: n + 1], side) for n in range(len(sketch))])
+            gated = Gated.towards(frames[-1], frames[:given], steps + 1)
+            process = sequences.adapted(model.picture, gated, PICTURE_SEARCH, seed + number)
+            cases.append(case(sketch, process, given))
+        return _gathered(name, cases)
+
+    learned = zip(book.trained, model.picture.initial_values().split(1), strict=False)
+    yield _gathered(
+        "recall", (case(s, sequences.recall(model.picture, value, steps)) for s, value in learned)
+    )
+    classes = range(len(book.untrained))
+    one_of_each = [book.trained[paper.SAMPLES * index + index % paper.SAMPLES] for index in classes]
+    yield regressed("regression", one_of_each)
+    yield regressed("first-line", one_of_each, given=1)
+    reordered = [[sketch[line] for line in paper.UNSEEN_ORDER] for sketch in book.trained[:: paper.SAMPLES]]
+    yield regressed("unseen-order", reordered, given=2)
+    yield regressed("unseen-sketch", book.untrained)
+
+
+def _face(rivals: faces.Rivals, face: faces.Face, seed: int) -> Case:
+    """Finish a face from its outline, with and without short stray lines outside it (Fig. 10)."""
+    (outline, *features), side = face, rivals.visuomotor.config.side
+    rng = np.random.default_rng(seed)
+    corners = rng.permutation([(-1, -1), (-1, 1), (1, -1), (1, 1)])[:STRAYS]
+    marks = [corner * rng.uniform(0.7, 0.95, (2, 2)) for corner in corners]
+    frames = sequences.frames_of(sequences.actions_of([outline], len(outline)), side)
+    scores, panels = {}, {"target": lines_panel(face)}
+    for condition, strays in (("clean", []), ("strays", marks)):
+        begun = frames.maximum(sequences.image_of(strays, side))
+        gated = Gated.towards(sequences.image_of(face, side), begun, faces.STEPS + 1)
+        hidden = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed).hidden[0, len(outline) :]
+        attempts = {
+            "visuomotor": [sequences.strokes_of(rivals.visuomotor.next_action(hidden))],
+            "sketch-rnn": [rivals.sketch.carry_on([outline, *strays]) for _ in range(SAMPLES)],
+        }
+        for name, drawings in attempts.items():
+            inside = [points_in_poly(_dense(d, TOLERANCE), outline).mean() if d else 0.0 for d in drawings]
+            scores[f"{name}_{condition}_f1"] = float(np.mean([f1(d, features, TOLERANCE) for d in drawings]))
+            scores[f"{name}_{condition}_inside"] = float(np.mean(inside))
+            panels[f"{name}, {condition}"] = lines_panel([outline, *strays], drawings[0])
+    return scores, panels

@@ -1,0 +1,131 @@
+"""Preset `paper` (section III): LineRNN learns every line of a small set, then PicRNN learns the pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from robodraw.drawing import Points, stroke_lengths
+from robodraw.errors import RobodrawError
+from robodraw.planners.visuomotor.model import PAPER, Model, ModelConfig
+from robodraw.planners.visuomotor.regression import image_error
+from robodraw.training.loop import Losses, Step
+from robodraw.training.strokes import Record
+from robodraw.training.visuomotor import sequences
+
+Sketch = list[Points]
+
+CLASSES, SAMPLES = 30, 4
+LINE_POINTS = 16
+LINE_STEPS = LINE_POINTS + 1
+PICTURE_STEPS = 6  # five lines and the end: with the blank canvas, the paper's T = 7
+LONGEST_LINE = 4.0  # twice the canvas's side; a longer one has more detail than LINE_POINTS hold
+UNSEEN_ORDER = (2, 1, 0)
+BATCH = 32
+
+
+@dataclass(frozen=True)
+class Sketchbook:
+    trained: list[Sketch]  # SAMPLES of each class, of which the first has three lines
+    untrained: list[Sketch]  # one more of each class
+
+    @classmethod
+    def choose(cls, records: Sequence[Record]) -> "Sketchbook":
+        """Sketches of 3 to 5 lines, in place of the paper's set by one person. The data decides which."""
+        classes: dict[str, list[Sketch]] = {}
+        for record in records:
+            if 3 <= len(record.strokes) <= 5:
+                sketch = sequences.on_canvas(record.strokes)
+                if stroke_lengths(sketch).max() <= LONGEST_LINE:
+                    classes.setdefault(record.label, []).append(sketch)
+        chosen = []
+        for _, sketches in sorted(classes.items()):
+            three = next((index for index, sketch in enumerate(sketches) if len(sketch) == 3), None)
+            if three is not None and len(sketches) > SAMPLES:
+                chosen.append([sketches.pop(three), *sketches[:SAMPLES]])
+        if not chosen:
+            raise RobodrawError(
+                f"No label has {SAMPLES + 1} short sketches of 3 to 5 strokes, which preset paper needs;"
+                " give it Quick, Draw! data."
+            )
+        chosen = [chosen[index] for index in np.random.default_rng(0).permutation(len(chosen))[:CLASSES]]
+        return cls(
+            [sketch for group in chosen for sketch in group[:SAMPLES]], [group[-1] for group in chosen]
+        )
+
+    @property
+    def lines(self) -> list[Points]:
+        return [line for sketch in self.trained for line in sketch]
+
+    @property
+    def pictures(self) -> list[list[int]]:
+        """Indices into `lines`: each sketch as drawn, then each class's first in all other orders but one."""
+        firsts = np.cumsum([0, *map(len, self.trained)]).tolist()
+        drawn = [list(range(first, first + len(s))) for first, s in zip(firsts, self.trained, strict=False)]
+        orders = [order for order in permutations(range(3)) if order not in ((0, 1, 2), UNSEEN_ORDER)]
+        return drawn + [[lines[index] for index in order] for lines in drawn[::SAMPLES] for order in orders]
+
+    @property
+    def config(self) -> ModelConfig:
+        line = replace(PAPER.line, sequences=len(self.lines))
+        return replace(PAPER, line=line, picture=replace(PAPER.picture, sequences=len(self.pictures)))
+
+
+def line_losses(model: Model, book: Sketchbook, device: torch.device) -> Losses:
+    each = [sequences.actions_of([sequences.evenly(line, LINE_POINTS)], LINE_STEPS) for line in book.lines]
+    frames = torch.stack([sequences.frames_of(actions, model.line.config.side) for actions in each]).to(
+        device
+    )
+    actions = torch.stack(each).to(device)
+
+    def losses(_: Step) -> dict[str, Tensor]:
+        batch = torch.randperm(len(actions), device=device)[:BATCH]
+        initial, size = sequences.shaken(model.line, batch, noise=0.04)
+        terms = sequences.pen_losses(model.line, initial, actions[batch], frames[batch])
+        return {"loss": 10 * terms["image"] + terms["move"] + terms["pen"] + size, "size": size, **terms}
+
+    return losses
+
+
+def picture_losses(model: Model, book: Sketchbook, device: torch.device) -> Losses:
+    """LineRNN must be trained first: its initial values are PicRNN's actions (eq. 16)."""
+    picture, lines, steps = model.picture, book.lines, range(PICTURE_STEPS)
+    held = [[order[min(step, len(order) - 1)] for step in steps] for order in book.pictures]
+    values = model.line.initial_values().detach().to(device)[torch.tensor(held)].tanh()
+    ended = torch.tensor([[float(step >= len(order)) for step in steps] for order in book.pictures]).to(
+        device
+    )
+    images = [
+        sequences.image_of([lines[index] for index in order[: step + 1]], picture.config.side)
+        for order in book.pictures
+        for step in steps
+    ]
+    frames = torch.stack(images).unflatten(0, (-1, PICTURE_STEPS)).to(device)
+
+    def losses(_: Step) -> dict[str, Tensor]:
+        batch = torch.randperm(len(frames), device=device)[:BATCH]
+        initial, size = sequences.shaken(picture, batch, noise=0.6)
+        process = sequences.recall(picture, initial, PICTURE_STEPS)
+        order = picture.order(process.hidden)
+        image = image_error(process.images, frames[batch]).mean() / PICTURE_STEPS
+        line = (order.line.tanh() - values[batch]).square().mean()
+        end = binary_cross_entropy_with_logits(order.ended, ended[batch])
+        loss = 10 * image + 30 * line + end + 0.1 * size
+        return {"loss": loss, "image": image, "line": line, "end": end, "size": size}
+
+    return losses
+
+
+def draw(model: Model, hidden: Tensor, given: int = 0) -> list[Sketch]:
+    """The lines that each of PicRNN's processes orders, after the `given` ones and until its end."""
+    initials, ended = model.picture.order(hidden[:, given:])
+    process = sequences.recall(model.line, initials.flatten(0, 1), LINE_STEPS)
+    actions = model.line.next_action(process.hidden).unflatten(0, ended.shape)
+    return [
+        [stroke for line in lines[wanted] for stroke in sequences.strokes_of(line)]
+        for lines, wanted in zip(actions, (ended > 0).cumsum(1) == 0, strict=True)
+    ]

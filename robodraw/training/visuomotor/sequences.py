@@ -1,0 +1,92 @@
+"""Drawings as the paper's visuomotor sequences (eqs. 1-2), on a canvas that runs from -1 to 1."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from robodraw.drawing import Points, distances_along, points_at
+from robodraw.planners.visuomotor.cell import Cell
+from robodraw.planners.visuomotor.model import LineRNN, PicRNN
+from robodraw.planners.visuomotor.regression import (
+    CANDIDATES,
+    Gated,
+    Process,
+    Search,
+    gated_error,
+    image_error,
+    regress,
+    unroll,
+)
+from robodraw.render import render
+from robodraw.training.strokes import fit
+
+TOLERANCE = 0.03 * 2  # 3% of the side
+PEN_PIXELS = 1.5
+
+
+def on_canvas(strokes: Sequence[Points]) -> list[Points]:
+    return [stroke - 0.5 for stroke in fit(strokes, 2)]
+
+
+def evenly(stroke: Points, count: int) -> Points:
+    return points_at(stroke, np.linspace(0, distances_along(stroke)[-1], count))
+
+
+def image_of(strokes: Sequence[Points], side: int) -> Tensor:
+    """(1, side, side), of darkness."""
+    pixels = [(stroke + 1) * side / 2 - 0.5 for stroke in strokes]
+    return torch.from_numpy(render(pixels, (side, side), PEN_PIXELS).darkness)[None]
+
+
+def actions_of(strokes: Sequence[Points], steps: int) -> Tensor:
+    """(steps, 3), as in eq. 12. The pen flies to each stroke, and back to the centre, where it stays."""
+    rows = [(x, y, index > 0) for stroke in strokes for index, (x, y) in enumerate(stroke)]
+    return torch.tensor(np.array(rows + [(0, 0, 0)] * (steps - len(rows)), np.float32))
+
+
+def strokes_of(actions: Tensor) -> list[Points]:
+    rows = actions.double().cpu().numpy()
+    return [part[:, :2] for part in np.split(rows, np.flatnonzero(rows[:, 2] < 0.5)) if len(part) > 1]
+
+
+def frames_of(actions: Tensor, side: int) -> Tensor:
+    """The canvas after each action."""
+    return torch.stack([image_of(strokes_of(actions[: step + 1]), side) for step in range(len(actions))])
+
+
+def recall(network: LineRNN | PicRNN, initial: Tensor, steps: int) -> Process:
+    """Run from a blank canvas on the network's own predictions (eqs. 5-6)."""
+    return unroll(network, initial, Gated.blank(network.config.side, steps + 1, initial.device))
+
+
+def shaken(network: Cell, batch: Tensor, noise: float) -> tuple[Tensor, Tensor]:
+    """Learned initial values with noise, and a penalty on their size.
+
+    Both are our addition: they pack the values into the unit ball where regression searches, each in a basin.
+    """
+    values = network.initial_values()[batch]
+    return values + noise * torch.randn_like(values), values.square().mean()
+
+
+def pen_losses(network: LineRNN, initial: Tensor, actions: Tensor, frames: Tensor) -> dict[str, Tensor]:
+    """The terms of eq. 7 for a network that moves the pen, as means over the steps."""
+    process = recall(network, initial, actions.shape[1])
+    to, down = network.move(process.hidden)
+    return {
+        "image": image_error(process.images, frames).mean() / actions.shape[1],  # eq. 13
+        "move": to.surprise(actions[..., :2]).mean(),  # eq. 14
+        "pen": binary_cross_entropy_with_logits(down, actions[..., 2]),
+    }
+
+
+def adapted(network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int) -> Process:
+    """The processes under the initial values that regression finds for these images, best first."""
+    device = network.head.weight.device
+    gated = gated._replace(images=gated.images.to(device))
+    generator = torch.Generator().manual_seed(seed)
+    candidates = torch.randn(1, CANDIDATES, network.config.initial, generator=generator).to(device)
+    ranked = regress(lambda values: gated_error(network, gated, values), candidates, search, generator)
+    return unroll(network, ranked[0], gated)

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.distributions import MultivariateNormal
+
+from robodraw.planners.visuomotor.mixture import Mixture
+from robodraw.planners.visuomotor.model import GENERAL, PAPER, LineRNN
+from robodraw.planners.visuomotor.pens import Pens
+from robodraw.planners.visuomotor.regression import Gated, Search, gated_error, regress, unroll
+from robodraw.training.visuomotor import general
+from robodraw.training.visuomotor.lessons import make_lesson
+
+STROKES = [np.array([[0.0, 0], [50, 10], [60, 80]]), np.array([[10.0, 60], [90, 20]]), np.array([[5.0, 90]])]
+
+
+@pytest.fixture
+def network():
+    torch.manual_seed(0)
+    return LineRNN(replace(PAPER.line, hidden=16, initial=3)).requires_grad_(False)
+
+
+def test_the_mixtures_likelihood_is_that_of_its_samples():
+    torch.manual_seed(0)
+    mixture = Mixture.of(torch.tensor([0.0, 1, -2, 0.5, 1.5, 0.8]).expand(20_000, -1))
+    points = mixture.sample(1.0)
+    fitted = MultivariateNormal(points.mean(0), points.T.cov())
+    assert abs(mixture.surprise(points).mean() + fitted.log_prob(points).mean()) < 0.01
+    assert mixture.likeliest()[0].tolist() == [1, -2]
+
+
+def test_the_gates_are_those_of_the_papers_example():
+    gated = Gated.towards(torch.ones(1, 4, 4), torch.ones(2, 1, 4, 4), steps=7)
+    assert gated.inputs == [1, 1, 1, 0, 0, 0, 0] and gated.outputs == [0, 1, 1, 0, 0, 0, 1]
+
+
+def test_an_image_is_seen_only_through_an_open_gate(network):
+    gated = Gated.towards(torch.ones(1, 16, 16), torch.zeros(1, 1, 16, 16), steps=5)
+
+    def last_state(changed):
+        images = gated.images.clone()
+        images[changed] = 0.5
+        return unroll(network, torch.zeros(1, 3), gated._replace(images=images)).hidden[0, -1]
+
+    assert not torch.equal(last_state(1), last_state([]))
+    assert torch.equal(last_state([2, 3, 4]), last_state([]))
+
+
+def test_regression_lowers_the_gated_error(network):
+    generator = torch.Generator().manual_seed(0)
+    gated = Gated.towards(torch.eye(16)[None], torch.zeros(0, 1, 16, 16), steps=3)
+    candidates = torch.randn(1, 6, 3, generator=generator)
+    found = regress(lambda values: gated_error(network, gated, values), candidates, Search(1, 10), generator)
+    assert gated_error(network, gated, found)[0, 0] < gated_error(network, gated, candidates).min()
+
+
+def test_reseeding_alone_closes_in_on_each_tasks_best():
+    generator, goals = torch.Generator().manual_seed(0), torch.tensor([[[5.0, 5]], [[-4, 1]]])
+    candidates = torch.randn(2, 50, 2, generator=generator)
+    found = regress(lambda values: (values - goals).norm(dim=2), candidates, Search(12), generator)
+    assert (found[:, :1] - goals).norm(dim=2).max() < 0.2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_planner_sees_what_training_saw(seed):
+    lesson = make_lesson(STROKES, np.random.default_rng(seed), in_order=False)
+    row = [len(lesson.moves.time) // 2]
+    pen, zoom, time = (torch.tensor(field[row]).float()[None] for field in lesson.moves[:3])
+    trained = general.windows(general.Maps.of([lesson], torch.device("cpu")), pen, zoom, time, 20)[0]
+    pens = Pens(LineRNN(GENERAL.line), lesson.target, lesson.inked_at <= int(time))
+    seen = pens.look(np.array([0]), lesson.moves.pen[row])
+    assert seen[..., 2].any()
+    np.testing.assert_allclose(seen, trained.permute(0, 2, 3, 1), atol=2e-3)
