@@ -8,6 +8,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -105,6 +106,15 @@ def _pen_down_text(profile: Profile) -> str:
     return f"{command}{pen.down:g}"
 
 
+def _points_with_z(blocks: list[Block]) -> Iterator[Vector]:
+    modes = Modes(feed=1.0)
+    for block in blocks:
+        with suppress(GcodeError):  # reported when the line is read in earnest
+            if modes.follow(block) and "Z" in block.words:
+                x, y, z = modes.position
+                yield x, y, z - modes.offset[2]
+
+
 class _PenRule:
     """Says when a file has the pen down: by the profile's own command, or by Z, which needs no guessing."""
 
@@ -113,21 +123,24 @@ class _PenRule:
         head = [block for *_, block in islice(_blocks(path, profile), SURVEY_LINES)]
         command = {"spindle": 3, "servo": 280}.get(pen.lift)
         commands = sum(command in block.m for block in head)
-        heights = {block.words["Z"] for block in head if "Z" in block.words and 92 not in block.g}
+        points = list(_points_with_z(head))
         self._by_servo = commands > 0
+        self._down, self._upward = 0.0, 1.0
+        if pen.lift == "z":
+            self._down, self._upward = pen.down, math.copysign(1, pen.up - pen.down)
+        # Our own files for an arm follow the taught surface; others count from the paper.
+        self._surface = a, b, c = surface or (0.0, 0.0, 0.0)
+        if not any(abs(a * x + b * y + c + pen.down - z) < 0.002 for x, y, z in points):
+            self._surface = 0.0, 0.0, 0.0
+        heights = {round(self._height(*point), 2) for point in points}
         # CAM software starts the spindle once and then lifts with Z.
         self._by_z = pen.lift == "z" or (commands < 2 and len(heights) > 1)
-        self._down, self._upward = (
-            (pen.down, math.copysign(1, pen.up - pen.down)) if pen.lift == "z" else (0, 1)
-        )
-        # Where Z0 is the highest that a file goes, Z0 is up.
-        highest = max(((z - self._down) * self._upward for z in heights), default=1.0)
-        self._limit = -1e-6 if len(heights) > 1 and highest == 0 else TOUCH
-        # Our own files for an arm follow the taught surface; others count from the paper.
-        tilted = [block.words for block in head if block.g == [1] and block.words.keys() >= set("XYZ")]
-        a, b, c = surface or (0.0, 0.0, 0.0)
-        follows = any(abs(a * at["X"] + b * at["Y"] + c + pen.down - at["Z"]) < 0.01 for at in tilted)
-        self._surface = (a, b, c) if follows else (0.0, 0.0, 0.0)
+        if self._by_z and len(heights) > 1 and (max(heights) < 0 or (pen.taught and len(heights) > 20)):
+            raise RobodrawError(
+                f"The heights in {path} do not count from this paper, so they do not show where the pen is"
+                f" down; write the file again with {_pen_down_text(profile)} for drawing."
+            )
+        self._limit = -0.005 if len(heights) > 1 and max(heights) == 0 else TOUCH  # then Z0 is up
         self._power, self._on, self._z_down = 0.0, False, False
         self._lowered = 0.0  # of the servo: 0 is up and 1 down. A job starts up, whatever S0 means
         if self._by_z and pen.lift != "z":
@@ -153,8 +166,11 @@ class _PenRule:
             self._set(words["S"])
 
     def take_height(self, x: float, y: float, z: float) -> None:
+        self._z_down = self._height(x, y, z) < self._limit
+
+    def _height(self, x: float, y: float, z: float) -> float:
         a, b, c = self._surface
-        self._z_down = (z - a * x - b * y - c - self._down) * self._upward < self._limit
+        return (z - a * x - b * y - c - self._down) * self._upward
 
     def _set(self, value: float) -> None:
         self._lowered = (value - self._pen.up) / (self._pen.down - self._pen.up)

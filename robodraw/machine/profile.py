@@ -83,6 +83,7 @@ class Motion(Stored):
     travel_feed: Positive  # mm/min an axis
     acceleration: Positive  # mm/s^2 an axis
     junction_deviation: float = Field(0.01, ge=0)  # mm
+    steps_per_mm: Positive = 80  # rounding to steps makes small corners, which cost time
     lookahead: int = Field(15, ge=1)  # moves that the firmware plans ahead
     arcs: bool = False
     longest_move: Positive | None = None  # mm; for machines that do not move in straight lines

@@ -25,6 +25,7 @@ def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
 
 def _motion_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
     points, step = program.chords()
+    points = np.round(points * profile.motion.steps_per_mm) / profile.motion.steps_per_mm
     vectors, step = np.diff(points, axis=0), step[1:]
     moving = np.abs(vectors).max(axis=1) > 1e-6
     vectors, step = vectors[moving], step[moving]

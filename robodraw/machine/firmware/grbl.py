@@ -100,13 +100,13 @@ class Grbl(Controller):
         blocks = re.search(r"\[OPT:[^,]*,(\d+)", "".join(self._said))
         self._depth = int(blocks[1]) + 16 if blocks else self._depth  # and the stepper's own segments
         self._settings = grbl_reports.read_settings(self._run("$$"))
-        self._tolerance += 1.5 / max(min(self._settings.get(100, 80), self._settings.get(101, 80)), 1)
         if self._settings.get(32) == 1 and self.profile.pen.lift == "spindle":
             raise RobodrawError(
                 "The firmware is in laser mode ($32=1), in which M3 may fire a laser and does not move a"
                 " pen reliably; if this machine holds a pen, send it $32=0 from a serial terminal."
             )
         self.profile = grbl_reports.refined(self.profile, self._settings)
+        self._tolerance += 1.5 / self.profile.motion.steps_per_mm
         for _ in range(10):  # the offset comes in every tenth report
             if self._poll().offset or self._offset:
                 break

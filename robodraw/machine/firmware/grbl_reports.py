@@ -79,6 +79,7 @@ def refined(profile: Profile, settings: dict[int, float]) -> Profile:
         motion={
             "travel_feed": lowest(110, 111) or motion.travel_feed,
             "acceleration": lowest(120, 121) or motion.acceleration,
+            "steps_per_mm": lowest(100, 101) or motion.steps_per_mm,
             "junction_deviation": lowest(11) or motion.junction_deviation,
         },
         pen={"feed": min(pen.feed, lowest(112) or pen.feed), "acceleration": lowest(122) or pen.acceleration},

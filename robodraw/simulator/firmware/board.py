@@ -23,7 +23,6 @@ class SimulatedMachine(ABC):
     buffer_bytes: ClassVar[int] = 128
     newline: ClassVar[str] = "\r\n"
     resets_on_open: bool = True
-    steps_per_mm: ClassVar[float] = 80
     _packets: ClassVar[re.Pattern[str]] = re.compile(r"[^\r\n]*[\r\n]|[^\r\n]+")
 
     def __init__(
@@ -52,7 +51,7 @@ class SimulatedMachine(ABC):
             (motion.travel_feed / 60, motion.travel_feed / 60, pen.feed / 60),
             (motion.acceleration, motion.acceleration, pen.acceleration or motion.acceleration),
             motion.junction_deviation,
-            self.steps_per_mm,
+            motion.steps_per_mm,
             motion.lookahead,
             self.body.follow,
         )

@@ -47,7 +47,7 @@ class SimulatedGrbl(SimulatedMachine):
             30: 1000,
             31: 0,
             32: 0,
-            **dict.fromkeys((100, 101, 102), float(self.steps_per_mm)),
+            **dict.fromkeys((100, 101, 102), float(motion.steps_per_mm)),
             110: motion.travel_feed,
             111: motion.travel_feed,
             112: pen.feed,
@@ -224,7 +224,7 @@ class SimulatedGrbl(SimulatedMachine):
 
     def _status(self) -> str:
         planner, mask = self.planner, int(self.settings[10])
-        position = planner.position(self.now)
+        position = planner.on_steps(planner.position(self.now))
         report = f"<{self._state_text()}|" + (
             f"MPos:{self._triple(position)}" if mask & 1 else f"WPos:{self._work_triple(position)}"
         )

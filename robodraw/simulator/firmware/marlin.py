@@ -40,6 +40,7 @@ class SimulatedMarlin(SimulatedMachine):
         command = line.partition(";")[0].strip()
         if command.startswith("N"):
             if fault := self._check(command):
+                yield from self._sleep(0.003)  # lines that arrive while it complains are lost too
                 self._received = ""
                 self.say(
                     f"Error:{fault}, Last Line: {self._last_number}", f"Resend: {self._last_number + 1}", "ok"
@@ -51,6 +52,8 @@ class SimulatedMarlin(SimulatedMachine):
             return
         due = self.now + BUSY_SECONDS
         for _ in self._command(command):
+            if self._halted:
+                self._wake = due = NEVER
             if self.now >= due:
                 self.say("echo:busy: processing")
                 due = self.now + BUSY_SECONDS
@@ -127,7 +130,7 @@ class SimulatedMarlin(SimulatedMachine):
     def _position(self) -> list[str]:
         """Of the end of the queued motion."""
         x, y, z = (at - offset for at, offset in zip(self.modes.position, self.modes.offset, strict=True))
-        steps = [round(at * self.steps_per_mm) for at in self.planner.target]
+        steps = [round(at * self.planner.steps_per_mm) for at in self.planner.target]
         return [f"X:{x:.2f} Y:{y:.2f} Z:{z:.2f} Count X:{steps[0]} Y:{steps[1]} Z:{steps[2]}"]
 
     def _settings(self) -> list[str]:

@@ -45,7 +45,7 @@ class Planner:
         self._began = self._entry = self._peak = self._exit = self._span = 0.0
 
     def add(self, target: Vector, speed: float, now: float) -> None:
-        start, end = self.target, self._on_steps(target)
+        start, end = self.target, self.on_steps(target)
         length = math.dist(start, end)
         if length < 1e-9:
             return
@@ -96,7 +96,7 @@ class Planner:
 
     def drop(self, now: float) -> None:
         """Stop dead and forget the queue."""
-        self.target = self._on_steps(self.position(now))
+        self.target = self.on_steps(self.position(now))
         if self.due != NEVER:
             self._reached(self.target, now)
         self.blocks.clear()
@@ -121,7 +121,7 @@ class Planner:
         distance = (self._entry + rate * rising / 2) * rising + self._peak * (since - rising)
         return distance, self._entry + rate * rising
 
-    def _on_steps(self, point: Vector) -> Vector:
+    def on_steps(self, point: Vector) -> Vector:
         (x, y, z), steps = point, self.steps_per_mm
         return round(x * steps) / steps, round(y * steps) / steps, round(z * steps) / steps
 
