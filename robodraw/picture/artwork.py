@@ -39,23 +39,24 @@ def recognise(pixels: Pixels) -> Artwork | None:
 
 def _read(pixels: Pixels, or_scene: bool) -> Artwork | None:
     page = kinds.flat_page(pixels)
-    if page is None or _framed(pixels, page):
+    if page is None or _framed(pixels):
         sheet = _sheet(pixels, flat=page is not None)
         if sheet is not None:
             return sheet
     if page is not None:
-        return _digital(pixels, page)
+        return None if or_scene and kinds.is_dithered(pixels) else _digital(pixels, page)
     dark = kinds.light_on_dark(pixels)
     pixels = kinds.inverted(pixels) if dark else pixels
     light, paper = survey(pixels)
-    if or_scene and kinds.is_scene(pixels, light, paper):
+    if or_scene and kinds.is_scene(pixels, light, paper, dark):
         return None
     artwork = _on_paper(
         pixels, light, paper, "light marks on a dark ground" if dark else "a photo or scan of paper"
     )
-    if or_scene and paper.mean() < 0.8 and artwork.darkness.max() < 0.5:  # an empty sky is not a blank sheet
-        return None
-    return artwork
+    if artwork.darkness.max() >= 0.5 or not (kinds.has_tones(pixels) or (or_scene and paper.mean() < 0.8)):
+        return artwork
+    # Tones without a line among them, such as an empty sky, are not a blank sheet.
+    return None if or_scene else Artwork(1 - filters.grey(pixels) / np.float32(255), pixels, None, "tones")
 
 
 def _on_paper(pixels: Pixels, light: Light, paper: Mask, description: str) -> Artwork:
@@ -67,7 +68,7 @@ def _on_paper(pixels: Pixels, light: Light, paper: Mask, description: str) -> Ar
     return Artwork(darkness, pixels, light, f"{description}, coloured in", tints)
 
 
-def _framed(pixels: Pixels, page: Pixels) -> bool:
+def _framed(pixels: Pixels) -> bool:
     """Whether a flat picture has a broad surround, which might be a desk, that is darker than its middle."""
     grey = filters.grey(pixels)
     around = float(np.percentile(filters.rim(grey), 90))

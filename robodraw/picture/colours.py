@@ -102,7 +102,7 @@ def _ink_colours(artwork: Artwork, mask: Mask, width: float) -> Absorbed:
     sums = filters.blur(absorbed * weight[..., None], sigma).reshape(absorbed.shape)[mask]
     inks = sums / filters.blur(weight, sigma)[mask][:, None]
     if artwork.light is not None and len(inks):  # a camera never sees ink as dark as it is
-        inks *= np.clip(0.95 / np.percentile(inks, 99), 1, 1.5)
+        inks *= np.clip(0.95 / np.percentile(inks, 99), 1, 1.35)
     return np.broadcast_to(inks.clip(0, 1), (len(inks), 3))
 
 

@@ -16,12 +16,8 @@ FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's
 
 def difference(pixels: Pixels, page: Pixels) -> Pixels:
     """How far each pixel is from the page's colour in its furthest channel, so that yellow counts too."""
-    gaps = [
-        cv2.absdiff(plane, (float(level),) * 4)
-        for plane, level in zip(filters.channels(pixels), page, strict=True)
-    ]  # type: ignore[call-overload]
-    furthest: Pixels = np.max(gaps, axis=0)
-    return furthest
+    blank = np.tile(page, (len(pixels), pixels.shape[1])).reshape(pixels.shape)
+    return filters.strongest(np.asarray(cv2.absdiff(pixels, blank), np.uint8))
 
 
 def flat_darkness(contrast: Pixels) -> Darkness:

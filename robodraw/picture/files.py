@@ -4,7 +4,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf)
             raise RobodrawError("The picture is damaged or cut short; open a whole copy of it.") from error
     path = Path(picture)
     try:
-        with warnings.catch_warnings(action="ignore"), _open(path) as image:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file, _open(file) as image:
             return _decode(image, enough, part, ours=True)
     except FileNotFoundError:
         raise RobodrawError(f"There is no file {path}; check the name and the folder.") from None
@@ -67,14 +67,15 @@ def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf)
         raise RobodrawError(f"{path} is damaged or cut short; save or copy it again.") from error
 
 
-def _open(path: Path) -> Image.Image:
+def _open(file: BinaryIO) -> Image.Image:
+    """Given a path instead, Pillow maps an uncompressed TIFF, and scrambles one that is stored sideways."""
     try:
-        return Image.open(path, formats=FORMATS)
+        return Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
         import pillow_heif
 
         pillow_heif.register_heif_opener()
-        return Image.open(path, formats=["HEIF"])
+        return Image.open(file, formats=["HEIF"])
 
 
 def _too_large() -> RobodrawError:

@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.ink import Mask
+from robodraw.ink import Darkness, Mask
 from robodraw.picture import filters
 from robodraw.picture.files import Pixels
 from robodraw.picture.light import Light
 
 CALM = 24  # levels within five pixels; more is the edge of a mark
+LIGHT_DETAIL = 0.25  # as a share of dark detail; either this...
+MIDDLE_TONES = 0.2  # ...or this share of the frame makes a scene
 RINGING = 12  # levels that JPEG leaves around a flat colour
 
 
@@ -61,26 +63,60 @@ def inverted(pixels: Pixels) -> Pixels:
     return (pixels + shift[..., None]).astype(np.uint8)
 
 
-def is_scene(pixels: Pixels, light: Light, paper: Mask) -> bool:
-    """Paper is even and has only dark marks on it. A scene has light detail too, and broad middle tones."""
+def is_scene(pixels: Pixels, light: Light, paper: Mask, was_dark: bool = False) -> bool:
+    """Paper is even and has only dark marks on it. A scene has light detail too, and broad middle tones.
+
+    Less is asked of a picture that `was_dark` before inverting: more of those are scenes than blackboards.
+    """
     small = filters.blur(filters.thumbnail(pixels, 300), 0.8)
-    grey, lit, on_paper = (
-        filters.grey(small),
-        filters.resize(light, small.shape),
-        filters.resize(paper, small.shape),
-    )
-    if on_paper.mean() < 0.1:
+    lit, on_paper = filters.resize(light, small.shape), filters.resize(paper, small.shape)
+    if not _like_a_sheet(lit, on_paper):
         return True
-    hull = cv2.convexHull(cv2.findNonZero(on_paper.view(np.uint8)))
-    hues = np.log(lit[on_paper] + 20).reshape(on_paper.sum(), -1)
-    if on_paper.sum() < 0.85 * cv2.contourArea(hull) or np.std(hues[:, 0] - hues[:, -1]) > 0.12:
-        return True
+    grey = filters.grey(small)
     contrast = 1 - grey / filters.grey(lit)
-    # Beside solid ink the paper itself is the light detail, and a thumbnail blurs the two into grey.
-    apart = ~filters.dilate((contrast > 0.6) | ~on_paper, filters.square(9))
-    middle = filters.opening(contrast, filters.square(9)) > 0.1
+    if np.mean(((contrast < 0.08) | (contrast > 0.6))[on_paper]) < 0.45:  # little is either bare or ink
+        return True
+    broad = filters.opening(contrast, filters.square(9))
+    middle = (broad > 0.1) & (broad < 0.65) & on_paper
+    backdrop = filters.rim(grey)
+    if np.mean(backdrop == np.median(backdrop)) > 0.8 and middle.sum() > 0.3 * (contrast > 0.1).sum():
+        return True  # a shaded object, cut out on a plain backdrop
+    score = _light_detail(grey, contrast, broad, on_paper) / LIGHT_DETAIL + middle.mean() / MIDDLE_TONES
+    return bool(score > (0.6 if was_dark else 1))
+
+
+def _like_a_sheet(lit: Light, on_paper: Mask) -> bool:
+    """Convex and of one hue; and pale, if there is a desk around it."""
+    if on_paper.mean() < 0.1:
+        return False
+    hull = cv2.convexHull(cv2.findNonZero(on_paper.view(np.uint8)))
+    logs = np.log(lit[on_paper] + 20).reshape(on_paper.sum(), -1)
+    pale = on_paper.mean() > 0.9 or np.ptp(logs.mean(axis=0)) < 0.7
+    return bool(
+        pale and on_paper.sum() > 0.85 * cv2.contourArea(hull) and np.std(logs[:, 0] - logs[:, -1]) < 0.12
+    )
+
+
+def _light_detail(grey: Pixels, contrast: Darkness, broad: Darkness, on_paper: Mask) -> float:
+    """How much stands out lighter than its surroundings, against how much stands out darker."""
+    ink = contrast > 0.45
+    # Beside firm ink the paper itself is light detail, so that part is counted by its ink alone.
+    apart = ~filters.dilate(ink | ~on_paper, filters.square(9))
     detail = (grey.astype(np.float32) - cv2.medianBlur(grey, 15))[apart]
-    grain = max(4, 3 * float(np.median(np.abs(detail)))) if apart.any() else 0
+    grain = max(4, 3 * float(np.median(np.abs(detail)))) if apart.any() else 4
     lighter, darker = (np.square((sign * detail - grain).clip(0)).sum() for sign in (1, -1))
-    darker += 30 * (contrast > 0.6).sum() + 0.02 * grey.size
-    return bool(lighter / darker / 0.25 + (middle & apart).mean() / 0.2 > 1)
+    inked = 20 * ink.sum() + 200 * (ink & (broad < 0.08)).sum()  # a line on bare paper counts most
+    return float(lighter / (darker + inked + 0.02 * grain**2 * grey.size))
+
+
+def is_dithered(pixels: Pixels) -> bool:
+    """Whether black and white alternate so finely that they stand for tones."""
+    grey = filters.grey(pixels)
+    flips = np.abs(grey[1::4].astype(np.int16) - grey[:-1:4]) > 128
+    return min(grey.shape) >= 100 and bool(flips.mean() > 0.2)
+
+
+def has_tones(pixels: Pixels) -> bool:
+    """Whether brightness ranges further than a lamp or a shadow would take a blank sheet."""
+    low, high = np.percentile(filters.thumbnail(filters.grey(pixels), 64), [1, 99])
+    return bool(high - low > 100 and low < 0.25 * high)

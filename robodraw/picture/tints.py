@@ -107,12 +107,14 @@ def _chroma(pixels: Pixels) -> Pixels:
 def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple[NDArray[np.uint8], Pixels]:
     """Broad patches give the colours; small ones of those colours are the same tints, cut up by lines."""
     means = patches.means(pixels)
+    deviations = np.sqrt(np.abs(patches.means(np.square(pixels, dtype=np.float32)) - means**2)).max(axis=1)
+    flat = deviations < np.maximum(CALM / 2, np.ptp(means, axis=1) / 4)  # a soft grey shadow is no tint
     colours = [page.astype(float)]
     tint = np.zeros(len(means), np.uint8)
-    founders = np.flatnonzero(patches.count(broad)[1:]) + 1
+    founders = np.flatnonzero(((patches.count(broad) > 0) & flat)[1:]) + 1
     for patch in founders[np.argsort(-patches.areas[founders])]:
         if not tint[patch] and len(colours) < 256:
-            tint[(tint == 0) & (np.abs(means - means[patch]).max(axis=1) < SAME_COLOUR)] = len(colours)
+            tint[flat & (tint == 0) & (np.abs(means - means[patch]).max(axis=1) < SAME_COLOUR)] = len(colours)
             colours.append(means[patch])
     tint[0] = 0
     return tint[patches.labels], np.rint(colours).astype(np.uint8)
