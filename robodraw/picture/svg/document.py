@@ -16,13 +16,15 @@ MAX_POINTS = 30_000_000
 NAMESPACE = "{http://www.w3.org/2000/svg}"
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _POINTS_A_LETTER = 15
+_CHUNK = 1 << 20
 
 
 class Document:
     def __init__(self, path: Path) -> None:
-        self.root = _parse(path)
+        data = _read(path)
+        self.root = _parse(data, path)
         self._by_id = {name: element for element in self.root.iter() if (name := element.get("id"))}
-        if self.root.find(".//{*}use") is not None:
+        if len(data) > 4 * MAX_POINTS or self.root.find(".//{*}use") is not None:
             self._weigh(self.root, {})
 
     def named(self, reference: str) -> Element | None:
@@ -61,24 +63,25 @@ def check_limits(elements: int = 0, points: float = 0) -> None:
         )
 
 
-def _parse(path: Path) -> Element:
-    claims_svg = path.suffix.lower() in (".svg", ".svgz")
-    not_a_picture = RobodrawError(
-        f"{path.name} is not a picture that robodraw can read; save it as SVG, PNG, JPEG, WebP, TIFF, BMP,"
-        " GIF or HEIC."
-    )
+def _read(path: Path) -> bytearray:
+    """The bytes of what may be an SVG, if it is within the limits."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".svgz" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = bytearray(file.read(_CHUNK).lstrip())
+            if b"svg" not in data.replace(b"\0", b""):  # the zeros of UTF-16
+                raise _not_a_picture(path)
+            while len(data) <= MAX_BYTES and (chunk := file.read(_CHUNK)):
+                data += chunk
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise RobodrawError(f"Cannot read {path}: {reason}; check the name and the file.") from error
     if len(data) > MAX_BYTES:
-        raise RobodrawError(
-            f"{path.name} is over the limit of {MAX_BYTES // 10**6} MB for an SVG; simplify it."
-        )
-    if claims_svg or b"<svg" in data[:100_000]:
-        check_limits(elements=data.count(b"<") - data.count(b"</"))
+        raise RobodrawError(f"{path.name} is over the limit of {MAX_BYTES // 10**6} MB for SVG; simplify it.")
+    check_limits(elements=data.count(b"<") - data.count(b"</"))
+    return data
+
+
+def _parse(data: bytearray, path: Path) -> Element:
     made = count(1)
 
     def counted(name: str, attributes: dict[str, str]) -> Element:
@@ -87,13 +90,18 @@ def _parse(path: Path) -> Element:
         return Element(name, attributes)
 
     try:
-        root = fromstring(data.lstrip(), XMLParser(target=TreeBuilder(counted)))
+        root = fromstring(data, XMLParser(target=TreeBuilder(counted)))
     except (ParseError, ValueError, LookupError) as error:
-        if not claims_svg:
-            raise not_a_picture from error
-        raise RobodrawError(
-            f"{path.name} is not valid SVG ({error}); export it again as plain SVG."
-        ) from error
+        if b"<svg" not in data:
+            raise _not_a_picture(path) from error
+        raise RobodrawError(f"{path.name} is not valid SVG ({error}); export it again.") from error
     if tag(root) != "svg":
-        raise not_a_picture
+        raise _not_a_picture(path)
     return root
+
+
+def _not_a_picture(path: Path) -> RobodrawError:
+    return RobodrawError(
+        f"{path.name} is not a picture that robodraw can read; save it as SVG, PNG, JPEG, WebP, TIFF, BMP,"
+        " GIF or HEIC."
+    )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from robodraw.drawing import Indices, Points, distances_along, unpack
 from robodraw.ink import Mask
 from robodraw.picture.svg.document import check_limits
+from robodraw.plane import count_up
 
 Floats = NDArray[np.float64]
 
@@ -113,5 +114,4 @@ def dash(lines: Lines, pattern: Floats, offset: float) -> Lines:
 
 def ranges(counts: Indices) -> tuple[Indices, Indices]:
     """Every pair (i, j) with j below `counts[i]`."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    return np.repeat(np.arange(len(counts)), counts), count_up(counts)

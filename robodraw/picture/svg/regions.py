@@ -12,6 +12,7 @@ from robodraw.drawing import Indices, Points, unpack
 from robodraw.errors import RobodrawError
 from robodraw.ink import Mask
 from robodraw.picture.svg.lines import Lines
+from robodraw.plane import Complex, as_complex
 
 Region: TypeAlias = Any  # a shapely geometry
 Regions: TypeAlias = NDArray[np.object_]
@@ -70,7 +71,7 @@ def split_by(lines: Lines, regions: Regions, applies: Applies) -> tuple[Lines, I
     sides = np.flatnonzero(of_ring[1:] == of_ring[:-1])
     side_regions = of_region[of_polygon[of_ring[sides]]]
 
-    segments, points, corners = lines.segments, lines.points @ (1, 1j), corners @ (1, 1j)
+    segments, points, corners = lines.segments, as_complex(lines.points), as_complex(corners)
     tree = shapely.STRtree(_segments(corners, sides))
     crossed, shares = [segments[:0]], [np.empty(0)]
     for segment, side in _overlaps(tree, segments, lambda batch: _segments(points, batch)):
@@ -98,7 +99,7 @@ def split_by(lines: Lines, regions: Regions, applies: Applies) -> tuple[Lines, I
     return lines, highest[lines.segments]
 
 
-def _segments(points: NDArray[np.complexfloating[Any, Any]], starts: Indices) -> Regions:
+def _segments(points: Complex, starts: Indices) -> Regions:
     ends = points[starts[:, None] + (0, 1)]
     return np.asarray(shapely.linestrings(np.stack([ends.real, ends.imag], axis=2)))
 

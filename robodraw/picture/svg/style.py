@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-import cssselect2
 import tinycss2
 from tinycss2.color4 import Color, parse_color
 
@@ -56,6 +55,10 @@ def apply_style_sheets(root: Element) -> bool:
     rules = [
         rule for sheet in root.iterfind(".//{*}style") for rule in tinycss2.parse_stylesheet(sheet.text or "")
     ]
+    if not rules:
+        return False
+    import cssselect2
+
     matcher, matching = cssselect2.Matcher(), False
     for rule in rules:
         if rule.type == "qualified-rule":
