@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from robodraw.cli import machines, simulate, trace, training, visuomotor
+from robodraw.cli import machines, plot, simulate, trace, training, visuomotor
 from robodraw.cli.shared import console
 from robodraw.errors import RobodrawError
 
@@ -17,6 +17,8 @@ app = typer.Typer(
 )
 app.command()(trace.trace)
 app.command()(simulate.simulate)
+app.command()(plot.plot)
+app.command()(plot.resume)
 app.command()(machines.machines)
 app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")

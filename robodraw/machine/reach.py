@@ -22,6 +22,10 @@ class Rectangle:
         above = np.maximum(starts, ends) - self.high
         return np.asarray(np.maximum(below, above).max(axis=1))
 
+    def route(self, start: Points, end: Points) -> Points:
+        """The points to pass on the way to `end`, which is the last of them."""
+        return end[None]
+
     def outline(self) -> Points:
         (left, bottom), (right, top) = self.low, self.high
         return np.array([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]])
@@ -44,6 +48,15 @@ class RingSector:
             past_side = np.abs(x) * math.cos(self.half_angle) - y * math.sin(self.half_angle)
             worst = np.maximum.reduce([worst, np.hypot(x, y) - self.outer, past_side])
         return np.asarray(worst)
+
+    def route(self, start: Points, end: Points) -> Points:
+        """Straight where that is in reach, and otherwise along the middle of the ring."""
+        if self.overshoot(start[None], end[None])[0] <= 0:
+            return end[None]
+        first, last = math.atan2(*start), math.atan2(*end)
+        angles = np.linspace(first, last, math.ceil(abs(last - first) / math.radians(10)) + 1)
+        middle = (self.inner + self.outer) / 2 * np.stack([np.sin(angles), np.cos(angles)], axis=1)
+        return np.vstack([middle, end])
 
     def outline(self) -> Points:
         angles = np.linspace(-self.half_angle, self.half_angle, 91)

@@ -1,0 +1,108 @@
+"""Views of a Program that jobs need: its pens' parts, its ink and its outline."""
+
+import dataclasses
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.drawing import Drawing, Pen, Points, transform
+from robodraw.machine.profile import Profile
+from robodraw.machine.program import DRAWN, Op, Program, check_reach
+from robodraw.machine.reach import Rectangle
+from robodraw.machine.sheet import Sheet
+
+_LONGEST_QUEUE = 1200  # steps
+
+
+class Part(NamedTuple):
+    """The steps from `first` up to `end`, which one pen draws."""
+
+    first: int
+    end: int
+    pen: Pen
+
+    def of(self, program: Program) -> Program:
+        return _rows(program, self.first, self.end)
+
+
+def parts(program: Program) -> list[Part]:
+    edges = [0, *np.flatnonzero(program.op == Op.CHANGE_PEN).tolist(), len(program)]
+    pens = [*program.pens, program.pens[-1] if program.pens else Pen()]
+    return [Part(first, end, pens[program.stroke[first]]) for first, end in pairwise(edges)]
+
+
+def split_by_time(part: Part, program: Program, clock: NDArray[np.float64], seconds: float) -> list[Part]:
+    """Cut a part between strokes, each time that `seconds` have passed. `clock` has each step's start."""
+    op = program.op[part.first : part.end]
+    lifts = part.first + np.flatnonzero((op[:-2] == Op.PEN_UP) & (op[2:] == Op.PEN_DOWN))
+    times, pieces, first = clock[lifts], [], part.first
+    while (later := np.searchsorted(times, clock[first] + seconds, "right")) < len(lifts):
+        pieces.append(Part(first, int(lifts[later]) + 1, part.pen))  # the lift also begins the next piece
+        first = int(lifts[later])
+    return [*pieces, Part(first, part.end, part.pen)]
+
+
+def distance_ahead(program: Program, steps: float, point: tuple[float, float]) -> float:
+    """How far a point is from the moves that a machine may have had in its queue after this many steps."""
+    first = max(int(steps) - 2, 0)
+    path = _rows(program, first, first + _LONGEST_QUEUE).chords()[0] - point
+    along = np.diff(path, axis=0)
+    share = np.clip(-(path[:-1] * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
+    return float(np.hypot(*(path[:-1] + share[:, None] * along).T).min())
+
+
+def position_at(program: Program, steps: float) -> tuple[float, float]:
+    """Where the pen is after this many steps; on an arc, the point on its chord."""
+    step = min(int(steps), len(program) - 1)
+    before = program.xy[max(step - 1, 0)]
+    x, y = (before + (steps - step) * (program.xy[step] - before)).tolist()
+    return x, y
+
+
+def count_ink(program: Program, start: float, end: float) -> tuple[int, float]:
+    """The strokes begun and the millimetres drawn between two amounts of progress, in whole steps."""
+    rows = slice(int(start), int(end))
+    lengths = np.diff(program.along, prepend=0)[rows][np.isin(program.op[rows], DRAWN)]
+    return int((program.op[rows] == Op.PEN_DOWN).sum()), float(lengths.sum())
+
+
+def to_bed(points: Points, profile: Profile) -> Points:
+    return transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64))
+
+
+def ink(program: Program, profile: Profile, steps: float = math.inf) -> Drawing:
+    """What the first `steps` whole steps draw, in bed millimetres."""
+    points, step = program.chords()
+    points = to_bed(points, profile)
+    pen_moves = np.flatnonzero((program.op == Op.PEN_DOWN) | (program.op == Op.PEN_UP))
+    lowers = program.op[pen_moves] == Op.PEN_DOWN
+    end = int(min(steps, len(program)))
+    starts, stops = pen_moves[lowers], np.minimum(np.append(pen_moves[1:], end)[lowers], end)
+    starts, stops = starts[starts < end], stops[starts < end]
+    strokes = [points[a:b] for a, b in np.searchsorted(step, np.stack([starts, stops], axis=1)).tolist()]
+    return Drawing(strokes, (0, 0), "mm", [program.pens[stroke] for stroke in program.stroke[starts]])
+
+
+def outline(program: Program, profile: Profile, sheet: Sheet | None) -> Program:
+    """Once around the ink with the pen up, square to the sheet."""
+    frame = sheet.to_bed if sheet else np.eye(3)
+    on_sheet = ink(program, profile).mapped(lambda bed: transform(bed, np.linalg.inv(frame).astype(float)))
+    (left, bottom), (right, top) = on_sheet.bounds.tolist()
+    corners = transform(Rectangle((left, bottom), (right, top)).outline(), profile.axes.from_bed @ frame)
+    rest = profile.motion.rest
+    xy = np.vstack([rest, corners, rest, rest])
+    op = np.array([Op.PEN_UP, *[Op.TRAVEL] * 6, Op.BARRIER], np.uint8)
+    tour = Program(op, xy, np.zeros_like(xy), np.zeros(8, np.int64), np.zeros(8), [], program.surface)
+    check_reach(tour, profile)
+    return tour
+
+
+def _rows(program: Program, first: int, end: int) -> Program:
+    """Some steps as a program of their own, which begins with PEN_UP as each must."""
+    columns = {field.name: getattr(program, field.name) for field in dataclasses.fields(program)}
+    rows = {name: column[first:end] for name, column in columns.items() if isinstance(column, np.ndarray)}
+    rows["op"] = np.concatenate([np.array([Op.PEN_UP], np.uint8), rows["op"][1:]])
+    return Program(**(columns | rows))
