@@ -52,6 +52,12 @@ def test_the_wrong_firmware_is_named_before_anything_moves(real, chosen, named, 
     assert sim.job_seconds == 0
 
 
+def test_a_board_that_answers_before_it_has_greeted_connects():
+    sim = simulated_machine(PROFILE, resets_on_open=False)
+    sim.inject(Fault("reset", 7))
+    assert connect(sim.open(), PROFILE).restarted
+
+
 def test_a_close_relative_is_named_and_used(caplog):
     sim = simulated_machine(load_profile("grblhal"))
     ready(sim, PROFILE).stream(program_of(placed(PROFILE), PROFILE))

@@ -32,7 +32,8 @@ def test_a_refused_line_changes_nothing():
 @given(st.floats(0.5, 200), st.floats(0.05, 6.2), st.booleans())
 def test_an_arc_by_radius_is_the_arc_by_centre(radius, sweep, clockwise):
     turn = -1 if clockwise else 1
-    end = f"G{2 if clockwise else 3} F100 X{radius * math.sin(sweep):.9f} Y{turn * radius * (1 - math.cos(sweep)):.9f}"
+    x, y = radius * math.sin(sweep), turn * radius * (1 - math.cos(sweep))
+    end = f"G{2 if clockwise else 3} F100 X{x:.9f} Y{y:.9f}"
     for shape in (f"J{turn * radius:.9f}", f"R{radius if sweep < math.pi else -radius:.9f}"):
         points = np.array([(0, 0, 0), *follow(end + shape)])[:, :2]
         assert np.hypot(*(points - (0, turn * radius)).T) == pytest.approx(radius, rel=1e-3)

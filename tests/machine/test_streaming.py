@@ -165,6 +165,17 @@ def test_a_machine_that_falls_mute_times_out(name):
     assert sim.now - began < 70
 
 
+def test_an_ok_that_grbl_loses_ends_the_job_cleanly_and_does_not_hang_it():
+    sim, machine, strokes, program = rig()
+    say, count = sim.say, iter(range(10_000))
+    sim.say = lambda *lines: None if lines == ("ok",) and next(count) == 50 else say(*lines)
+    with pytest.raises(MachineFault, match="was lost") as raised:
+        machine.stream(program)
+    assert raised.value.pen_lifted
+    machine.stream(program, start=machine.progress)
+    assert_same_ink(sim.paper.strokes, strokes)
+
+
 def test_a_hold_from_the_machines_own_button_is_waited_out():
     sim, machine, strokes, program = rig()
     began, presses = sim.now, [(2, b"!"), (60, b"~")]

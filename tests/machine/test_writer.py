@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -39,9 +40,7 @@ def test_numbers_have_a_point_and_no_exponent_or_negative_zero():
 def test_dwells_are_in_the_unit_of_the_dialect(name, dwell):
     profile = load_profile(name)
     lines = list(gcode_lines(program_of(placed(profile), profile), profile))
-    assert {after for line, after in zip(lines, lines[1:], strict=False) if re.match("M3|M5|M280", line)} == {
-        dwell
-    }
+    assert {after for line, after in pairwise(lines) if re.match("M3|M5|M280", line)} == {dwell}
 
 
 def test_a_file_ends_with_m2_only_where_that_leaves_the_pen_up():

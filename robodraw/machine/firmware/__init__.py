@@ -52,7 +52,17 @@ def identify(port: Port) -> Identity:
 
 def connect(port: Port, profile: Profile) -> Controller:
     """Take charge of the machine on an open port. Nothing moves."""
-    link, expected = Link(port), profile.link.dialect
+    link = Link(port)
+    try:
+        return _connect(link, profile)
+    except MachineFault as fault:
+        if fault.position_kept:
+            raise
+        return _connect(link, profile)  # it answered while it was still starting, and has now greeted
+
+
+def _connect(link: Link, profile: Profile) -> Controller:
+    expected = profile.link.dialect
     contact = make_contact(link, expected)
     found = contact.identity
     if found.dialect != expected:

@@ -40,6 +40,7 @@ class Grbl(Controller):
         self._offset: Vector | None = None  # of work from machine coordinates, once the firmware has told it
         self._polled_at, self._poll_seconds = self.now(), POLL_SECONDS
         self._idle = self._homing = False
+        self._stalled_reports = 0  # in a row that found it idle, yet owing an answer
         self._was_reset = contact.greeted
         self._settings: dict[int, float] = {}
         self._depth, self._tolerance = 1024, 0.05
@@ -127,8 +128,8 @@ class Grbl(Controller):
             self.pen_up()
         self._run_homing()
         low, high = np.sort(self._bed_corners(), axis=0)[[0, -1]]
-        toward_low = [int(self._settings.get(23, 0)) >> axis & 1 for axis in (0, 1)]
-        x, y = self.profile.motion.home or np.where(toward_low, low, high).tolist()
+        toward_low = int(self._settings.get(23, 0))  # a bit an axis
+        x, y = self.profile.motion.home or [(low if toward_low >> a & 1 else high)[a] for a in (0, 1)]
         self._declare(x, y, None)
 
     def _run_homing(self) -> None:
@@ -148,8 +149,8 @@ class Grbl(Controller):
             self._offset = mx - x, my - y, (self._offset or self.origin)[2] if z is None else mz - z
         self.origin = self._offset or self.origin
 
-    def _put_back(self, origin: Vector) -> None:
-        x, y, z = np.subtract(self._machine_position(), origin).tolist()
+    def _put_back(self, origin: Vector, position: Vector | None = None) -> None:
+        x, y, z = position or grbl_reports.shifted(self._machine_position(), origin, -1)
         self._declare(x, y, z if self.profile.pen.lift == "z" else None)
 
     def _machine_position(self) -> Vector:
@@ -217,7 +218,7 @@ class Grbl(Controller):
         if self._unanswered:
             line = self._unanswered.popleft()
             self._buffered -= len(line.text) + 1
-            self._idle = False
+            self._idle, self._stalled_reports = False, 0
             # A reset makes the line that a hold was blocking answer `ok`.
             held = self._status.state in ("Hold", "Door") and line.done >= 0
             self._ledger.accept(line._replace(barrier=False) if held else line)
@@ -228,6 +229,10 @@ class Grbl(Controller):
         self._reports += 1
         self._offset = status.offset or self._offset
         self._idle = status.state == "Idle"
+        self._stalled_reports = self._stalled_reports + 1 if self._idle and self._unanswered else 0
+        if self._stalled_reports * self._poll_seconds > SILENT_SECONDS + max(self.profile.pen_seconds):
+            self._stalled_reports = 0
+            raise MachineFault("A line or its answer was lost on the way; try another USB cable.")
         if status.state == "Alarm":
             if self._ledger.is_waiting and not self.alarm:
                 raise self._alarmed("it gave no reason")
@@ -261,6 +266,7 @@ class Grbl(Controller):
             self._link.gather(1.0, lambda reply: "Reset to continue" in reply or "unlock" in reply)
         else:
             lost = not self._brake()
+        held_at = None if lost else self._status.position(self._offset)
         self._reset()
         if self._status.state == "Alarm":
             self.alarm = self.alarm or "it was reset while it moved"
@@ -275,7 +281,7 @@ class Grbl(Controller):
         if self.profile.pen.lift == "spindle":
             self._send(self._writer().pen(False)[0])  # at once, before an inverted servo reaches the paper
         self._prepare()
-        self._put_back(origin)
+        self._put_back(origin, held_at)
         self.pen_up()
         return True
 
