@@ -1,4 +1,4 @@
-"""Drawing order recovery: two networks put the ink's components in the order in which a person would draw them."""
+"""Drawing order recovery: two networks order the ink's components as a person would draw them."""
 
 from robodraw.planners.dor.planner import plan
 

@@ -163,7 +163,7 @@ def _links(
 
 
 def _tallies(touches: Tensor, same: Tensor) -> Tensor:
-    """For each move: does this component meet its start, or its end; is it of its chain, its piece; is it it?"""
+    """Whether a component meets a move's start or its end, and is of its chain, its piece, or itself."""
     meets = touches.any(3)
     itself = torch.eye(same.shape[1], dtype=torch.bool, device=same.device).expand_as(same[..., 0])
     rest = torch.cat([same, itself[..., None]], 3)
@@ -178,6 +178,6 @@ def _tent(coordinates: Tensor, side: int) -> Tensor:
 
 
 def _picture(points: Tensor, length: Tensor, side: int) -> Tensor:
-    """Lines as sums of soft dots. They come from the components, so the pen and the scanner leave no trace."""
+    """Lines as sums of soft dots. They come from the components, so pen and scanner leave no trace."""
     rows = _tent(points[..., 1], side) * (length * (0.3 * side / POINTS))[..., None]
     return (rows.mT @ _tent(points[..., 0], side)).clamp(max=1)

@@ -1,4 +1,4 @@
-"""The writer's order, as a sequence of a part's moves: Viterbi matching of the true path to the components."""
+"""The writer's order as a sequence of moves, by Viterbi matching of the true path to the components."""
 
 import math
 from collections.abc import Sequence

@@ -58,7 +58,7 @@ def choose_recipe(
 def train_dor(
     data: Sequence[Path], out: Path, recipe: Recipe, start: Path | None = None, cache: Path | None = None
 ) -> dict[str, float]:
-    """Train, or carry on an interrupted run, and return the last losses. `out` is kept up to date meanwhile."""
+    """Train, or carry on an interrupted run, and return the last losses. `out` is updated meanwhile."""
     work = out.with_name(f"{out.name}.work")
     torch.manual_seed(recipe.schedule.seed)
     network = read_weights(start, KIND, build) if start else Dor(recipe.config)

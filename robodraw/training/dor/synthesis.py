@@ -93,7 +93,7 @@ def word(rng: Generator) -> Strokes:
         join = open_end and len(parts[0]) > 1 and rng.random() < joining
         left = np.concatenate(parts)[:, 0].min()
         shift = right - left + (rng.uniform(0.5, 4) if join else rng.uniform(-1, 1.5))
-        parts = [part + [shift, rng.normal(0, 0.3)] for part in parts]
+        parts = [part + np.array([shift, rng.normal(0, 0.3)]) for part in parts]
         right = np.concatenate(parts)[:, 0].max()
         if patient and form.character in "ijt" and np.ptp(parts[0][:, 1]) > 5:
             waiting.append(parts.pop())

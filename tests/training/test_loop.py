@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from robodraw.errors import RobodrawError
+from tests.training import fit_a_line
+from tests.training.fit_a_line import fit
+
+
+def test_it_learns_and_the_seed_decides_the_run():
+    weights, loss = fit(report_seconds=0)
+    assert loss < 0.05
+    assert torch.equal(weights, fit()[0])
+    assert not torch.equal(weights, fit(seed=1)[0])
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, caplog):
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "checkpoint", stop_at=7, report_seconds=0)
+    with caplog.at_level("INFO"):
+        resumed, _ = fit(tmp_path / "checkpoint")
+    assert "Resuming at step 7" in caplog.text
+    assert torch.equal(resumed, fit()[0])
+
+
+def test_a_time_limit_ends_a_long_schedule():
+    assert fit(steps=10**9, minutes=0.002)[0].isfinite().all()
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    (tmp_path / "checkpoint").write_bytes(b"half a file")
+    with pytest.raises(RobodrawError, match="delete it"):
+        fit(tmp_path / "checkpoint")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="torchrun's rendezvous is only tried on Linux")
+def test_two_processes_learn_one_network_from_different_batches(tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    subprocess.run([*torchrun, "--nproc-per-node=2", fit_a_line.__file__, tmp_path], check=True, timeout=300)
+    first, second = ((tmp_path / f"{rank}.txt").read_text() for rank in (0, 1))
+    assert first == second
+    assert list(map(float, first.split())) != fit()[0].tolist()
