@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from robodraw.drawing import Indices
 from robodraw.ink import Darkness
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex, Lengths, as_points, unit
 
 
@@ -19,7 +19,7 @@ def distances_to_edge(darkness: Darkness, starts: Complex, directions: Complex, 
     return distances
 
 
-@jit
+@kernel
 def _march(darkness: Darkness, starts: Complex, directions: Complex, limits: Lengths, out: Lengths) -> None:
     height, width = darkness.shape
     for ray in range(len(starts)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from robodraw.drawing import Indices
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex, Lengths, tips_of
 
 PINNED = 1e9
@@ -36,7 +36,7 @@ def smooth(
     return points + shifts / np.maximum(misses, 1)
 
 
-@jit
+@kernel
 def _solve(
     points: Complex, weights: Lengths, stiffness: Lengths, tension: Lengths, factors: Lengths, curve: Complex
 ) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Indices
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.machine.polygon import Polygon, turns_of
 from robodraw.plane import Complex, Lengths
 
@@ -48,7 +48,7 @@ def find_arcs(
     return senses, centres
 
 
-@jit
+@kernel
 def _find(
     points: Complex,
     offsets: Indices,
@@ -77,7 +77,7 @@ def _find(
                 area = 2 * (middle.conjugate() * chord).imag
                 if abs(area) < 1e-9 or abs(chord) < SHORTEST_CHORD:
                     continue
-                spoke = (abs(chord) ** 2 * middle - abs(middle) ** 2 * chord) * (1j / area)
+                spoke = (abs(chord) ** 2 * middle - abs(middle) ** 2 * chord) * complex(0, 1 / area)
                 centre, radius, sense = points[first] + spoke, abs(spoke), 1 if area > 0 else -1
                 starting, ending = -1j * sense * spoke, 1j * sense * (points[last] - centre)
                 half_sweep = _angle(starting, chord)
@@ -112,13 +112,13 @@ def _find(
             first, arriving = best, leaving
 
 
-@jit
+@kernel
 def _angle(a: complex, b: complex) -> float:
     turn = b * a.conjugate()
     return abs(math.atan2(turn.imag, turn.real))
 
 
-@jit
+@kernel
 def _strays(
     path: Complex,
     first: int,
@@ -142,7 +142,7 @@ def _strays(
     return False
 
 
-@jit
+@kernel
 def _leaves(box: Box, start: complex, chord: complex, centre: complex, radius: float, sense: int) -> bool:
     """Whether an arc bulges out of the box, which might be the very edge of the machine's reach."""
     left, bottom, right, top = box

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Indices
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex, Lengths, count_up, kept_offsets, unit
 
 LONG_SPAN = 256  # points
@@ -33,7 +33,7 @@ def simplified(path: Polygon, tolerance: float) -> tuple[Polygon, Lengths]:
     return Polygon(path.points[kept], offsets, path.along[kept]), errors[kept]
 
 
-@jit
+@kernel
 def _simplify(points: Complex, offsets: Indices, tolerance: float, errors: Lengths, stack: Indices) -> None:
     for stroke in range(len(offsets) - 1):
         first, stack[0] = offsets[stroke], offsets[stroke + 1] - 1

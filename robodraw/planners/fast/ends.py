@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Indices, MoveCosts, Points, distances_along
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex, Lengths, as_complex, as_points, count_up, tips_of, unit
 from robodraw.planners.context import Context
 
@@ -121,7 +121,7 @@ def turn_seconds(before: Complex, after: Complex, costs: MoveCosts) -> Seconds:
     return np.asarray(np.maximum(costs.draw_speed - speed, 0) ** 2 / (costs.acceleration * costs.draw_speed))
 
 
-@jit
+@kernel
 def lift_seconds(gap: complex, lift: Lift) -> float:
     """Up, travel and down. The axes move at once, so the longer one sets the time."""
     on_the_spot, speed, acceleration, toll = lift
@@ -134,7 +134,7 @@ def lift_seconds(gap: complex, lift: Lift) -> float:
     return fixed + distance / speed + speed / acceleration
 
 
-@jit
+@kernel
 def _lift_all(gaps: Complex, lift: Lift, seconds: Seconds) -> None:
     for index in range(len(gaps)):
         seconds[index] = lift_seconds(gaps[index], lift)

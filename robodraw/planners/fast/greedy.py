@@ -3,7 +3,7 @@
 import numpy as np
 
 from robodraw.drawing import Indices
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.planners.fast.ends import Ends
 from robodraw.planners.fast.links import NEAR_PLACES, Neighbours
 
@@ -31,7 +31,7 @@ def greedy_tour(ends: Ends, neighbours: Neighbours) -> Indices:
     return (np.array(entries)[:, None] ^ np.array([0, 1])).ravel()
 
 
-@jit
+@kernel
 def _link(a: Indices, b: Indices, mates: Indices, far_ends: Indices) -> None:
     """`far_ends` holds, for each loose end, the other end of its chain of lines."""
     for index in range(len(a)):

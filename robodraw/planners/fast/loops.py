@@ -3,7 +3,7 @@
 import numpy as np
 
 from robodraw.drawing import Indices, Points
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex, as_complex, count_up, unit
 from robodraw.planners.fast.ends import Ends, Lift, Seconds, lift_seconds, turn_seconds
 
@@ -30,7 +30,7 @@ def with_best_seams(points: Points, offsets: Indices, ends: Ends) -> Points:
     return rotated
 
 
-@jit
+@kernel
 def _choose(
     points: Complex,
     turns: Seconds,

@@ -8,89 +8,88 @@ Or-3opt; longer ones are the alternating paths by which a postman's matching of 
 import numpy as np
 
 from robodraw.drawing import Indices
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 from robodraw.plane import Complex
 from robodraw.planners.fast.ends import Ends, Lift, Seconds, lift_seconds
 from robodraw.planners.fast.links import Neighbours
 
-BREADTH = (40, 10, 5, 3, 2, 2)  # links tried at each step of an exchange
+BREADTH = np.array([40, 10, 5, 3, 2, 2])  # links tried at each step of an exchange
 LONGEST = 2 * len(BREADTH) + 2  # ends in an exchange
 JOURNAL = 64  # exchanges that may follow one kick
 SEEK = 30  # links that a kick may pass to find a lift, which costs less to break than a line
 GAIN = 1e-6  # seconds; less is rounding
 
 Prices = tuple[Indices, Indices, Seconds, Complex, Lift]  # the neighbour lists, then what a lift costs
+Rows = Indices  # scratch space, unpacked by name where it is used
 
 
 def improve(tour: Indices, ends: Ends, neighbours: Neighbours, kicks: int, seed: int) -> Indices:
     """A tour that is no slower, from the job's start to its finish."""
     tour, places = tour.copy(), np.argsort(tour)
-    dice = np.random.default_rng(seed).integers(1 << 30, size=(kicks, 4))
+    dice = np.random.default_rng(seed).integers(1 << 30, size=(kicks + 1, 4))
     prices = neighbours.bounds, neighbours.others, neighbours.seconds, ends.points, ends.lift
-    _search(tour, places, prices, dice)
+    per_end, per_move = np.zeros((3, len(tour)), np.int64), np.zeros((3, LONGEST), np.int64)
+    journal = np.zeros((JOURNAL + 1, LONGEST + 1), np.int64)
+    _search(tour, places, prices, dice, np.zeros(len(tour)), np.zeros(LONGEST), per_end, per_move, journal)
     if places[ends.finish] % 2:
         tour = tour[::-1]
     return np.roll(tour, -int(np.argmax(tour == ends.finish)))
 
 
-@jit
-def _search(tour: Indices, places: Indices, prices: Prices, dice: Indices) -> None:
-    size = len(tour)
-    paid, gains = np.zeros(size), np.zeros(LONGEST)
-    waiting, queued, spare = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
-    move, cursors, twins = (
-        np.zeros(LONGEST, np.int64),
-        np.zeros(LONGEST, np.int64),
-        np.zeros(LONGEST, np.int64),
-    )
-    journal, lengths = np.zeros(JOURNAL * LONGEST, np.int64), np.zeros(JOURNAL, np.int64)
-    for end in range(size):
+@kernel
+def _search(
+    tour: Indices,
+    places: Indices,
+    prices: Prices,
+    dice: Indices,
+    paid: Seconds,
+    gains: Seconds,
+    per_end: Rows,
+    per_move: Rows,
+    journal: Rows,
+) -> None:
+    """`paid` is the price of the link at each end. A row of `journal` undoes an exchange; its length is last."""
+    waiting, queued, spare = per_end[0], per_end[1], per_end[2]
+    move, cursors, twins = per_move[0], per_move[1], per_move[2]
+    for end in range(len(tour)):
         paid[end] = _price(end, _mate(end, tour, places), prices)
         waiting[end], queued[end] = tour[end], 1
-    count = size
-    for kick in range(-1, len(dice)):  # the first pass has no kick and keeps all that it finds
-        length = _kick(tour, places, prices, paid, dice[kick], move) if kick >= 0 else 0
+    count = len(tour)
+    for kick in range(len(dice)):  # the first pass has no kick and keeps all that it finds
+        length = _kick(tour, places, prices, paid, dice[kick], cursors, move) if kick else 0
         change, entries = 0.0, 0
         while length or count:
-            if length:
-                for index in range(length):
-                    end = move[index]
-                    if kick >= 0:  # note the old links, each once, to be able to go back
-                        mate = _mate(end, tour, places)
-                        if end < mate:
-                            at = entries * LONGEST + lengths[entries]
-                            journal[at], journal[at + 1] = end, mate
-                            lengths[entries] += 2
-                    price = _price(end, move[index ^ 1], prices)
-                    change += price - paid[end]
-                    paid[end] = price
-                    if not queued[end]:
-                        waiting[count], queued[end] = end, 1
-                        count += 1
-                entries += kick >= 0
-                _exchange(tour, places, move, length, twins, spare)
-                length = 0
-            else:
+            if not length:
                 count -= 1
                 queued[waiting[count]] = 0
                 if entries < JOURNAL:
                     length = _find(waiting[count], tour, places, prices, paid, move, cursors, gains, twins)
-        for entry in range(entries - 1, -1, -1):
-            if change > GAIN:
-                for index in range(lengths[entry]):
-                    move[index] = journal[entry * LONGEST + index]
-                    paid[move[index]] = _price(move[index], journal[entry * LONGEST + (index ^ 1)], prices)
-                _exchange(tour, places, move, lengths[entry], twins, spare)
-            lengths[entry] = 0
+                continue
+            undo = journal[entries]
+            undo[-1] = 0
+            for index in range(length):
+                end = move[index]
+                mate = _mate(end, tour, places)
+                if end < mate:
+                    undo[undo[-1]], undo[undo[-1] + 1] = end, mate
+                    undo[-1] += 2
+                if not queued[end]:
+                    waiting[count], queued[end] = end, 1
+                    count += 1
+            change += _exchange(tour, places, prices, paid, move, length, twins, spare)
+            entries, length = entries + (kick > 0), 0
+        while entries and change > GAIN:
+            entries -= 1
+            _exchange(tour, places, prices, paid, journal[entries], journal[entries, -1], twins, spare)
 
 
-@jit
+@kernel
 def _mate(end: int, tour: Indices, places: Indices) -> int:
     place = places[end] + (1 if places[end] & 1 else -1)
     return int(tour[0 if place == len(tour) else place])
 
 
-@jit
+@kernel
 def _price(a: int, b: int, prices: Prices) -> float:
     bounds, others, seconds, points, lift = prices
     for row in range(bounds[a], bounds[a + 1]):
@@ -99,7 +98,7 @@ def _price(a: int, b: int, prices: Prices) -> float:
     return lift_seconds(points[b] - points[a], lift)
 
 
-@jit
+@kernel
 def _find(
     first: int,
     tour: Indices,
@@ -152,8 +151,10 @@ def _find(
     return 0
 
 
-@jit
-def _kick(tour: Indices, places: Indices, prices: Prices, paid: Seconds, dice: Indices, move: Indices) -> int:
+@kernel
+def _kick(
+    tour: Indices, places: Indices, prices: Prices, paid: Seconds, dice: Indices, cuts: Indices, move: Indices
+) -> int:
     """A double bridge over four links that lie near each other; 0 if the dice chose a link twice."""
     bounds, others, _, _, lift = prices
     end = dice[0] % len(tour)
@@ -166,21 +167,20 @@ def _kick(tour: Indices, places: Indices, prices: Prices, paid: Seconds, dice: I
             end = _mate(end, tour, places) ^ 1
         cut = (places[end] - 1 + (places[end] & 1)) % len(tour)  # the place of the link's earlier end
         slot = bridge
-        while slot and move[slot - 1] >= cut:
-            if move[slot - 1] == cut:
+        while slot and cuts[slot - 1] >= cut:
+            if cuts[slot - 1] == cut:
                 return 0
-            move[slot] = move[slot - 1]
+            cuts[slot] = cuts[slot - 1]
             slot -= 1
-        move[slot] = cut
+        cuts[slot] = cut
         end = _mate(end, tour, places) ^ 1
-    cuts = move[0], move[1], move[2], move[3]
     for bridge in range(4):
         move[2 * bridge] = tour[cuts[bridge]]
         move[2 * bridge + 1] = tour[(cuts[bridge ^ 2] + 1) % len(tour)]
     return 8
 
 
-@jit
+@kernel
 def _is_one_tour(places: Indices, move: Indices, length: int, twins: Indices) -> bool:
     """Pair up in `twins` the ends of the stretches between the broken links, then walk the new links."""
     for index in range(length):
@@ -199,11 +199,23 @@ def _is_one_tour(places: Indices, move: Indices, length: int, twins: Indices) ->
     return walked == length
 
 
-@jit
+@kernel
 def _exchange(
-    tour: Indices, places: Indices, move: Indices, length: int, twins: Indices, spare: Indices
-) -> None:
-    """Leave the longest stretch where it is, and write the others after it in their new order."""
+    tour: Indices,
+    places: Indices,
+    prices: Prices,
+    paid: Seconds,
+    move: Indices,
+    length: int,
+    twins: Indices,
+    spare: Indices,
+) -> float:
+    """Leave the longest stretch where it is, and write the others after it. Returns the seconds added."""
+    change = 0.0
+    for index in range(length):
+        price = _price(move[index], move[index ^ 1], prices)
+        change += (price - paid[move[index]]) / 2
+        paid[move[index]] = price
     _is_one_tour(places, move, length, twins)
     size, longest, last = len(tour), -1, 0
     for index in range(length):
@@ -223,3 +235,4 @@ def _exchange(
     for index in range(count):
         place = 0 if place + 1 == size else place + 1
         tour[place], places[spare[index]] = spare[index], place
+    return change
