@@ -49,8 +49,9 @@ def _block_size(contrast: Pixels) -> float:
     changes = cv2.absdiff(contrast[1:], contrast[:-1]).sum(axis=1, dtype=np.int32)
     spectrum = np.abs(np.fft.rfft(changes, 4 * len(changes)))
     beats = spectrum > max(0.5 * spectrum[0], 5 * np.median(spectrum))
-    beats[: len(spectrum) * 3 // 10] = False
-    return float(4 * len(changes) / beats.argmax()) if beats.any() else 0
+    beats[: len(spectrum) // 30] = False  # the drawing's own coarse shape
+    beat = 4 * len(changes) / beats.argmax() if beats.any() else 0
+    return float(beat) if beat < 6.5 else 0
 
 
 def _with_faint_lines(contrast: Pixels, floor: float) -> Darkness:

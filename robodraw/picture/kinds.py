@@ -81,8 +81,9 @@ def is_scene(pixels: Pixels, light: Light, paper: Mask, was_dark: bool = False) 
     backdrop = filters.rim(grey)
     if np.mean(backdrop == np.median(backdrop)) > 0.8 and middle.sum() > 0.3 * (contrast > 0.1).sum():
         return True  # a shaded object, cut out on a plain backdrop
-    score = _light_detail(grey, contrast, broad, on_paper) / LIGHT_DETAIL + middle.mean() / MIDDLE_TONES
-    return bool(score > (0.6 if was_dark else 1))
+    detail = _light_detail(grey, contrast, broad, on_paper) / LIGHT_DETAIL
+    tones = middle.mean() / MIDDLE_TONES * (1 if detail > 0.1 else 0.4)  # colouring-in has no light detail
+    return bool(detail + tones > (0.6 if was_dark else 1))
 
 
 def _like_a_sheet(lit: Light, on_paper: Mask) -> bool:
