@@ -88,9 +88,9 @@ class _Kernel:
         code = stored[32:]
         if stored[:32] != _digest(version + code):  # absent, out of date or damaged
             code = self._compile(signature, result, types)
-            with contextlib.suppress(OSError, RobodrawError):  # then it is compiled again next time
-                with storage.replacing(path) as scratch:
-                    scratch.write_bytes(_digest(version + code) + code)
+            # If it cannot be stored, it is compiled again next time.
+            with contextlib.suppress(OSError, RobodrawError), storage.replacing(path) as scratch:
+                scratch.write_bytes(_digest(version + code) + code)
         if not code:
             return None
         engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())

@@ -12,6 +12,7 @@ from robodraw.graph.topology import Clearance, tidy
 from robodraw.ink import Darkness, Ink
 
 BORDER = 2  # blank pixels round the picture, so that no loop checks its bounds
+PINHOLE_PIXELS, PINHOLE_WIDTHS = 2, 0.25  # a hole's area, and its side in line widths
 
 
 def extract(ink: Ink) -> Graph:
@@ -35,6 +36,8 @@ def _fill_pinholes(mask: Bytes, darkness: Darkness) -> None:
     for outline in outlines:
         # A hole's outline runs through the ink round it, the other way from a shape's.
         area = cv2.contourArea(outline, oriented=True)
-        if area > 0 and area - len(outline) / 2 + 1 <= max(2, min(width, 30) ** 2 / 16):
+        if area > 0 and area - len(outline) / 2 + 1 <= max(
+            PINHOLE_PIXELS, (PINHOLE_WIDTHS * min(width, 30)) ** 2
+        ):
             cv2.fillPoly(mask, [outline], (1,))
             cv2.fillPoly(darkness, [outline], (1,))

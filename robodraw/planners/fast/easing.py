@@ -34,7 +34,8 @@ def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) ->
     clearance = cv2.distanceTransform(target.mask.view(np.uint8), cv2.DIST_L2, 5)
     room = np.maximum(INK_ROOM * (clearance[pixels_at(path, target.size)] - 0.25), least)
     room[np.isin(path, as_complex(points[tips_of(offsets)]))] = least
-    corners = np.concatenate([line[corners_of(line)] for line in graph.components])
+    lines, line_offsets = pack(graph.components)
+    corners = lines[np.setdiff1d(corners_of(lines), tips_of(line_offsets))]
     room[np.isin(path, as_complex(corners))] *= CORNER_SHARE
     return unpack(as_points(smooth(path, bounds, room, SPREAD / SPACING, PULL / SPACING, rounds=12)), bounds)
 

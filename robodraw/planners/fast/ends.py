@@ -20,6 +20,7 @@ Seconds = NDArray[np.float64]
 Lift = tuple[float, float, float, float]  # seconds on the spot, an axis's speed and acceleration, the toll
 
 TOUCHING = 0.6  # pen widths; ends this close blot into one on paper
+MOST_PAIRS = 2_000_000  # bounds the memory that a huge drawing takes
 ENDS_PER_PLACE = 6  # where more meet, each end is offered only those most nearly opposite
 
 
@@ -107,6 +108,7 @@ class Ends:
         places = as_points(self.points[targets[starts]]).astype(np.float32)
         tree = cv2.flann.Index(places, {"algorithm": 4})  # one k-d tree, searched exactly
         queries = as_points(self.points[sources]).astype(np.float32)
+        count = min(count, max(MOST_PAIRS * len(places) // (len(sources) * len(targets)), 3))
         found = np.asarray(tree.knnSearch(queries, min(count, len(places)), params={})[0], np.int64)
         offered = np.minimum(sizes, ENDS_PER_PLACE)[found.ravel()]
         a, place = np.repeat(np.repeat(sources, found.shape[1]), offered), np.repeat(found.ravel(), offered)

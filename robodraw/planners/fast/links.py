@@ -11,6 +11,7 @@ from robodraw.planners.fast.ends import Ends, Seconds
 NEAR_PLACES = 7
 RETRACED_LINES = 6  # in one link, at most
 PATHS_PER_END = 5  # of each number of lines
+MOST_PATHS = 1_500_000  # bounds the memory that a huge drawing takes
 RETRACE_SLOWNESS = 1.1  # lines have bends of their own
 
 
@@ -48,9 +49,12 @@ def inked_links(ends: Ends, near: tuple[Indices, Indices], retrace: bool) -> Lin
     if retrace and len(a):
         every = np.arange(ends.finish)  # an end also leads back into its own line
         turns = _direct(ends, np.append(a, every), np.append(b, every))
-        paths = turns = turns.only(np.argsort(turns.a, kind="stable"))
+        turns = turns.only(np.argsort(turns.a, kind="stable"))
         bounds = np.searchsorted(turns.a, np.arange(ends.finish + 1))
-        for depth in range(RETRACED_LINES):
+        # Where an even number of ends meet they can pair off, so retracing starts only at the others.
+        odd = np.diff(bounds) % 2
+        paths = turns.only(np.flatnonzero(odd[turns.a]))
+        for depth in range(min(RETRACED_LINES, max(MOST_PATHS // (PATHS_PER_END * int(odd.sum()) + 1), 1))):
             paths = _extended(ends, paths, turns, bounds, depth)
             found.append(paths)
     links = Links(*map(np.concatenate, zip(*found, strict=True)))

@@ -14,7 +14,8 @@ from robodraw.planners.fast.loops import closed_strokes, with_best_seams
 from robodraw.planners.fast.search import improve
 
 RETRACE_SHARE = 0.14  # of the ink that is drawn once
-KICKS_PER_LINE, MOST_KICKS = 2, 600
+KICKS_PER_LINE, MOST_KICKS = 8, 2000
+KICK_WORK = 1_500_000  # kicks times lines; an exchange rewrites a share of the whole tour
 LOOP_ROUNDS = 2
 # Many orders take almost the same time. Where order is all there is to choose, distance breaks the tie.
 TRAVEL_TOLL = 4.0
@@ -54,7 +55,7 @@ def _reorder(
     tour = min(
         given, greedy_tour(ends, choices), key=lambda tour: link_seconds(ends, inked, *_links(tour)).sum()
     )
-    kicks = int(effort * min(KICKS_PER_LINE * len(offsets), MOST_KICKS))
+    kicks = int(effort * min(KICKS_PER_LINE * len(offsets), MOST_KICKS, KICK_WORK / len(offsets)))
     tour = improve(tour, ends, choices, kicks, context.options.seed)
     # The ends of the long lifts are seldom near neighbours, yet they are the best partners for each other.
     far = ends.near_pairs(_ends_of_dearest_lifts(ends, inked, tour), NEAR_PLACES)

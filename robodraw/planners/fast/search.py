@@ -1,4 +1,4 @@
-"""Improve a tour by exchanging up to five of its links at a time, and kick it out of local optima.
+"""Improve a tour by exchanging up to seven of its links at a time, and kick it out of local optima.
 
 A tour lists the ends in the order passed: lines lie between places 2i and 2i + 1, links between 2i + 1 and
 2i + 2. An exchange is a list of new links, as pairs of ends. With two it is 2-opt, with three Or-opt and
@@ -13,8 +13,9 @@ from robodraw.plane import Complex
 from robodraw.planners.fast.ends import Ends, Lift, Seconds, lift_seconds
 from robodraw.planners.fast.links import Neighbours
 
-BREADTH = np.array([40, 10, 5, 3, 2, 2])  # links tried at each step of an exchange
-LONGEST = 2 * len(BREADTH) + 2  # ends in an exchange
+# Links tried at each step of an exchange: in the first pass, and after a kick.
+BREADTH = np.array([[40, 8, 4, 2, 2, 1, 0], [12, 4, 2, 0, 0, 0, 0]])
+LONGEST = 2 * BREADTH.shape[1]  # ends in an exchange
 JOURNAL = 64  # exchanges that may follow one kick
 SEEK = 30  # links that a kick may pass to find a lift, which costs less to break than a line
 GAIN = 1e-6  # seconds; less is rounding
@@ -48,7 +49,7 @@ def _search(
     per_move: Rows,
     journal: Rows,
 ) -> None:
-    """`paid` is the price of the link at each end. A row of `journal` undoes an exchange; its length is last."""
+    """`paid` prices the link at each end. A row of `journal` undoes an exchange, and ends in its length."""
     waiting, queued, spare = per_end[0], per_end[1], per_end[2]
     move, cursors, twins = per_move[0], per_move[1], per_move[2]
     for end in range(len(tour)):
@@ -63,7 +64,9 @@ def _search(
                 count -= 1
                 queued[waiting[count]] = 0
                 if entries < JOURNAL:
-                    length = _find(waiting[count], tour, places, prices, paid, move, cursors, gains, twins)
+                    length = _find(
+                        waiting[count], min(kick, 1), tour, places, prices, paid, move, cursors, gains, twins
+                    )
                 continue
             undo = journal[entries]
             undo[-1] = 0
@@ -101,6 +104,7 @@ def _price(a: int, b: int, prices: Prices) -> float:
 @kernel
 def _find(
     first: int,
+    stage: int,
     tour: Indices,
     places: Indices,
     prices: Prices,
@@ -121,7 +125,7 @@ def _find(
     while depth >= 0:
         loose, row = move[2 * depth], cursors[depth]
         if (
-            row >= min(bounds[loose + 1], bounds[loose] + BREADTH[depth])
+            row >= min(bounds[loose + 1], bounds[loose] + BREADTH[stage, depth])
             or gains[depth] - seconds[row] <= GAIN
         ):
             depth -= 1
@@ -145,7 +149,7 @@ def _find(
                 closing = seconds[row]
         if gain - closing > GAIN and _is_one_tour(places, move, 2 * depth + 4, twins):
             return 2 * depth + 4
-        if depth + 1 < len(BREADTH):
+        if BREADTH[stage, depth + 1]:
             depth += 1
             cursors[depth], gains[depth] = bounds[loose], gain
     return 0
