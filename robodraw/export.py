@@ -3,8 +3,8 @@
 import itertools
 import json
 from collections.abc import Callable, Iterator
+from html import escape
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 from robodraw import storage
 from robodraw.machine.firmware import gcode_lines
@@ -34,7 +34,8 @@ def _svg(plan: Plan) -> Iterator[str]:
     for pen, group in itertools.groupby(
         zip(drawing.pens, drawing.strokes, strict=True), lambda pair: pair[0]
     ):
-        yield f'<g inkscape:groupmode="layer" inkscape:label={quoteattr(pen.name)} stroke={quoteattr(pen.colour)}>'
+        name, colour = map(escape, pen)
+        yield f'<g inkscape:groupmode="layer" inkscape:label="{name}" stroke="{colour}">'
         for _, stroke in group:
             points = stroke.tolist() * (
                 2 if len(stroke) == 1 else 1

@@ -90,7 +90,7 @@ def plan_picture(picture: PictureLike, profile: Profile, options: PlanOptions) -
 
 def lay_out(picture: PictureLike, profile: Profile, options: PlanOptions) -> Layout:
     """Place a picture for a real plot: on the taught sheet if there is one, and wholly on the paper."""
-    layout = _place(picture, profile, options, taught_sheet(profile))
+    layout = _place(picture, profile, options, as_taught=True)
     ready = [layer.content for layer in layout.layers if isinstance(layer.content, Drawing)]
     for drawing in (drawing for drawing in ready if drawing.strokes):
         corners = transform(drawing.bounds, layout.placement.matrix)
@@ -127,7 +127,7 @@ def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) ->
 
 def trace_picture(picture: PictureLike, options: PlanOptions, drawn: PictureLike | None) -> Drawing:
     """`robodraw.trace`: the plan on the reference machine, in the pixels of the user's picture."""
-    layout = _place(picture, _reference_profile(), options, None)
+    layout = _place(picture, _reference_profile(), options, as_taught=False)
     source = layout.source
     if drawn is None:
         drawing = plan_layers(layout.layers, None, layout.context())
@@ -156,21 +156,27 @@ def summarise(drawing: Drawing, program: Program, profile: Profile) -> Summary:
     return Summary(len(drawing.strokes), pens, *(round(float(figure), 2) for figure in figures))
 
 
-def _place(picture: PictureLike, profile: Profile, options: PlanOptions, taught: Sheet | None) -> Layout:
-    margin = parse_length(options.margin)
-    paper = taught.size if taught and not options.paper else parse_paper(options.paper or profile.paper)
-    if min(paper) <= 2 * margin:
+def choose_sheet(profile: Profile, paper: str | None, margin: float, *, as_taught: bool = True) -> Sheet:
+    """The taught sheet if there is one, or else one laid where it fits."""
+    taught = taught_sheet(profile) if as_taught else None
+    size = taught.size if taught and not paper else parse_paper(paper or profile.paper)
+    if min(size) <= 2 * margin:
         raise RobodrawError(
-            f"A margin of {margin:g} mm leaves no room on a {paper[0]:g} x {paper[1]:g} mm sheet;"
+            f"A margin of {margin:g} mm leaves no room on a {size[0]:g} x {size[1]:g} mm sheet;"
             " use a smaller --margin."
         )
-    sheet = taught.model_copy(update={"size": paper}) if taught else lay_sheet(profile, paper, margin)
+    return taught.model_copy(update={"size": size}) if taught else lay_sheet(profile, size, margin)
+
+
+def _place(picture: PictureLike, profile: Profile, options: PlanOptions, *, as_taught: bool) -> Layout:
+    margin = parse_length(options.margin)
+    sheet = choose_sheet(profile, options.paper, margin, as_taught=as_taught)
     source = open_picture(picture, options)
     if source.mm_per_pixel and not options.fit and options.width is None:
-        placement = at_own_size(source.size, paper, source.mm_per_pixel, options.rotate)
+        placement = at_own_size(source.size, sheet.size, source.mm_per_pixel, options.rotate)
     else:
         width = None if options.width is None else parse_length(options.width)
-        placement = centred(source.size, paper, margin, options.rotate, width)
+        placement = centred(source.size, sheet.size, margin, options.rotate, width)
     return Layout(source, placement, sheet, profile, options)
 
 
