@@ -62,11 +62,12 @@ def scene_of(
     times = np.concatenate([track.times for track in tracks])
     in_holder = np.searchsorted([time for time, _ in pen_changes[1:]], times)
     pen = np.where(np.repeat([track.inked for track in tracks], sizes), in_holder, TRAVEL)
+    began = times[np.argmax(np.diff(points, axis=0).any(axis=1) | (pen[1:] != TRAVEL))]  # connecting is over
     # Each track is reached by a travel of no length, so that a dot too is a movement with ink.
     points, times = (np.insert(column, starts, column[starts], axis=0) for column in (points, times))
     return Scene(
         points=transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64)),
-        times=times - times[0],
+        times=np.maximum(times - began, 0),
         pen=np.insert(pen, starts, TRAVEL),
         pens=[pen for _, pen in pen_changes],
         pen_width=pen_width,
