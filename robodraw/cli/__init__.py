@@ -1,11 +1,13 @@
 """The `robodraw` command. Its modules import their work inside each command, so that --help is instant."""
 
+import atexit
+import gc
 import logging
 import sys
 
 import typer
 
-from robodraw.cli import machines, plot, simulate, trace, training, visuomotor
+from robodraw.cli import calibrate, camera, machines, plot, setup, simulate, trace, training, visuomotor
 from robodraw.cli.shared import console
 from robodraw.errors import RobodrawError
 
@@ -19,7 +21,12 @@ app.command()(trace.trace)
 app.command()(simulate.simulate)
 app.command()(plot.plot)
 app.command()(plot.resume)
+app.command()(setup.setup)
 app.command()(machines.machines)
+app.command()(setup.ports)
+app.command()(setup.jog)
+app.add_typer(calibrate.calibrate_app, name="calibrate")
+calibrate.calibrate_app.command("camera")(camera.calibrate_camera)
 app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")
 training.train_app.command("visuomotor")(visuomotor.train)
@@ -34,6 +41,9 @@ class _ConsoleHandler(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and no garbage; searching them is much of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("robodraw")
     logger.handlers, logger.propagate = [_ConsoleHandler()], False
     logger.setLevel(logging.INFO)

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -33,10 +34,15 @@ def chosen_port(port: str | None) -> str:
     from robodraw.machine.firmware.ports import list_ports
 
     if port := port or load_defaults().port:
-        return os.path.abspath(port) if os.path.exists(port) and os.name != "nt" else port  # noqa: PTH100, PTH110
+        return full_port_name(port)
     likely = " or ".join(found.device for found in list_ports() if found.likely)
     choice = likely or "with one from `robodraw ports`"
     raise RobodrawError(f"No port is chosen; run `robodraw setup`, or pass --port {choice}.")
+
+
+def full_port_name(port: str) -> str:
+    """A name that holds in any folder. A link is kept as it is: /dev/serial/by-id outlasts a replugging."""
+    return str(Path(port).absolute()) if Path(port).is_symlink() or Path(port).is_char_device() else port
 
 
 def require_someone(yes: bool | None) -> None:

@@ -14,7 +14,7 @@ from robodraw.errors import RobodrawError
 from robodraw.jobs import steps
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import ENTER, Declined, Operator
-from robodraw.jobs.position import SAME_PLACE, Locator, origin_in_words, require_taught
+from robodraw.jobs.position import Locator, require_taught
 from robodraw.jobs.steering import travel
 from robodraw.machine.firmware import Port, connect
 from robodraw.machine.profile import Profile
@@ -112,7 +112,7 @@ class Job:
             require_taught(self.profile)
         if program:
             self._announce(program)
-        self.locator.start(question)
+        self.locator.start(question, program)
         self._get_ready(program)
 
     def confirm(self, program: Program) -> None:
@@ -180,7 +180,11 @@ class Job:
                 with suppress(RobodrawError):  # the first failure is the one to report
                     self.locator.note_stop(error, drawing=drawing)
             if isinstance(error, RobodrawError | KeyboardInterrupt) and drawing:
-                raise Stopped(f"{str(error) or 'Interrupted.'}\n{self._advice()}") from error
+                saved = (
+                    f"{self._share_done():.0%} is done; leave the sheet in place and run `robodraw resume`."
+                )
+                lines = str(error) or "Interrupted.", saved, self.locator.advice()
+                raise Stopped("\n".join(filter(None, lines))) from error
         finally:
             self.journal.close()
 
@@ -289,16 +293,3 @@ class Job:
     def _share_done(self) -> float:
         batch = self._batches[0]
         return batch.seconds_at(self.journal.progress(batch.number)) / max(float(batch.clock[-1]), 1e-9)
-
-    def _advice(self) -> str:
-        advice = (
-            f"{self._share_done():.0%} is done and saved; leave the sheet in place and run `robodraw resume`."
-        )
-        profile, stopped_at = self.profile, self.journal.record.stopped_at
-        parked = stopped_at and math.dist(stopped_at[:2], profile.motion.rest) < SAME_PLACE
-        if self.machine.can_home or profile.arm or (parked and not profile.pen.touch_off):
-            return advice
-        return (
-            f"{advice} Many boards forget their place when the port closes: it then asks where the pen is, or"
-            f" with --yes takes it to be at {origin_in_words(profile)}."
-        )

@@ -8,7 +8,7 @@ import numpy as np
 from robodraw.drawing import transform
 from robodraw.errors import RobodrawError
 from robodraw.jobs import steps
-from robodraw.jobs.journal import Journal, Position
+from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import ENTER, Declined, Operator
 from robodraw.jobs.steering import Steering, travel
 from robodraw.machine.firmware import Controller, MachineFault
@@ -47,7 +47,7 @@ class Locator:
         if machine.restarted or machine.alarm:
             self._void_origins()
 
-    def start(self, question: str) -> None:
+    def start(self, question: str, program: Program | None) -> None:
         """For a new job: home, or have the pen placed."""
         self._require_hands()
         self.clear_alarm()
@@ -57,7 +57,7 @@ class Locator:
             log.info("Keeping the origin of the interrupted job, which the machine still knows.")
         else:
             self.take_origin(question)
-            self._touch_paper()
+            self._touch_paper(program, 0)
         self._settle()
 
     def recover(self, program: Program, progress: float) -> None:
@@ -69,10 +69,10 @@ class Locator:
                 if not self._finds_itself():
                     origin = origin_in_words(self.machine.profile)
                     log.info("The machine does not know its place; taking the pen to be at %s.", origin)
-                self.take_origin("Carry on?")
+                self.take_origin("Carry on?", new_job=False)
             else:
                 self._ask_where()
-            self._touch_paper()
+            self._touch_paper(program, progress)
         self._settle()
 
     def clear_alarm(self) -> None:
@@ -90,10 +90,10 @@ class Locator:
             raise Declined
         machine.unlock()
 
-    def take_origin(self, question: str) -> None:
+    def take_origin(self, question: str, *, new_job: bool = True) -> None:
         machine, profile = self.machine, self.machine.profile
         if not self._finds_itself():
-            self._place(f"Put the pen at {origin_in_words(profile)}. {question} [y/n]", ("y",))
+            self._place_at_origin(question, new_job=new_job)
             return
         move = "move to its start pose" if profile.arm else "home"
         if not self.operator.confirm(
@@ -115,6 +115,17 @@ class Locator:
             self._void_origins()
         elif drawing and (not isinstance(error, MachineFault) or error.pen_lifted):
             self.journal.update(stopped_at=self.machine.position())
+
+    def advice(self) -> str:
+        """What the user must know of the pen's place before a resume."""
+        record, profile = self.journal.record, self.machine.profile
+        parked = record.stopped_at and math.dist(record.stopped_at[:2], profile.motion.rest) < SAME_PLACE
+        if self._finds_itself() or (parked and not profile.pen.touch_off):
+            return ""
+        asks = f"resume asks where the pen is; with --yes, first put it at {origin_in_words(profile)}."
+        if record.origin is None or getattr(self.machine, "greeted", self.machine.restarted) or parked:
+            return f"The machine will have lost its place, so {asks}"
+        return f"Do not move the pen: the machine knows its place. If it has lost power by then, {asks}"
 
     def _finds_itself(self) -> bool:
         return self.machine.can_home or self.machine.profile.arm is not None
@@ -150,42 +161,41 @@ class Locator:
         self.disturb()
         self.journal.update(origin=self.machine.origin, stopped_at=None, disturbed=False)
 
+    def _place_at_origin(self, question: str, *, new_job: bool) -> None:
+        machine, profile = self.machine, self.machine.profile
+        # A restart would show Z0, so this is where the last job left the pen.
+        raised = new_job and profile.pen.touch_off and abs(machine.position()[2] - profile.pen.up) < 0.02
+        if not self.operator.yes:
+            question = f"Put the pen at {origin_in_words(profile)}. {question} [y/n]"
+            question += "\n  r: yes, but the pen is still raised as the last job left it." * raised
+            raised = self._steer(question, ("y", "r") if raised else ("y",)) == "r"
+        self._leave_stop()
+        machine.set_position(*profile.motion.rest, machine.position()[2] if raised else None)
+
     def _ask_where(self) -> None:
-        machine, journal = self.machine, self.journal
+        machine, journal, profile = self.machine, self.journal, self.machine.profile
         stopped_at, before = journal.record.stopped_at, machine.position()
-        places = {"y": f"the pen is at {origin_in_words(machine.profile)}"}
+        places = {"y": f"the pen is at {origin_in_words(profile)}"}
         if landmark := self._landmark():
-            places["l"] = (
-                f"the pen is {'on' if machine.profile.pen.touch_off else 'over'} the point ringed in"
-            )
+            places["l"] = f"the pen {'touches' if profile.pen.touch_off else 'is over'} the point ringed in"
             places["l"] += f" {landmark[1]}"
         if stopped_at:
             places["s"] = "nothing has moved the pen since it stopped"
         choices = "".join(f"\n  {key}: {place}" for key, place in (places | {"n": "cancel"}).items())
         journal.update(origin=None)
-        key, after = self._place(f"The machine does not know its place. Press{choices}", tuple(places))
-        if key == "l" and landmark:
-            machine.set_position(*landmark[0])
-        elif key == "s" and stopped_at:
-            x, y, z = (np.add(stopped_at, after) - before).tolist()
-            machine.set_position(x, y, z if machine.profile.pen.touch_off else None)
-
-    def _place(self, question: str, answers: tuple[str, ...]) -> tuple[str, Position]:
-        """Let the user jog until an answer, and call that place the origin. Returns its old name too."""
-        machine, pen, key = self.machine, self.machine.profile.pen, answers[0]
-        before = after = machine.position()
-        left_raised = pen.touch_off and _same_height(before, pen.up)  # by the last job; a restart shows Z0
-        if not self.operator.yes:
-            question += "\n  The pen may also stay raised, as the last job left it." * left_raised
-            steering = Steering(machine, self.operator, bounded=False, before_moving=self._leave_stop)
-            key = steering.until(question, (*answers, "n"))
-            after = machine.position()
-        if key == "n":
-            raise Declined
+        key = self._steer(f"The machine does not know its place. Press{choices}", tuple(places))
         self._leave_stop()
-        height = pen.up if left_raised and _same_height(after, pen.up) else None
-        machine.set_position(*machine.profile.motion.rest, height)
-        return key, after
+        if key == "s" and stopped_at:
+            x, y, z = (np.add(stopped_at, machine.position()) - before).tolist()
+            machine.set_position(x, y, z if profile.pen.touch_off else None)
+        else:
+            machine.set_position(*(landmark[0] if key == "l" and landmark else profile.motion.rest))
+
+    def _steer(self, question: str, answers: tuple[str, ...]) -> str:
+        steering = Steering(self.machine, self.operator, bounded=False, before_moving=self._leave_stop)
+        if (key := steering.until(question, (*answers, "n"))) == "n":
+            raise Declined
+        return key
 
     def _leave_stop(self) -> None:
         self.disturb()
@@ -217,22 +227,18 @@ class Locator:
                 " paper; run this in a terminal."
             )
 
-    def _touch_paper(self) -> None:
-        """Give Z its meaning again, at the middle of the sheet whose tilt was taught."""
+    def _touch_paper(self, program: Program | None, progress: float) -> None:
+        """Give Z its meaning again. The touch leaves a dot, so it is made where this pen's ink begins."""
         if not self._loses_height():
             return
         machine = self.machine
         sheet = self.journal.record.sheet or taught_sheet(machine.profile)
         assert sheet and sheet.surface
-        x, y = transform(np.array([sheet.size]) / 2, sheet.to_machine(machine.profile))[0].tolist()
+        x, y = transform(np.ones((1, 2)), sheet.to_machine(machine.profile))[0].tolist()
         machine.pen_up()
-        travel(machine, (x, y))
+        travel(machine, steps.first_ink(program, progress) if program else (x, y))
         question = "Lower the pen until it touches the paper, then press Enter (n: cancel)."
         if Steering(machine, self.operator, bounded=True).until(question, (ENTER, "n")) == "n":
             raise Declined
         x, y, _ = machine.position()
         machine.set_position(x, y, float(np.dot(sheet.surface, (x, y, 1))))
-
-
-def _same_height(position: Position, z: float) -> bool:
-    return abs(position[2] - z) < 0.02

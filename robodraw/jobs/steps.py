@@ -62,6 +62,13 @@ def position_at(program: Program, steps: float) -> tuple[float, float]:
     return x, y
 
 
+def first_ink(program: Program, steps: float) -> tuple[float, float]:
+    """Where the pen that is in use after this many steps first comes down."""
+    first = max(part.first for part in parts(program) if part.first < max(steps, 1))
+    x, y = program.xy[first + (program.op[first:] == Op.PEN_DOWN).argmax()].tolist()
+    return x, y
+
+
 def count_ink(program: Program, start: float, end: float) -> tuple[int, float]:
     """The strokes begun and the millimetres drawn between two amounts of progress, in whole steps."""
     rows = slice(int(start), int(end))

@@ -45,13 +45,17 @@ def calibration_folder(profile: Profile) -> Path:
 
 
 def save_taught_sheet(profile: Profile, sheet: Sheet) -> Path:
-    path = calibration_folder(profile) / "paper.json"
+    path = _taught_path(profile)
     storage.write_text(path, sheet.model_dump_json(indent=2))
     return path
 
 
 def taught_sheet(profile: Profile) -> Sheet | None:
-    return read_stored(Sheet, calibration_folder(profile) / "paper.json", "robodraw calibrate paper")
+    return read_stored(Sheet, _taught_path(profile), "robodraw calibrate paper")
+
+
+def forget_taught_sheet(profile: Profile) -> None:
+    _taught_path(profile).unlink(missing_ok=True)
 
 
 def lay_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet:
@@ -65,10 +69,20 @@ def lay_sheet(profile: Profile, size: tuple[float, float], margin: float) -> She
         smaller = max(size[0] * share, 1e-6), max(size[1] * share, 1e-6)
         fits, too_large = (share, too_large) if _reachable_sheet(profile, smaller, margin) else (fits, share)
     raise RobodrawError(
-        f"A {size[0]:g} x {size[1]:g} mm sheet goes {_overshoot(profile, _lay(profile, size), margin):.1f} mm"
+        f"A {size[0]:g} x {size[1]:g} mm sheet goes {overshoot(profile, _lay(profile, size), margin):.1f} mm"
         f" beyond the reach of {profile.name}; the largest of that shape that fits is"
         f" --paper {int(size[0] * fits)}x{int(size[1] * fits)}mm."
     )
+
+
+def overshoot(profile: Profile, sheet: Sheet, margin: float) -> float:
+    """How far the sheet, inside its margins, leaves the reach."""
+    edge = sheet.outline(margin)
+    return float(profile.reach.overshoot(edge[:-1], edge[1:]).max())
+
+
+def _taught_path(profile: Profile) -> Path:
+    return calibration_folder(profile) / "paper.json"
 
 
 def _reachable_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet | None:
@@ -81,7 +95,7 @@ def _reachable_sheet(profile: Profile, size: tuple[float, float], margin: float)
                     corner = (across / 2 if angle else -across / 2), distance - inset
                     return Sheet(size=size, corner=corner, angle=angle)
     sheet = _lay(profile, size)
-    return sheet if _overshoot(profile, sheet, margin) <= REACH_TOLERANCE else None
+    return sheet if overshoot(profile, sheet, margin) <= REACH_TOLERANCE else None
 
 
 def _lay(profile: Profile, size: tuple[float, float]) -> Sheet:
@@ -89,8 +103,3 @@ def _lay(profile: Profile, size: tuple[float, float]) -> Sheet:
         return Sheet(size=size, corner=profile.bed.corner_of(*size))
     assert profile.arm
     return Sheet(size=size, corner=(-size[0] / 2, profile.arm.inner_radius))
-
-
-def _overshoot(profile: Profile, sheet: Sheet, margin: float) -> float:
-    edge = sheet.outline(margin)
-    return float(profile.reach.overshoot(edge[:-1], edge[1:]).max())

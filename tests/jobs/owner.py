@@ -24,7 +24,7 @@ FAULTS = ["link", "reset", "kill", "error", "alarm"]
 
 
 class Owner(Operator):
-    """`way` is the answer to a lost position, where it is offered: y (origin), l (landmark) or s (unmoved)."""
+    """`way` answers a lost position, where it is offered: y (origin), l (landmark) or s (unmoved)."""
 
     yes, present = False, True
 
@@ -135,3 +135,38 @@ def interruptions(machine, seed):
                 bench.plot(Owner(bench.sim))
         assert not unfinished(), story
         yield story, bench.compare()
+
+
+class Typist(Operator):
+    """Presses these keys in turn. A function among them is called instead, and may return a key."""
+
+    yes, present = False, True
+
+    def __init__(self, *keys):
+        self.keys, self.questions = list(keys), []
+
+    def choose(self, question, keys, status="", *, fresh=False):
+        key = self.enter_text(question)
+        assert key in keys, f"{key!r} does not answer {question!r}"
+        return key
+
+    def enter_text(self, question):
+        self.questions.append(question)
+        key = self.keys.pop(0)
+        return (key() or self.enter_text(question)) if callable(key) else key
+
+
+class Asking(Typist):
+    """Also makes one request while the machine draws, as soon as `when()` holds. `interrupt` is Ctrl-C."""
+
+    def __init__(self, wish, when, *keys):
+        super().__init__(*keys)
+        self.wish, self.when, self.yes = wish, when, not keys
+
+    def request(self):
+        if not (self.wish and self.when()):
+            return None
+        wish, self.wish = self.wish, None
+        if wish == "interrupt":
+            raise KeyboardInterrupt
+        return wish
