@@ -12,7 +12,7 @@ from robodraw.graph.topology import Clearance, tidy
 from robodraw.ink import Darkness, Ink
 
 BORDER = 2  # blank pixels round the picture, so that no loop checks its bounds
-PINHOLE_PIXELS, PINHOLE_WIDTHS = 2, 0.25  # a hole's area, and its side in line widths
+PINHOLE_PIXELS, PINHOLE_WIDTHS = 2, 0.15  # a hole's area, and its side in line widths
 
 
 def extract(ink: Ink) -> Graph:

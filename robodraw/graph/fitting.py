@@ -13,6 +13,7 @@ from robodraw.graph.topology import Clearance, clearance_at
 from robodraw.ink import Darkness
 from robodraw.plane import Complex, Flags, Lengths, as_complex, as_points, tips_of, unit
 
+BEND_NOISE, MOST_BEND = 0.15, 0.6  # radians between two stretches of an arm
 RING_OVERLAP = 24  # points added at each end of a ring, so that it is smoothed across its seam
 
 
@@ -52,11 +53,18 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
     node = pieces.ends.ravel()
     tip = tips_of(offsets)
     inward, steps = np.tile([1, -1], len(rings)), np.repeat(np.diff(offsets) - 1, 2)
-    bent = np.where(pieces.degrees[node] > 2, (radii[tip] + 1).astype(np.int64), rounding(radii[tip]))
+    widest = np.maximum(radii[tip], radii[tip + inward * np.minimum(steps, 2)])
+    bent = np.where(pieces.degrees[node] > 2, (widest + 2).astype(np.int64), rounding(radii[tip]))
+    bent[np.isin(node, list(tips))] *= 3
     bent = np.minimum(bent, np.maximum(steps - 1, 0) // 2) * np.repeat(~rings, 2)
     anchor = tip + inward * bent
     far = tip + inward * np.minimum(bent + arm_length(radii[anchor]), steps - bent // 2)
     heading = unit(points[anchor] - points[far])
+    # On a curve, the direction goes on changing between where it was read and the node.
+    beyond = 2 * np.abs(far - tip) - bent
+    further = tip + inward * np.minimum(beyond, steps)
+    bend = np.angle(heading * (points[far] - points[further]).conj()) * (beyond < steps - bent)
+    heading *= np.exp(1j * np.clip(bend**3 / (bend**2 + BEND_NOISE**2), -MOST_BEND, MOST_BEND))
     half_width = np.minimum(radii[anchor], radii[far])
     nodes = _place_nodes(pieces, tips, darkness, points[anchor], heading, half_width)
     nodes[pieces.ends[rings, 0]] = points[offsets[:-1][rings]]
@@ -87,7 +95,7 @@ def _place_nodes(
     np.add.at(skew, node, normals**2 / 2)
     even = degrees / 2 + 0.05
     shifts = (even * pull - skew * pull.conj()) / (even**2 - np.abs(skew) ** 2)
-    limits = np.minimum(np.abs(shifts), np.where(degrees > 2, 0.7 * room + 0.5, 2 * room + 1))
+    limits = np.minimum(np.abs(shifts), np.where(degrees > 2, 0.7 * room + 1.5, 2 * room + 1))
     limits[list(tips)] = 0
     directions = unit(shifts)
     margins = np.full(len(starts), np.inf)
@@ -117,6 +125,8 @@ def _smooth_pieces(points: Complex, radii: Lengths, offsets: Indices, rings: Fla
     shares = (np.arange(bounds[-1]) - (bounds[:-1] + overlap)[owner]) / np.maximum(steps, 1)[owner]
     at = starts[owner] + lengths[owner] * np.where(rings[owner], shares % 1, shares)
     tolerances = 0.4 + 0.1 * np.interp(at, along, radii)
-    curve = smooth(np.interp(at, along, points), bounds, tolerances, spread=4)
+    samples = np.interp(at, along, points)
+    curve = smooth(samples, bounds, tolerances, spread=4.5, rounds=2)
+    curve += smooth(samples - curve, bounds, tolerances, spread=4.5)  # gives back what tight curves lost
     kept = zip((bounds[:-1] + overlap).tolist(), (bounds[1:] - overlap).tolist(), strict=True)
     return [curve[start:stop] for start, stop in kept]

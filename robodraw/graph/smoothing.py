@@ -10,7 +10,12 @@ PINNED = 1e9
 
 
 def smooth(
-    points: Complex, offsets: Indices, tolerances: Lengths, spread: float, pull: float = 0, rounds: int = 6
+    points: Complex,
+    offsets: Indices,
+    tolerances: Lengths,
+    spread: Lengths | float,
+    pull: Lengths | float = 0,
+    rounds: int = 6,
 ) -> Complex:
     """Whittaker's smoother on evenly spaced, packed lines, whose ends stay put.
 
@@ -20,10 +25,9 @@ def smooth(
     tips = tips_of(offsets)
     weights = np.ones(len(points))
     weights[tips] = PINNED
-    stiffness = np.full(len(points) + 2, float(spread) ** 4)
-    stiffness[[0, -1]] = stiffness[tips + 1] = 0
-    tension = np.full(len(points) + 1, float(pull) ** 2)
-    tension[offsets] = 0
+    stiffness, tension = np.zeros(len(points) + 2), np.zeros(len(points) + 1)
+    stiffness[1:-1], tension[:-1] = np.square(np.square(spread)), np.square(pull)
+    stiffness[tips + 1] = tension[offsets] = 0
     curve, factors = np.zeros(len(points) + 4, np.complex128), np.ones((len(points) + 4, 3))
     for _ in range(rounds):
         _solve(points, weights, stiffness, tension, factors, curve)

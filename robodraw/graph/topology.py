@@ -15,7 +15,7 @@ Clearance = NDArray[np.float32]  # for each pixel, the distance to the ink's edg
 
 SPUR_PIXELS, SPUR_RADII = 2.0, 0.5  # ink that stands out from a line by less than either is roughness
 CROSSING_RADII = 7.0  # how far apart thinning leaves the halves of a crossing at about 20 degrees
-TAIL_RADII = 4.0
+TAIL_RADII = 7.0
 
 
 def clearance_at(clearance: Clearance, points: Points) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from robodraw.drawing import Drawing, Points
-from robodraw.graph import extract, uncovered
+from robodraw.graph import extract, split, uncovered
 from robodraw.ink import Ink
 from robodraw.planners.context import Context
 from robodraw.planners.fast.easing import eased
@@ -12,6 +12,7 @@ from robodraw.planners.fast.routing import route
 __all__ = ["plan", "route"]
 
 EASED_DEVIATION = 0.7  # pen widths
+PIECE = 1 / 6  # of the picture's side; the pen may leave a long line part of the way along
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
@@ -22,7 +23,8 @@ def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
         context.costs,
         junction_deviation=context.costs.junction_deviation + EASED_DEVIATION * context.pen_width,
     )
-    drawing = route(Drawing(graph.components, target.size), replace(context, costs=costs, options=options))
+    pieces = split(graph, PIECE * max(target.size), corners=False)
+    drawing = route(Drawing(pieces.components, target.size), replace(context, costs=costs, options=options))
     if context.options.keep_direction:
         one_way = replace(drawing, strokes=[_rightwards_or_down(stroke) for stroke in drawing.strokes])
         drawing = route(one_way, replace(context, options=replace(options, keep_direction=True)))

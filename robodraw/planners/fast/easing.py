@@ -9,35 +9,60 @@ from robodraw.graph.edges import pixels_at
 from robodraw.graph.graph import corners_of
 from robodraw.graph.smoothing import smooth
 from robodraw.ink import Ink
-from robodraw.plane import Complex, as_complex, as_points, tips_of
+from robodraw.plane import Complex, Lengths, as_complex, as_points, tips_of
 
 # In pen widths:
 SPACING = 0.4
-SPREAD, PULL = 3.2, 4.5
+FILLET = 0.55  # how far the turn at a junction of clean lines is spread
+SPREAD, PULL = 4.0, 4.5  # of the smoothing, on rough lines
+WIGGLE_SPAN, SWELL_SPAN = 6.0, 14.0  # to each side, over which roughness is judged
 LEAST_ROOM = 0.4  # under a half, so that lines which met still touch on paper
 
-INK_ROOM = 0.65  # of the distance from the centre line to the edge of the ink
-CORNER_SHARE = 0.6  # of the room, at the picture's own corners
+INK_ROOM = 0.8  # of the distance from the centre line to the edge of the ink
 MOST_PIXELS = 1.3  # that the pen may stray from a hairline, however wide the pen is
+WIGGLE = 0.2, 0.6  # radians turned each way within the span: from clean to rough
+SWELL = 0.22, 0.4  # of the line's width, likewise; a junction of even lines swells by about 0.25
 
 
 def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) -> list[Points]:
-    """Strokes over the components of `graph`, with wiggles and the turns at junctions smoothed out.
+    """Strokes over the components of `graph`, straightened within the ink wherever the lines are rough.
 
-    The picture's own corners stay sharp, and a line stays in place where another ends on it.
+    Clean lines and their corners stay as they are, except for a small fillet where the pen turns at a junction.
     """
     if not strokes:
         return strokes
     points, offsets = pack(strokes)
-    path, bounds = _evenly_spaced(points, offsets, max(SPACING * pen_width, 0.25))
-    least = min(LEAST_ROOM * pen_width, MOST_PIXELS)
+    spacing = max(SPACING * pen_width, 0.25)
+    path, bounds = _evenly_spaced(points, offsets, spacing)
+    pen = pen_width / spacing  # in points
     clearance = cv2.distanceTransform(target.mask.view(np.uint8), cv2.DIST_L2, 5)
-    room = np.maximum(INK_ROOM * (clearance[pixels_at(path, target.size)] - 0.25), least)
-    room[np.isin(path, as_complex(points[tips_of(offsets)]))] = least
+    radii = np.maximum(clearance[pixels_at(path, target.size)] - 0.25, 0.5)
+    rough = _roughness(path, bounds, radii, pen)
+
+    least = min(LEAST_ROOM * pen_width, MOST_PIXELS)
+    room = np.maximum(INK_ROOM * rough * radii, least)
+    room[np.isin(path, as_complex(points[tips_of(offsets)]))] = least  # another line ends here
     lines, line_offsets = pack(graph.components)
     corners = lines[np.setdiff1d(corners_of(lines), tips_of(line_offsets))]
-    room[np.isin(path, as_complex(corners))] *= CORNER_SHARE
-    return unpack(as_points(smooth(path, bounds, room, SPREAD / SPACING, PULL / SPACING, rounds=12)), bounds)
+    spread = np.maximum(SPREAD * rough, FILLET * ~np.isin(path, as_complex(corners)))
+    return unpack(as_points(smooth(path, bounds, room, spread * pen, PULL * rough * pen, rounds=12)), bounds)
+
+
+def _roughness(path: Complex, bounds: Indices, radii: Lengths, pen: float) -> Lengths:
+    """From 0 to 1: how much a line wiggles both ways, or swells and narrows. A corner or a circle is clean."""
+    steps = np.diff(path)
+    turns = np.zeros(len(path))
+    turns[1:-1] = np.angle(steps[1:] * steps[:-1].conj())
+    turns[tips_of(bounds)] = 0
+    window = 2 * round(WIGGLE_SPAN * pen) + 1
+    box, span = np.ones(window), np.ones(2 * round(SWELL_SPAN * pen) + 1, np.uint8)
+    left, right = (
+        np.convolve(np.maximum(side, 0), box)[window // 2 :][: len(path)] for side in (turns, -turns)
+    )
+    widest, narrowest = (extreme(radii, span).ravel() for extreme in (cv2.dilate, cv2.erode))
+    swell = (widest - narrowest - 0.75) / widest  # less what pixels add
+    rough = np.maximum(np.interp(np.minimum(left, right), WIGGLE, (0, 1)), np.interp(swell, SWELL, (0, 1)))
+    return np.convolve(rough, box / window)[window // 2 :][: len(path)]
 
 
 def _evenly_spaced(points: Points, offsets: Indices, spacing: float) -> tuple[Complex, Indices]:

@@ -13,7 +13,7 @@ from robodraw.planners.fast.links import NEAR_PLACES, Links, find_links, inked_l
 from robodraw.planners.fast.loops import closed_strokes, with_best_seams
 from robodraw.planners.fast.search import improve
 
-RETRACE_SHARE = 0.14  # of the ink that is drawn once
+RETRACE_SHARE = 0.148  # of the ink that is drawn once
 KICKS_PER_LINE, MOST_KICKS = 8, 2000
 KICK_WORK = 1_500_000  # kicks times lines; an exchange rewrites a share of the whole tour
 LOOP_ROUNDS = 2
