@@ -5,9 +5,10 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
+from rich.console import RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -21,7 +22,6 @@ from robodraw.units import format_duration
 if TYPE_CHECKING:
     import blessed
 
-REDRAW_SECONDS = 0.5
 LOG_SECONDS = 30.0  # between two lines of progress in a log file
 _REQUESTS: dict[str, Request] = {" ": "pause", "p": "pause", "q": "park"}
 
@@ -42,8 +42,7 @@ class TerminalOperator(Operator):
         self._single_keys = ExitStack()
         self._question = self._last_key = ""
         self._pending: Request | None = None
-        self._live: Live | None = None
-        self._shown_at = 0.0
+        self._seconds, self._log_at = (0.0, 0.0), 0.0
 
     @contextmanager
     def attending(self) -> Iterator[None]:
@@ -70,8 +69,7 @@ class TerminalOperator(Operator):
         self._question, key = question, self._read(0)
         while key == repeat:
             key = self._read(0)
-        with Live(Text(status, "cyan"), console=console, transient=True, auto_refresh=False) as live:
-            live.refresh()
+        with _live(lambda: Text(status, "cyan")) if status else nullcontext():
             while key not in keys:
                 if not self.present:
                     raise RobodrawError("Nobody is at a terminal to answer; run this in one.")
@@ -92,31 +90,34 @@ class TerminalOperator(Operator):
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        self._pending, self._shown_at = None, 0.0
+        self._pending, self._seconds = None, (0.0, 0.0)
         with ExitStack() as stack:
             if self.present:  # suspended, the machine would run dry and leave its pen bleeding into the paper
                 stack.enter_context(handling("SIGTSTP", lambda: setattr(self, "_pending", "pause")))
             if console.is_terminal:
-                self._live = stack.enter_context(Live(console=console, transient=True, auto_refresh=False))
-                stack.callback(setattr, self, "_live", None)
+                stack.enter_context(_live(self._bar))
             yield
 
     def progress(self, seconds_done: float, seconds: float) -> None:
-        now = time.monotonic()
-        if self._shown_at and now < self._shown_at + (REDRAW_SECONDS if self._live else LOG_SECONDS):
-            return
-        self._shown_at = now
-        words = f"{seconds_done / (seconds or 1):.0%}, {format_duration(seconds - seconds_done)} left"
-        if not self._live:
-            console.print(f"Drawing: {words}.")
-            return
-        row = Table.grid(padding=(0, 2))
-        hint = Text("space: pause  q: park  Ctrl-C: stop" * self.present, "dim")
-        row.add_row(ProgressBar(seconds, seconds_done, width=18), words, hint)
-        self._live.update(row, refresh=True)
+        self._seconds = seconds_done, seconds
+        if (now := time.monotonic()) >= self._log_at:
+            self._log_at = now + LOG_SECONDS
+            if not console.is_terminal:
+                console.print(f"Drawing: {self._time_left()}.")
 
     def request(self) -> Request | None:
         return self._pending or _REQUESTS.get(self._read(0))
+
+    def _time_left(self) -> str:
+        done, seconds = self._seconds
+        return f"{done / seconds:.0%}, {format_duration(seconds - done)} left" if seconds else ""
+
+    def _bar(self) -> Table:
+        done, seconds = self._seconds
+        row = Table.grid(padding=(0, 2))
+        hint = Text("space: pause  q: park  Ctrl-C: stop" * self.present, "dim")
+        row.add_row(ProgressBar(seconds or 1, done, width=18), self._time_left(), hint)
+        return row
 
     def _read(self, seconds: float) -> str:
         if not (self._keys and self.present):
@@ -136,6 +137,20 @@ class TerminalOperator(Operator):
     def _release_keys(self) -> None:
         with suppress(Exception):  # termios has an error of its own for a terminal that is gone
             self._single_keys.close()
+
+
+def _live(content: Callable[[], RenderableType]) -> Live:
+    """A line that a thread of its own redraws, so that a stalled terminal cannot stall the machine."""
+    live = Live(
+        console=console,
+        get_renderable=content,
+        transient=True,
+        refresh_per_second=2,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    live.start(refresh=True)
+    return live
 
 
 @contextmanager

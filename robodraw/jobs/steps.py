@@ -70,10 +70,10 @@ def first_ink(program: Program, steps: float) -> tuple[float, float]:
 
 
 def count_ink(program: Program, start: float, end: float) -> tuple[int, float]:
-    """The strokes begun and the millimetres drawn between two amounts of progress, in whole steps."""
-    rows = slice(int(start), int(end))
-    lengths = np.diff(program.along, prepend=0)[rows][np.isin(program.op[rows], DRAWN)]
-    return int((program.op[rows] == Op.PEN_DOWN).sum()), float(lengths.sum())
+    """The strokes begun and the millimetres drawn between two amounts of progress."""
+    drawn = np.cumsum(np.diff(program.along, prepend=0) * np.isin(program.op, DRAWN))
+    before, after = np.interp([start, end], np.arange(1, len(program) + 1), drawn)
+    return int((program.op[int(start) : int(end)] == Op.PEN_DOWN).sum()), float(after - before)
 
 
 def to_bed(points: Points, profile: Profile) -> Points:

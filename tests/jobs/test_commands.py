@@ -40,7 +40,9 @@ def start_plot(bench, port, **streams):
     process = start("plot", bench.file, "--machine", "grbl-servo", "--port", port, "--yes", **streams)
     deadline = time.monotonic() + 60
     while bench.sim.body.x < 40:
-        assert process.poll() is None and time.monotonic() < deadline
+        if process.poll() is not None or time.monotonic() > deadline:
+            process.kill()
+            pytest.fail(f"it did not start to draw: {process.communicate()}")
         time.sleep(0.005)
     return process
 
@@ -102,7 +104,7 @@ def test_a_job_is_refused_before_its_port_is_opened(bench, capsys, options, caus
 def test_jobs_can_be_listed_and_discarded(bench, capsys):
     assert "no interrupted job" in refusal(capsys, "resume", "--yes")
     with pytest.raises(RobodrawError):
-        bench.plot(fault=Fault("link", 400))
+        bench.plot(fault=Fault("link", 700))
     with pytest.raises(SystemExit, match="0"):
         main(["resume", "--list", "--json"])
     [job] = json.loads(capsys.readouterr().out)["jobs"]
