@@ -1,1 +1,1 @@
-"""Camera frames to Ink in paper coordinates."""
+"""Seeing the sheet: frames, calibration, and ink in the paper's coordinates."""

@@ -7,7 +7,18 @@ import sys
 
 import typer
 
-from robodraw.cli import calibrate, camera, machines, plot, setup, simulate, trace, training, visuomotor
+from robodraw.cli import (
+    calibrate,
+    camera,
+    continuing,
+    machines,
+    plot,
+    setup,
+    simulate,
+    trace,
+    training,
+    visuomotor,
+)
 from robodraw.cli.shared import console
 from robodraw.errors import RobodrawError
 
@@ -20,6 +31,7 @@ app = typer.Typer(
 app.command()(trace.trace)
 app.command()(simulate.simulate)
 app.command()(plot.plot)
+app.command("continue")(continuing.continue_drawing)
 app.command()(plot.resume)
 app.command()(setup.setup)
 app.command()(machines.machines)

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from robodraw.cli.continuing import LeastFitOption
+from robodraw.cli.plot import SourceArgument, prepare
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
-    PictureArgument,
     check_output,
     chosen_profile,
     console,
@@ -17,41 +18,78 @@ from robodraw.cli.shared import (
     with_plan_options,
 )
 from robodraw.options import PlanOptions
+from robodraw.units import parse_length
 
 
 @with_plan_options
 def simulate(
-    picture: PictureArgument,
+    source: SourceArgument,
     options: PlanOptions,
     outputs: Annotated[
         list[Path] | None,
         typer.Option("--output", "-o", help="A preview: OUT.png, OUT.gif or OUT.html. May be repeated."),
     ] = None,
+    drawn: Annotated[
+        Path | None,
+        typer.Option(metavar="PICTURE", help="Rehearse `continue` on a sheet that shows this start."),
+    ] = None,
+    skip: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="Rehearse `plot --camera` with a pen that skips this much, as 0.15.",
+        ),
+    ] = None,
+    least_fit: LeastFitOption = None,
     machine: MachineOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Dry-run a plot on a simulated machine, for its time and a preview."""
-    from robodraw.pipeline import plan_picture, summarise
+    from robodraw.drawing import transform
+    from robodraw.jobs import steps
+    from robodraw.pipeline import choose_sheet, lay_out, summarise
     from robodraw.simulator.dry_run import DryRun
     from robodraw.simulator.preview import SUFFIXES, save_preview
 
     outputs = outputs or []
     for output in outputs:
-        check_output(output, SUFFIXES, picture)
+        check_output(output, SUFFIXES, source, drawn)
     profile = chosen_profile(machine, real=False)
-    plan = plan_picture(picture, profile, options)
-    run = DryRun(profile)
-    run.plot(plan.program)
-    summary = summarise(plan.drawing, plan.program, profile)._replace(
-        seconds=round(run.machine.job_seconds, 2)
-    )
+    pen_width, margin = parse_length(options.pen_width), parse_length(options.margin)
+    person, camera_run = [], None
+    if drawn is not None or skip is not None:
+        from robodraw.simulator.camera_run import begun_lines, calibrated_run
+    if drawn:
+        layout = lay_out(source, profile, options)
+        sheet, person = layout.sheet, begun_lines(drawn, layout)
+        run: DryRun = (camera_run := calibrated_run(profile, sheet, margin, pen_width, skip))
+        camera_run.camera.draw_by_hand(person, max(pen_width, 0.5))
+        plan = camera_run.finish(layout, least_fit=least_fit)
+        program, drawing = plan.program, plan.drawing
+    else:
+        program, planned, laid = prepare(source, profile, options)
+        drawing = planned or steps.ink(program, profile)
+        sheet = laid or choose_sheet(profile, options.paper, margin)
+        camera_run = None if skip is None else calibrated_run(profile, sheet, margin, pen_width, skip)
+        run = camera_run or DryRun(profile)
+        run.plot(program, camera_run.mender if camera_run else None)
+
+    summary = summarise(drawing, program, profile)._replace(seconds=round(run.machine.job_seconds, 2))
     console.print(f"{summary}.")
+    result: dict[str, object] = {"outputs": outputs, **summary._asdict()}
+    if drawn:
+        console.print(f"The start fits the picture with {drawing.fit:.2f}.")
+        result["fit"] = drawing.fit
+    if camera_run and (findings := camera_run.mender.findings):
+        console.print(f"{findings}.")
+        result |= findings.figures()
     if outputs:
-        scene = replace(
-            run.scene(plan.layout.sheet, plan.layout.pen_width), title=picture.name, caption=str(summary)
-        )
+        person = [transform(line, sheet.to_bed) for line in person]
+        scene = replace(run.scene(sheet, pen_width), title=source.name, caption=str(summary), person=person)
         for output in outputs:
             save_preview(scene, output)
             console.print(f"Wrote {output}.")
     if as_json:
-        emit_json({"outputs": outputs, **summary._asdict()})
+        emit_json(result)

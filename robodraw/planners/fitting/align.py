@@ -128,7 +128,7 @@ class Aligner:
 
         chance = np.median([share(0.08 * turning(way)[0]) for way in range(6)])
         beyond_chance = np.clip((share(np.zeros(2)) - chance) / max(1 - chance, 0.05), 0, 1)
-        return float(beyond_chance * np.exp(-np.power(strains, 4).sum()))
+        return round(float(beyond_chance * np.exp(-np.power(strains, 4).sum())), 3)
 
     def _refine(self, pose: Values, hand: Hand, drawn: Samples, rounds: int) -> Alignment:
         """Gauss-Newton steps on the posterior, while the distance at which lines attract shrinks."""

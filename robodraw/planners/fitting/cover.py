@@ -12,7 +12,7 @@ from robodraw.planners.fitting.samples import Samples, directed
 
 
 def spans_on_ink(drawing: Drawing, ink: Ink, tolerance: float, shortest_gap: float = 0.0) -> list[Span]:
-    """Where `ink` has a line within `tolerance` of the drawing's, or is unknown.
+    """Where `ink` has a line within `tolerance` of the drawing's, is unknown, or ends.
 
     A gap in a stroke counts only from the length `shortest_gap`.
     """
@@ -24,12 +24,24 @@ def spans_on_ink(drawing: Drawing, ink: Ink, tolerance: float, shortest_gap: flo
 
 def _on_ink(samples: Samples, ink: Ink, tolerance: float) -> Mask:
     done = ink.mask if ink.known is None else ink.mask | ~ink.known
-    found = np.zeros(len(samples), bool)
     # Looking only sideways keeps the ends of a gap exact.
-    for offset in np.linspace(-tolerance, tolerance, 2 * int(np.ceil(tolerance)) + 1):
-        pixels = np.rint(samples.points + offset * samples.normals).astype(np.int64)
-        inside = ((pixels >= 0) & (pixels < ink.size)).all(axis=1)
-        found[inside] |= done[pixels[inside, 1], pixels[inside, 0]]
+    offsets = np.linspace(-tolerance, tolerance, 2 * int(np.ceil(tolerance)) + 1)
+    found: Mask = np.any([_within(samples.points + way * samples.normals, done) for way in offsets], axis=0)
+    return found
+
+
+def hidden_length(lines: Sequence[Points], ink: Ink) -> float:
+    """How much of the lines lies where `ink` is unknown."""
+    unknown = np.zeros(ink.darkness.shape, bool) if ink.known is None else ~ink.known
+    return float(_within(Samples.of(lines, 1.0).points, unknown).sum())
+
+
+def _within(points: Points, mask: Mask) -> Mask:
+    """Whatever is outside the frame counts as in the mask."""
+    pixels = np.rint(points).astype(np.int64)
+    framed = ((pixels >= 0) & (pixels < mask.shape[::-1])).all(axis=1)
+    found = ~framed
+    found[framed] = mask[pixels[framed, 1], pixels[framed, 0]]
     return found
 
 

@@ -12,7 +12,7 @@ from robodraw.graph import extract
 from robodraw.ink import Ink
 from robodraw.picture.layer import Layer
 from robodraw.planners.fitting.align import Aligner, Alignment
-from robodraw.planners.fitting.cover import Cover
+from robodraw.planners.fitting.cover import Cover, hidden_length
 from robodraw.render import render
 
 POOR_FIT = 0.6
@@ -31,6 +31,8 @@ class Fit:
     drawn: Ink | None  # the person's lines without the strays; None on a blank sheet
     score: float  # 0 to 1
     warp: Move  # from the target's frame to the sheet's
+    blank: bool = True  # the sheet shows at most a few stray marks
+    hidden: float = 0.0  # px of the target that are left out, as the sheet is unknown or ends there
 
 
 def fit_target(
@@ -74,7 +76,8 @@ def fit_target(
             fitted.append(replace(layer, content=Ink(np.maximum(darkness, canvas.darkness if canvas else 0))))
         elif rest.strokes:
             fitted.append(replace(layer, content=rest))
-    return Fit(fitted, canvas, score, lambda points: warp(transform(points, matrix)))
+    hidden = sum(hidden_length(drawing.strokes, drawn) for drawing in warped)
+    return Fit(fitted, canvas, score, lambda points: warp(transform(points, matrix)), not lines, hidden)
 
 
 def _unmoved(points: Points) -> Points:

@@ -1,0 +1,137 @@
+"""A calibrated camera over one sheet: frames in, ink in the sheet's coordinates out."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from robodraw.camera.calibration import Calibration
+from robodraw.camera.capture import QUEUED_FRAMES, STILL_FRAMES, capture
+from robodraw.camera.movement import EdgeGauge, camera_shift
+from robodraw.camera.obstacles import ObstacleFinder
+from robodraw.camera.rectify import Rectifier, camera_scale, inside
+from robodraw.camera.sources import Camera, CameraError, Frame
+from robodraw.drawing import Drawing, transform
+from robodraw.ink import Ink, Mask
+from robodraw.machine.sheet import Sheet
+from robodraw.picture import filters
+from robodraw.picture.light import Light, paper_light
+from robodraw.picture.paper import paper_darkness
+from robodraw.render import render
+
+EDGE_BAND = 4.0  # mm; this close to where the sheet's edge should be, a dark line may be the edge
+MOST_PIXELS = 2.5e6
+CAMERA_PLAY = 1.0  # mm that the camera may have moved since it was calibrated
+PLACING_PLAY = 3.0  # mm between where one sheet was laid and the next
+BEYOND_RINGS = 20.0  # mm outside the calibrated sheet, over which the lens still holds
+HALO = 2.5  # mm around an obstacle, for its blur and its shadow
+LINE_HALO = 1.2  # mm around a line
+FLAT_PAPER = 150  # a grey level that leaves room for the light to grow
+
+
+class Eye:
+    def __init__(self, camera: Camera, calibration: Calibration, sheet: Sheet) -> None:
+        self.camera, self.calibration, self.sheet = camera, calibration, sheet
+        self.frame_seconds = 1.0  # at most, as far as has been seen
+        lens, covered = calibration.lens, calibration.sheet
+        corners = transform(sheet.outline(), np.linalg.inv(covered.to_bed).astype(np.float64))
+        if max(-corners.min(), (corners - covered.size).max()) > BEYOND_RINGS:
+            raise CameraError(
+                f"This sheet reaches beyond the {covered.size[0]:g} x {covered.size[1]:g} mm that the camera was"
+                " calibrated on; run `robodraw calibrate camera` with this --paper."
+            )
+        scale = min(max(camera_scale(lens, sheet), 3.0), math.sqrt(MOST_PIXELS / math.prod(sheet.size)))
+        self.view = Rectifier(lens, sheet, scale)
+        self.placement = self.view.placement
+        self.readable = self.view.in_frame & inside(self.placement, EDGE_BAND)
+        self.edges = EdgeGauge(lens, sheet)
+        self._finder = ObstacleFinder(lens, sheet)
+        self._scene = calibration.scene_frame()
+        self._light: Light | None = None
+        self._inked = np.zeros(self._finder.view.in_frame.shape, bool)
+        self._parked = self._inked if self._scene is None else self._finder.find(self._scene).hidden
+
+    def capture(self) -> Frame:
+        began = self.camera.now()
+        frame = capture(self.camera, self.calibration.lens.frame)
+        self.frame_seconds = min(
+            self.frame_seconds, (self.camera.now() - began) / (QUEUED_FRAMES + STILL_FRAMES)
+        )
+        return frame
+
+    def check_setup(self, frame: Frame, *, edges: bool = True) -> None:
+        """Refuse a camera or a sheet that is not where it was at calibration. The machine is parked."""
+        if self._scene is None:
+            return
+        moved = camera_shift(self._scene, frame, self.calibration.lens, self.calibration.sheet)
+        again = "run `robodraw calibrate camera` again."
+        if moved is not None and moved > CAMERA_PLAY:
+            raise CameraError(f"The camera has moved by {moved:.1f} mm since it was calibrated; {again}")
+        if edges and self.sheet.size == self.calibration.sheet.size:
+            off = self.edges.shift(self.edges.measure(self._scene), frame)
+            if off > PLACING_PLAY:
+                where = f"{off:.0f} mm from" if math.isfinite(off) else "not"
+                raise CameraError(
+                    f"The sheet is {where} where the camera was calibrated to see it, so the camera or the"
+                    f" sheet has moved; put the sheet in its place, or {again}"
+                )
+
+    def expect(self, drawing: Drawing, pen_width: float) -> None:
+        """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
+        coarse = self._finder.view
+        strokes = coarse.placement.to_pixels(drawing).strokes
+        lines = render(strokes, coarse.size, pen_width * coarse.scale).darkness
+        self.allow(filters.dilate(filters.opening(lines > 0.25, filters.square(3)), filters.square(9)))
+
+    def allow(self, area: Mask) -> None:
+        """Take an area that `strangers` has returned to be ink."""
+        self._inked = self._inked | area
+
+    def strangers(self, frame: Frame, *, parked: bool) -> Mask:
+        """Whatever is over the sheet and is not the machine. A parked one is told apart more surely."""
+        seen = self._finder.find(frame, self._inked)
+        return self._finder.strangers(seen, self.calibration.machine, self._parked if parked else None)
+
+    def ink(self, frame: Frame, *, parked: bool = True) -> Ink:
+        """The lines on the sheet, faint or firm, as planners want them."""
+        known = self._known(frame, parked)
+        return Ink(paper_darkness(self.view(frame), known), known)
+
+    def learn_light(self, frame: Frame) -> None:
+        """From a sheet with little on it, and the machine parked."""
+        self._light = paper_light(self.view(frame), self._known(frame, parked=True))
+
+    def contrast(self, frame: Frame, planned: Ink, *, parked: bool = True) -> Ink:
+        """The share of the light that ink takes, in the channel where it takes most; nothing is evened out."""
+        known, pixels = self._known(frame, parked), self.view(frame)
+        if self._light is None:
+            self.learn_light(frame if self._scene is None else self._scene)
+        assert self._light is not None
+        # Dense shading leaves no bare paper to measure, so there the light keeps the shape that it had.
+        bare = known & ~filters.dilate(
+            planned.darkness > 0.1, filters.square(2 * LINE_HALO * self.view.scale)
+        )
+        flat = np.asarray(cv2.divide(pixels, self._light, scale=FLAT_PAPER, dtype=cv2.CV_8U), np.uint8)
+        light = paper_light(flat, bare) * self._light / FLAT_PAPER
+        taken = filters.blur(1 - pixels / light, 0.7)
+        return Ink((filters.grey(taken) + filters.strongest(taken)) / 2 * known, known)
+
+    def _known(self, frame: Frame, parked: bool) -> Mask:
+        seen = self._finder.find(frame, self._inked)
+        things = filters.Blobs.of(seen.hidden)
+        # A small island is a blot or a scribble: whatever hovers is large, or reaches in from outside.
+        reaches_in = things.count(~inside(self._finder.view.placement, EDGE_BAND)) > 0
+        hidden = things.mask(reaches_in | (things.areas > 400 * self._finder.view.scale**2))
+        hidden |= self._parked if parked else False
+        hidden = filters.dilate(hidden, filters.square(2 * HALO * self._finder.view.scale))
+        return self.readable & ~filters.resize(hidden, self.readable.shape)
+
+
+def merged(views: Sequence[Ink]) -> Ink:
+    """Each pixel from the first view that knows it."""
+    first, *others = views
+    for other in others:
+        if first.known is not None and other.known is not None:
+            first = Ink(np.where(first.known, first.darkness, other.darkness), first.known | other.known)
+    return first

@@ -1,0 +1,121 @@
+"""What lies between the camera and the paper, and whether it is the machine or something new."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.camera.lens import Lens
+from robodraw.camera.rectify import Rectifier, camera_scale, inside
+from robodraw.camera.sources import Frame
+from robodraw.ink import Mask
+from robodraw.machine.sheet import Sheet
+from robodraw.machine.stored import Stored
+from robodraw.picture import filters
+from robodraw.picture.filters import Blobs
+
+# Brightness and tint are logarithms of ratios to what bare paper would show at that place.
+EDGE = 0.1  # within three pixels; the edge of a soft shadow is gentler
+DULL = -0.22  # a thing with edges all round is not paper below this brightness
+DARK = -0.6  # below this it is no shadow either
+TINTED = 0.16  # pale skin has about 0.25
+TINT_STEP = 0.08
+WIDEST_LINE = 4.0  # mm
+SMALLEST_THING = 300.0  # mm^2: two fingertips
+SHEET_PLAY = 6.0  # mm of desk that may show along an edge
+SKIN = (0.26, -0.2)  # the tint of a middling hand
+
+
+class MachineLooks(Stored):
+    """The machine as the camera saw it over the sheet, with nobody near."""
+
+    tints: list[tuple[int, int]] = []  # noqa: RUF012 (pydantic copies defaults); in steps of TINT_STEP
+    area: float = 0.0  # the most mm^2 that it covered
+
+    def shows(self, tints: NDArray[np.float32]) -> Mask:
+        """Which of these tints, (..., 2), the machine has too."""
+        table = np.zeros((64, 64), bool)
+        for cell in self.tints:
+            table[tuple(np.clip(np.add(cell, 32), 0, 63))] = True
+        cells = np.clip(_steps(tints) + 32, 0, 63)
+        return filters.dilate(table, filters.square(3))[cells[..., 0], cells[..., 1]]
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """Masks over a coarse view of the sheet."""
+
+    hidden: Mask  # wherever ink could not be read, sharp shadows included
+    solid: Mask  # wherever there surely is a thing
+    tinted: Mask
+    tints: NDArray[np.float32]  # (height, width, 2): red and blue, each against green
+
+
+class ObstacleFinder:
+    """Takes a few milliseconds a frame, so that it can watch while the machine draws."""
+
+    def __init__(self, lens: Lens, sheet: Sheet) -> None:
+        self.view = Rectifier(lens, sheet, min(1.0, 400 / max(sheet.size)))
+        self._line_share = WIDEST_LINE * camera_scale(lens, sheet) / lens.frame[0]
+        self._watched = self.view.in_frame & inside(self.view.placement, SHEET_PLAY)
+        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in self._watched.shape), indexing="ij")
+        self._terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).astype(np.float32)
+
+    def find(self, frame: Frame, inked: Mask | None = None) -> Obstacles:
+        """`inked` marks solid areas of ink, which are no obstacle."""
+        unlined = filters.closing(frame, filters.square(max(self._line_share * frame.shape[1], 3)))
+        logs = np.log(filters.blur(self.view(unlined).astype(np.float32), 0.7) + 12)
+        open_to_view = self.view.in_frame if inked is None else self.view.in_frame & ~inked
+        smooth = filters.strongest(filters.spread(logs, filters.square(3))) < EDGE
+        stretches = Blobs.of(smooth & open_to_view, connectivity=4)
+        weights = np.bincount(stretches.labels.ravel(), np.exp(-3 * filters.strongest(-logs)).ravel())
+        weights[0] = 0
+        paper = stretches.labels == weights.argmax()
+        for _ in range(2):  # the second time with the paper beyond the gantry
+            against = logs - self._paper_logs(logs, paper)
+            brightness, tints = filters.grey(against), against[..., ::2] - against[..., 1:2]
+            tint = filters.strongest(against) + filters.strongest(-against)
+            like_paper = (brightness > DULL) & (brightness < -2 * DULL) & (tint < TINTED / 2)
+            paper = stretches.mask(stretches.count(like_paper) > 0.15 * stretches.areas)
+            paper &= (tint < 1.5 * TINTED) & (brightness > 1.5 * DARK)
+        hidden = filters.opening(~paper & open_to_view, filters.square(3))
+        tinted = hidden & (tint > TINTED) & self._watched
+        return Obstacles(hidden, tinted | (hidden & (brightness < DARK) & self._watched), tinted, tints)
+
+    def strangers(self, seen: Obstacles, machine: MachineLooks, parked: Mask | None = None) -> Mask:
+        """Things that are not the machine. `parked` is where it is; without that, it may be anywhere."""
+        if parked is not None:
+            elsewhere = seen.solid & ~filters.dilate(parked, filters.square(16 * self.view.scale))
+            return self._things(elsewhere | (seen.tinted & ~machine.shows(seen.tints)))
+        everything = self._things(seen.solid)
+        if self._area(everything) > 1.3 * machine.area + 5 * SMALLEST_THING:
+            return everything
+        return self._things(seen.tinted & ~machine.shows(seen.tints))
+
+    def learn(self, frames: Sequence[Frame]) -> MachineLooks:
+        """From the machine in several poses. What never moves is desk, and could be the colour of skin."""
+        sights = [self.find(frame) for frame in frames]
+        moving = ~np.logical_and.reduce([seen.hidden for seen in sights])
+        steps = np.concatenate([_steps(seen.tints[self._things(seen.tinted & moving)]) for seen in sights])
+        cells, counts = np.unique(steps, axis=0, return_counts=True)
+        area = max(self._area(seen.solid) for seen in sights)
+        return MachineLooks(tints=cells[counts >= 20].tolist(), area=round(area))
+
+    def _paper_logs(self, logs: NDArray[np.float32], paper: Mask) -> NDArray[np.float32]:
+        """A gently curved surface through the paper's brightness, in each channel."""
+        terms, values = self._terms[::4, ::4][paper[::4, ::4]], logs[::4, ::4][paper[::4, ::4]]
+        stiffness = np.diag([1e-6, 1e-3, 1e-3, 0.01, 0.01, 0.01]) * max(len(terms), 1)
+        factors = np.linalg.solve(terms.T @ terms + stiffness, terms.T @ values).astype(np.float32)
+        return (self._terms.reshape(-1, 6) @ factors).reshape(logs.shape)
+
+    def _things(self, mask: Mask) -> Mask:
+        blobs = Blobs.of(filters.opening(mask, filters.square(5)))
+        return blobs.mask(blobs.areas >= SMALLEST_THING * self.view.scale**2)
+
+    def _area(self, mask: Mask) -> float:
+        return float(mask.sum()) / self.view.scale**2
+
+
+def _steps(tints: NDArray[np.float32]) -> NDArray[np.int64]:
+    return np.rint(tints / TINT_STEP).astype(np.int64)

@@ -1,0 +1,118 @@
+"""`robodraw continue`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from robodraw.cli.camera import CameraOption, findings_for_json, open_eye, reporting
+from robodraw.cli.shared import (
+    JsonOption,
+    MachineOption,
+    PictureArgument,
+    PortOption,
+    YesOption,
+    check_output,
+    chosen_profile,
+    console,
+    emit_json,
+    with_plan_options,
+)
+from robodraw.errors import RobodrawError
+from robodraw.options import PlanOptions
+
+if TYPE_CHECKING:
+    from robodraw.pipeline import Plan
+
+LeastFitOption = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="Refuse a start that fits the picture less well. Default: 0.6."),
+]
+
+
+@with_plan_options
+def continue_drawing(
+    picture: PictureArgument,
+    options: PlanOptions,
+    camera: CameraOption = None,
+    photo: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Instead of a camera: a photo of the whole sheet.")
+    ] = None,
+    turns: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Draw N strokes, then wait for you to draw, and so on."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write OUT.gcode, OUT.svg or OUT.json instead of drawing."),
+    ] = None,
+    least_fit: LeastFitOption = None,
+    machine: MachineOption = None,
+    port: PortOption = None,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Finish a drawing that a person began, fitting the picture to their lines."""
+    if (camera is None) == (photo is None):
+        raise RobodrawError("Say how to see the sheet: give either --camera SOURCE or --photo FILE.")
+    if turns and (photo or output):
+        raise RobodrawError("Taking turns needs the camera and the machine; leave out --photo and --output.")
+    from robodraw.camera.photo import read_photo
+    from robodraw.cli.session import attend, require_someone
+    from robodraw.export import SUFFIXES
+    from robodraw.jobs.continuing import Continuation, finish
+    from robodraw.jobs.job import Job
+    from robodraw.jobs.journal import Journal
+    from robodraw.jobs.operator import Operator
+    from robodraw.jobs.plot import plot
+    from robodraw.jobs.repair import Mender
+    from robodraw.pipeline import lay_out
+
+    if output:
+        check_output(output, SUFFIXES, picture, photo)
+    else:
+        require_someone(yes)
+    profile = chosen_profile(machine, real=output is None)
+    layout = lay_out(picture, profile, options)
+    notes = {"pen_width": layout.pen_width, "camera": camera}
+    with ExitStack() as stack:
+        mender = None
+        if camera is not None:
+            eye = stack.enter_context(open_eye(camera, profile, layout.sheet))
+            mender = Mender(eye, layout.pen_width, shared=True)
+            views, placement = [mender.preview(Operator(), parked=not profile.motion.homing)], eye.placement
+        elif photo:
+            views, placement = read_photo(photo, layout.sheet.size)
+        continuation = Continuation(layout, placement, least_fit)
+        fit = continuation.fit(views)  # before the port is opened
+        result: dict[str, object] = {"fit": fit.score, "strokes": 0}
+        if mender and not output and (fit.layers or continuation.hides(fit)):
+            link, port_name, operator = stack.enter_context(attend(profile, port, yes))
+            journal = Journal.new(profile, port_name, picture, sheet=layout.sheet, notes=notes)
+            with reporting(mender, profile), Job(link, profile, operator, journal, mender) as job:
+                job.begin(question="Look at the sheet?")
+                result["fit"] = finish(job, mender, continuation, turns).drawing.fit
+            result |= job.outcome._asdict() | findings_for_json(mender, profile)
+        else:
+            plan = continuation.plan(fit)
+            if not plan.drawing.strokes:
+                console.print("The drawing is finished; there is nothing to do.")
+            if output:
+                result |= _write(plan, output)
+            elif plan.drawing.strokes:
+                link, port_name, operator = stack.enter_context(attend(profile, port, yes))
+                journal = Journal.new(profile, port_name, picture, plan.drawing, layout.sheet, notes)
+                result |= plot(link, plan.program, profile, operator, journal)._asdict()
+    if as_json:
+        emit_json(result)
+
+
+def _write(plan: "Plan", output: Path) -> dict[str, object]:
+    from robodraw.export import export
+    from robodraw.pipeline import summarise
+
+    summary = summarise(plan.drawing, plan.program, plan.layout.profile)
+    export(plan, output)
+    console.print(f"Wrote {output}: {summary}; the fit is {plan.drawing.fit:.2f}.")
+    return {"output": output, **summary._asdict()}

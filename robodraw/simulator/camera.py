@@ -1,0 +1,123 @@
+"""A camera over the simulated machine, behind the same seam as a real one, and a pen that skips."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ImageColor
+
+from robodraw.camera.rectify import sheet_placement
+from robodraw.camera.sources import Frame
+from robodraw.drawing import Points, transform
+from robodraw.machine.sheet import Sheet
+from robodraw.render import render
+from robodraw.simulator.camera_scene import INK_SCALE, Optics, Place, Pose, Studio
+from robodraw.simulator.firmware import SimulatedMachine
+from robodraw.simulator.paper import InkRule
+
+FRAME_SECONDS = 1 / 15
+GLANCE_ZOOM = 0.25
+
+
+class SimulatedCamera:
+    """Time passes on the machine's clock. Set `hand`, `sheet_shift` and `pen_colour` to act on the scene."""
+
+    def __init__(
+        self, machine: SimulatedMachine, sheet: Sheet, pen_width: float = 0.5, optics: Optics | None = None
+    ) -> None:
+        self.machine, self.sheet, self.pen_width = machine, sheet, pen_width
+        self.hand: Callable[[], Place | None] = lambda: None  # its fingertips, in bed mm
+        self.sheet_shift: Place = (0.0, 0.0)
+        self.pen_colour = "#1c1c28"
+        self._scale = INK_SCALE * min(420 / max(sheet.size), 1)
+        self._placement = sheet_placement(sheet.size, self._scale)
+        self._random = np.random.default_rng(0)
+        self._glanced = -math.inf
+        self._edition = self._strokes_shown = self._strokes_taken = 0
+        self.new_sheet()
+        self.set_up(optics or Optics())
+
+    def set_up(self, optics: Optics) -> None:
+        """Aim the camera, or change its light."""
+        self.optics = optics
+        arm = self.machine.profile.arm is not None
+        self.studio, self._small = (Studio(optics, self.sheet, arm, zoom) for zoom in (1.0, GLANCE_ZOOM))
+        self._queue: deque[tuple[Pose, int]] = deque(maxlen=optics.lag + 1)
+        self._rendered: dict[Studio, tuple[object, Frame]] = {}
+        count = 3 * math.prod(optics.size) + 100_000
+        self._noise = np.rint(optics.noise * self._random.standard_normal(count, np.float32)).astype(np.int8)
+
+    def new_sheet(self) -> None:
+        width, height = self._placement.frame
+        self._reflected = np.ones((int(height), int(width), 3), np.float32)
+        self._strokes_shown = self._strokes_taken = len(self.machine.paper.strokes)
+        self._edition += 1
+
+    def draw_by_hand(self, strokes: Sequence[Points], width: float = 0.5, colour: str = "#303040") -> None:
+        """Put lines on the sheet, in its own millimetres."""
+        pixels = [transform(stroke, self._placement.inverse) for stroke in strokes]
+        cover = render(pixels, self._reflected.shape[1::-1], width * self._scale).darkness
+        inked = cover > 0
+        absorbed = 1 - np.array(ImageColor.getrgb(colour)[:3], np.float32) / 255
+        self._reflected[inked] = np.minimum(self._reflected[inked], 1 - cover[inked][:, None] * absorbed)
+        self._edition += 1
+
+    def now(self) -> float:
+        return self.machine.now
+
+    def read(self) -> Frame:
+        self.machine.idle(FRAME_SECONDS)
+        return self.shoot()
+
+    def shoot(self) -> Frame:
+        """A frame, for a caller that keeps the machine's clock running itself."""
+        strokes = self.machine.paper.strokes
+        self._strokes_taken = len(strokes) - self.machine.pen_is_down  # one under way is not finished
+        pose, count = self._delayed()
+        if count > self._strokes_shown:
+            to_sheet = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
+            new = [
+                transform(stroke, to_sheet) - self.sheet_shift
+                for stroke in strokes[self._strokes_shown : count]
+            ]
+            self.draw_by_hand(new, self.pen_width, self.pen_colour)
+            self._strokes_shown = count
+        return self._expose(self.studio, pose)
+
+    def glance(self) -> Frame | None:
+        """Small, and without the ink since the last full frame, so that a long rehearsal stays quick."""
+        if self.now() < self._glanced + FRAME_SECONDS:
+            return None
+        for _ in range(int(min((self.now() - self._glanced) / FRAME_SECONDS, self.optics.lag + 1))):
+            pose, _ = self._delayed()
+        self._glanced = self.now()
+        return self._expose(self._small, pose)
+
+    def _delayed(self) -> tuple[Pose, int]:
+        body, from_bed = self.machine.body, self.machine.profile.axes.from_bed
+        x, y = np.linalg.solve(from_bed[:2, :2], [body.x, body.y]).round(2).tolist()
+        self._queue.append((Pose((x, y), self.hand(), self.sheet_shift), self._strokes_taken))
+        return self._queue[0]
+
+    def _expose(self, studio: Studio, pose: Pose) -> Frame:
+        key = pose, self._edition
+        if self._rendered.get(studio, (None,))[0] != key:
+            self._rendered[studio] = key, studio.render(pose, self._reflected, self._edition)
+        clean = self._rendered[studio][1]
+        start = self._random.integers(100_000)
+        noise = self._noise[start : start + clean.size].reshape(clean.shape)
+        return np.asarray(cv2.add(clean, noise, dtype=cv2.CV_8U), np.uint8)
+
+
+def skipping(share: float, seed: int = 0, gap: float = 8.0) -> InkRule:
+    """A pen that leaves out this share of what it draws, in gaps of about `gap` mm."""
+    stretches = np.random.default_rng(seed).uniform(0.25, 1.75, (20_000, 2)) * gap * (1 / share - 1, 1)
+    changes = np.cumsum(stretches.ravel())
+
+    def takes_ink(_: Points, drawn: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return np.asarray(np.searchsorted(changes, drawn % changes[-1], "right") % 2 == 0)
+
+    return takes_ink

@@ -1,0 +1,138 @@
+"""What a webcam over the machine would see: desk, sheet, ink, gantry and hand, through a tilted lens."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.camera.rectify import sheet_placement
+from robodraw.camera.sources import Frame
+from robodraw.drawing import Points, resample, transform
+from robodraw.ink import Darkness
+from robodraw.machine.sheet import Sheet
+from robodraw.picture import filters
+
+Colour = tuple[int, int, int]
+Place = tuple[float, float]
+
+INK_SCALE = 8.0  # px/mm of the sheet's own picture, on sheets up to A3
+
+
+@dataclass(frozen=True)
+class Optics:
+    """The camera and its surroundings. The lens follows the division model, which calibration does not use."""
+
+    size: tuple[int, int] = (1920, 1080)
+    tilt: float = 20.0  # degrees from straight down
+    roll: float = 4.0  # degrees about its own axis
+    fill: float = 0.8  # of the frame, that the sheet would span if seen from straight above
+    aim: Place = (0.0, 0.0)  # mm from the sheet's middle
+    barrel: float = 0.12
+    mirrored: bool = False
+    blur: float = 0.8  # px
+    noise: float = 3.0  # grey levels
+    uneven: float = 0.35  # how much darker the worst lit part is
+    exposure: float = 1.0
+    lag: int = 2  # frames
+    paper: Colour = (242, 240, 233)
+    desk: Colour = (150, 116, 84)
+    gantry: Colour = (62, 64, 70)
+    carriage: Colour = (40, 90, 190)
+    skin: Colour = (222, 170, 140)
+
+
+class Pose(NamedTuple):
+    """Where everything that moves is, in bed millimetres."""
+
+    pen: Place
+    hand: Place | None  # its fingertips; the arm comes from the near side
+    sheet_shift: Place
+
+
+class Studio:
+    """Renders at `zoom` times the camera's size."""
+
+    def __init__(self, optics: Optics, sheet: Sheet, arm: bool, zoom: float = 1.0) -> None:
+        self._optics, self._sheet, self._arm, self._zoom = optics, sheet, arm, zoom
+        self.size = round(optics.size[0] * zoom), round(optics.size[1] * zoom)
+        self._middle, self._unit = (np.array(self.size) - 1) / 2, math.hypot(*self.size) / 2
+        self._homography = self._pinhole()
+        grid = np.stack(np.meshgrid(*map(np.arange, self.size)), axis=-1).reshape(-1, 2)
+        self._bed = self.to_bed(grid.astype(float)).astype(np.float32).reshape(*self.size[::-1], 2)
+        u, v = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in (32, 18)))
+        shade = (
+            0.25 * (u + 1) + 0.15 * (u * u + v * v) + 0.45 * np.exp(-((u + 0.3) ** 2 + (v - 0.4) ** 2) * 9)
+        )
+        self._light = cv2.resize(optics.exposure * (1 - optics.uneven * shade), self.size, interpolation=2)
+        grain = filters.blur(np.random.default_rng(0).normal(1, 0.5, (256, 256)).astype(np.float32), 1.5)
+        grain = cv2.remap(grain, self._bed * 0.5, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        self._desk = cv2.merge([grain * value for value in optics.desk])
+        self._sheet_view: tuple[object, NDArray[np.float32]] | None = None
+
+    def to_pixels(self, bed: Points) -> Points:
+        ideal = transform(bed, self._homography)
+        squared = (ideal**2).sum(axis=1, keepdims=True)
+        pixels: Points = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared)) * self._unit
+        return pixels + self._middle
+
+    def to_bed(self, pixels: Points) -> Points:
+        seen = (pixels - self._middle) / self._unit
+        ideal = seen / (1 - self._optics.barrel * (seen**2).sum(axis=1, keepdims=True))
+        return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
+
+    def render(self, pose: Pose, reflected: Darkness, edition: int) -> Frame:
+        """Without noise. `reflected` is the sheet's picture, (height, width, 3); `edition` changes with it."""
+        if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
+            self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)
+        image, optics = self._sheet_view[1].astype(np.uint8), self._optics
+        pen, corners = np.array(pose.pen), self._sheet.outline(-60)
+        if self._arm:
+            self._limb(image, np.zeros(2), pen, 18, optics.gantry)
+        else:
+            ends = [(pen[0] - 14, y) for y in (corners[:, 1].min(), corners[:, 1].max())]
+            self._limb(image, np.array(ends[0]), np.array(ends[1]), 12, optics.gantry)
+        self._limb(image, pen + np.array([-4, -8]), pen + np.array([-4, 8]), 13, optics.carriage)
+        if pose.hand:
+            tips = np.array(pose.hand)
+            self._limb(image, tips + np.array([12, -45]), tips + np.array([110, -400]), 33, optics.skin)
+            for finger in range(4):
+                tip = tips + np.array([14 * finger - 14, -3.0 * (finger - 1) ** 2])
+                self._limb(image, tip, tips + np.array([12, -45]), 7, optics.skin)
+        lit = cv2.multiply(image, cv2.merge([self._light] * 3), dtype=cv2.CV_8U)
+        return np.asarray(filters.blur(lit, max(optics.blur * self._zoom, 0.3)), np.uint8)
+
+    def _pinhole(self) -> NDArray[np.float64]:
+        """From the bed to the undistorted picture, in half diagonals."""
+        optics, focal = self._optics, 1.5
+        tilt, roll = math.radians(optics.tilt), math.radians(optics.roll)
+        turn = np.array(
+            [[math.cos(roll), -math.sin(roll), 0], [math.sin(roll), math.cos(roll), 0], [0, 0, 1]]
+        )
+        outline = self._sheet.outline()[:4]
+        span = np.ptp(outline @ turn[:2, :2], axis=0) / (np.array(self.size) / self._unit)
+        distance = focal * span.max() / optics.fill
+        x, y = outline.mean(axis=0) + optics.aim
+        look = np.array([[focal, 0, 0], [0, -focal * math.cos(tilt), 0], [0, math.sin(tilt), distance]])
+        mirror = np.diag([-1.0 if optics.mirrored else 1.0, 1, 1])
+        return np.asarray(mirror @ turn @ look @ np.array([[1, 0, -x], [0, 1, -y], [0, 0, 1]]), np.float64)
+
+    def _with_sheet(self, reflected: Darkness, shift: Place) -> NDArray[np.float32]:
+        scale = reflected.shape[1] / self._sheet.size[0]
+        to_sheet = np.linalg.inv(self._sheet.to_bed @ sheet_placement(self._sheet.size, scale).matrix)
+        to_sheet[:2, 2] -= to_sheet[:2, :2] @ shift
+        places = cv2.transform(self._bed, to_sheet[:2])
+        footprint = float(np.hypot(*np.diff(places[len(places) // 2], axis=0).T).min())
+        smooth = filters.blur(reflected, 0.35 * footprint)  # a sensor's pixel averages over its area
+        paper = cv2.remap(cv2.multiply(smooth, (*self._optics.paper, 0)), places, None, cv2.INTER_LINEAR)
+        cover = cv2.remap(np.ones(reflected.shape[:2], np.float32), places, None, cv2.INTER_LINEAR)
+        return np.asarray(paper + self._desk * (1 - cover)[..., None], np.float32).clip(0, 255)
+
+    def _limb(self, image: Frame, start: Points, end: Points, radius: float, colour: Colour) -> None:
+        """A bar with round ends."""
+        angles = np.linspace(-np.pi / 2, np.pi / 2, 9) + math.atan2(*(end - start)[::-1])
+        cap = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        outline = resample(np.vstack([end + cap, start - cap, end + cap[:1]]), radius / 3)
+        cv2.fillPoly(image, [np.rint(self.to_pixels(outline) * 16).astype(np.int32)], colour, cv2.LINE_AA, 4)
