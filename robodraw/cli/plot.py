@@ -1,7 +1,7 @@
 """`robodraw plot` and `robodraw resume`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -152,7 +152,7 @@ def _job_folder(name: str | None, port: str | None) -> Path:
 def _list(journals: list["Journal"], as_json: bool) -> None:
     from robodraw.jobs.steps import count_ink
 
-    rows = []
+    rows: list[dict[str, Any]] = []
     for journal in journals:
         record, batch = journal.record, journal.record.batches[0]
         program = journal.program(batch)

@@ -69,8 +69,11 @@ def at_terminal(yes: bool) -> Iterator["Operator"]:
         with (
             operator.attending(),
             handling("SIGTERM", lambda: signal.raise_signal(signal.SIGINT)),
-            keep.running(on_fail="pass"),  # a server or a Raspberry Pi has no way to, and does not sleep
+            keep.running(on_fail="pass") as awake,
         ):
+            # Linux with no desktop has no way to, and does not fall asleep.
+            if not awake.active and (sys.platform != "linux" or "XDG_CURRENT_DESKTOP" in os.environ):
+                console.print("Cannot keep this computer awake; turn its sleep off yourself.", style="yellow")
             yield operator
     except KeyboardInterrupt:
         raise RobodrawError("Interrupted.") from None

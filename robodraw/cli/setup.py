@@ -72,7 +72,7 @@ def setup(
         ):
             console.print(f"Connected to {job.machine.identity} as {profile.name}.")
             if not yes and not profile.arm:  # an arm's directions and reach are fixed by its maker
-                changes |= check_plotter(job)  # type: ignore[arg-type]
+                changes |= check_plotter(job)
     if changes:
         machine, path = save_changes(machine, changes)
         console.print(f"Saved what differs from {profile.name} in {path}.")

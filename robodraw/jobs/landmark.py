@@ -1,5 +1,6 @@
 """A point of the ink that a person can put the pen on, and a picture that shows it."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,12 @@ from robodraw.drawing import Drawing, Points, cut, resample
 
 _NEAR = 3.0  # mm around a landmark in which other ink would confuse
 _CANDIDATES = 150
+_CROWDED = 50  # strokes near a point, past which it is not worth a closer look
 _SIDE = 1400  # px
 
 
 def find_landmark(drawn: Drawing) -> Points:
-    """The end of a line, or a corner, with the least ink around it."""
+    """The start of a stroke that is easiest to find: a free end or a corner, with little ink around it."""
     # The last stroke is left out where possible: it may go on for a little beyond what is known.
     strokes = drawn.strokes[:-1] or drawn.strokes
     strokes = strokes[:: len(strokes) // _CANDIDATES + 1]
@@ -22,13 +24,16 @@ def find_landmark(drawn: Drawing) -> Points:
     highs = np.array([stroke.max(axis=0) for stroke in drawn.strokes]) + _NEAR
 
     def clutter(point: Points) -> float:
-        near = np.flatnonzero(((lows < point) & (point < highs)).all(axis=1))[:50]
+        near = np.flatnonzero(((lows < point) & (point < highs)).all(axis=1))
+        if len(near) > _CROWDED:
+            return math.inf
         offsets = np.vstack([resample(cut(drawn.strokes[i], 0, 1000), 0.25) for i in near]) - point
         offsets = offsets[np.hypot(*offsets.T) < _NEAR]
         # Ink to one side only has its mean away from the point; a line passing through has it on the point.
         return len(offsets) / (0.1 + float(np.hypot(*offsets.mean(axis=0))))
 
-    return min((stroke[0] for stroke in strokes), key=clutter)
+    starts: list[Points] = [stroke[0] for stroke in strokes]
+    return min(starts, key=clutter)
 
 
 def show_landmark(plan: Drawing, drawn: Drawing, landmark: Points, path: Path) -> None:
@@ -40,7 +45,7 @@ def show_landmark(plan: Drawing, drawn: Drawing, landmark: Points, path: Path) -
     def pixels(points: Points) -> list[float]:
         return list(((points - (low[0], high[1])) * (scale, -scale)).ravel().tolist())
 
-    image = Image.new("RGB", (width, height), "white")
+    image = Image.new("P", (width, height), "white")
     canvas = ImageDraw.Draw(image)
     for drawing, colour in ((plan, "#d0d0d0"), (drawn, "black")):
         for stroke in drawing.strokes:

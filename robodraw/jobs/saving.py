@@ -23,7 +23,7 @@ def save_changes(machine: str, changes: Changes) -> tuple[str, Path]:
     if path.exists():
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     else:
-        document = tomlkit.document().add("format", 1).add("extends", base)  # type: ignore[arg-type]
+        document = tomlkit.parse(f'format = 1\nextends = "{base}"\n')
     for key, value in changes.items():
         if isinstance(value, dict):
             document.setdefault(key, tomlkit.table()).update(value)

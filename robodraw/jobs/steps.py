@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +109,7 @@ def outline(program: Program, profile: Profile, sheet: Sheet | None) -> Program:
 
 def _rows(program: Program, first: int, end: int) -> Program:
     """Some steps as a program of their own, which begins with PEN_UP as each must."""
-    columns = {field.name: getattr(program, field.name) for field in dataclasses.fields(program)}
-    rows = {name: column[first:end] for name, column in columns.items() if isinstance(column, np.ndarray)}
+    columns = vars(program).items()
+    rows: dict[str, Any] = {name: rows[first:end] for name, rows in columns if isinstance(rows, np.ndarray)}
     rows["op"] = np.concatenate([np.array([Op.PEN_UP], np.uint8), rows["op"][1:]])
-    return Program(**(columns | rows))
+    return dataclasses.replace(program, **rows)

@@ -36,7 +36,8 @@ def teach_sheet(job: Job, size: tuple[float, float], inset: float) -> Sheet:
     }
     action = "Lower the pen until it just touches" if job.profile.pen.lift == "z" else "Bring the pen over"
     inside = f"the point {inset:g} mm inside both edges at " if inset else ""
-    on_sheet, touched = [], []
+    on_sheet: list[tuple[float, float]] = []
+    touched: list[tuple[float, float, float]] = []
     for asked, (name, corner) in enumerate(corners.items()):
         may_skip = len(touched) == asked
         question = f"{action} {inside}the sheet's {name} corner, then press Enter"

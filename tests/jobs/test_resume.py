@@ -73,7 +73,7 @@ def test_resume_moves_nothing_until_asked_and_loses_nothing_when_cancelled(reset
     assert bench.sim.job_seconds == seconds
     if resets:
         with Image.open(unfinished()[0].folder / "landmark.png") as picture:
-            assert (255, 0, 0) in {colour for _, colour in picture.getcolors()}
+            assert (255, 0, 0) in {colour for _, colour in picture.convert("RGB").getcolors()}
     bench.resume(Owner(bench.sim, "s"))
     assert bench.compare().right
 
