@@ -7,7 +7,7 @@ from robodraw.ink import Darkness
 from robodraw.picture import filters
 from robodraw.picture.files import Pixels
 from robodraw.picture.filters import Blobs
-from robodraw.picture.ruling import ruling
+from robodraw.picture.ruling import ruling, tell_dropped
 from robodraw.picture.specks import despeckle
 
 FAINTEST_INK = 8  # levels of 255; less is a blank page
@@ -67,6 +67,7 @@ def _with_faint_lines(contrast: Pixels, floor: float) -> Darkness:
     if crests.sum() < 4:
         return darkness
     if crests.sum() > 4 * max(crests.shape) and (rules := ruling(darkness, floor / 2)) is not None:
+        tell_dropped()
         darkness[darkness < rules + floor / 2] = 0
         crests &= darkness > 0
     peak = filters.dilate(contrast * crests, filters.square(3))

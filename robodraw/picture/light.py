@@ -37,7 +37,7 @@ def survey(pixels: Pixels, known: Mask | None = None) -> tuple[Light, Mask]:
         light = _paint_over(light, bare)
     # Closing rides on the peaks of the grain, so bring it down to the grain's middle.
     ratio = filters.grey(small) / filters.grey(light)
-    clean = bare & (ratio > np.percentile(ratio[bare], 75) - 0.06)
+    clean = bare & (np.abs(ratio - np.percentile(ratio[bare], 70, method="nearest")) < 0.05)
     gain = _paint_over(ratio, clean, sigma=6)
     light *= gain if light.ndim == 2 else gain[..., None]
     paper = ~filters.resize(desk, pixels.shape)
@@ -73,7 +73,10 @@ def _regions(unlined: Light, taken: Light) -> tuple[Mask, Mask]:
     cornered = np.bincount(others.labels[[0, 0, -1, -1], [0, -1, 0, -1]], minlength=len(wide)) > 0
     deep = others.count(filters.depth(~paper) > 0.05 * max(paper.shape)) > 0
     desk = others.mask(_along_frame(others) & (cornered & (wide | dark) | deep))
-    not_bare = others.mask(wide | dark & _along_frame(others))
+    # The soft edge of a shadow is wide too, but no darker than the paper on one side of it.
+    dimmest = filters.erode(np.where(paper[..., None], logs, np.float32(9)), filters.square(25))
+    sunk = others.count(filters.strongest(dimmest.reshape(logs.shape) - logs).reshape(paper.shape) > EDGE) > 0
+    not_bare = others.mask(wide & sunk | dark & _along_frame(others))
     bare = ~filters.dilate(not_bare, filters.square(5))
     return bare if bare.any() else paper, filters.dilate(desk, filters.square(5))
 
@@ -88,8 +91,10 @@ def _paper(logs: Light, edges: Mask, taken: Light) -> Mask:
     main = 1 + np.argmax((stretches.areas * np.exp(3 * colours.min(axis=1)))[1:])
     is_main = stretches.labels == main
     shift = colours - colours[main]
-    smooth = stretches.count(taken < 1.5 * np.median(taken[is_main]) + 0.012) > 0.5 * stretches.areas
-    drawn_on = stretches.count((taken > 0.2) & ~filters.dilate(edges, filters.square(7))) > 10
+    grain = np.median(taken[is_main])
+    smooth = stretches.count(taken < 1.5 * grain + 0.012) > 0.5 * stretches.areas
+    marked = taken > min(2 * grain + 0.04, 0.2)
+    drawn_on = stretches.count(marked & ~filters.dilate(edges, filters.square(7))) > 10
     shaded = smooth & drawn_on & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
     as_bright = shift.mean(axis=1) > -0.2
     alike = np.where(_along_frame(stretches), shaded | as_bright & smooth, as_bright)

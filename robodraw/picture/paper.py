@@ -9,7 +9,7 @@ from robodraw.picture.files import Pixels
 from robodraw.picture.filters import Blobs
 from robodraw.picture.light import Light, paper_light, survey
 from robodraw.picture.pencil import bridges, merge_overdrawn
-from robodraw.picture.ruling import ruling
+from robodraw.picture.ruling import ruling, tell_dropped
 from robodraw.picture.specks import despeckle
 
 __all__ = ["clean_paper", "paper_darkness", "paper_light"]
@@ -32,14 +32,22 @@ def clean_paper(pixels: Pixels, light: Light, paper: Mask) -> Darkness:
 
 
 def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness:
-    if not paper[::2, ::2].any():
+    if not paper.any():
         return np.zeros(paper.shape, np.float32)
     contrast, grain, strength = _smoothed(_contrast(pixels, light) * paper, paper)
+    # Close rules pass for coarse grain; only the spread among the brightest pixels is free of them.
+    fine_grain = min(grain, float(np.ptp(np.percentile(_sample(contrast, paper), [3, 25]))))
+    rules = ruling(contrast, max(GRAIN_MARGIN * fine_grain, FAINTEST_LINE)) if tidy else None
+    grain = grain if rules is None else fine_grain
     brightness = filters.grey(light)
-    dimness = np.maximum(np.float32(np.median(brightness[::2, ::2][paper[::2, ::2]])) / brightness, 1)
+    dimness = np.maximum(np.float32(np.median(_sample(brightness, paper))) / brightness, 1)
     floor = np.maximum(GRAIN_MARGIN * grain * dimness, FAINTEST_LINE)
-    rules = ruling(contrast, max(GRAIN_MARGIN * grain, FAINTEST_LINE)) if tidy else None
+    if rules is not None and pixels.ndim == 3:
+        channel = _rules_own_channel(1 - pixels / light, contrast, rules, floor)
+        if channel is not None:
+            return _darkness(pixels[..., channel], light[..., channel], paper, tidy)
     if rules is not None:
+        tell_dropped()
         floor = np.maximum(floor, floor / 2 + rules)
         strength = _strength(contrast, contrast > 1.5 * floor)
     width = filters.line_width(contrast > np.maximum(strength / 2, floor))
@@ -63,20 +71,37 @@ def _contrast(pixels: Pixels, light: Light) -> Darkness:
     return np.maximum(filters.grey(taken), 0.85 * filters.strongest(filters.blur(taken, 0.8)) - 0.05)
 
 
+def _rules_own_channel(taken: Light, contrast: Darkness, rules: Darkness, floor: Darkness) -> int | None:
+    """Coloured rules fade in the channel of their own colour. None if some of the writing would too."""
+    written = contrast > 1.5 * floor + rules
+    channel = int(np.argmin(taken[(rules > 0) & ~written].sum(axis=0)))
+    faded = filters.blur(taken[..., channel], 0.8)[written] < 0.4 * contrast[written]
+    return channel if written.any() and faded.mean() < 0.02 else None
+
+
 def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
     """The contrast, smoothed no more than its grain asks for; the grain's deviation; the ink's strength."""
     for sigma in (0.5, 0.9, 1.2, 1.6):
         contrast = filters.blur(raw, sigma)
-        sample = contrast[::2, ::2][paper[::2, ::2]]
-        low, middle = np.percentile(sample[:: 1 + len(sample) // 100_000], [10, 40])
-        bare = sample[sample < middle + 6 * (middle - low) + FAINTEST_LINE]
-        middle, high = np.percentile(bare[:: 1 + len(bare) // 100_000], [50, 80]).tolist()
-        grain = (high - middle) / 0.84
+        middle, grain = _grain(contrast, paper)
         contrast -= middle
         strength = _strength(contrast, contrast > max(5 * grain, FAINTEST_LINE))
         if strength > CLEAR_SIGNAL * grain and (strength > PENCIL or sigma > 0.5):
             break
     return contrast, grain, strength
+
+
+def _sample(plane: Darkness, paper: Mask) -> Darkness:
+    values = plane[paper]
+    return values[:: 1 + len(values) // 100_000]
+
+
+def _grain(contrast: Darkness, paper: Mask) -> tuple[float, float]:
+    """The median and the deviation of bare paper. Its bright side may be clipped, so the dark one counts."""
+    sample = _sample(contrast, paper)
+    low, middle = np.percentile(sample, [10, 40])
+    middle, high = np.percentile(sample[sample < middle + 6 * (middle - low) + FAINTEST_LINE], [50, 80])
+    return float(middle), float(high - middle) / 0.84
 
 
 def _strength(contrast: Darkness, marked: Mask) -> float:

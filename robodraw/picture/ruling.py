@@ -9,12 +9,14 @@ from robodraw.ink import Darkness, Mask
 from robodraw.picture import filters
 from robodraw.picture.filters import Blobs
 
-log = logging.getLogger(__name__)
-
 SIDE = 700
 FEWEST_RULES = 4
 SHORTEST_RULE = 0.6  # of the frame's shorter side
 DARKEST_RULE = 0.7  # of the drawing's ink; lines as dark as that are part of the drawing
+
+
+def tell_dropped() -> None:
+    logging.getLogger(__name__).info("Leaving out the paper's ruled lines.")
 
 
 def ruling(contrast: Darkness, floor: float) -> Darkness | None:
@@ -35,7 +37,6 @@ def ruling(contrast: Darkness, floor: float) -> Darkness | None:
     rules = [family for family in found if family is not None]
     if not rules:
         return None
-    log.info("Leaving out the paper's ruled lines.")
     crossings = filters.dilate(np.sum(rules, axis=0), filters.square(3))
     return filters.resize(np.minimum(crossings, 0.8 * DARKEST_RULE * ink), contrast.shape)
 

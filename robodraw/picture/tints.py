@@ -41,7 +41,7 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     calm = filters.strongest(filters.spread(pixels, filters.square(3))) <= CALM
     labels, colours = _palette(pixels, page, Blobs.of(calm & tinted, connectivity=4), broad)
     plain = (labels > 0) | calm & (contrast < PALEST_TINT)
-    if not labels.any():
+    if not labels.any() or _one_pale_ink(colours, contrast):
         return None
     nearest = filters.extend(labels, plain)
     lines, ground = _over_ground(pixels, colours[nearest].reshape(pixels.shape))
@@ -98,6 +98,13 @@ def outlined(darkness: Darkness, tints: Tints) -> Darkness:
     edges = filters.spread(tints.labels, filters.square(2 * step)) > 0
     unlined = edges & (filters.depth(darkness < 0.5) > 6 * step)
     return np.maximum(darkness, edges & filters.dilate(unlined, filters.square(13 * step)))
+
+
+def _one_pale_ink(colours: Pixels, contrast: Pixels) -> bool:
+    """Whether the tints are only shades of one pale colour, with nothing darker drawn over them."""
+    taken = colours[0] - colours[1:].astype(float)
+    hues = taken / np.linalg.norm(taken, axis=1, keepdims=True).clip(1)
+    return bool(contrast.max() < 128 and (hues @ hues[0]).min() > 0.97)
 
 
 def _chroma(pixels: Pixels) -> Pixels:

@@ -36,6 +36,14 @@ PAGES = {
     "squared": lambda: photographed(drawn(house(), page=ruled(squared=True, degrees=-12)), shadow=0.3),
     "squared on a tablet": lambda: as_bytes(drawn(house(), page=ruled(squared=True, degrees=0))),
     "broken pencil": lambda: photographed(samples.pencilled(house()), shadow=0.3),
+    "pencil in deep shadow": lambda: photographed(samples.pencilled(house()), shadow=0.55),
+    "pencil on squares in shadow": lambda: photographed(
+        drawn(house(), width=2, ink=(140,) * 3) * ruled(squared=True, colour=(185, 195, 220)) / 255,
+        shadow=0.3,
+    ),
+    "enlarged in blocks": lambda: as_bytes(
+        drawn([(line - 1.5) / 4 for line in house()], (160, 120), 1).repeat(4, axis=0).repeat(4, axis=1)
+    ),
     "blackboard": lambda: photographed(drawn(house(), ink=(235, 235, 235), page=(40, 70, 55))),
     "white on black": lambda: as_bytes(255 - CLEAN),
     "low contrast": lambda: as_bytes(drawn(house(), ink=(225, 225, 225), page=(240, 240, 240))),
