@@ -98,7 +98,7 @@ def page(trace, shared):
     print(
         f"A4 page of {len(placed)} letters: {seconds:.1f} s of CPU,"
         f" {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB at most;"
-        f" {np.isin(np.diff(owners), (0, 1)).mean():.1%} of strokes are in the same letter as the last, or the next"
+        f" {np.isin(np.diff(owners), (0, 1)).mean():.1%} of strokes are in reading order"
     )
 
 

@@ -5,6 +5,7 @@ Both networks point at one of a part's own moves, where the paper predicts a pla
 every choice is a real component at any size of picture.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -64,7 +65,8 @@ class Memory(NamedTuple):
 def pick(table: Tensor, rows: Tensor) -> Tensor:
     """`table[b, rows[b, t]]`."""
     offsets = torch.arange(len(table), device=rows.device)[:, None] * table.shape[1]
-    return table.flatten(0, 1).index_select(0, (rows + offsets).flatten()).unflatten(0, rows.shape)
+    picked = table.flatten(0, 1).index_select(0, (rows + offsets).flatten())
+    return picked.view(*rows.shape, *table.shape[2:])
 
 
 def visits_before(moves: Tensor, count: int) -> Tensor:
@@ -74,11 +76,11 @@ def visits_before(moves: Tensor, count: int) -> Tensor:
 
 
 def _heads(values: Tensor) -> Tensor:
-    return values.unflatten(2, (-1, 32)).transpose(1, 2)
+    return values.view(*values.shape[:2], -1, 32).transpose(1, 2)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    weights = (queries @ keys.mT * 32**-0.5 + bias).softmax(3)
+    weights = (queries @ keys.mT / math.sqrt(32) + bias).softmax(3)
     return (weights @ values).transpose(1, 2).flatten(2)
 
 
@@ -185,7 +187,7 @@ class Im2Seq(nn.Module):
         whole = scene.marks.sum(1, keepdim=True).to(drawn.dtype).expand_as(drawn)
         pictures = torch.stack([whole, drawn, pick(scene.spots, last).to(drawn.dtype)], 3)
         code: Tensor = self.step(pictures.view(-1, STEP_SIDE, STEP_SIDE, 3).permute(0, 3, 1, 2))
-        return code.unflatten(0, last.shape)
+        return code.view(*last.shape, -1)
 
     def view(self, encoding: Encoding, visits: Tensor, last: Tensor) -> View:
         scene = encoding.scene

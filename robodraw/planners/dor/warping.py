@@ -3,17 +3,23 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robodraw.drawing import Points
-from robodraw.jit import jit
+from robodraw.kernel import kernel
 
 TOLERANCE = 0.12  # of a glyph's longer side (a tenth of its picture): paths this close are the same order
 
 
-@jit
 def warp(first: Points, second: Points) -> tuple[float, float]:
     """The worst (discrete Frechet) and the mean (dynamic time warping) distance."""
-    worst, total = np.full(len(second), np.inf), np.full(len(second), np.inf)
+    rows = np.full((2, len(second)), np.inf)
+    _warp(first, second, rows[0], rows[1])
+    return rows[0, -1], rows[1, -1] / max(len(first), len(second))
+
+
+@kernel
+def _warp(first: Points, second: Points, worst: NDArray[np.float64], total: NDArray[np.float64]) -> None:
     for row in range(len(first)):
         worst_corner = total_corner = np.inf if row else 0.0
         worst_left = total_left = np.inf
@@ -24,4 +30,3 @@ def warp(first: Points, second: Points) -> tuple[float, float]:
             total_left = gap + min(total_corner, total_left, total[column])
             worst_corner, total_corner = worst[column], total[column]
             worst[column], total[column] = worst_left, total_left
-    return worst[-1], total[-1] / max(len(first), len(second))

@@ -95,7 +95,7 @@ def word(rng: Generator) -> Strokes:
         shift = right - left + (rng.uniform(0.5, 4) if join else rng.uniform(-1, 1.5))
         parts = [part + np.array([shift, rng.normal(0, 0.3)]) for part in parts]
         right = np.concatenate(parts)[:, 0].max()
-        if patient and form.character in "ijt" and np.ptp(parts[0][:, 1]) > 5:
+        if patient and form.character in "ijt" and len(parts) > 1 and np.ptp(parts[0][:, 1]) > 5:
             waiting.append(parts.pop())
         if join:
             end, start = strokes[-1][-1], parts[0][0]
@@ -176,7 +176,7 @@ class Characters:
         lot = rng.random()
         axis = int(rng.random() < 0.3)
         if lot < 0.3 or not self.halves[axis]:
-            return self.known[rng.integers(len(self.known))]
+            return self.known[int(rng.integers(len(self.known)))]
         if lot < 0.33:
             return self._simplified("W", rng)
         pairs = self.halves[axis]
