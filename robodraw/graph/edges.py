@@ -69,6 +69,14 @@ class Chains:
         return self.first[among] + inside
 
 
+def centred_dots(darkness: Darkness, dots: Complex, radii: Lengths) -> Complex:
+    for axis in (1, 1j):
+        across, limits = np.full(len(dots), axis, np.complex128), 2 * radii + 3
+        ahead, behind = (distances_to_edge(darkness, dots, way, limits) for way in (across, -across))
+        dots = dots + across * (ahead - behind) / 2
+    return dots
+
+
 def centred(darkness: Darkness, points: Complex, radii: Lengths, chains: Chains) -> tuple[Complex, Lengths]:
     """Skeleton pixels moved to midway between the line's two edges, and the half width there."""
     span = (2.5 + radii / 2).astype(np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from robodraw.drawing import Indices, pack, unpack
 from robodraw.graph.corners import arm_length, find_corners, rounding
-from robodraw.graph.edges import Chains, centred, distances_to_edge
+from robodraw.graph.edges import Chains, centred, centred_dots, distances_to_edge
 from robodraw.graph.graph import Graph, cut_at, joined
 from robodraw.graph.smoothing import smooth
 from robodraw.graph.topology import Clearance, clearance_at
@@ -54,7 +54,8 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
     tip = tips_of(offsets)
     inward, steps = np.tile([1, -1], len(rings)), np.repeat(np.diff(offsets) - 1, 2)
     widest = np.maximum(radii[tip], radii[tip + inward * np.minimum(steps, 2)])
-    bent = np.where(pieces.degrees[node] > 2, (widest + 2).astype(np.int64), rounding(radii[tip]))
+    degrees = pieces.degrees[node]
+    bent = np.where(degrees > 2, (widest + 2).astype(np.int64), rounding(radii[tip]) + (degrees == 2))
     bent[np.isin(node, list(tips))] *= 3
     bent = np.minimum(bent, np.maximum(steps - 1, 0) // 2) * np.repeat(~rings, 2)
     anchor = tip + inward * bent
@@ -67,6 +68,8 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
     heading *= np.exp(1j * np.clip(bend**3 / (bend**2 + BEND_NOISE**2), -MOST_BEND, MOST_BEND))
     half_width = np.minimum(radii[anchor], radii[far])
     nodes = _place_nodes(pieces, tips, darkness, points[anchor], heading, half_width)
+    if len(dots := node[steps == 0]):
+        nodes[dots] = centred_dots(darkness, nodes[dots], pieces.nodes[dots, 2])
     nodes[pieces.ends[rings, 0]] = points[offsets[:-1][rings]]
 
     owner = np.repeat(np.arange(len(rings)), np.diff(offsets))

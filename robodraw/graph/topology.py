@@ -134,7 +134,7 @@ def _absorb_tails(graph: Graph, clearance: Clearance) -> tuple[Graph, set[int]]:
             continue
         rays = [_ray(graph.leaving(arm), radius) for arm in arms[root] if arm != tail ^ 1]
         if all(
-            _angle(out, start - tip) < 0.5 and _on_ink(clearance, tip, start, 0.6 * radii[end])
+            _angle(out, start - tip) < 0.5 and _on_ink(clearance, tip, start, 0.6 * radii[end] - 0.5)
             for start, out in rays
         ):
             nodes[root] = nodes[end]
@@ -177,4 +177,5 @@ def _side(start: complex, end: complex, point: complex) -> float:
 def _on_ink(clearance: Clearance, start: complex, end: complex, depth: float) -> bool:
     count = min(math.ceil(abs(end - start)), 16) + 1
     samples = (start + (end - start) * step / count for step in range(1, count))
-    return all(clearance[round(point.imag), round(point.real)] >= depth for point in samples)
+    misses = sum(clearance[round(point.imag), round(point.real)] < max(depth, 0) for point in samples)
+    return bool(misses <= count // 8)  # a thin line's pixels do not quite cover its middle

@@ -27,7 +27,7 @@ SWELL = 0.22, 0.4  # of the line's width, likewise; a junction of even lines swe
 def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) -> list[Points]:
     """Strokes over the components of `graph`, straightened within the ink wherever the lines are rough.
 
-    Clean lines and their corners stay as they are, except for a small fillet where the pen turns at a junction.
+    Clean lines and their corners stay as they are, but for a small fillet where the pen turns at a junction.
     """
     if not strokes:
         return strokes
@@ -49,7 +49,7 @@ def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) ->
 
 
 def _roughness(path: Complex, bounds: Indices, radii: Lengths, pen: float) -> Lengths:
-    """From 0 to 1: how much a line wiggles both ways, or swells and narrows. A corner or a circle is clean."""
+    """From 0 to 1: how much a line wiggles both ways or changes in width. A corner or a circle is clean."""
     steps = np.diff(path)
     turns = np.zeros(len(path))
     turns[1:-1] = np.angle(steps[1:] * steps[:-1].conj())

@@ -17,8 +17,9 @@ RETRACE_SHARE = 0.148  # of the ink that is drawn once
 KICKS_PER_LINE, MOST_KICKS = 8, 2000
 KICK_WORK = 1_500_000  # kicks times lines; an exchange rewrites a share of the whole tour
 LOOP_ROUNDS = 2
-# Many orders take almost the same time. Where order is all there is to choose, distance breaks the tie.
-TRAVEL_TOLL = 4.0
+# Many orders take almost the same time, and a toll on distance picks the one that travels least. It must be
+# small where a lift is weighed against retracing.
+TRAVEL_TOLL, RETRACING_TOLL = 4.0, 0.1
 
 
 def route(drawing: Drawing, context: Context, *, authored: bool = False) -> Drawing:
@@ -47,7 +48,7 @@ def _reorder(
 ) -> tuple[Points, Indices]:
     """Solve the postman's problem as a tour of lines, in which a link between two lines may be inked."""
     timed = Ends.of(points, offsets, context)
-    ends = timed if retrace else replace(timed, toll=TRAVEL_TOLL / context.costs.travel_speed)
+    ends = replace(timed, toll=(RETRACING_TOLL if retrace else TRAVEL_TOLL) / context.costs.travel_speed)
     near = ends.near_pairs(np.arange(len(ends.points)), NEAR_PLACES)
     inked = inked_links(ends, near, retrace)
     choices = neighbours(ends, near, inked)
