@@ -191,7 +191,7 @@ def test_a_dexarm_is_woken_first_and_a_dropped_move_is_a_failure():
     machine.stream(program)
     sent = "\n".join(sim.lines)
     assert not re.search("G28|M889|M84", sent)
-    assert sent.count("G1 ", 0, sent.index("M1112")) <= 1  # a try at lifting the pen
+    assert sent.index("M1112") < sent.index("G1 ")
     with pytest.raises(MachineFault, match="beyond limit"):
         machine.move_to(0, 100)
 

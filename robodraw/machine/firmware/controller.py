@@ -42,6 +42,7 @@ class Controller(Session):
         self.alarm: str | None = None
         self.origin: Vector = (0.0, 0.0, 0.0)
         self.surface: Surface | None = None
+        self.greeted = contact.greeted  # as a board does that restarts whenever its port opens
         self.restarted = contact.greeted  # the firmware's count of its position had begun again
         self._known_up = False
 

@@ -22,8 +22,9 @@ class DexArm(Marlin):
         return nullcontext()  # any M84 would put it back to sleep
 
     def _home(self) -> None:
-        with suppress(MachineFault):  # it cannot lift the pen until it is awake
-            self.pen_up()
+        if any(self.position()[:2]):  # or it has not been awake since it started
+            with suppress(MachineFault):  # it may have been put to sleep since
+                self.pen_up()
         # Asking first spares the stored settings a write.
         if "pen" not in "".join(self._run("M888")).lower():
             self._run("M888 P0")
