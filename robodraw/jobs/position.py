@@ -102,7 +102,7 @@ class Locator:
             raise Declined
         self.disturb()
         if machine.can_home:
-            log.info("Homing.")
+            log.info("Homing; keep clear of the machine.")
             machine.home()
 
     def disturb(self) -> None:
@@ -123,7 +123,7 @@ class Locator:
         if self._finds_itself() or (parked and not profile.pen.touch_off):
             return ""
         asks = f"resume asks where the pen is; with --yes, first put it at {origin_in_words(profile)}."
-        if record.origin is None or getattr(self.machine, "greeted", self.machine.restarted) or parked:
+        if record.origin is None or self.machine.greeted or parked:
             return f"The machine will have lost its place, so {asks}"
         return f"Do not move the pen: the machine knows its place. If it has lost power by then, {asks}"
 

@@ -30,10 +30,10 @@ def check_plotter(job: Job) -> Changes:
     ):
         raise Declined
     job.locator.disturb()
-    if machine.alarm:
+    if homed := bool(machine.alarm):  # a locked machine does not move its pen
         job.locator.take_origin("Go on?")
     _check_pen(job)
-    if machine.can_home:
+    if machine.can_home and not homed:
         job.locator.take_origin("Go on?")
     _check_axes(job)
     if not machine.can_home:
