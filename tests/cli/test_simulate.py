@@ -85,7 +85,7 @@ document.body.dataset.result = JSON.stringify([seen, play.textContent, document.
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 def test_the_players_slider_moves_through_the_plot_and_a_file_name_stays_text(cli, tmp_path):
     name = "a &amp; $data.svg" if os.name == "nt" else "<img src=x onerror=alert(1)> $data.svg"
-    cli("simulate", svg('<path d="M0 209 H290 V10 H0 V200"/>', name), "-o", "a.html", "--pen-width", "3mm")
+    cli("simulate", svg('<path d="M0 209 H290 V10 H0 V200"/>', name), "-o", "a.html", "--pen-width", "12mm")
     Path("probe.html").write_text(Path("a.html").read_text() + PROBE)
     flags = (
         "--headless --disable-gpu --disable-background-networking --disable-component-update --no-first-run"
