@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding as llvm
+import llvmlite.binding as llvm  # type: ignore[import-untyped]
 import numpy as np
 
 from robodraw import storage
@@ -59,7 +59,9 @@ class _Kernel:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        from robodraw.jit import numba
+        import numba
+
+        import robodraw.jit  # noqa: F401  (it tells the user why the first run is slow)
 
         return numba.njit(error_model="numpy", forceinline=True, _nrt=False, no_cpython_wrapper=True)(
             self.function
@@ -100,18 +102,18 @@ class _Kernel:
         native.engine = engine  # which owns the code's memory
         return cast(Callable[..., Any], native)
 
-    def _compile(self, signature: str, result: type | None, types: list[type]) -> bytes:
+    def _compile(self, signature: str, result: Any, types: list[Any]) -> bytes:
         """An object file; empty if the code calls on numba's runtime, as it does wherever it might raise."""
-        from robodraw.jit import numba
+        import numba
 
-        @numba.extending.intrinsic
         def pointer(_: object, address: object) -> object:
             def lower(context: Any, builder: Any, _: object, arguments: list[object]) -> object:
                 return builder.inttoptr(arguments[0], context.get_value_type(numba.types.voidptr))
 
             return numba.types.voidptr(address), lower
 
-        scope = {"call": self._dispatcher, "array": numba.carray, "pointer": pointer, "np": np}
+        scope = {"call": self._dispatcher, "array": numba.carray, "np": np}
+        scope["pointer"] = numba.extending.intrinsic(pointer)
         exec(
             f"def entry({', '.join(f'v{index}' for index in range(len(types)))}): return call{signature}",
             scope,

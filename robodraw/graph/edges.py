@@ -66,7 +66,7 @@ class Chains:
         inside = np.where(
             self.ring[among], place % np.maximum(last, 1), np.minimum(np.maximum(place, 0), last)
         )
-        return self.first[among] + inside
+        return np.asarray(self.first[among] + inside)
 
 
 def centred_dots(darkness: Darkness, dots: Complex, radii: Lengths) -> Complex:

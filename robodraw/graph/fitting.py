@@ -22,7 +22,7 @@ def fit_curves(graph: Graph, tips: set[int], darkness: Darkness, clearance: Clea
     pixels, offsets = pack(graph.components)
     radii = clearance_at(clearance, pixels)
     rings = (graph.ends[:, 0] == graph.ends[:, 1]) & (graph.degrees[graph.ends[:, 0]] == 2)
-    rings &= np.array([node not in tips for node in graph.ends[:, 0].tolist()])
+    rings &= (np.diff(offsets) > 1) & np.array([node not in tips for node in graph.ends[:, 0].tolist()])
     chains = Chains(offsets, rings)
     points, half_widths = centred(darkness, as_complex(pixels), radii, chains)
     corners = find_corners(points, radii, chains)
@@ -110,7 +110,7 @@ def _place_nodes(
     limits[ends] = np.abs(starts[ends] - anchors[loose]) + 2 * radii[loose] + 2
     starts[ends], directions[ends] = anchors[loose], headings[loose]
     reach = distances_to_edge(darkness, starts, directions, limits + margins) - margins
-    return starts + directions * np.maximum(reach, 0)
+    return np.asarray(starts + directions * np.maximum(reach, 0))
 
 
 def _smooth_pieces(points: Complex, radii: Lengths, offsets: Indices, rings: Flags) -> list[Complex]:

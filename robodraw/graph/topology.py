@@ -20,7 +20,7 @@ TAIL_RADII = 7.0
 
 def clearance_at(clearance: Clearance, points: Points) -> NDArray[np.float64]:
     columns, rows = np.rint(points).astype(np.int64).T
-    return clearance[rows, columns].astype(np.float64)
+    return np.asarray(clearance[rows, columns], np.float64)
 
 
 def tidy(graph: Graph, clearance: Clearance) -> tuple[Graph, set[int]]:
@@ -130,7 +130,7 @@ def _absorb_tails(graph: Graph, clearance: Clearance) -> tuple[Graph, set[int]]:
         if others or len(arms[root]) != 3 or root in tips:
             continue
         tip, radius = complex(*nodes[end]), radii[root]
-        if len(graph.components[tail // 2]) - 1 > TAIL_RADII * radius:
+        if len(graph.components[tail // 2]) - 1 > TAIL_RADII * max(radius, 1.25):
             continue
         rays = [_ray(graph.leaving(arm), radius) for arm in arms[root] if arm != tail ^ 1]
         if all(

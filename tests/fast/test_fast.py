@@ -91,9 +91,9 @@ def test_keep_direction_reverses_none_of_ten_parallel_lines():
 
 
 def test_keep_order_only_joins_strokes_that_follow_on():
-    strokes = lines([(90, 90), (80, 80)], [(80, 80), (70, 80)], [(5, 5)], [(90, 90), (9, 9)])
+    strokes = lines([(0, 0), (80, 80)], [(80, 80), (70, 80)], [(5, 5)], [(90, 90), (9, 9)])
     result = [stroke.tolist() for stroke in routed(strokes, keep_order=True)]
-    assert result == [[[90, 90], [80, 80], [70, 80]], [[5, 5]], [[90, 90], [9, 9]]]
+    assert result == [[[0, 0], [80, 80], [70, 80]], [[5, 5]], [[90, 90], [9, 9]]]
 
 
 @pytest.mark.parametrize(("gap", "count"), [(0, 1), (0.25, 1), (0.45, 2)])

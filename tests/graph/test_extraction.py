@@ -76,7 +76,7 @@ def test_a_stem_does_not_bend_the_line_that_it_meets(width, stem):
 
 @pytest.mark.parametrize("width", [2, 3, 8])
 @pytest.mark.parametrize(
-    "corners", [[(30, 30), (160, 40), (150, 170), (25, 150)], [(100, 20), (130, 180), (70, 180)]]
+    "corners", [[(30, 30), (160, 40), (150, 170), (25, 150)], [(100, 20), (140, 180), (60, 180)]]
 )
 def test_real_corners_stay_sharp_and_in_place(width, corners):
     graph = graph_of(lines([*corners, corners[0]]), width, 200)

@@ -19,7 +19,7 @@ WIGGLE_SPAN, SWELL_SPAN = 6.0, 14.0  # to each side, over which roughness is jud
 LEAST_ROOM = 0.4  # under a half, so that lines which met still touch on paper
 
 INK_ROOM = 0.8  # of the distance from the centre line to the edge of the ink
-MOST_PIXELS = 1.3  # that the pen may stray from a hairline, however wide the pen is
+MOST_PIXELS = 1.0  # that the pen may stray from a hairline, however wide the pen is
 WIGGLE = 0.2, 0.6  # radians turned each way within the span: from clean to rough
 SWELL = 0.22, 0.4  # of the line's width, likewise; a junction of even lines swells by about 0.25
 

@@ -28,7 +28,7 @@ def greedy_tour(ends: Ends, neighbours: Neighbours) -> Indices:
     entries, onward = [ends.finish], mates.tolist()
     for _ in range(count // 2 - 1):
         entries.append(onward[entries[-1] ^ 1])
-    return (np.array(entries)[:, None] ^ np.array([0, 1])).ravel()
+    return np.column_stack([entries, np.array(entries) ^ 1]).ravel()
 
 
 @kernel

@@ -39,7 +39,7 @@ class Neighbours(NamedTuple):
 
 def pair_keys(a: Indices, b: Indices) -> Indices:
     """One number for each pair of ends, whichever comes first."""
-    return np.minimum(a, b) << 32 | np.maximum(a, b)
+    return np.asarray(np.minimum(a, b) << 32 | np.maximum(a, b))
 
 
 def inked_links(ends: Ends, near: tuple[Indices, Indices], retrace: bool) -> Links:
@@ -91,7 +91,8 @@ def find_links(inked: Links, a: Indices, b: Indices) -> Indices:
 
 
 def link_seconds(ends: Ends, inked: Links, a: Indices, b: Indices) -> Seconds:
-    return np.minimum(np.append(inked.seconds, np.inf)[find_links(inked, a, b)], ends.lifting(a, b))
+    rows = find_links(inked, a, b)
+    return np.where(rows < 0, ends.lifting(a, b), np.append(inked.seconds, 0)[rows])
 
 
 def neighbours(ends: Ends, near: tuple[Indices, Indices], inked: Links) -> Neighbours:

@@ -33,7 +33,7 @@ def route(drawing: Drawing, context: Context, *, authored: bool = False) -> Draw
     points, offsets = _without_repeats(*pack(drawing.strokes))
     if options.keep_order:
         firsts = 2 * np.arange(len(offsets) - 1)
-        lifted = ~Ends.of(points, offsets, context).touch(firsts - 1, firsts)
+        lifted = ~Ends.of(points, offsets, context).touch(firsts - 1, firsts) | (firsts == 0)
         points, offsets = _assemble(points, offsets, firsts, lifted)
     else:
         retrace = not authored if options.retrace is None else options.retrace
