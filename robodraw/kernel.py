@@ -114,10 +114,8 @@ class _Kernel:
 
         scope = {"call": self._dispatcher, "array": numba.carray, "np": np}
         scope["pointer"] = numba.extending.intrinsic(pointer)
-        exec(
-            f"def entry({', '.join(f'v{index}' for index in range(len(types)))}): return call{signature}",
-            scope,
-        )
+        parameters = ", ".join(f"v{index}" for index in range(len(types)))
+        exec(f"def entry({parameters}): return call{signature}", scope)
         kinds = {None: numba.void, ctypes.c_int64: numba.int64, ctypes.c_double: numba.float64}
         compile_as = numba.cfunc(kinds[result](*(kinds[kind] for kind in types)), forceinline=True)
         compiled = compile_as(scope["entry"])
@@ -127,11 +125,9 @@ class _Kernel:
         passes.add_global_dead_code_eliminate_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
         needs = [function.name for function in module.functions if function.is_declaration]
-        return (
-            b""
-            if any(name.startswith(("numba", "NRT")) for name in needs)
-            else bytes(machine.emit_object(module))
-        )
+        if any(name.startswith(("numba", "NRT")) for name in needs):
+            return b""
+        return bytes(machine.emit_object(module))
 
 
 def _flatten(argument: object, values: list[int | float]) -> str:
@@ -157,8 +153,9 @@ def _cache_folder(package: Path) -> Path:
     """Where numba would keep its own cache."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "robodraw", package.name)
-    if os.access(package, os.W_OK):
-        return package / "__pycache__"
+    beside = package / "__pycache__"
+    if os.access(beside if beside.is_dir() else package, os.W_OK):
+        return beside
     import platformdirs
 
     return platformdirs.user_cache_path("robodraw") / package.name

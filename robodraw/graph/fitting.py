@@ -49,29 +49,15 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
     packed = np.concatenate(pieces.components)
     points, radii = as_complex(packed[:, :2]), np.maximum(packed[:, 2], 0.5)
 
-    # Thinning bends each arm near its node, so the arm is read from `anchor` on and then run straight in.
-    node = pieces.ends.ravel()
-    tip = tips_of(offsets)
-    inward, steps = np.tile([1, -1], len(rings)), np.repeat(np.diff(offsets) - 1, 2)
-    widest = np.maximum(radii[tip], radii[tip + inward * np.minimum(steps, 2)])
-    degrees = pieces.degrees[node]
-    bent = np.where(degrees > 2, (widest + 2).astype(np.int64), rounding(radii[tip]) + (degrees == 2))
-    bent[np.isin(node, list(tips))] *= 3
-    bent = np.minimum(bent, np.maximum(steps - 1, 0) // 2) * np.repeat(~rings, 2)
-    anchor = tip + inward * bent
-    far = tip + inward * np.minimum(bent + arm_length(radii[anchor]), steps - bent // 2)
-    heading = unit(points[anchor] - points[far])
-    # On a curve, the direction goes on changing between where it was read and the node.
-    beyond = 2 * np.abs(far - tip) - bent
-    further = tip + inward * np.minimum(beyond, steps)
-    bend = np.angle(heading * (points[far] - points[further]).conj()) * (beyond < steps - bent)
-    heading *= np.exp(1j * np.clip(bend**3 / (bend**2 + BEND_NOISE**2), -MOST_BEND, MOST_BEND))
-    half_width = np.minimum(radii[anchor], radii[far])
+    node, tip = pieces.ends.ravel(), tips_of(offsets)
+    bent = _bent_points(pieces, tips, radii, offsets) * np.repeat(~rings, 2)
+    anchor, heading, half_width = _read_arms(points, radii, offsets, bent)
     nodes = _place_nodes(pieces, tips, darkness, points[anchor], heading, half_width)
-    if len(dots := node[steps == 0]):
+    if len(dots := pieces.ends[np.diff(offsets) == 1, 0]):
         nodes[dots] = centred_dots(darkness, nodes[dots], pieces.nodes[dots, 2])
     nodes[pieces.ends[rings, 0]] = points[offsets[:-1][rings]]
 
+    # Each arm runs straight from its anchor to its node.
     owner = np.repeat(np.arange(len(rings)), np.diff(offsets))
     index = np.arange(len(points))
     for side, near in enumerate([index < anchor[::2][owner], index > anchor[1::2][owner]]):
@@ -83,6 +69,38 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
             nodes[first] = curve[0]
         curve[0], curve[-1] = nodes[first], nodes[last]
     return Graph(as_points(nodes), [as_points(curve) for curve in curves], pieces.ends)
+
+
+def _arms(offsets: Indices) -> tuple[Indices, Indices, Indices]:
+    """For each end of each piece: its point, the step that leads into the piece, and how many steps fit."""
+    return tips_of(offsets), np.tile([1, -1], len(offsets) - 1), np.repeat(np.diff(offsets) - 1, 2)
+
+
+def _bent_points(pieces: Graph, tips: set[int], radii: Lengths, offsets: Indices) -> Indices:
+    """How many points of each arm thinning has pulled out of line, counted from its node."""
+    tip, inward, steps = _arms(offsets)
+    node = pieces.ends.ravel()
+    degrees = pieces.degrees[node]
+    widest = np.maximum(radii[tip], radii[tip + inward * np.minimum(steps, 2)])
+    bent = np.where(degrees > 2, (widest + 2).astype(np.int64), rounding(radii[tip]) + (degrees == 2))
+    bent[np.isin(node, list(tips))] *= 3  # the arms of a sharp turn part slowly
+    return np.asarray(np.minimum(bent, np.maximum(steps - 1, 0) // 2))
+
+
+def _read_arms(
+    points: Complex, radii: Lengths, offsets: Indices, bent: Indices
+) -> tuple[Indices, Complex, Lengths]:
+    """Each arm's first sound point (its anchor), its direction from there to the node, and its half width."""
+    tip, inward, steps = _arms(offsets)
+    anchor = tip + inward * bent
+    reach = np.minimum(bent + arm_length(radii[anchor]), steps - bent // 2)
+    beyond = 2 * reach - bent
+    far, further = tip + inward * reach, tip + inward * np.minimum(beyond, steps)
+    heading = unit(points[anchor] - points[far])
+    # On a curve, the direction goes on changing between where it was read and the node.
+    bend = np.angle(heading * (points[far] - points[further]).conj()) * (beyond < steps - bent)
+    heading *= np.exp(1j * np.clip(bend**3 / (bend**2 + BEND_NOISE**2), -MOST_BEND, MOST_BEND))
+    return anchor, heading, np.minimum(radii[anchor], radii[far])
 
 
 def _place_nodes(

@@ -45,7 +45,8 @@ def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) ->
     lines, line_offsets = pack(graph.components)
     corners = lines[np.setdiff1d(corners_of(lines), tips_of(line_offsets))]
     spread = np.maximum(SPREAD * rough, FILLET * ~np.isin(path, as_complex(corners)))
-    return unpack(as_points(smooth(path, bounds, room, spread * pen, PULL * rough * pen, rounds=12)), bounds)
+    curve = smooth(path, bounds, room, spread * pen, PULL * rough * pen, rounds=12)
+    return unpack(np.clip(as_points(curve), -0.5, np.array(target.size) - 0.5), bounds)
 
 
 def _roughness(path: Complex, bounds: Indices, radii: Lengths, pen: float) -> Lengths:
