@@ -1,7 +1,8 @@
 """Divide a picture into the parts that the networks order: writing into glyphs, sketches into regions."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+import cv2
 import numpy as np
 
 from robodraw.drawing import Indices
@@ -9,16 +10,21 @@ from robodraw.ink import Mask
 from robodraw.options import Script
 from robodraw.planners.dor import writing
 from robodraw.planners.dor.components import Lines
-from robodraw.planners.dor.page import Page, weighted_median
+from robodraw.planners.dor.page import Page, grouped, weighted_median
 
-WHOLE, REGION = 100, 40  # the most components in a picture that is taken whole, and in a region of one
+WHOLE, REGION = 100, 48  # the most components in a picture that is taken whole, and in a region of one
 CHINESE = 2.5  # `writing.crossings` from which a line is not Latin
+FINE = 80  # line widths across, from which a picture is more than a glyph as people write one
+MAP_SIDE, MAP_PEN = 200, 4  # lines that merge on such a map belong to one object
+
+Kind = Literal["writing", "figure", "scene"]  # a figure is a drawing that is taken whole
 
 
 class Passage(NamedTuple):
-    """Parts that belong together. Writing keeps their order; a sketch's regions may be drawn in any."""
+    """Parts, grouped into objects. Writing keeps their order; a scene's may be drawn in any."""
 
-    parts: list[Indices]
+    objects: list[list[Indices]]
+    kind: Kind
     script: Script
 
 
@@ -26,9 +32,12 @@ def lay_out(lines: Lines, script: Script) -> list[Passage]:
     page, everything = Page.of(lines), np.arange(len(lines.chains))
     if script != "sketch" and (passages := _read(page, everything, script)):
         return passages
-    if len(everything) <= WHOLE:
-        return [Passage([everything], script)]
-    return [Passage(_regions(page, everything), "sketch")]
+    if len(everything) > WHOLE:
+        return [_scene(page, everything)]
+    side = page.extent(everything).max()
+    intricate = side > FINE * lines.graph.line_width and page.ink.sum() > 4 * side
+    is_figure = script == "sketch" or (script == "auto" and intricate)
+    return [Passage([[everything]], "figure" if is_figure else "writing", script)]
 
 
 def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
@@ -54,14 +63,14 @@ def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
     written |= (heights < 1.7 * usual) & [len(row) <= WHOLE for row in rows]  # a paragraph's last word
     find = writing.find_characters if script == "cjk" else writing.find_letters
     passages = [
-        Passage([part for glyph in find(page, row) for part in _regions(page, glyph, WHOLE)], script)
+        Passage([_regions(page, glyph, WHOLE) for glyph in find(page, row)], "writing", script)
         if text
-        else Passage(_regions(page, row), "sketch")
+        else _scene(page, row)
         for row, text in zip(rows, written, strict=True)
     ]
     if tall.any():
-        passages.append(Passage(_regions(page, everything[tall]), "sketch"))
-    return passages if sum(len(passage.parts) for passage in passages) > 1 else []
+        passages.append(_scene(page, everything[tall]))
+    return passages if sum(len(passage.objects) for passage in passages) > 1 else []
 
 
 def _is_writing(page: Page, row: Indices) -> bool:
@@ -84,7 +93,7 @@ def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:
     if len(rows) == 1:
         return bool(len(page.ink) <= 12 and (widths[0] < 3 * heights[0] or inks[0] < 0.9 * total))
     full = written & (inks > 1.5 * widths) & (heights > 0.4 * heights.max())
-    if np.ptp(page.points, axis=(0, 1)).max() > 80 * page.lines.graph.line_width:  # too fine for one glyph
+    if np.ptp(page.points, axis=(0, 1)).max() > FINE * page.lines.graph.line_width:
         return bool(inks[full].sum() < 0.6 * total)
     return bool(
         inks[full].sum() < 0.85 * total
@@ -93,7 +102,21 @@ def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:
     )
 
 
-def _regions(page: Page, members: Indices, most: int = REGION) -> list[Indices]:
+def _scene(page: Page, members: Indices) -> Passage:
+    """An object is what lies close together, with all that it encloses."""
+    curves = [page.lines.graph.components[member] for member in members]
+    points = np.concatenate(curves)
+    low, scale = points.min(axis=0), (MAP_SIDE - 1) / max(np.ptp(points, axis=0).max(), 1)
+    mapped = [((curve[[*range(0, len(curve), 8), -1]] - low) * scale).astype(np.int32) for curve in curves]
+    canvas = np.zeros((MAP_SIDE, MAP_SIDE), np.uint8)
+    cv2.polylines(canvas, mapped, False, (1,), MAP_PEN)
+    cv2.fillPoly(canvas, cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], (1,))
+    columns, rows = np.array([curve[0] for curve in mapped]).T
+    labels = np.asarray(cv2.connectedComponents(canvas)[1], np.int64)[rows, columns]
+    return Passage([_regions(page, group, REGION) for group in grouped(members, labels)], "scene", "sketch")
+
+
+def _regions(page: Page, members: Indices, most: int) -> list[Indices]:
     """Halve a sketch until its regions are small enough, keeping shapes whole, or failing that, lines."""
     if len(members) <= most:
         return [members]

@@ -27,6 +27,7 @@ class Scene:
     script: Tensor  # (B,)
     scale: Tensor  # (B,) pixels in one unit
     points: Tensor  # (B, N, P, 2)
+    lengths: Tensor  # (B, N)
     tokens: Tensor  # (B, N, TOKEN_FEATURES) each component by itself
     relations: Tensor  # (B, N, N, RELATION_FEATURES) how one component lies to another
     links: Tensor  # (B, 2N + 1, 2N, LINK_FEATURES) how a move would follow the last one
@@ -98,6 +99,7 @@ def _describe(
         script,
         scale.flatten(),
         points,
+        length,
         torch.cat([token.reshape(*present.shape, -1).float() for token in tokens], 2),
         _relations(points, chord, boxes, touches, same),
         links,

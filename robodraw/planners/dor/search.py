@@ -16,7 +16,8 @@ from robodraw.planners.dor.scene import Scene, make_scene
 from robodraw.planners.dor.warping import TOLERANCE, warp
 
 BATCH_PAIRS = 80_000  # of components, which is what memory grows with
-THRIFT = 4.0  # log odds that a large sketch gives up to save a second of machine time
+DITHER_SECONDS = 0.5  # added to each retrace, or beams would put off a lift by going to and fro
+HOPELESS = 5  # log odds behind the best beam
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Search:
     beams: int = 8
     correct: bool = True  # False leaves out Seq2Order, for the ablation
     retrace: bool = True
-    costs: MoveCosts | None = None  # weigh machine time against likeness
+    costs: MoveCosts | None = None
+    thrift: float = 0  # the log odds that are given up to save a second of machine time
 
 
 class Order(NamedTuple):
@@ -45,7 +47,7 @@ def find_orders(
                 chosen, [SCRIPTS.index(scripts[i]) for i in batch], network.config.side, device
             )
             for index, beams in zip(batch, _beam_search(network, scene, search), strict=True):
-                orders[index] = beams[0] if search.costs else _consensus(outlines[index], beams)
+                orders[index] = beams[0] if search.thrift else _consensus(outlines[index], beams)
     return [orders[index] for index in range(len(outlines))]
 
 
@@ -72,7 +74,6 @@ def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]
     wanted = scene.wanted.sum(1)[:, None, None]
     ration = wanted + (wanted // 2 + 3) * search.retrace
     ended = torch.arange(stop + 1, device=last.device).ne(stop) * float(NEVER)
-    prices = _prices(scene, search.costs) if search.costs else None
     for step in range(int(ration.max()) + 1):
         view = im2seq.view(encoding, visits[..., :stop], last)
         if memory is None:
@@ -84,10 +85,10 @@ def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]
         again = view.undrawn.repeat_interleave(2, 2) == 0
         permitted[..., :stop] &= ~again | (step + view.undrawn.sum(2, keepdim=True) < ration)
         lifts = ~pick(scene.joined, last)
-        if prices is None:
-            lifts |= lifting > 0
+        if search.costs and search.thrift:
+            scores[..., :stop] -= search.thrift * _wasted_seconds(scene, search.costs, last, again)
         else:
-            scores[..., :stop] -= pick(prices[0], last) + again * prices[1]
+            lifts |= lifting > 0
         scores = torch.where(visits[..., stop:] > 0, ended, scores.masked_fill(~permitted, NEVER))
         totals, best = (totals[..., None] + scores).flatten(1).topk(search.beams)
         parents, last = best // (stop + 1), best % (stop + 1)
@@ -95,26 +96,25 @@ def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]
         history = torch.cat([pick(history, parents), torch.cat([last[..., None], lifted], 2)[:, :, None]], 2)
         visits = pick(visits, parents).scatter_add(2, last[..., None], totals.new_ones((*shape, 1)))
         hidden = pick(hidden, parents)
-        # A beam that lags far behind a finished one cannot matter any more.
-        if ((last == stop) | (totals < totals[:, :1] - 5)).all():
+        if ((last == stop) | (totals < totals[:, :1] - HOPELESS)).all():
             break
     return [
         [
             Order([m for m, _ in steps if m < stop], [bool(lift) for m, lift in steps if m < stop], total)
             for steps, total in zip(beams, sums, strict=True)
-            if steps[-1][0] == stop and total >= sums[0] - 5
+            if steps[-1][0] == stop and total >= sums[0] - HOPELESS
         ]
         for beams, sums in zip(history.tolist(), totals.tolist(), strict=True)
     ]
 
 
-def _prices(scene: Scene, costs: MoveCosts) -> tuple[Tensor, Tensor]:
-    """In log odds: getting from each move to each other one, and drawing each a second time."""
+def _wasted_seconds(scene: Scene, costs: MoveCosts, last: Tensor, again: Tensor) -> Tensor:
+    """(B, beams, 2N): what each move would spend on lifting, travelling and drawing a line again."""
     scale = scene.scale[:, None, None]
-    gaps = scene.links[..., :2].norm(dim=3) * scale
-    travel = costs.lift_seconds + gaps / costs.travel_speed + (gaps / costs.acceleration).sqrt()
-    lengths = scene.points.diff(dim=2).norm(dim=3).sum(2).repeat_interleave(2, 1)[:, None] * scale
-    return THRIFT * travel * ~scene.joined, THRIFT * lengths / costs.draw_speed
+    gaps = pick(scene.links, last)[..., :2].norm(dim=3) * scale
+    jumps = costs.lift_seconds + gaps / costs.travel_speed + (gaps / costs.acceleration).sqrt()
+    retraces = scene.lengths.repeat_interleave(2, 1)[:, None] * scale / costs.draw_speed
+    return jumps * ~pick(scene.joined, last) + (2 * retraces + DITHER_SECONDS) * again
 
 
 def _consensus(outline: Outline, beams: list[Order]) -> Order:
