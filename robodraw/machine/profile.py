@@ -18,6 +18,7 @@ from robodraw.machine.stored import Positive, Stored, explain
 from robodraw.units import parse_paper
 
 REFERENCE = "grbl-servo"
+LOWERING_STEPS = 8  # in which a servo goes down slowly
 
 Seconds = Annotated[float, Field(ge=0, le=10)]
 Dialect = Literal["grbl", "grbl-0.9", "grblhal", "fluidnc", "drawcore", "marlin", "uarm", "dexarm", "mirobot"]
@@ -101,6 +102,7 @@ class PenLift(Stored):
     up_seconds: Seconds = 0.0  # the wait after each pen move
     down_seconds: Seconds = 0.0
     lowering_seconds: Seconds = 0.0  # spread the way down over this long, so that the pen lands softly
+    firmware_seconds: Seconds = 0.0  # that the firmware itself spends on each pen command; for timing
     servo: int = Field(0, ge=0)  # the P of M280
     feed: Positive = 1000  # mm/min, of Z
     acceleration: Positive | None = None  # mm/s^2, of Z, where it differs from X and Y
@@ -176,7 +178,10 @@ class Profile(Stored):
         """How long the pen takes to go up, and to go down, waits included."""
         pen = self.pen
         if pen.lift != "z":
-            return pen.up_seconds, pen.lowering_seconds + pen.down_seconds
+            lowering = pen.lowering_seconds + pen.firmware_seconds * (
+                LOWERING_STEPS if pen.lowering_seconds else 1
+            )
+            return pen.firmware_seconds + pen.up_seconds, lowering + pen.down_seconds
         distance, acceleration = abs(pen.up - pen.down), pen.acceleration or self.motion.acceleration
         peaks = (min(feed / 60, math.sqrt(distance * acceleration)) for feed in (pen.feed, pen.lowering_feed))
         rising, falling = (distance / peak + peak / acceleration for peak in peaks)

@@ -79,7 +79,7 @@ def test_an_alarm_is_reported_and_unlocked_only_when_asked():
     sim.record, sim.settings[22] = True, 1
     machine = connect(sim.open(), PROFILE)
     assert "homed" in machine.alarm
-    with pytest.raises(MachineFault, match="locked"):
+    with pytest.raises(MachineFault, match="alarm"):
         machine.pen_up()
     assert "$X" not in sim.lines
     machine.unlock()

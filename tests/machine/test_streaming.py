@@ -3,6 +3,7 @@ import re
 import signal
 import tracemalloc
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -46,7 +47,7 @@ def test_a_pen_found_down_is_lifted_before_any_move(name):
 @pytest.mark.parametrize("name", ["grbl-servo", "marlin-servo"])
 def test_a_slow_servo_draws_whole_lines_only_if_it_is_waited_for(name):
     for wait, whole in ((0.3, True), (0.1, False)):
-        waits = {"pen": {"up_seconds": wait, "down_seconds": wait}}
+        waits = {"pen": {"up_seconds": wait, "down_seconds": wait, "firmware_seconds": 0}}
         sim, machine, strokes, program = rig(name, waits, pen_seconds=0.3)
         machine.stream(program)
         assert (farthest(strokes, sim.paper.strokes) < 0.03) == whole
@@ -88,6 +89,13 @@ def test_pausing_anywhere_leaves_no_gap_no_stray_ink_and_nothing_drawn_twice(nam
     assert pauses > 3
     assert_same_ink([stroke for stroke in sim.paper.strokes if stroke.any()], strokes, 0.05)
     assert length(sim.paper.strokes) < length(strokes) + 0.2 * pauses
+
+
+def test_marlin_is_waited_for_between_strokes_where_it_can_be():
+    sim, machine, *_ = rig("ender3")
+    machine.stream(program_of([np.array([[5, y], [9, y], [15, y]]) for y in range(5, 105)], sim.profile))
+    before_waits = [line for line, after in pairwise(sim.lines[20:]) if "M400" in after]
+    assert len(before_waits) > 30 and not any("G1 X" in line for line in before_waits)
 
 
 def test_a_stop_in_a_long_slow_move_is_a_real_time_hold():
@@ -242,6 +250,15 @@ def test_motors_stay_powered_through_a_pen_change(name):
     assert seen == [("red", True, False)]
     assert_same_ink(sim.paper.strokes, strokes)
     assert name != "grbl-servo" or sim.settings[1] == 25
+
+
+@pytest.mark.parametrize("name", ["grbl-servo", "marlin-servo"])
+@pytest.mark.parametrize("kind", ["reset", "alarm"])
+def test_a_position_lost_while_stopping_is_no_pause(name, kind):
+    sim, machine, _, program = rig(name)
+    with pytest.raises(MachineFault) as raised:
+        machine.stream(program, lambda progress: progress > 4 and not sim.inject(Fault(kind, 1)))
+    assert not raised.value.position_kept
 
 
 def test_a_restart_during_a_pause_is_noticed():

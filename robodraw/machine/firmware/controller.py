@@ -177,7 +177,10 @@ class Controller(Session):
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
         lines = self._writer().lines(program, (x, y), start, end, longest)
-        line, barrier = next(lines, None), Line(self.syntax.barrier, barrier=True)
+        barrier = Line(self.syntax.barrier, barrier=True)
+        if self._depth and self._move_seconds < math.inf:
+            lines = _resting_between_strokes(lines, barrier, window / 2)
+        line = next(lines, None)
         recorded_ink, report_at = 0.0, self.now()
         while line or self._unanswered or ledger.done < end:
             if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
@@ -229,6 +232,19 @@ class Controller(Session):
     def _writer(self) -> Writer:
         uneven = self.surface if self.surface and any(self.surface) else None
         return Writer(self.profile, self.syntax, uneven, compact=True)
+
+
+def _resting_between_strokes(lines: Iterator[Line], barrier: Line, every: float) -> Iterator[Line]:
+    """Add barriers just after lifts, so that few are needed inside a stroke, where a stop leaves a dot."""
+    confirmed = ink = 0.0
+    for line in lines:
+        yield line
+        if line.barrier:
+            confirmed = line.ink
+        elif line.ink == ink > confirmed + every:
+            confirmed = ink
+            yield barrier
+        ink = line.ink
 
 
 def _check_approach(program: Program, at: tuple[float, float], start: float, profile: Profile) -> None:

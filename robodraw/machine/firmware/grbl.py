@@ -23,6 +23,7 @@ from robodraw.machine.profile import Profile
 BUFFER_BYTES = 127  # GRBL 0.9 holds no more, and every relative holds that many
 POLL_SECONDS = 0.2  # its makers ask for no more than five status reports a second
 SILENT_SECONDS = 5.0
+BRAKING_SECONDS = 30.0
 HOMING_SECONDS = 180.0
 
 logger = logging.getLogger(__name__)
@@ -133,9 +134,9 @@ class Grbl(Controller):
         self._declare(x, y, None)
 
     def _run_homing(self) -> None:
-        self._homing = True
+        self._homing, self.alarm = True, None
         self._run("$H")
-        self._homing, self.alarm = False, None
+        self._homing = False
         self._prepare()
 
     def _bed_corners(self) -> np.ndarray:
@@ -260,24 +261,23 @@ class Grbl(Controller):
             self._link.gather(0.5)
             self._link.write("\x18")
             return False
+        held_at = None
         if lost:
             self._ledger.void()
-            # After a limit alarm the firmware ignores a reset until it has asked for one.
-            self._link.gather(1.0, lambda reply: "Reset to continue" in reply or "unlock" in reply)
+            self._await_reset_request()
         else:
-            lost = not self._brake()
-        held_at = None if lost else self._status.position(self._offset)
+            held_at = self._brake()
         self._reset()
         if self._status.state == "Alarm":
             self.alarm = self.alarm or "it was reset while it moved"
-            if fault:
-                fault.position_kept = False
+            if not lost:
+                raise self._alarmed(self.alarm)
             return self.profile.pen.raised_by_reset
-        if fault and lost and not (self.alarm or self._at_zero()):
-            fault.position_kept, lost = True, False  # it greeted after a soft reset, not a restart
-        self.alarm = None
-        if lost:
+        if lost and (self.alarm or self._at_zero()):
+            self.alarm = None
             return self._lift_after_restart()
+        if fault:
+            fault.position_kept = True  # even if it greeted: that was a soft reset, not a restart
         if self.profile.pen.lift == "spindle":
             self._send(self._writer().pen(False)[0])  # at once, before an inverted servo reaches the paper
         self._prepare()
@@ -285,21 +285,26 @@ class Grbl(Controller):
         self.pen_up()
         return True
 
-    def _brake(self) -> bool:
+    def _await_reset_request(self) -> None:
+        """After a limit alarm the firmware ignores a reset until it has asked for one."""
+        awaited = self.alarm and self._status.state != "Alarm"  # one that reports the alarm is listening
+        self._link.gather(5.0 if awaited else 0.2, re.compile("Reset to continue|to unlock").search)
+
+    def _brake(self) -> Vector:
         """Wait for two reports from one place, since one could date from before the hold."""
-        last, deadline = None, self.now() + 30
-        while self.now() < deadline and not self._link.broken:
+        last, deadline = None, self.now() + BRAKING_SECONDS
+        while self.now() < deadline:
             try:
                 status = self._poll()
-                here = status.machine or status.work
+                here = status.position(self._offset)
                 if here == last and status.state != "Run" and not status.braking:
-                    return True
+                    return here
                 last = here
                 self.sleep(self._still_seconds)
             except MachineFault as fault:  # lines behind a refused one are often refused too
-                if not fault.position_kept:
-                    break
-        return False
+                if self._link.broken or not fault.position_kept:
+                    raise
+        raise MachineFault("The machine does not obey a feed hold; switch it off.", position_kept=False)
 
     def _reset(self) -> None:
         self._ledger.void()

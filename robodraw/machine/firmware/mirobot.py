@@ -67,7 +67,7 @@ class Mirobot(Grbl):
 
     def _stop(self, fault: MachineFault | None) -> bool:
         if self.alarm or self._homing:  # only a reset ends homing, or its silence after a limit alarm
-            self._link.gather(0.0 if self._homing else 1.0, lambda reply: "Reset to continue" in reply)
+            self._await_reset_request()
             self._homing = False
             self._link.write("%")
             return False

@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import ClassVar
 
 from robodraw.machine.firmware.fault import MachineFault
@@ -117,16 +117,25 @@ class Session(ABC):
             if self._interrupted:
                 raise KeyboardInterrupt
         except (Exception, KeyboardInterrupt) as error:
-            fault = error if isinstance(error, MachineFault) else None
-            with suppress(MachineFault):  # the first failure is the one to report
-                lifted = self._halt(fault)
-                if fault:
-                    fault.pen_lifted = lifted
+            worse = self._clean_up(error if isinstance(error, MachineFault) else None)
+            if worse:
+                self._clean_up(worse)
+                raise worse from error
             raise
         finally:
             self._guarding = self._interrupted = False
             if defer:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def _clean_up(self, fault: MachineFault | None) -> MachineFault | None:
+        """Stop. A second failure on the way matters only if it loses a position that the first had kept."""
+        try:
+            lifted = self._halt(fault)
+        except MachineFault as second:
+            return second if not second.position_kept and (fault is None or fault.position_kept) else None
+        if fault:
+            fault.pen_lifted = lifted
+        return None
 
     def _halt(self, fault: MachineFault | None) -> bool:
         self._stopping = True

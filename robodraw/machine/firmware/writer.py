@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from robodraw.machine.gcode import ARC_TOLERANCE, arc_sweep, turned
-from robodraw.machine.profile import Profile
+from robodraw.machine.profile import LOWERING_STEPS, Profile
 from robodraw.machine.program import Op, Program
 
 Point = tuple[float, float]
 Surface = tuple[float, float, float]
 
 _CHUNK = 2048  # steps turned into Python numbers at once
-_LOWERING_STEPS = 8
 _WIDEST_SWEEP = 3.2  # radians; the ends of a wider arc come too close to fix its centre
 
 
@@ -84,9 +83,9 @@ class Writer:
         # M280 acts at once, even while earlier moves are still running.
         lines = [Line(self._syntax.barrier, barrier=True)] if pen.lift == "servo" else []
         if down and pen.lowering_seconds:
-            for step in range(1, _LOWERING_STEPS):
-                lines.append(self._set_servo(round(pen.up + (value - pen.up) * step / _LOWERING_STEPS)))
-                lines += self._dwell(pen.lowering_seconds / (_LOWERING_STEPS - 1))
+            for step in range(1, LOWERING_STEPS):
+                lines.append(self._set_servo(round(pen.up + (value - pen.up) * step / LOWERING_STEPS)))
+                lines += self._dwell(pen.lowering_seconds / (LOWERING_STEPS - 1))
         return [*lines, self._set_servo(value), *self._dwell(wait)]
 
     def lines(

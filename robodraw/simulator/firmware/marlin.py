@@ -105,6 +105,7 @@ class SimulatedMarlin(SimulatedMachine):
                 self.say(f"Error:Servo {words.get('P', 0):g} out of range")
             else:
                 self.body.set_servo(words["S"], self.now)
+                yield from self._sleep(self.profile.pen.firmware_seconds)
         elif code == "M114":
             self.say(*self._position())
         elif code == "M115":
