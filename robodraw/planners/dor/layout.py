@@ -13,7 +13,6 @@ from robodraw.planners.dor.components import Lines
 from robodraw.planners.dor.page import Page, grouped, weighted_median
 
 WHOLE, REGION = 100, 48  # the most components in a picture that is taken whole, and in a region of one
-CHINESE = 2.5  # `writing.crossings` from which a line is not Latin
 FINE = 80  # line widths across, from which a picture is more than a glyph as people write one
 MAP_SIDE, MAP_PEN = 200, 4  # lines that merge on such a map belong to one object
 
@@ -57,8 +56,8 @@ def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
         return []
     heights = np.array([page.extent(row)[1] for row in rows])
     if script == "auto":
-        crossings = np.array([writing.crossings(page, row) for row in rows])
-        script = "cjk" if weighted_median(crossings, inks * written) > CHINESE else "latin"
+        scores = np.array([writing.chineseness(page, row) for row in rows])
+        script = "cjk" if weighted_median(scores, inks * written) > 1 else "latin"
     usual = weighted_median(heights, inks * written)
     written |= (heights < 1.7 * usual) & [len(row) <= WHOLE for row in rows]  # a paragraph's last word
     find = writing.find_characters if script == "cjk" else writing.find_letters
@@ -79,7 +78,7 @@ def _is_writing(page: Page, row: Indices) -> bool:
     if width < 1.7 * height or len(row) > 70 * width / height:
         return False
     wide = [piece for piece in page.pieces(row) if page.extent(piece)[0] > 1.6 * height]
-    return writing.crossings(page, row) < 1.2 * CHINESE or page.inks(wide).sum() < 0.4 * page.ink[row].sum()
+    return writing.crossings(page, row) < 3 or page.inks(wide).sum() < 0.4 * page.ink[row].sum()
 
 
 def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:

@@ -14,6 +14,7 @@ from robodraw.planners.dor.layout import Kind, Passage, lay_out
 from robodraw.planners.dor.model import KIND, build
 from robodraw.planners.dor.search import Search, find_orders
 from robodraw.planners.dor.thrift import Strokes, shorten_jumps, take_in_spurs, tour
+from robodraw.planners.fast.easing import eased
 from robodraw.planners.networks import load_weights
 
 # Writing follows the networks alone. The larger a drawing, the more its machine time counts.
@@ -39,6 +40,8 @@ def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
             objects = [tour([shorten_jumps(ordered) for ordered in objects], pen, context.end)]
         for ordered in objects:
             _extend(strokes, ordered)
+    if all(passage.kind != "writing" for passage in passages):
+        strokes = eased(strokes, graph, target, context.pen_width)
     return Drawing(strokes, target.size)
 
 

@@ -1,4 +1,4 @@
-"""Machine time for drawings: what a hand does cheaply, such as coming back for a spur, costs a plotter dear."""
+"""Machine time for drawings: a hand comes back for a spur cheaply, and a plotter does not."""
 
 from itertools import pairwise
 

@@ -60,12 +60,19 @@ def find_rows(page: Page, members: Indices, height: float) -> list[Indices]:
 
 
 def crossings(page: Page, row: Indices) -> float:
-    """How many strokes an upright line through the row's ink meets: about 3 in Chinese, under 2 in Latin."""
+    """How many strokes an upright line through the row's ink meets: about 3 in Chinese, 2 in Latin."""
     x = page.points[row, :, 0]
     order = np.argsort(x.min(axis=1))
     left, right = x.min(axis=1)[order], np.maximum.accumulate(x.max(axis=1)[order])
     covered = right[-1] - left[0] - np.maximum(left[1:] - right[:-1], 0).sum()
     return float(np.abs(np.diff(x, axis=1)).sum() / max(covered, 1))
+
+
+def chineseness(page: Page, row: Indices) -> float:
+    """Above 1 for Chinese: digits are as dense as simple characters, but far less straight."""
+    chords = np.hypot(*(page.points[row, -1] - page.points[row, 0]).T) + page.lines.graph.line_width
+    straight = np.average(chords > 0.96 * page.ink[row], weights=page.ink[row])
+    return float(crossings(page, row) + 1.5 * straight) / 3.2
 
 
 def find_characters(page: Page, row: Indices) -> list[Indices]:

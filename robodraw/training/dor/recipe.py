@@ -26,9 +26,7 @@ class Recipe:
 
 
 PRESETS = {
-    "general": Recipe(
-        Config(), Schedule(9000, 2e-3, anneal=0.7, weight_decay=0.06, muon=True), 250_000, True
-    ),
+    "general": Recipe(Config(), Schedule(6400, 2e-3, weight_decay=0.06, muon=True), 250_000, True),
     "paper": Recipe(
         Config(side=48, width=96, layers=0), Schedule(1200, 4e-3, muon=True), 40_000, False, batches=2
     ),
