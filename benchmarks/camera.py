@@ -64,8 +64,8 @@ def repairing(picture):
         ink = Drawing(camera.machine.paper.strokes, plan.size)
         share = lines.near(lines.sample(plan.strokes, 0.2), lines.sample(ink.strokes, 0.1), 0.3)
         print(
-            f"{picture.name}, {skip:.0%} skipped: {share:.2%} on the paper (reports {result.get('on_paper')}),"
-            f" {ink.ink_length / plan.ink_length:.3f} x the ink, {result.get('repaired_mm')} mm of repairs"
+            f"{picture.name}, {skip:.0%} skipped: {share:.2%} on the paper,"
+            f" {ink.ink_length / plan.ink_length:.3f} x the ink, {result['repaired_mm']:.0f} mm of repairs"
         )
 
 
@@ -91,8 +91,8 @@ def continuing(cases, method, folder):
         scores.append([lines.f1(strokes, rest, 5.0) for strokes in (direct, drawn)])
     direct, through = np.mean(scores, axis=0)
     print(
-        f"continuing with {method}, {len(scores)} cases: F1 {direct:.3f} from pictures, {through:.3f} through the"
-        f" camera; frame to plan {np.median(seconds):.2f} CPU s, {max(seconds):.2f} at worst"
+        f"continuing with {method}, {len(scores)} cases: F1 {direct:.3f} from pictures, {through:.3f} through"
+        f" the camera; frame to plan {np.median(seconds):.2f} CPU s, {max(seconds):.2f} at worst"
     )
 
 

@@ -11,7 +11,7 @@ ROUGH_SIDE = 640
 
 
 def rough_starts(records):
-    """(target, begun, rest) by somebody far less careful than the judge's copier, each stroke a little off."""
+    """(target, begun, rest) by a far less careful copier than the judge's: each stroke is a little off."""
     from judge import lines, trials
 
     for seed, record in enumerate(records):
@@ -59,9 +59,7 @@ def main():
             began = time.process_time()
             result = trials.continuing(lambda picture, drawn: trace(picture, drawn).strokes, records, strays)
             each = (time.process_time() - began) / result["cases"]
-            print(
-                f"{method}, {strays} strays: F1 {result['f1']:.3f}, {result['cases']} cases, {each:.2f} CPU s each"
-            )
+            print(f"{method}, {strays} strays: F1 {result['f1']:.3f}, {each:.2f} CPU s x {result['cases']}")
 
     def fitted(target, begun, side, pens):
         pictures = [lines.render(s, (side, side), pen) for s, pen in zip((target, begun), pens, strict=True)]
@@ -75,9 +73,7 @@ def main():
     for name, offset in (("the same", 0), ("another", len(cases) // 2)):
         pairs = [(case[0], cases[index - offset][1]) for index, case in enumerate(cases)]
         fits = np.array([fitted(*pair, trials.SKETCH_SIDE, (2.5, 2.5)).fit for pair in pairs])
-        print(
-            f"starts of {name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted"
-        )
+        print(f"{name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted")
 
 
 if __name__ == "__main__":

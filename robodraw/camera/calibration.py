@@ -1,12 +1,12 @@
 """A camera's calibration for one machine: solving it from the drawn rings, and keeping it."""
 
 import base64
+import io
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -38,18 +38,24 @@ class Calibration(Stored):
     worst_mm: float
     rings: int
     machine: MachineLooks = MachineLooks()
-    scene: str = ""  # a small JPEG in base 64 of the parked machine; in here so that one write replaces all
+    # Small JPEGs in base 64, which are in here so that one write replaces everything.
+    scene: str = ""  # with the machine parked
+    empty: str = ""  # without the machine
 
-    def scene_frame(self) -> Frame | None:
-        if not self.scene:
-            return None
-        try:
-            frame = cv2.imdecode(np.frombuffer(base64.b64decode(self.scene), np.uint8), cv2.IMREAD_COLOR)
-        except (ValueError, cv2.error):
-            frame = None
-        if frame is None:
-            raise CameraError("The camera's calibration is damaged; run `robodraw calibrate camera` again.")
-        return np.ascontiguousarray(frame[..., ::-1], np.uint8)
+
+def stored_picture(text: str) -> Frame | None:
+    if not text:
+        return None
+    try:
+        return np.array(Image.open(io.BytesIO(base64.b64decode(text))).convert("RGB"))
+    except (ValueError, OSError) as error:
+        raise CameraError("The camera's calibration is damaged; run `robodraw calibrate camera`.") from error
+
+
+def _picture_text(frame: Frame) -> str:
+    jpeg = io.BytesIO()
+    Image.fromarray(frame).save(jpeg, "JPEG", quality=85)
+    return base64.b64encode(jpeg.getvalue()).decode()
 
 
 def calibration_path(profile: Profile) -> Path:
@@ -64,7 +70,7 @@ def load_calibration(profile: Profile) -> Calibration:
     calibration = read_stored(Calibration, calibration_path(profile), "robodraw calibrate camera")
     if calibration is None:
         raise CameraError(
-            f"No camera is calibrated for {profile.name}; put in a scrap sheet and run `robodraw calibrate camera`."
+            f"No camera is calibrated for {profile.name}; run `robodraw calibrate camera` first."
         )
     return calibration
 
@@ -76,8 +82,9 @@ def solve(
 
     What was seen is saved as `picture`, above all when it is not enough.
     """
-    rings = find_rings(frames)
-    found = pattern.identify(rings)
+    # A machine that moves its bed shows the rings at other places in each pose.
+    sightings = [(rings, pattern.identify(rings)) for rings in map(find_rings, (frames[-1:], frames))]
+    rings, found = max(sightings, key=lambda sighting: len(sighting[1]))
     if picture:
         _save_picture(frames[-1], rings, list(found.values()), picture)
     see = f"; what the camera saw is in {picture}." if picture else "."
@@ -102,20 +109,22 @@ def solve(
     limit = LARGEST_ERROR * max(max(sheet.size) / 297, 1)
     if not error <= limit:
         raise CameraError(
-            f"The rings are {error:.2f} mm from where any camera would see them, and {limit:.2f} mm is the limit;"
-            f" tape the sheet flat, and check the machine for play and lost steps{see}"
+            f"The rings are {error:.2f} mm from where any camera would see them, and the limit is"
+            f" {limit:.2f} mm; tape the sheet flat, and check the machine for play and lost steps{see}"
         )
     if np.linalg.det(lens.homography) > 0:  # the bed's y runs up and a frame's down, so true is negative
         log.warning(
             "The picture is mirrored, which is allowed for. If the camera does not mirror,"
             " an axis in the machine's profile is reversed."
         )
-    machine = ObstacleFinder(lens, sheet).learn(frames)
+    small = [filters.thumbnail(frame, SCENE_SIDE) for frame in frames]
+    empty = np.sort(small, axis=0)[len(small) // 2]
+    desk = ObstacleFinder(lens, sheet).find(empty).hidden
+    machine = ObstacleFinder(lens, sheet, empty).learn(frames, MachineLooks(), desk)
     if machine.shows(np.array(SKIN, np.float32)):
         log.warning(
             "Part of the machine has the colour of skin, so a hand will be noticed late, by its size."
         )
-    _, jpeg = cv2.imencode(".jpg", filters.thumbnail(frames[-1], SCENE_SIDE)[..., ::-1])
     return Calibration(
         lens=lens,
         sheet=sheet,
@@ -123,7 +132,8 @@ def solve(
         worst_mm=round(float(errors.max()), 3),
         rings=len(found),
         machine=machine,
-        scene=base64.b64encode(jpeg.tobytes()).decode(),
+        scene=_picture_text(small[-1]),
+        empty=_picture_text(empty),
     )
 
 

@@ -59,7 +59,7 @@ def alike(first: Frame, second: Frame) -> bool:
     before, after = _thumbnail(first), _thumbnail(second)
     gain = before.mean() / max(after.mean(), 1)
     moved = np.abs(after * gain - before) > MOVEMENT * _brightness(before)
-    return bool(abs(gain - 1) < 0.06 and moved.mean() < 0.001)
+    return bool(abs(gain - 1) < 0.1 and moved.mean() < 0.001)
 
 
 def _thumbnail(frame: Frame) -> NDArray[np.float32]:

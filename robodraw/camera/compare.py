@@ -6,12 +6,12 @@ Both sides are blurred first. That takes out the noise, and makes a line weigh t
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from robodraw.drawing import Points
+from robodraw.drawing import Drawing, Pen, Points
 from robodraw.ink import Darkness, Ink, Mask
 from robodraw.picture import filters
 from robodraw.render import render
@@ -33,6 +33,13 @@ class Comparison:
     )
     too_pale: bool
     line_weight: float  # of this pen, after blurring; 0 when nothing of it shows
+
+
+def of_pen(drawing: Drawing, pen: Pen, first: int = 0) -> Drawing:
+    """One pen's strokes, from the stroke `first` on."""
+    pairs = zip(drawing.strokes[first:], drawing.pens[first:], strict=True)
+    strokes = [stroke for stroke, own in pairs if own == pen]
+    return replace(drawing, strokes=strokes, pens=[pen] * len(strokes))
 
 
 def coverage(strokes: Sequence[Points], size: tuple[int, int], pen_width: float) -> Darkness:

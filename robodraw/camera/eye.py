@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from PIL import ImageColor
 
-from robodraw.camera.calibration import Calibration
+from robodraw.camera.calibration import Calibration, stored_picture
 from robodraw.camera.capture import QUEUED_FRAMES, STILL_FRAMES, capture
+from robodraw.camera.compare import of_pen
 from robodraw.camera.movement import EdgeGauge, camera_shift
 from robodraw.camera.obstacles import ObstacleFinder
 from robodraw.camera.rectify import Rectifier, camera_scale, inside
@@ -38,19 +40,20 @@ class Eye:
         corners = transform(sheet.outline(), np.linalg.inv(covered.to_bed).astype(np.float64))
         if max(-corners.min(), (corners - covered.size).max()) > BEYOND_RINGS:
             raise CameraError(
-                f"This sheet reaches beyond the {covered.size[0]:g} x {covered.size[1]:g} mm that the camera was"
-                " calibrated on; run `robodraw calibrate camera` with this --paper."
+                f"This sheet reaches beyond the {covered.size[0]:g} x {covered.size[1]:g} mm that the"
+                " camera was calibrated on; run `robodraw calibrate camera` with this --paper."
             )
         scale = min(max(camera_scale(lens, sheet), 3.0), math.sqrt(MOST_PIXELS / math.prod(sheet.size)))
         self.view = Rectifier(lens, sheet, scale)
         self.placement = self.view.placement
         self.readable = self.view.in_frame & inside(self.placement, EDGE_BAND)
         self.edges = EdgeGauge(lens, sheet)
-        self._finder = ObstacleFinder(lens, sheet)
-        self._scene = calibration.scene_frame()
+        self._finder = ObstacleFinder(lens, sheet, stored_picture(calibration.empty))
+        self._scene, self._machine = stored_picture(calibration.scene), calibration.machine
         self._light: Light | None = None
-        self._inked = np.zeros(self._finder.view.in_frame.shape, bool)
-        self._parked = self._inked if self._scene is None else self._finder.find(self._scene).hidden
+        self._parked = np.zeros_like(self._finder.view.in_frame)
+        if self._scene is not None:
+            self._parked = self._finder.find(self._scene).hidden
 
     def capture(self) -> Frame:
         began = self.camera.now()
@@ -60,17 +63,18 @@ class Eye:
         )
         return frame
 
-    def check_setup(self, frame: Frame, *, edges: bool = True) -> None:
-        """Refuse a camera or a sheet that is not where it was at calibration. The machine is parked."""
+    def check_setup(self, frame: Frame, *, in_full_view: bool = True) -> None:
+        """Refuse a camera or a sheet that is not where it was at calibration."""
         if self._scene is None:
             return
         moved = camera_shift(self._scene, frame, self.calibration.lens, self.calibration.sheet)
         again = "run `robodraw calibrate camera` again."
         if moved is not None and moved > CAMERA_PLAY:
             raise CameraError(f"The camera has moved by {moved:.1f} mm since it was calibrated; {again}")
-        if edges and self.sheet.size == self.calibration.sheet.size:
-            off = self.edges.shift(self.edges.measure(self._scene), frame)
-            if off > PLACING_PLAY:
+        if self.sheet.size == self.calibration.sheet.size:
+            off = self.edges.shift(self.edges.measure(self._scene), frame, 1 if in_full_view else 3)
+            # With nothing around the sheet to go by, even a small shift may be the camera's.
+            if off > (PLACING_PLAY / 2 if moved is None else PLACING_PLAY):
                 where = f"{off:.0f} mm from" if math.isfinite(off) else "not"
                 raise CameraError(
                     f"The sheet is {where} where the camera was calibrated to see it, so the camera or the"
@@ -80,18 +84,26 @@ class Eye:
     def expect(self, drawing: Drawing, pen_width: float) -> None:
         """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
         coarse = self._finder.view
-        strokes = coarse.placement.to_pixels(drawing).strokes
-        lines = render(strokes, coarse.size, pen_width * coarse.scale).darkness
-        self.allow(filters.dilate(filters.opening(lines > 0.25, filters.square(3)), filters.square(9)))
-
-    def allow(self, area: Mask) -> None:
-        """Take an area that `strangers` has returned to be ink."""
-        self._inked = self._inked | area
+        for pen in set(drawing.pens):
+            strokes = coarse.placement.to_pixels(of_pen(drawing, pen)).strokes
+            lines = render(strokes, coarse.size, pen_width * coarse.scale).darkness
+            solid = filters.dilate(filters.opening(lines > 0.25, filters.square(3)), filters.square(9))
+            red, _, blue = ImageColor.getrgb(pen.colour)[:3]
+            self._finder.take_as_ink(solid, warm=red > 1.1 * blue + 10)
 
     def strangers(self, frame: Frame, *, parked: bool) -> Mask:
         """Whatever is over the sheet and is not the machine. A parked one is told apart more surely."""
-        seen = self._finder.find(frame, self._inked)
-        return self._finder.strangers(seen, self.calibration.machine, self._parked if parked else None)
+        return self._finder.strangers(
+            self._finder.find(frame), self._machine, self._parked if parked else None
+        )
+
+    def accept(self, frame: Frame, *, parked: bool) -> None:
+        """The user says that this frame shows only the machine, ink and shadows."""
+        if parked:
+            patches = filters.dilate(self.strangers(frame, parked=True), filters.square(9))
+            self._finder.take_as_ink(patches, warm=True)
+        else:
+            self._machine = self._finder.learn([frame], self._machine)
 
     def ink(self, frame: Frame, *, parked: bool = True) -> Ink:
         """The lines on the sheet, faint or firm, as planners want them."""
@@ -103,7 +115,7 @@ class Eye:
         self._light = paper_light(self.view(frame), self._known(frame, parked=True))
 
     def contrast(self, frame: Frame, planned: Ink, *, parked: bool = True) -> Ink:
-        """The share of the light that ink takes, in the channel where it takes most; nothing is evened out."""
+        """The share of the light that ink of any colour takes; faint lines stay faint."""
         known, pixels = self._known(frame, parked), self.view(frame)
         if self._light is None:
             self.learn_light(frame if self._scene is None else self._scene)
@@ -118,7 +130,7 @@ class Eye:
         return Ink((filters.grey(taken) + filters.strongest(taken)) / 2 * known, known)
 
     def _known(self, frame: Frame, parked: bool) -> Mask:
-        seen = self._finder.find(frame, self._inked)
+        seen = self._finder.find(frame)
         things = filters.Blobs.of(seen.hidden)
         # A small island is a blot or a scribble: whatever hovers is large, or reaches in from outside.
         reaches_in = things.count(~inside(self._finder.view.placement, EDGE_BAND)) > 0

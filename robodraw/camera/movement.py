@@ -22,7 +22,7 @@ CLEAR_EDGE = 0.12
 
 
 def camera_shift(stored: Frame, frame: Frame, lens: Lens, sheet: Sheet) -> float | None:
-    """How many mm the surroundings have moved since `stored`; None if too little of them can be recognised."""
+    """How many mm the surroundings have moved since `stored`; None if too little is recognised."""
     before = filters.blur(filters.grey(stored), 1)
     after = filters.blur(filters.resize(filters.grey(frame), before.shape), 1)
     zoom = before.shape[1] / lens.frame[0]
@@ -57,8 +57,11 @@ class EdgeGauge:
         strongest = steps.argmax(axis=1)
         return np.column_stack([self._place(steps, strongest), steps.max(axis=1)]).round(2)
 
-    def shift(self, before: Edges, frame: Frame) -> float:
-        """How many mm the edges have moved: 0 if none was ever clear, infinite if they are gone."""
+    def shift(self, before: Edges, frame: Frame, excused: int = 1) -> float:
+        """How many mm the edges have moved: 0 if none was ever clear, infinite if they are gone.
+
+        The `excused` half sides that have moved most may be a lifted corner, or under an arm.
+        """
         steps = self._steps(frame)
         # The nearest like step, not the strongest: ink close to the edge may have made a stronger one.
         peaks = (steps >= filters.dilate(steps, np.ones((1, 7), np.uint8))) & (steps > before[:, 1:] / 2)
@@ -71,7 +74,7 @@ class EdgeGauge:
             for half, usable in zip(moves.reshape(HALVES, STATIONS), clear, strict=True)
             if usable.sum() > STATIONS / 2
         ]
-        return float(sorted([0.0, 0.0, *halves])[-2])  # one half side alone may be a lifted corner
+        return float(sorted([*halves, *[0.0] * HALVES], reverse=True)[excused])
 
     def _steps(self, frame: Frame) -> NDArray[np.float32]:
         """(stations, places): how much paler it gets on going inward across the sheet's edge."""

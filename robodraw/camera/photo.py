@@ -33,8 +33,8 @@ def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink
     turns = list(_fitting_turns(width / height, paper[0] / paper[1]))
     if not turns:
         raise RobodrawError(
-            f"The sheet in the photo is {max(width, height) / min(width, height):.2f} times as long as wide, which"
-            f" {paper[0]:g} x {paper[1]:g} mm is not; name its size with --paper."
+            f"The sheet in the photo is {max(width, height) / min(width, height):.2f} times as long as"
+            f" wide, which {paper[0]:g} x {paper[1]:g} mm is not; name its size with --paper."
         )
     placement = sheet_placement(paper, SIDE / max(paper))
     size = int(placement.frame[0]), int(placement.frame[1])

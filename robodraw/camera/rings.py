@@ -29,7 +29,7 @@ class Ring(NamedTuple):
 
 
 def find_rings(frames: Sequence[Frame]) -> list[Ring]:
-    """The rings that any of these frames from one camera shows whole, at their median places, the clearest first."""
+    """The rings that any of one camera's frames shows whole, the clearest first."""
     sightings: list[list[Ring]] = []
     for ring in (ring for frame in frames for ring in _rings_in(frame)):
         same = next((seen for seen in sightings if _overlap(seen[0], ring)), None)

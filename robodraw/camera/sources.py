@@ -167,7 +167,7 @@ class _Snapshots:
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", None) or error
             raise CameraError(
-                f"The camera at {self._name} gives no picture ({reason}); check that it is on, and the address."
+                f"The camera at {self._name} gives no picture ({reason}); check it and its address."
             ) from error
 
 

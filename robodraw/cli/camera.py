@@ -38,7 +38,7 @@ def calibrate_camera(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Teach the camera where the paper is: the machine draws rings on a scrap sheet, and the camera finds them."""
+    """Teach the camera where the paper is, from rings that the machine draws on a scrap sheet."""
     from robodraw.camera.calibration import calibration_path, save_calibration
     from robodraw.camera.capture import capture
     from robodraw.camera.sources import open_camera
@@ -63,8 +63,8 @@ def calibrate_camera(
                 )
     save_calibration(profile, result)
     console.print(
-        f"Calibrated the camera for {profile.name}: the error is {result.error_mm:.3f} mm, and {result.worst_mm:.3f} mm"
-        f" at worst, over {result.rings} rings. What it saw is in {picture}."
+        f"Calibrated the camera for {profile.name}: the error is {result.error_mm:.3f} mm, and"
+        f" {result.worst_mm:.3f} mm at worst, over {result.rings} rings. What it saw is in {picture}."
     )
     if as_json:
         figures = result.model_dump(include={"error_mm", "worst_mm", "rings"})

@@ -82,7 +82,8 @@ def continue_drawing(
             eye = stack.enter_context(open_eye(camera, profile, layout.sheet))
             mender = Mender(eye, layout.pen_width, shared=True)
             views, placement = [mender.preview(Operator(), parked=not profile.motion.homing)], eye.placement
-        elif photo:
+        else:
+            assert photo
             views, placement = read_photo(photo, layout.sheet.size)
         continuation = Continuation(layout, placement, least_fit)
         fit = continuation.fit(views)  # before the port is opened

@@ -42,8 +42,9 @@ class Continuation:
         fit = max(fits, key=lambda fit: fit.score + UPRIGHT_BONUS * (fit is fits[0]))
         if fit.score < self.least_fit:
             raise RobodrawError(
-                f"What is on the sheet does not match the picture (fit {fit.score:.2f}, and {self.least_fit:.2f} is"
-                " needed); check the picture and which way up the sheet lies, or lower --least-fit."
+                f"What is on the sheet does not match the picture (fit {fit.score:.2f}, where"
+                f" {self.least_fit:.2f} is needed); check the picture and which way up the sheet lies,"
+                " or lower --least-fit."
             )
         return fit
 

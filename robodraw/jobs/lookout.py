@@ -27,7 +27,7 @@ BLIND_SECONDS = 1.0  # or three frames of a slower camera
 UNWATCHED_SECONDS = 2.0
 CLEAR_SECONDS = 1.0  # that a hand must stay away
 LONGEST_WAIT = 30.0  # for the sheet to be cleared, when nobody is at the terminal
-ASK_SECONDS = 8.0  # for which a thing lies still before it might be a patch of ink
+ASK_SECONDS = 8.0  # for which a thing lies still before it might be ink or a shadow
 SHEET_PLAY = 1.0  # mm
 
 
@@ -43,8 +43,7 @@ class Lookout(Supervisor):
 
     def preview(self, operator: Operator, *, parked: bool) -> Ink:
         """The ink on the sheet, seen before the machine is connected."""
-        if parked:
-            self.eye.check_setup(self.eye.capture(), edges=False)
+        self.eye.check_setup(self.eye.capture(), in_full_view=False)  # or the desk would pass for a hand
         frame = self.wait_until_clear(operator, parked=parked)
         if parked:
             self.eye.check_setup(frame)
@@ -91,12 +90,12 @@ class Lookout(Supervisor):
     def wait_until_clear(self, operator: Operator, *, parked: bool, patient: bool = False) -> Frame:
         """The first frame in which nothing but the machine is over the sheet."""
         camera, began = self.eye.camera, self.eye.camera.now()
-        blocked_at, asked = -math.inf, False
+        blocked_at = -math.inf
         unchanged: Frame | None = None
         unchanged_at = began
         while True:
             frame = self.still_frame()
-            if frame is not None and not (strangers := self.eye.strangers(frame, parked=parked)).any():
+            if frame is not None and not self.eye.strangers(frame, parked=parked).any():
                 if camera.now() > blocked_at + CLEAR_SECONDS:
                     self._asked_at, self._last = camera.now(), None
                     return frame
@@ -107,18 +106,11 @@ class Lookout(Supervisor):
             if frame is None or unchanged is None or not alike(unchanged, frame):
                 unchanged, unchanged_at = frame, blocked_at
             if not (operator.present or patient) and blocked_at > began + LONGEST_WAIT:
-                raise Stopped(
-                    "Something is still over the sheet, so the machine stays where it is; clear it."
-                )
-            if (
-                frame is not None
-                and parked
-                and not (operator.yes or asked)
-                and blocked_at > unchanged_at + ASK_SECONDS
-            ):
-                asked = True
-                if operator.agrees("There is still a dark or coloured patch on the sheet. Is it only ink?"):
-                    self.eye.allow(strangers)
+                raise Stopped("Something is still over the sheet, or the sheet has moved; clear it first.")
+            if unchanged is not None and blocked_at > unchanged_at + ASK_SECONDS and not operator.yes:
+                if operator.agrees("Is there nothing over the sheet but the machine, ink and shadows?"):
+                    self.eye.accept(unchanged, parked=parked)
+                unchanged = None
 
     def still_frame(self) -> Frame | None:
         """None while somebody keeps moving in view."""
@@ -139,7 +131,7 @@ class Lookout(Supervisor):
     def look(
         self, job: Job, frame: Frame, read: Callable[[Frame, bool], Ink], hides: Callable[[Ink], bool]
     ) -> Ink:
-        """Read the sheet from a parked frame; where that `hides` too much, also with the machine moved aside."""
+        """Read a parked frame, and if that `hides` too much, another with the machine moved aside."""
         view = read(frame, True)
         if not hides(view):
             return view

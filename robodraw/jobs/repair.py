@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robodraw.camera.compare import Inspection, coverage, find_offset, moved_back
+from robodraw.camera.compare import Inspection, coverage, find_offset, moved_back, of_pen
 from robodraw.camera.eye import Eye
 from robodraw.camera.sources import Frame
 from robodraw.drawing import Drawing, Pen, Points, remaining, transform
@@ -21,11 +21,13 @@ from robodraw.render import render
 
 log = logging.getLogger(__name__)
 
+BATCH_SECONDS = 180.0
 # Lengths are in millimetres.
 ROUNDS = 4  # of repair, for each batch and pen
 SHORTEST_GAP = 0.9  # a shorter one may be only the pen landing late
 OVERLAP = 0.5  # a gap looks shorter than it is, by the round ends of the lines on both sides
 WORTH_A_SECOND_LOOK = 3.0
+SLIPPED = 10.0
 TELLS_A_DRY_PEN = 60.0  # any pen may skip the whole of a shorter repair by chance
 
 
@@ -34,13 +36,16 @@ class _Look:
     gaps: Drawing  # of the strokes that may still be repaired
     too_pale: bool
 
+    def lacks_all_of(self, drawing: Drawing) -> bool:
+        return amount(self.gaps.strokes) > 0.97 * amount(drawing.strokes)
+
 
 class Mender(Lookout):
-    look_seconds = 180.0
-
     def __init__(self, eye: Eye, pen_width: float, *, shared: bool = False) -> None:
         super().__init__(eye, shared=shared)
         self.pen_width = pen_width
+        # The trip to park between batches is not watched, so a shared sheet is drawn in one.
+        self.look_seconds = math.inf if shared else BATCH_SECONDS
         self.findings: Findings | None = None
         self._scale = eye.view.scale
         self._blank = Ink(np.zeros(eye.readable.shape, np.float32))
@@ -61,7 +66,7 @@ class Mender(Lookout):
         if not plan.strokes:
             return
         self.eye.expect(plan, self.pen_width)
-        look = self._inspect(job, plan, pen)
+        look = self._inspect_surely(job, plan, pen, of_pen(plan, pen, self._settled))
         if look.too_pale and pen not in self._told:
             self._told.add(pen)
             log.warning(
@@ -73,8 +78,8 @@ class Mender(Lookout):
             log.info("Repairing %d gaps, %.0f mm in all.", len(gaps.strokes), gaps.ink_length)
             job.draw(compile_program(gaps, job.profile, self.eye.sheet))
             self._repaired += gaps.ink_length
-            look = self._inspect(job, plan, pen)
-            if amount(look.gaps.strokes) > 0.97 * amount(gaps.strokes):
+            look = self._inspect_surely(job, plan, pen, gaps)
+            if look.lacks_all_of(gaps):
                 if gaps.ink_length > TELLS_A_DRY_PEN or amount(gaps.strokes) > 0.5 * amount(plan.strokes):
                     self._ask_for_a_pen(job, pen, look.gaps)
                     look, rounds = self._inspect(job, plan, pen), 0
@@ -84,12 +89,18 @@ class Mender(Lookout):
 
     def _ask_for_a_pen(self, job: Job, pen: Pen, gaps: Drawing) -> None:
         task = (
-            f"The repair added no ink: {gaps.ink_length:.0f} mm are still missing {whereabouts(gaps)}, so the pen is"
-            f" dry or does not touch the paper there; put in another {pen.name} pen, or level the sheet."
+            f"The repair added no ink: {gaps.ink_length:.0f} mm are still missing {whereabouts(gaps)},"
+            f" so the pen is dry or does not touch the paper there; put in another {pen.name} pen,"
+            " or level the sheet."
         )
         if job.operator.rehearsal:
             raise Stopped(task)
         job.wait_for(task)
+
+    def _inspect_surely(self, job: Job, plan: Drawing, pen: Pen, latest: Drawing) -> _Look:
+        """A camera that is further behind than any usual one also shows none of the latest ink."""
+        look = self._inspect(job, plan, pen)
+        return self._inspect(job, plan, pen) if look.lacks_all_of(latest) else look
 
     def _inspect(self, job: Job, plan: Drawing, pen: Pen) -> _Look:
         placement, width = self.eye.placement, self.pen_width * self._scale
@@ -111,22 +122,21 @@ class Mender(Lookout):
         unknown: list[Points] = []
         look, weight = _Look(Drawing([], plan.size, "mm"), False), 0.0
         for each in dict.fromkeys(plan.pens):
-            own = _of_pen(lines, each)
+            own = of_pen(lines, each)
             centres = render(own.strokes, planned.size, 1.5).mask
             seen = inspection.compare(coverage(own.strokes, planned.size, width), centres, width)
             missing += self._gaps(own, seen.present, 0.0).strokes
             unknown += self._gaps(own, Ink(np.asarray(seen.present.known, np.float32)), 0.0).strokes
             if each == pen:
-                fresh = replace(
-                    lines, strokes=lines.strokes[self._settled :], pens=lines.pens[self._settled :]
+                look = _Look(
+                    self._gaps(of_pen(lines, pen, self._settled), seen.present, OVERLAP), seen.too_pale
                 )
-                look = _Look(self._gaps(_of_pen(fresh, pen), seen.present, OVERLAP), seen.too_pale)
                 weight = seen.line_weight
         self.findings = Findings(plan, missing, unknown, self._repaired, self.eye.view(frame), placement)
 
         # Ink that skipped is nowhere. Ink that is missing here and present elsewhere has slipped.
         elsewhere = inspection.unexplained(moved_back(self._before, offset), weight)
-        if weight and look.gaps.ink_length > 10 and elsewhere > max(0.4 * look.gaps.ink_length, 10):
+        if weight and amount(missing) > SLIPPED and elsewhere > max(0.4 * amount(missing), SLIPPED):
             raise RobodrawError(
                 "Lines lie beside their places, so the sheet has shifted or the machine has lost steps;"
                 " tape the sheet down, check the belts and start again."
@@ -147,8 +157,3 @@ class Mender(Lookout):
     def _gaps(self, lines: Drawing, present: Ink, overlap: float) -> Drawing:
         done = spans_on_ink(lines, present, 0.0, SHORTEST_GAP * self._scale)
         return self.eye.placement.to_paper(remaining(lines, done, overlap * self._scale))
-
-
-def _of_pen(drawing: Drawing, pen: Pen) -> Drawing:
-    strokes = [stroke for stroke, own in zip(drawing.strokes, drawing.pens, strict=True) if own == pen]
-    return replace(drawing, strokes=strokes, pens=[pen] * len(strokes))

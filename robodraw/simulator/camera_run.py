@@ -41,7 +41,7 @@ class CameraRun(DryRun):
 
     def finish(self, layout: Layout, turns: int | None = None, least_fit: float | None = None) -> Plan:
         """Continue what is on the sheet."""
-        self.mender.shared = True
+        self.mender = Mender(self.mender.eye, self.mender.pen_width, shared=True)
         continuation = Continuation(layout, self.mender.eye.placement, least_fit)
         with Job(self.machine.open(), self.profile, self, self.journal, self.mender) as job:
             job.begin()

@@ -23,7 +23,7 @@ INK_SCALE = 8.0  # px/mm of the sheet's own picture, on sheets up to A3
 
 @dataclass(frozen=True)
 class Optics:
-    """The camera and its surroundings. The lens follows the division model, which calibration does not use."""
+    """The camera and its surroundings. Its lens follows the division model, unlike the calibration."""
 
     size: tuple[int, int] = (1920, 1080)
     tilt: float = 20.0  # degrees from straight down
@@ -35,7 +35,9 @@ class Optics:
     blur: float = 0.8  # px
     noise: float = 3.0  # grey levels
     uneven: float = 0.35  # how much darker the worst lit part is
+    shadow: float = 0.0  # how much darker a sharp shadow across the frame is
     exposure: float = 1.0
+    grain: float = 0.5  # of the desk
     lag: int = 2  # frames
     paper: Colour = (242, 240, 233)
     desk: Colour = (150, 116, 84)
@@ -67,7 +69,10 @@ class Studio:
             0.25 * (u + 1) + 0.15 * (u * u + v * v) + 0.45 * np.exp(-((u + 0.3) ** 2 + (v - 0.4) ** 2) * 9)
         )
         self._light = cv2.resize(optics.exposure * (1 - optics.uneven * shade), self.size, interpolation=2)
-        grain = filters.blur(np.random.default_rng(0).normal(1, 0.5, (256, 256)).astype(np.float32), 1.5)
+        self._light[:, self.size[0] * 6 // 10 : self.size[0] * 7 // 10] *= 1 - optics.shadow
+        grain = filters.blur(
+            np.random.default_rng(0).normal(1, optics.grain, (256, 256)).astype(np.float32), 1.5
+        )
         grain = cv2.remap(grain, self._bed * 0.5, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         self._desk = cv2.merge([grain * value for value in optics.desk])
         self._sheet_view: tuple[object, NDArray[np.float32]] | None = None
@@ -84,7 +89,7 @@ class Studio:
         return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
 
     def render(self, pose: Pose, reflected: Darkness, edition: int) -> Frame:
-        """Without noise. `reflected` is the sheet's picture, (height, width, 3); `edition` changes with it."""
+        """Without noise. `reflected` is the sheet in colour, and `edition` changes with it."""
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)
         image, optics = self._sheet_view[1].astype(np.uint8), self._optics

@@ -1,0 +1,114 @@
+import json
+import logging
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from robodraw.camera.calibration import load_calibration, save_calibration
+from robodraw.cli import main
+from robodraw.simulator.camera import skipping
+from tests.camera.desk import BOAT, COPY, OPTICS, RING, boat_picture, desk, lens_error, share_near
+from tests.camera.rig import connected
+
+needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs in a folder that holds boat.png, and returns the exit status, the JSON and the messages."""
+    monkeypatch.chdir(tmp_path)
+    boat_picture().save("boat.png")
+    logger = logging.getLogger("robodraw")
+    for setting in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(logger, setting, getattr(logger, setting))
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as ended:
+            main([*line.split(), "--paper", "a6", *more])
+        out, err = capsys.readouterr()
+        return ended.value.code, json.loads(out or "{}"), err
+
+    return run
+
+
+@needs_pty
+def test_calibrate_then_plot_with_repairs(command, calibration):
+    scrap = desk(calibration)
+    with connected(scrap.camera, speed=100) as options:
+        status, result, said = command("calibrate camera", *options)
+    assert (status, result["rings"]) == (0, 35), said
+    assert lens_error(load_calibration(scrap.profile), scrap.camera.studio) < 0.2
+
+    run = desk(calibration, skipping(0.15))
+    with connected(run.camera, speed=100) as options:
+        status, result, said = command("plot boat.png --method fast", *options)
+    assert status == 0, said
+    assert "of the plan is on the paper" in said
+    assert Image.open(result["picture"]).width > 400
+    assert share_near(BOAT, run.machine.paper.strokes, 0.5) > 0.99
+
+
+@needs_pty
+@pytest.mark.parametrize(
+    ("lines", "status", "words"),
+    [
+        (COPY[:2], 0, "on the paper"),
+        (COPY, 0, "nothing to do"),
+        ([RING * 12 + (40, 50), RING * 40 + (80, 52)], 1, "not match"),
+    ],
+)
+def test_continue(command, calibration, lines, status, words):
+    run = desk(calibration)
+    save_calibration(run.profile, calibration)
+    run.camera.draw_by_hand(lines)
+    with connected(run.camera, speed=10) as options:
+        ended, _, said = command("continue boat.png --method fast", *options)
+    assert (ended, words in said) == (status, True), said
+    if len(lines) == 2 and not status:
+        assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
+    else:
+        assert run.machine.bytes_received == 0
+
+
+@pytest.mark.parametrize("roll", [7, 98, 185])
+def test_continue_from_a_photo_taken_any_way_round(command, calibration, tmp_path, roll):
+    run = desk(calibration, optics=replace(OPTICS, size=(1000, 900), roll=roll, barrel=0, fill=0.7))
+    run.machine.place(-60, 0)
+    run.camera.draw_by_hand(COPY[:2])
+    Image.fromarray(run.camera.shoot()).save("photo.jpg")
+    status, result, said = command("continue boat.png --method fast --photo photo.jpg -o rest.json --json")
+    assert (status, result["strokes"]) == (0, 3), said
+    rest = [np.array(stroke) for stroke in json.loads((tmp_path / "rest.json").read_text())["strokes"]]
+    assert share_near(COPY[2:], rest, 1.2) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--yes", "either --camera"),
+        ("--photo boat.png --turns 2", "turns needs the camera"),
+        ("--photo boat.png -o rest.gcode", "No sheet was found"),
+        ("--camera 0 -o rest.gcode", "No camera is calibrated"),
+    ],
+)
+def test_continue_refuses_with_the_cause(command, tmp_path, options, words):
+    status, _, said = command(f"continue boat.png {options}")
+    assert (status, words in said) == (1, True), said
+    assert not (tmp_path / "rest.gcode").exists()
+
+
+def test_simulate_rehearses_continuing_with_a_skipping_pen_in_two_colours(command):
+    start = np.array(boat_picture())
+    start[:, 400:] = start[:80] = 255
+    Image.fromarray(start).save("start.png")
+    status, result, said = command(
+        "simulate boat.png --method fast --drawn start.png --skip 0.3 -o run.png --json"
+    )
+    assert status == 0, said
+    assert min(result["fit"], result["on_paper"]) > 0.9
+    assert result["repaired_mm"] > 0
+    red, _, blue = np.moveaxis(np.array(Image.open("run.png").convert("RGB"), int), 2, 0)
+    assert min((blue > red + 100).sum(), (blue < 90).sum()) > 200
