@@ -27,7 +27,8 @@ def take_in_spurs(strokes: Strokes, costs: MoveCosts) -> Strokes:
             host = longest_through[complex(*plain[0])]
             if host != index:
                 at = int((grown[host] == plain[0]).all(axis=1).argmax())
-                detour = [grown.pop(index)[::way][:-1], plain[:0:-1]]
+                back = plain[:0] if np.array_equal(plain[0], plain[-1]) else plain[:0:-1]
+                detour = [grown.pop(index)[::way][:-1], back]
                 grown[host] = np.concatenate([grown[host][:at], *detour, grown[host][at:]])
                 break
     return list(grown.values())
