@@ -80,7 +80,7 @@ class Inspection:
         assert view.known is not None
         self._scale = scale
         self._known = filters.erode(view.known, filters.square(2 * scale))
-        self._bare = self._known & ~filters.dilate(planned > 0.1, filters.square(3 * scale))
+        self._bare = self._known & ~filters.dilate(planned > 0.1, filters.square(2 * scale))
         focus = _camera_blur(view.darkness, planned * self._known)
         self._blur = max(BLUR * scale, 0.6 * focus)  # more for a soft picture, whose softness varies
         self._spread = float(np.hypot(self._blur, focus))

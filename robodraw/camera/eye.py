@@ -127,7 +127,8 @@ class Eye:
         flat = np.asarray(cv2.divide(pixels, self._light, scale=FLAT_PAPER, dtype=cv2.CV_8U), np.uint8)
         light = paper_light(flat, bare) * self._light / FLAT_PAPER
         taken = filters.blur(1 - pixels / light, 0.7)
-        return Ink((filters.grey(taken) + filters.strongest(taken)) / 2 * known, known)
+        darkness = (filters.grey(taken) + filters.strongest(taken)) / 2 * known
+        return Ink(np.asarray(darkness, np.float32), known)
 
     def _known(self, frame: Frame, parked: bool) -> Mask:
         seen = self._finder.find(frame)

@@ -34,7 +34,8 @@ class Lens(Stored):
 
     def to_pixels(self, bed: Points) -> Points:
         ideal = transform(bed, np.array(self.homography))
-        pixels: Points = ideal * self._growth(np.hypot(*ideal.T))[:, None] * self.unit + self.centre
+        growth = self._growth(np.hypot(ideal[:, :1], ideal[:, 1:]))
+        pixels: Points = ideal * growth * self.unit + self.centre
         return pixels
 
     def to_bed(self, pixels: Points) -> Points:

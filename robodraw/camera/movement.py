@@ -45,7 +45,7 @@ def camera_shift(stored: Frame, frame: Frame, lens: Lens, sheet: Sheet) -> float
             shifts.append(0.0 if stayed else math.dist(place, (SEARCH, SEARCH)))
     if len(shifts) < FEWEST_LANDMARKS:
         return None
-    return float(np.percentile(shifts, 30)) / zoom / camera_scale(lens, sheet)
+    return float(np.percentile(shifts, 30) / zoom / camera_scale(lens, sheet))
 
 
 class EdgeGauge:
@@ -86,10 +86,8 @@ class EdgeGauge:
             size = (2 * STATIONS, len(band))
             bands.append(cv2.resize(np.ascontiguousarray(band), size, interpolation=cv2.INTER_AREA).T)
         profiles = np.pad(np.concatenate(bands), ((0, 0), (2, 2)), "edge")
-        return (
-            np.asarray(profiles[:, 4:] + profiles[:, 3:-1] - profiles[:, 1:-3] - profiles[:, :-4], np.float32)
-            / 2
-        )
+        steps = profiles[:, 4:] + profiles[:, 3:-1] - profiles[:, 1:-3] - profiles[:, :-4]
+        return np.asarray(steps / 2, np.float32)
 
     @staticmethod
     def _place(steps: NDArray[np.float32], peaks: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -132,4 +132,4 @@ class ObstacleFinder:
 
 
 def _steps(tints: NDArray[np.float32]) -> NDArray[np.int64]:
-    return np.rint(tints / TINT_STEP).astype(np.int64)
+    return np.asarray(np.rint(tints / TINT_STEP), np.int64)

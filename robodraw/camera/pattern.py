@@ -66,7 +66,7 @@ class Pattern:
             spare = np.array(self.radii.shape) - 1 - turned.max(axis=0)
             for shift in itertools.product(*(range(min(room, 0), max(room, 0) + 1) for room in spare)):
                 placed = turned + shift
-                inside = ((placed >= 0) & (placed < self.radii.shape)).all(axis=1)
+                inside = np.asarray(((placed >= 0) & (placed < self.radii.shape)).all(axis=1))
                 wanted = self.radii[tuple((placed * inside[:, None]).T)]
                 readings.append((placed, inside & (np.abs(np.log(radii / wanted)) < 0.22)))
         (placed, agreed), (_, second) = sorted(readings, key=lambda reading: -reading[1].sum())[:2]

@@ -39,14 +39,18 @@ def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink
     placement = sheet_placement(paper, SIDE / max(paper))
     size = int(placement.frame[0]), int(placement.frame[1])
     upright = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
-    matrix = cv2.getPerspectiveTransform(*(np.float32(c) for c in (np.roll(corners, -turns[0], 0), upright)))
+    seen = np.roll(corners, -turns[0], axis=0)
+    matrix = cv2.getPerspectiveTransform(seen.astype(np.float32), upright.astype(np.float32))
     view = np.asarray(cv2.warpPerspective(filters.blur(pixels, 0.6), matrix, size), np.uint8)
     known = survey(view, inside(placement, EDGE_BAND))[1]
     darkness = paper_darkness(view, known)
-    views = [(np.rot90(darkness, turn - turns[0]), np.rot90(known, turn - turns[0])) for turn in turns]
-    return [
-        Ink(filters.resize(d.copy(), known.shape), filters.resize(k.copy(), known.shape)) for d, k in views
-    ], placement
+    views = []
+    for turn in turns:  # on a nearly square sheet, a quarter turn changes the size a little
+        turned = [
+            filters.resize(np.rot90(part, turn - turns[0]).copy(), known.shape) for part in (darkness, known)
+        ]
+        views.append(Ink(np.asarray(turned[0], np.float32), np.asarray(turned[1], bool)))
+    return views, placement
 
 
 def _fitting_turns(seen: float, wanted: float) -> Iterator[int]:

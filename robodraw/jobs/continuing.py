@@ -125,8 +125,6 @@ def _wait_for_their_turn(job: Job, mender: Mender, expected: Ink) -> None:
     while True:
         with job.operator.watching():
             frame, request = mender.still_frame(), job.operator.request()
-        if request == "stop":
-            raise KeyboardInterrupt
         if request == "park":
             raise Stopped("Stopped between turns; run `robodraw continue` again to carry on.")
         if frame is None or eye.strangers(frame, parked=True).any():

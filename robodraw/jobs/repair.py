@@ -50,6 +50,7 @@ class Mender(Lookout):
         self._scale = eye.view.scale
         self._blank = Ink(np.zeros(eye.readable.shape, np.float32))
         self._before = self._blank  # the sheet's contrast before the ink that is being checked
+        self._anchor = self._blank  # the plan as of the last look
         self._offset: Points | None = None  # px; the origin is never set in quite the same place twice
         self._settled = 0  # strokes that have had their rounds
         self._repaired = 0.0
@@ -58,7 +59,7 @@ class Mender(Lookout):
     def first_look(self, job: Job, frame: Frame) -> None:
         if not job.journal.record.batches:  # a resumed sheet may be too full
             self.eye.learn_light(frame)
-        self._before, self._settled = self.eye.contrast(frame, self._blank), 0
+        self._before, self._anchor, self._settled = self.eye.contrast(frame, self._blank), self._blank, 0
 
     def after_pen(self, job: Job, pen: Pen) -> None:
         to_sheet = np.linalg.inv(self.eye.sheet.to_bed).astype(np.float64)
@@ -136,7 +137,7 @@ class Mender(Lookout):
 
         # Ink that skipped is nowhere. Ink that is missing here and present elsewhere has slipped.
         elsewhere = inspection.unexplained(moved_back(self._before, offset), weight)
-        if weight and amount(missing) > SLIPPED and elsewhere > max(0.4 * amount(missing), SLIPPED):
+        if weight and amount(missing) > SLIPPED and elsewhere > max(0.3 * amount(missing), SLIPPED):
             raise RobodrawError(
                 "Lines lie beside their places, so the sheet has shifted or the machine has lost steps;"
                 " tape the sheet down, check the belts and start again."
@@ -146,7 +147,10 @@ class Mender(Lookout):
     def _register(self, view: Ink, planned: Ink) -> Points:
         last = np.zeros(2) if self._offset is None else self._offset
         new_ink = (view.darkness - self._before.darkness) * np.asarray(view.known)
-        offset = find_offset(new_ink, planned.darkness * np.asarray(view.known), self._scale, last)
+        # Ink that has been seen before moves with the sheet; the latest may have been drawn after the move.
+        anchor = planned if self._offset is None else self._anchor
+        offset = find_offset(new_ink, anchor.darkness * np.asarray(view.known), self._scale, last)
+        self._anchor = planned
         if offset is None:
             return last
         if self._offset is not None and math.dist(offset, last) > SHEET_PLAY * self._scale:

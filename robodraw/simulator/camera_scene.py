@@ -73,15 +73,16 @@ class Studio:
         grain = filters.blur(
             np.random.default_rng(0).normal(1, optics.grain, (256, 256)).astype(np.float32), 1.5
         )
-        grain = cv2.remap(grain, self._bed * 0.5, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-        self._desk = cv2.merge([grain * value for value in optics.desk])
+        wood = cv2.remap(grain, self._bed * 0.5, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        self._desk = cv2.merge([wood * value for value in optics.desk])
         self._sheet_view: tuple[object, NDArray[np.float32]] | None = None
 
     def to_pixels(self, bed: Points) -> Points:
         ideal = transform(bed, self._homography)
         squared = (ideal**2).sum(axis=1, keepdims=True)
-        pixels: Points = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared)) * self._unit
-        return pixels + self._middle
+        pixels: Points = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared))
+        pixels = pixels * self._unit + self._middle
+        return pixels
 
     def to_bed(self, pixels: Points) -> Points:
         seen = (pixels - self._middle) / self._unit

@@ -191,8 +191,9 @@ def _ends(strokes: Sequence[Points]) -> Points:
 
 def _kernel(points: Points, knots: Points, hand: Hand) -> Values:
     squared = (points**2).sum(axis=1)[:, None] + (knots**2).sum(axis=1) - 2 * points @ knots.T
-    bends: Values = hand.bend**2 * np.exp(-0.5 * squared / BEND_LENGTH**2)
-    return bends + hand.wobble**2 * np.exp(-0.5 * squared / WOBBLE_LENGTH**2)
+    covariance: Values = hand.bend**2 * np.exp(-0.5 * squared / BEND_LENGTH**2)
+    covariance += hand.wobble**2 * np.exp(-0.5 * squared / WOBBLE_LENGTH**2)
+    return covariance
 
 
 def _modes(points: Points, hand: Hand) -> tuple[Points, Values]:

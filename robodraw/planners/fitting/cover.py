@@ -39,7 +39,7 @@ def hidden_length(lines: Sequence[Points], ink: Ink) -> float:
 def _within(points: Points, mask: Mask) -> Mask:
     """Whatever is outside the frame counts as in the mask."""
     pixels = np.rint(points).astype(np.int64)
-    framed = ((pixels >= 0) & (pixels < mask.shape[::-1])).all(axis=1)
+    framed = np.asarray(((pixels >= 0) & (pixels < mask.shape[::-1])).all(axis=1))
     found = ~framed
     found[framed] = mask[pixels[framed, 1], pixels[framed, 0]]
     return found

@@ -53,7 +53,8 @@ def fit_target(
     low, high = Drawing(guide, drawn.size).bounds
     centre, size = (low + high) / 2, max(float((high - low).max()), 10.0)
 
-    score, warp, reach = 1.0, _unmoved, LINE_WIDTH
+    warp: Move = _unmoved
+    score, reach = 1.0, LINE_WIDTH
     lines = theirs.strokes
     if lines:
         aligner = Aligner(*([(line - centre) / size for line in part] for part in (guide, lines)))

@@ -63,7 +63,8 @@ class Samples:
         first, last = self.runs(flags)
         whole = np.bincount(self.stroke[first])[self.stroke[first]] == 1
         long = self.along[last] - self.along[first] >= length
-        return flags & np.repeat(long | whole, last - first + 1)
+        kept: Mask = flags & np.repeat(long | whole, last - first + 1)
+        return kept
 
     def spans(self, flags: Mask) -> list[Span]:
         first, last = self.runs(flags)
