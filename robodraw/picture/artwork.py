@@ -14,6 +14,8 @@ from robodraw.picture.paper import clean_paper
 from robodraw.picture.sheet import find_sheet, straighten
 from robodraw.picture.tints import Tints, coloured_in, outlined, split_tints
 
+LIGHT_ON_DARK = "light marks on a dark ground"
+
 
 @dataclass(frozen=True)
 class Artwork:
@@ -50,9 +52,7 @@ def _read(pixels: Pixels, or_scene: bool) -> Artwork | None:
     light, paper = survey(pixels)
     if or_scene and kinds.is_scene(pixels, light, paper, dark):
         return None
-    artwork = _on_paper(
-        pixels, light, paper, "light marks on a dark ground" if dark else "a photo or scan of paper"
-    )
+    artwork = _on_paper(pixels, light, paper, LIGHT_ON_DARK if dark else "a photo or scan of paper")
     if artwork.darkness.max() >= 0.5 or not (kinds.has_tones(pixels) or (or_scene and paper.mean() < 0.8)):
         return artwork
     # Tones without a line among them, such as an empty sky, are not a blank sheet.
@@ -71,7 +71,8 @@ def _on_paper(pixels: Pixels, light: Light, paper: Mask, description: str) -> Ar
 def _framed(pixels: Pixels) -> bool:
     """Whether a flat picture has a broad surround, which might be a desk, that is darker than its middle."""
     grey = filters.grey(pixels)
-    around = float(np.percentile(filters.rim(grey), 90))
+    frame = np.sort(filters.rim(grey))
+    around = int(frame[len(frame) * 9 // 10])
     return around < 235 and 0.08 < np.mean(grey[::4, ::4] > max(around + 15, 170)) < 0.8
 
 
@@ -93,11 +94,8 @@ def _sheet(pixels: Pixels, flat: bool) -> Artwork | None:
 def _digital(pixels: Pixels, page: Pixels) -> Artwork:
     dark = page.max() < 100 or (page.mean() < 128 and filters.grey(pixels).min() > page.mean() - 60)
     if dark:
-        pixels, page = (
-            kinds.inverted(pixels),
-            kinds.inverted(page.reshape(1, 1, 3) if len(page) == 3 else page[None]).ravel(),
-        )
-    description = "light marks on a dark ground" if dark else "a drawing"
+        pixels, page = kinds.inverted(pixels), kinds.inverted(page.reshape(1, 1, -1)).ravel()
+    description = LIGHT_ON_DARK if dark else "a drawing"
     flat_colours = split_tints(pixels, page)
     if flat_colours is None:
         return Artwork(flat_darkness(difference(pixels, page)), pixels, None, description)

@@ -46,9 +46,9 @@ def _block_size(contrast: Pixels) -> float:
     """The beat, from 2 to 6 rows, at which rows differ from the next; 0 if there is none."""
     if len(contrast) < 200:
         return 0
-    changes = cv2.absdiff(contrast[1:], contrast[:-1]).sum(axis=1, dtype=np.int32)
+    changes = cv2.absdiff(contrast[1:], contrast[:-1])[:, ::2].sum(axis=1, dtype=np.int32)
     spectrum = np.abs(np.fft.rfft(changes, 4 * len(changes)))
-    beats = spectrum > max(0.5 * spectrum[0], 5 * np.median(spectrum))
+    beats = spectrum > max(0.5 * spectrum[0], 5 * np.sort(spectrum)[len(spectrum) // 2])
     beats[: len(spectrum) // 30] = False  # the drawing's own coarse shape
     beat = 4 * len(changes) / beats.argmax() if beats.any() else 0
     return float(beat) if beat < 6.5 else 0

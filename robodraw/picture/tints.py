@@ -31,13 +31,11 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
 
     None if there are no tints. A shape of one colour that stands alone on the page is ink, not a tint.
     """
-    contrast = difference(pixels, page)
-    value = filters.strongest(pixels)
-    tinted = (contrast >= PALEST_TINT) & (value > DARKEST_TINT)
-    tinted &= (value > 128) | (_chroma(pixels) > PALEST_TINT)  # dark grey is ink too
-    broad = filters.erode(tinted, filters.square(widest_line(pixels.shape) / 1.4))
-    if not broad.any():
+    if not _worth_a_look(np.ascontiguousarray(pixels[::2, ::2]), page, widest_line(pixels.shape) / 2):
         return None
+    contrast = difference(pixels, page)
+    tinted = _tinted(pixels, contrast)
+    broad = filters.erode(tinted, filters.square(widest_line(pixels.shape) / 1.4))
     calm = filters.strongest(filters.spread(pixels, filters.square(3))) <= CALM
     labels, colours = _palette(pixels, page, Blobs.of(calm & tinted, connectivity=4), broad)
     plain = (labels > 0) | calm & (contrast < PALEST_TINT)
@@ -53,16 +51,12 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     edges &= ~alone & filters.dilate(~calm, filters.square(3))  # bands of a gradient have no edge
     strength = max(int(lines.max()), 128)
     lines[edges] = strength
-    lines[alone] = (
-        contrast[alone] * (strength / filters.dilate(contrast, filters.square(5))[alone].clip(1))
-    ).astype(np.uint8)
+    own_peak = filters.dilate(contrast, filters.square(5))[alone].clip(1)
+    lines[alone] = (contrast[alone] / own_peak * strength).astype(np.uint8)
     inks = pixels.copy()
     inks[edges] = ground[edges]
-    return (
-        Tints(nearest * ~(alone | filters.opening(lines > strength / 2, filters.square(7))), colours),
-        lines,
-        inks,
-    )
+    solid = alone | filters.opening(lines > strength / 2, filters.square(7))
+    return Tints(nearest * ~solid, colours), lines, inks
 
 
 def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light] | None:
@@ -98,6 +92,22 @@ def outlined(darkness: Darkness, tints: Tints) -> Darkness:
     edges = filters.spread(tints.labels, filters.square(2 * step)) > 0
     unlined = edges & (filters.depth(darkness < 0.5) > 6 * step)
     return np.maximum(darkness, edges & filters.dilate(unlined, filters.square(13 * step)))
+
+
+def _tinted(pixels: Pixels, contrast: Pixels) -> Mask:
+    value = filters.strongest(pixels)
+    ink = (value <= DARKEST_TINT) | (value <= 128) & (_chroma(pixels) <= PALEST_TINT)
+    return (contrast >= PALEST_TINT) & ~ink
+
+
+def _worth_a_look(pixels: Pixels, page: Pixels, widest: float) -> bool:
+    """Whether there is any broad colour, or more grey than the touches of shading in black-and-white art."""
+    contrast = difference(pixels, page)
+    broad = filters.opening(_tinted(pixels, contrast), filters.square(widest / 1.4))
+    if not broad.any():
+        return False
+    coloured = (_chroma(pixels)[broad] > PALEST_TINT / 2).any()
+    return bool(coloured or np.count_nonzero(broad) > 0.15 * np.count_nonzero(contrast >= PALEST_TINT))
 
 
 def _one_pale_ink(colours: Pixels, contrast: Pixels) -> bool:
