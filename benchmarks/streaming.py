@@ -84,20 +84,16 @@ def million(arguments):
 
 
 def stopping(_):
-    """From the request to stop, in the middle of a long stroke, until the pen has left the paper."""
+    """From a request to stop in a long stroke until the pen has left the paper: the worst of ten moments."""
     for name in ONE_PER_DIALECT:
-        sim, machine, strokes, _ = rig(name)
-        program = program_of([np.tile(strokes[0], (60, 1))], machine.profile)
-        asked = []
+        print(f"{name:16}{max(_stop_seconds(name, 10 + 0.7 * moment) for moment in range(10)):5.2f} s")
 
-        def watch(progress, sim=sim, asked=asked):
-            if sim.body.first_moved + 30 < sim.now and not asked:
-                asked.append(sim.now)
-            return bool(asked)
 
-        machine.stream(program, watch)
-        lifted = max(track.times[-1] for track in sim.paper.tracks if track.inked)
-        print(f"{name:16}{lifted - asked[0]:5.2f} s")
+def _stop_seconds(name, after):
+    sim, machine, strokes, _ = rig(name)
+    asked = sim.now + after
+    machine.stream(program_of([np.tile(strokes[0], (60, 1))], machine.profile), lambda _: sim.now > asked)
+    return max(track.times[-1] for track in sim.paper.tracks if track.inked) - asked
 
 
 def _rings(count):
