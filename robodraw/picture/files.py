@@ -17,7 +17,7 @@ Pixels = NDArray[np.uint8]  # (height, width) grey, or (height, width, 3) RGB
 
 MAX_MEGAPIXELS = 170  # just under the size at which Pillow itself refuses a file
 BAND_PIXELS = 2_000_000
-FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]  # and HEIF, loaded when needed
+FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM"]  # and HEIF, loaded when needed
 
 
 class NotARaster(RobodrawError):

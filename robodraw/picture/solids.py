@@ -24,20 +24,22 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | N
     if not _core(depths, one_pass if literal else _pixels(ANY_LINE, pen_width)).any():
         return None
     if literal:
-        solid = _areas(mask, depths, one_pass, one_pass, pen_width)
+        solid = _areas(mask, depths, one_pass, one_pass, pen_width, smallest=2.5)
         return solid if solid.any() else None
     marks = Blobs.of(mask)
     nib = _nib(filters.line_widths(depths), marks, pen_width)
     # A mark that is mostly bold keeps its changes of width. Beside a nib's lines it must be far wider.
     wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
     bold = marks.mask(marks.count(wide) > BOLD_SHARE * marks.areas)
-    solid = _areas(bold, depths, one_pass, max(1.5 * nib + 1, one_pass), pen_width)
+    solid = _areas(
+        bold, depths, one_pass, max(1.5 * nib + 1, one_pass), pen_width, smallest=6 if nib else 2.5
+    )
     rest = mask & ~bold
     if rest.any():
         # Lines that cross or run together make spots of two or three times their width.
         typical = nib or float(np.median(filters.line_widths(depths * rest)))
         surely = max(3.3 * typical + 2, _pixels(ANY_LINE, pen_width))
-        solid |= _areas(rest, depths, surely, max(1.5 * typical + 1, one_pass), pen_width)
+        solid |= _areas(rest, depths, surely, max(1.5 * typical + 1, one_pass), pen_width, smallest=10)
     return solid if solid.any() else None
 
 
@@ -79,13 +81,18 @@ def _nib(widths: Darkness, marks: Blobs, pen_width: float) -> float:
     return width if narrow and max(shares) > ONE_NIB else 0
 
 
-def _areas(mask: Mask, depths: Darkness, surely: float, probably: float, pen_width: float) -> Mask:
-    """Ink that is `surely` wide somewhere, for as far as it stays `probably` wide."""
+def _areas(
+    mask: Mask, depths: Darkness, surely: float, probably: float, pen_width: float, smallest: float
+) -> Mask:
+    """Ink that is `surely` wide somewhere, for as far as it stays `probably` wide.
+
+    An area must span `smallest` pens; less is a dot, or a blot in a line.
+    """
     cores = _core(depths, surely) & mask
     if not cores.any():
         return cores
     wide = Blobs.of(_wider(depths, probably) & mask)
-    solid = wide.mask((wide.count(cores) > 0) & (wide.extents > 2.5 * pen_width))
+    solid = wide.mask((wide.count(cores) > 0) & (wide.extents > smallest * pen_width))
     # A disc rolled around inside an area misses its corners; those are the short pieces left beside it.
     rest = Blobs.of(mask & ~solid)
     corners = rest.mask(rest.count(filters.depth(~solid) > 2 * probably) == 0)
