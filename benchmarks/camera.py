@@ -1,5 +1,6 @@
 """Calibrating, repairing and continuing, with the real commands on a pseudo-terminal and a snapshot URL."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -16,10 +17,13 @@ from robodraw.camera.calibration import load_calibration
 from robodraw.camera.eye import Eye
 from robodraw.drawing import Drawing, transform
 from robodraw.jobs.continuing import Continuation
+from robodraw.jobs.repair import Mender
 from robodraw.machine.profile import REFERENCE, load_profile
+from robodraw.machine.program import compile_program
 from robodraw.options import PlanOptions
 from robodraw.pipeline import choose_sheet, lay_out, plan_picture
 from robodraw.simulator.camera import SimulatedCamera, skipping
+from robodraw.simulator.camera_run import CameraRun, rehearse_calibration
 from robodraw.simulator.camera_scene import Optics
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.paper import Paper
@@ -96,11 +100,36 @@ def continuing(cases, method, folder):
     )
 
 
+def stopping():
+    """In the machine's own time, through the simulated camera's seam: 15 frames a second, one behind."""
+    optics = Optics(size=(960, 540), lag=1)
+    sheet = choose_sheet(PROFILE, None, 10)
+    calibration = rehearse_calibration(PROFILE, sheet, optics=optics)
+    line = Drawing([np.array([[20.0, 150], [280, 150]])], sheet.size, "mm")
+    for event in ("a hand", "a frozen camera"):
+        delays = []
+        for moment in np.arange(4.5, 4.7, 0.04):
+            run = CameraRun(PROFILE, sheet, calibration, optics=optics)
+            camera, machine = run.camera, run.machine
+            watcher = Mender(run.mender.eye, 0.5, shared=True)
+            watcher.after_objection = lambda _, reason: sys.exit(reason)
+            if event == "a hand":
+                camera.hand = lambda m=machine, at=moment: (200, 40) if m.now > at else None
+            else:
+                camera.glance = lambda m=machine, at=moment, live=camera.glance: (
+                    None if m.now > at else live()
+                )
+            with contextlib.suppress(SystemExit):
+                run.plot(compile_program(line, PROFILE, sheet), watcher)
+            delays.append(machine.body.last_moved - moment)
+        print(f"still after {event}: {min(delays):.2f} to {max(delays):.2f} s")
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", nargs="*", default=["dor", "visuomotor"])
     arguments.add_argument("--picture", nargs="*", default=["vs_puppy.png", "oc_teacup.png", "ct_rose.png"])
-    arguments.add_argument("--cases", type=int, default=8)
+    arguments.add_argument("--cases", type=int, default=6)
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
     from judge import lines, trials
@@ -110,6 +139,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ROBODRAW_HOME"] = folder
         calibrating()
+        stopping()
         for name in arguments.picture:
             repairing(shared / "pictures/lineart" / name)
         for method in arguments.method:

@@ -39,7 +39,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", nargs="+", default=["dor", "visuomotor"])
     arguments.add_argument("--split", default="test")
-    arguments.add_argument("--count", type=int, default=300, help="drawings, evenly spread over the split")
+    arguments.add_argument("--count", type=int, default=160, help="drawings, evenly spread over the split")
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
     from judge import lines, trials

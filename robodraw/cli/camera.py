@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from robodraw.cli.session import UnlockOption, attend, chosen_port, require_someone
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
@@ -36,13 +37,13 @@ def calibrate_camera(
     ] = None,
     margin: Annotated[str, typer.Option(help="The blank border on the sheet.")] = "10mm",
     yes: YesOption = False,
+    unlock: UnlockOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Teach the camera where the paper is, from rings that the machine draws on a scrap sheet."""
     from robodraw.camera.calibration import calibration_path, save_calibration
     from robodraw.camera.capture import capture
     from robodraw.camera.sources import open_camera
-    from robodraw.cli.session import attend
     from robodraw.jobs import camera_calibration
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
@@ -50,6 +51,8 @@ def calibrate_camera(
     from robodraw.units import parse_length
 
     profile = chosen_profile(machine, real=True)
+    port = chosen_port(port)
+    require_someone(yes)
     sheet = choose_sheet(profile, paper, parse_length(margin))
     path = calibration_path(profile)
     picture = path.with_suffix(".jpg")
@@ -57,7 +60,7 @@ def calibrate_camera(
         capture(source)  # a camera that gives no picture should cost no sheet
         with attend(profile, port, yes) as (link, port_name, operator):
             journal = Journal.new(profile, port_name, "the camera's rings", sheet=sheet)
-            with Job(link, profile, operator, journal) as job:
+            with Job(link, profile, operator, journal, unlock=unlock) as job:
                 result = camera_calibration.calibrate_camera(
                     job, source, sheet, parse_length(margin), picture
                 )

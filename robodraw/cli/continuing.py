@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robodraw.cli.camera import CameraOption, findings_for_json, open_eye, reporting
+from robodraw.cli.session import UnlockOption, attend, require_someone
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
@@ -51,6 +52,7 @@ def continue_drawing(
     machine: MachineOption = None,
     port: PortOption = None,
     yes: YesOption = False,
+    unlock: UnlockOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Finish a drawing that a person began, fitting the picture to their lines."""
@@ -59,14 +61,12 @@ def continue_drawing(
     if turns and (photo or output):
         raise RobodrawError("Taking turns needs the camera and the machine; leave out --photo and --output.")
     from robodraw.camera.photo import read_photo
-    from robodraw.cli.session import attend, require_someone
     from robodraw.export import SUFFIXES
-    from robodraw.jobs.continuing import Continuation, finish
+    from robodraw.jobs.continuing import Continuation, finish, sharing
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
     from robodraw.jobs.operator import Operator
     from robodraw.jobs.plot import plot
-    from robodraw.jobs.repair import Mender
     from robodraw.pipeline import lay_out
 
     if output:
@@ -80,7 +80,7 @@ def continue_drawing(
         mender = None
         if camera is not None:
             eye = stack.enter_context(open_eye(camera, profile, layout.sheet))
-            mender = Mender(eye, layout.pen_width, shared=True)
+            mender = sharing(eye, layout)
             views, placement = [mender.preview(Operator(), parked=not profile.motion.homing)], eye.placement
         else:
             assert photo
@@ -91,7 +91,10 @@ def continue_drawing(
         if mender and not output and (fit.layers or continuation.hides(fit)):
             link, port_name, operator = stack.enter_context(attend(profile, port, yes))
             journal = Journal.new(profile, port_name, picture, sheet=layout.sheet, notes=notes)
-            with reporting(mender, profile), Job(link, profile, operator, journal, mender) as job:
+            with (
+                reporting(mender, profile),
+                Job(link, profile, operator, journal, mender, unlock=unlock) as job,
+            ):
                 job.begin(question="Look at the sheet?")
                 result["fit"] = finish(job, mender, continuation, turns).drawing.fit
             result |= job.outcome._asdict() | findings_for_json(mender, profile)
@@ -104,7 +107,7 @@ def continue_drawing(
             elif plan.drawing.strokes:
                 link, port_name, operator = stack.enter_context(attend(profile, port, yes))
                 journal = Journal.new(profile, port_name, picture, plan.drawing, layout.sheet, notes)
-                result |= plot(link, plan.program, profile, operator, journal)._asdict()
+                result |= plot(link, plan.program, profile, operator, journal, unlock=unlock)._asdict()
     if as_json:
         emit_json(result)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from robodraw.camera.eye import EDGE_BAND
+from robodraw.camera.eye import EDGE_BAND, Eye
 from robodraw.camera.rectify import inside
 from robodraw.camera.sources import Frame
 from robodraw.drawing import Drawing, remaining
@@ -76,6 +76,15 @@ class Continuation:
         edge = sheet.outline(EDGE_BAND)
         in_reach = self.layout.profile.reach.overshoot(edge[:-1], edge[1:]).max() <= 0
         return min(margin, EDGE_BAND) if in_reach else margin
+
+
+def sharing(eye: Eye, layout: Layout) -> Mender:
+    """The supervisor for a sheet on which the picture's fills and shading may be drawn already."""
+    for layer in layout.layers:
+        if isinstance(layer.content, Drawing):
+            drawing = replace(layer.content, pens=[layer.pen] * len(layer.content.strokes))
+            eye.expect(layout.placement.to_paper(drawing), layout.pen_width)
+    return Mender(eye, layout.pen_width, shared=True)
 
 
 def finish(job: Job, mender: Mender, continuation: Continuation, turns: int | None = None) -> Plan:

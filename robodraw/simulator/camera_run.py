@@ -11,7 +11,7 @@ from robodraw.drawing import Drawing, Points, transform
 from robodraw.errors import RobodrawError
 from robodraw.graph import extract
 from robodraw.jobs.camera_calibration import calibrate_camera
-from robodraw.jobs.continuing import Continuation, finish
+from robodraw.jobs.continuing import Continuation, finish, sharing
 from robodraw.jobs.job import Job
 from robodraw.jobs.repair import Mender
 from robodraw.machine.profile import Profile
@@ -41,7 +41,7 @@ class CameraRun(DryRun):
 
     def finish(self, layout: Layout, turns: int | None = None, least_fit: float | None = None) -> Plan:
         """Continue what is on the sheet."""
-        self.mender = Mender(self.mender.eye, self.mender.pen_width, shared=True)
+        self.mender = sharing(self.mender.eye, layout)
         continuation = Continuation(layout, self.mender.eye.placement, least_fit)
         with Job(self.machine.open(), self.profile, self, self.journal, self.mender) as job:
             job.begin()

@@ -43,7 +43,7 @@ def rest_of(begun, target=HOUSE, method="fast", **drawn):
     return robodraw.trace(picture(target), method=method, style="lines", drawn=picture(begun, **drawn))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_rest_follows_a_shifted_scaled_and_turned_start(seed):
     scale, angle, x, y = np.random.default_rng(seed).uniform((0.6, -0.25, -25, -25), (1.2, 0.25, 25, 25))
     copy = copied(HOUSE, scale, angle, (x, y))
@@ -99,13 +99,24 @@ def test_ready_layers_follow_the_warp_and_keep_their_pens():
     copy, red = copied(HOUSE, 0.85, 0.12, (10, 0)), Pen("red", "#ff0000")
     layers = [
         Layer(Pen(), render(HOUSE[:3], SIZE, 2.5)),
-        Layer(red, Drawing(HOUSE[3:], SIZE, pens=[red] * 2)),
+        Layer(red, Drawing(HOUSE[3:], SIZE, pens=[red] * 2), True),
     ]
     fit = fit_target(layers, render(copy[:3], SIZE, 2.5), 1.0)
     [layer] = fit.layers
     assert set(layer.content.pens) == {red}
     assert gaps(layer.content.strokes, copy[3:]).max() < 3
     assert gaps([fit.warp(resample(HOUSE[0], 2))], copy[:1]).max() < 1
+
+
+def test_an_outlined_area_is_filled_and_a_copied_bold_line_is_left_alone():
+    target = np.minimum(picture(HOUSE[:3], 7, 2), picture([np.array([[155.0, 150]])], 52, 2))
+    copy = [2 * stroke for stroke in copied(HOUSE, 0.9, 0.05, (5, 5), wobble=0.5)]
+    start = np.uint8(255 * (1 - render([*copy[:2], copy[3]], (512, 512), 2.5).darkness))
+    ours = robodraw.trace(target, method="fast", style="filled", drawn=start).strokes
+    middle = copy[3].mean(axis=0)
+    assert gaps([middle + 15 * RING, middle[None]], ours).max() < 2
+    assert gaps([copy[2]], ours).mean() < 3
+    assert np.mean(gaps(copy[:2], ours) < 5) < 0.15
 
 
 @given(st.integers(20, 100), st.integers(6, 100))

@@ -53,8 +53,8 @@ class Cover:
     ) -> None:
         """A line within `reach` of the target's, and running its way, is a copy of it."""
         self._ink, self._reach, self._line_width = ink, reach, line_width
-        samples = Samples.of(drawn, 1.0)
-        gaps = cKDTree(self._directed(Samples.of(target, 1.0))).query(self._directed(samples))[0]
+        self._target, samples = Samples.of(target, 1.0), Samples.of(drawn, 1.0)
+        gaps = cKDTree(self._directed(self._target)).query(self._directed(samples))[0]
         shares = np.bincount(samples.stroke, gaps < reach) / np.bincount(samples.stroke)
         honest = shares[samples.stroke] > 0.5
         self.copied = [line for line, share in zip(drawn, shares, strict=True) if share > 0.5]
@@ -67,16 +67,32 @@ class Cover:
         if not drawing.strokes:
             return drawing
         samples = Samples.of(drawing.strokes, 1.0)
-        gaps, partners = self._partners.query(self._directed(samples), distance_upper_bound=self._reach)
-        # Of two lines side by side, one stroke of the person's accounts only for the nearer.
-        done = gaps <= self._gaps[partners] + max(1.5, self._line_width / 2)
-        done = ~samples.without_short(~done, self._reach / 2)
-        done |= _on_ink(samples, self._ink, 0.0)
+        done = self._is_copied(samples) | _on_ink(samples, self._ink, 0.0)
         done = samples.without_short(done, max(self._reach, 2 * self._line_width))  # mere crossings
         rest = remaining(drawing, samples.spans(done))
         kept = [index for index, piece in enumerate(rest.strokes) if not self._is_sliver(piece)]
         strokes = [self._meeting(rest.strokes[index]) for index in kept]
         return replace(rest, strokes=strokes, pens=[rest.pens[index] for index in kept])
+
+    def rest_of_filling(self, filling: Drawing, lines: int) -> Drawing:
+        """Without what is inked, and without the bold lines that the person has drawn in their own way.
+
+        The target's first `lines` strokes are the middles of lines, and the others are the edges of areas.
+        """
+        if not filling.strokes:
+            return filling
+        samples = Samples.of(filling.strokes, 1.0)
+        done = _on_ink(samples, self._ink, 1.0)
+        if len(self._target):
+            theirs = self._is_copied(self._target) & (self._target.stroke < lines)
+            done |= theirs[cKDTree(self._target.points).query(samples.points)[1]]
+        return remaining(filling, samples.spans(~samples.without_short(~done, 2 * self._line_width)))
+
+    def _is_copied(self, samples: Samples) -> Mask:
+        gaps, partners = self._partners.query(self._directed(samples), distance_upper_bound=self._reach)
+        # Of two lines side by side, one stroke of the person's accounts only for the nearer.
+        done = gaps <= self._gaps[partners] + max(1.5, self._line_width / 2)
+        return ~samples.without_short(~done, self._reach / 2)
 
     def _directed(self, samples: Samples) -> Points:
         return directed(samples.points, samples.tangents, 0.45 * self._reach)

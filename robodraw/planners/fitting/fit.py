@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,16 @@ from robodraw.ink import Ink
 from robodraw.picture.layer import Layer
 from robodraw.planners.fitting.align import Aligner, Alignment
 from robodraw.planners.fitting.cover import Cover, hidden_length
+from robodraw.planners.fitting.outlines import outlines
 from robodraw.render import render
 
 POOR_FIT = 0.6
 LINE_WIDTH = 2.5  # px; planners see everybody's lines at one width, whatever pen drew them
-REACH = 0.022  # of the copy's size: a line this near to the target's is a copy of it
-FEW_MARKS = 0.35  # of the target's size: less ink than this is dirt on a blank sheet...
-CONVINCING = 10.0  # ...unless it matches with this much evidence
+# Shares of the target's size:
+REACH = 0.022  # a line this near to the target's is a copy of it
+SOLID = 0.045  # an area this wide is copied by its edge
+FEW_MARKS = 0.35  # less ink than this is dirt on a blank sheet, unless the evidence is CONVINCING
+CONVINCING = 10.0
 WARP_GRID = 48
 
 Move = Callable[[Points], Points]
@@ -43,61 +47,73 @@ def fit_target(
     `placed` is the 3 x 3 matrix to where the layers would go on a blank sheet, in `drawn`'s pixels.
     """
     matrix = np.eye(3) if placed is None else placed
-    theirs = _centre_lines(Ink(drawn.darkness if drawn.known is None else drawn.darkness * drawn.known))
-    if not theirs.strokes and drawn.known is None and np.allclose(matrix, np.eye(3)):
-        return Fit(list(layers), None, 1.0, _unmoved)
-    nominal = [_lines_of(layer).mapped(lambda points: transform(points, matrix)) for layer in layers]
-    guide = _guide(layers, nominal)
+
+    def place(points: Points) -> Points:
+        return transform(points, matrix)
+
+    if drawn.known is None and not drawn.mask.any() and np.allclose(matrix, np.eye(3)):
+        return Fit(list(layers), None, 1.0, place)
+    nominal = [_lines_of(layer).mapped(place) for layer in layers]
+    guide = [stroke for drawing in nominal for stroke in drawing.strokes]
     if not guide:
-        return Fit([], None, 1.0, lambda points: transform(points, matrix))
+        return Fit([], None, 1.0, place)
     low, high = Drawing(guide, drawn.size).bounds
     centre, size = (low + high) / 2, max(float((high - low).max()), 10.0)
+    seen = Ink(drawn.darkness if drawn.known is None else drawn.darkness * drawn.known)
+    if any(map(_is_filling, layers)):  # a person copies the shapes, not our way of filling them
+        middles, edges = outlines(render(guide, drawn.size, pen_width + 1), SOLID * size)
+        guide, theirs = middles + edges, list(chain(*outlines(seen, SOLID * size)))
+    else:
+        middles, theirs = guide, extract(seen).components
 
-    warp: Move = _unmoved
-    score, reach = 1.0, LINE_WIDTH
-    lines = theirs.strokes
-    if lines:
-        aligner = Aligner(*([(line - centre) / size for line in part] for part in (guide, lines)))
-        alignment = aligner.best()
-        agreement = aligner.agreement(alignment)
-        if theirs.ink_length < FEW_MARKS * size and (agreement < POOR_FIT or alignment.evidence < CONVINCING):
-            lines = []
-        else:
-            score, warp = agreement, _tabulated(alignment, centre, size)
-            reach = max((REACH + alignment.hand.wobble) * size * np.exp(alignment.corrected_pose[0]), reach)
+    warp: Move = np.asarray
+    score, reach, match = 1.0, LINE_WIDTH, _match(guide, theirs, centre, size)
+    if match:
+        alignment, score = match
+        warp = _tabulated(alignment, centre, size)
+        reach = max((REACH + alignment.hand.wobble) * size * np.exp(alignment.corrected_pose[0]), reach)
 
-    warped = [_divided(drawing, size / 100).mapped(warp) for drawing in nominal]
-    cover = Cover(_guide(layers, warped), lines, drawn, reach, max(pen_width, LINE_WIDTH))
+    def bent(drawing: Drawing) -> Drawing:
+        return replace(_divided(drawing, size / 100).mapped(warp), size=drawn.size)
+
+    copy = theirs if match else []
+    cover = Cover(bent(Drawing(guide, drawn.size)).strokes, copy, drawn, reach, max(pen_width, LINE_WIDTH))
     canvas = render(cover.copied, drawn.size, LINE_WIDTH) if cover.copied else None
-    fitted = []
-    for layer, drawing in zip(layers, warped, strict=True):
-        rest = replace(cover.rest(drawing), size=drawn.size)
+    fitted, hidden = [], 0.0
+    for layer, drawing in zip(layers, map(bent, nominal), strict=True):
+        hidden += hidden_length(drawing.strokes, drawn)
+        if _is_filling(layer):
+            rest = cover.rest_of_filling(drawing, len(middles))
+        else:
+            rest = cover.rest(drawing)
         if rest.strokes and isinstance(layer.content, Ink):
             darkness = render(rest.strokes, drawn.size, LINE_WIDTH).darkness
             fitted.append(replace(layer, content=Ink(np.maximum(darkness, canvas.darkness if canvas else 0))))
         elif rest.strokes:
             fitted.append(replace(layer, content=rest))
-    hidden = sum(hidden_length(drawing.strokes, drawn) for drawing in warped)
-    return Fit(fitted, canvas, score, lambda points: warp(transform(points, matrix)), not lines, hidden)
+    return Fit(fitted, canvas, score, lambda points: warp(place(points)), match is None, hidden)
 
 
-def _unmoved(points: Points) -> Points:
-    return points
-
-
-def _centre_lines(ink: Ink) -> Drawing:
-    return Drawing(extract(ink).components, ink.size)
+def _match(
+    guide: list[Points], theirs: list[Points], centre: Points, size: float
+) -> tuple[Alignment, float] | None:
+    """The best alignment and its score; None if the sheet is as good as blank."""
+    if not theirs or not guide:
+        return None
+    aligner = Aligner(*([(line - centre) / size for line in part] for part in (guide, theirs)))
+    alignment = aligner.best()
+    score = aligner.agreement(alignment)
+    few = stroke_lengths(theirs).sum() < FEW_MARKS * size
+    return None if few and (score < POOR_FIT or alignment.evidence < CONVINCING) else (alignment, score)
 
 
 def _lines_of(layer: Layer) -> Drawing:
-    return _centre_lines(layer.content) if isinstance(layer.content, Ink) else layer.content
+    content = layer.content
+    return Drawing(extract(content).components, content.size) if isinstance(content, Ink) else content
 
 
-def _guide(layers: Sequence[Layer], drawings: Sequence[Drawing]) -> list[Points]:
-    """The lines that a person would copy: not our fills and shading, unless there is nothing else."""
-    pairs = zip(layers, drawings, strict=True)
-    outlines = [drawing for layer, drawing in pairs if layer.authored or isinstance(layer.content, Ink)]
-    return [stroke for drawing in outlines or drawings for stroke in drawing.strokes]
+def _is_filling(layer: Layer) -> bool:
+    return isinstance(layer.content, Drawing) and not layer.authored
 
 
 def _divided(drawing: Drawing, step: float) -> Drawing:
