@@ -12,6 +12,7 @@ MOST_PENS = 16
 _PLAIN_COLOURS = {
     "black": (20, 20, 25),
     "grey": (140, 140, 140),
+    "light grey": (200, 200, 200),
     "white": (255, 255, 255),
     "red": (215, 35, 40),
     "orange": (245, 145, 30),

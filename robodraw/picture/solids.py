@@ -11,6 +11,7 @@ from robodraw.picture.filters import Blobs
 ONE_PASS = (1.6, 0)  # what a single stroke can stand for in `filled`
 ANY_LINE = (3, 7)  # up to this, `auto` takes any mark for a line
 EVEN_LINE = (6, 10)  # and up to this, long lines that keep one width, such as a marker's
+SPOT = (2.4, 5.4)  # from this, a round mark on its own is drawn at its size
 SLENDER = 12  # a drawing's lines span at least this many of their widths; bold letters do not
 ONE_NIB = 0.55  # of the lines' length that has the typical width
 BOLD_SHARE = 0.4  # of a mark that is wider than any line
@@ -21,7 +22,8 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | N
     mask = darkness >= 0.5
     depths = filters.depth(np.pad(mask, 1))[1:-1, 1:-1]
     one_pass = max(_pixels(ONE_PASS, pen_width), 1.4)
-    if not _core(depths, one_pass if literal else _pixels(ANY_LINE, pen_width)).any():
+    smallest_spot = _pixels(SPOT, pen_width)
+    if not _core(depths, one_pass if literal else smallest_spot - 1.5).any():
         return None
     if literal:
         solid = _areas(mask, depths, one_pass, one_pass, pen_width, smallest=2.5)
@@ -34,7 +36,9 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | N
     solid = _areas(
         bold, depths, one_pass, max(1.5 * nib + 1, one_pass), pen_width, smallest=6 if nib else 2.5
     )
-    rest = mask & ~bold
+    spots = marks.mask(_spots(marks, max(smallest_spot, 1.6 * nib)))
+    solid |= spots
+    rest = mask & ~bold & ~spots
     if rest.any():
         # Lines that cross or run together make spots of two or three times their width.
         typical = nib or float(np.median(filters.line_widths(depths * rest)))
@@ -69,6 +73,12 @@ def _core(depths: Darkness, width: float) -> Mask:
 def _wider(depths: Darkness, width: float) -> Mask:
     """Where a disc of this width fits."""
     return filters.depth(~_core(depths, width)) <= width / 2 + 0.75
+
+
+def _spots(marks: Blobs, diameter: float) -> Mask:
+    """Round marks, such as eyes, that one touch of the pen would leave too small."""
+    round_ = marks.areas > 0.3 * marks.extents**2
+    return round_ & (marks.areas > np.pi / 4 * diameter**2)
 
 
 def _nib(widths: Darkness, marks: Blobs, pen_width: float) -> float:

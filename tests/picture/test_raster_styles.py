@@ -144,3 +144,10 @@ def test_crop_keeps_a_part_in_the_pictures_own_pixels():
 def test_bad_options_are_explained(options, cause):
     with pytest.raises(RobodrawError, match=cause):
         trace(samples.drawn(samples.house()), **options)
+
+
+def test_an_eye_is_drawn_at_its_size_in_one_stroke():
+    eye = samples.drawn([np.array([(560.0, 60)])], width=7, page=samples.drawn(samples.house()))
+    drawing = trace(eye)
+    assert paper(drawing)[50:70, 550:570].sum() == pytest.approx(np.pi * 3.5**2, rel=0.2)
+    assert sum(np.abs(stroke - (560, 60)).max() < 5 for stroke in drawing.strokes) == 1
