@@ -19,6 +19,7 @@ Pixels = NDArray[np.uint8]
 STILL_SIDE, ANIMATION_SIDE = 1200, 720
 FRAMES, FRAME_MS, LAST_FRAME_MS = 100, 80, 2500
 _SUBPIXEL_BITS = 4
+_ZOOM = 3
 
 
 class _View:
@@ -53,9 +54,19 @@ class _View:
 
     def ink(self, image: Pixels, lines: Sequence[Points], colour: str) -> None:
         """Lines at the pen's true width, so that a fill looks as solid as it will be."""
-        darkness = render(lines, self.size, self.pen_width).darkness
-        at = np.nonzero(darkness)
-        image[at] = image[at] + darkness[at][:, None] * (ImageColor.getrgb(colour) - image[at].astype(int))
+        if not lines:
+            return
+        points = np.concatenate(lines)
+        left, top = np.maximum(points.min(axis=0) - self.pen_width, 0).astype(int).tolist()
+        right, bottom = np.ceil(points.max(axis=0) + self.pen_width).astype(int).tolist()
+        patch = image[top : bottom + 1, left : right + 1]
+        height, width = patch.shape[:2]
+        # Whole sub-pixels, since soft edges would leave pale seams between the passes of a fill.
+        fine = [(line - (left, top) + 0.5) * _ZOOM - 0.5 for line in lines]
+        inked = render(fine, (width * _ZOOM, height * _ZOOM), self.pen_width * _ZOOM).mask
+        cover = cv2.resize(inked.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+        at = np.nonzero(cover)
+        patch[at] = patch[at] + cover[at][:, None] * (ImageColor.getrgb(colour) - patch[at].astype(int))
 
     def ink_between(self, image: Pixels, first: int, end: int) -> None:
         pens = self.scene.pen[first:end]
