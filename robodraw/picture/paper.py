@@ -17,6 +17,7 @@ __all__ = ["clean_paper", "paper_darkness", "paper_light"]
 FAINTEST_LINE = 0.03  # of the paper's brightness
 GRAIN_MARGIN = 3.0  # standard deviations of the grain that a line's edge stands above
 CLEAR_SIGNAL = 16  # smoothing stops once typical ink stands this many deviations above the grain
+SMOOTHING_GAIN = 1.05  # or once more of it clears firm ink by less than this factor
 PENCIL = 0.5  # paler lines than this are grainy in themselves
 SOLID_INK = 0.8  # ink this dark does not skip
 
@@ -81,14 +82,19 @@ def _rules_own_channel(taken: Light, contrast: Darkness, rules: Darkness, floor:
 
 def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
     """The contrast, smoothed no more than its grain asks for; the grain's deviation; the ink's strength."""
+    best: tuple[Darkness, float, float] | None = None
     for sigma in (0.5, 0.9, 1.2, 1.6):
         contrast = filters.blur(raw, sigma)
         middle, grain = _grain(contrast, paper)
         contrast -= middle
         strength = _strength(contrast, contrast > max(5 * grain, FAINTEST_LINE))
+        if best and best[2] > PENCIL and strength * best[1] < SMOOTHING_GAIN * best[2] * grain:
+            break  # the grain is blotches, such as writing that shows through, and blur only costs detail
+        best = contrast, grain, strength
         if strength > CLEAR_SIGNAL * grain and (strength > PENCIL or sigma > 0.5):
             break
-    return contrast, grain, strength
+    assert best
+    return best
 
 
 def _sample(plane: Darkness, paper: Mask) -> Darkness:
