@@ -128,8 +128,8 @@ def stopping():
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", nargs="*", default=["dor", "visuomotor"])
-    arguments.add_argument("--picture", nargs="*", default=["vs_puppy.png", "oc_teacup.png", "ct_rose.png"])
-    arguments.add_argument("--cases", type=int, default=6)
+    arguments.add_argument("--picture", nargs="*", default=["vs_puppy.png", "oc_hamburger.png"])
+    arguments.add_argument("--cases", type=int, default=5)
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
     from judge import lines, trials

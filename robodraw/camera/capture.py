@@ -15,13 +15,19 @@ STILL_FRAMES = 3
 DARKEST_PAPER = 45  # of 255
 MOVEMENT = 0.08  # of the paper's brightness, in one pixel of a thumbnail
 
+Window = tuple[slice, slice]
+WHOLE: Window = (slice(None), slice(None))
+
 
 class Restless(CameraError):
     """Something in view keeps moving."""
 
 
-def capture(camera: Camera, size: tuple[int, int] | None = None) -> Frame:
-    """The mean of a few alike frames. `size` is the one that the camera was calibrated at."""
+def capture(camera: Camera, size: tuple[int, int] | None = None, window: Window = WHOLE) -> Frame:
+    """The mean of a few alike frames. `size` is the one that the camera was calibrated at.
+
+    Only the `window` has to be lit and still.
+    """
     began, count, repeats = camera.now(), 0, 0
     still: list[Frame] = []
     while True:
@@ -34,7 +40,7 @@ def capture(camera: Camera, size: tuple[int, int] | None = None) -> Frame:
             )
         if count <= QUEUED_FRAMES or waited < QUEUED_SECONDS:
             continue
-        if _brightness(_thumbnail(frame)) < DARKEST_PAPER:
+        if _brightness(_thumbnail(frame[window])) < DARKEST_PAPER:
             still = []
             if count > DARK_FRAMES and waited > DARK_SECONDS:
                 raise CameraError("The camera's picture is too dark; uncover the lens, or add light.")
@@ -44,7 +50,7 @@ def capture(camera: Camera, size: tuple[int, int] | None = None) -> Frame:
                 raise CameraError("The camera's picture is frozen; restart the camera or its app.")
             continue
         else:
-            still = [*still, frame] if still and alike(still[0], frame) else [frame]
+            still = [*still, frame] if still and alike(still[0][window], frame[window]) else [frame]
             if len(still) == STILL_FRAMES:
                 return np.asarray((sum(one.astype(np.uint16) for one in still) + 1) // STILL_FRAMES, np.uint8)
         repeats = 0

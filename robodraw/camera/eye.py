@@ -47,6 +47,9 @@ class Eye:
         self.view = Rectifier(lens, sheet, scale)
         self.placement = self.view.placement
         self.readable = self.view.in_frame & inside(self.placement, EDGE_BAND)
+        seen = np.clip(lens.to_pixels(sheet.outline()), 0, lens.frame).astype(int)
+        (left, top), (right, bottom) = seen.min(axis=0), seen.max(axis=0)
+        self._window = np.s_[top:bottom, left:right]  # a fan beside the machine must not hold up the job
         self.edges = EdgeGauge(lens, sheet)
         self._finder = ObstacleFinder(lens, sheet, stored_picture(calibration.empty))
         self._scene, self._machine = stored_picture(calibration.scene), calibration.machine
@@ -57,7 +60,7 @@ class Eye:
 
     def capture(self) -> Frame:
         began = self.camera.now()
-        frame = capture(self.camera, self.calibration.lens.frame)
+        frame = capture(self.camera, self.calibration.lens.frame, self._window)
         self.frame_seconds = min(
             self.frame_seconds, (self.camera.now() - began) / (QUEUED_FRAMES + STILL_FRAMES)
         )

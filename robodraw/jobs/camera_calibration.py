@@ -27,7 +27,8 @@ def calibrate_camera(
     program = compile_program(pattern.drawing(), job.profile, sheet)
     job.begin(program, "Draw the rings on this scrap sheet?")
     job.run(program)
-    log.info("Taking pictures; keep out of view.")
+    if not job.operator.rehearsal:
+        log.info("Taking pictures; keep out of view.")
     places = margin + np.array(POSES) * np.subtract(sheet.size, 2 * margin)
     frames = []
     for x, y in [*transform(places, sheet.to_machine(job.profile)).tolist(), job.profile.motion.rest]:

@@ -27,6 +27,7 @@ BLIND_SECONDS = 1.0  # or three frames of a slower camera
 UNWATCHED_SECONDS = 2.0
 CLEAR_SECONDS = 1.0  # that a hand must stay away
 LONGEST_WAIT = 30.0  # for the sheet to be cleared, when nobody is at the terminal
+RESTLESS_TRIES = 7
 ASK_SECONDS = 8.0  # for which a thing lies still before it might be ink or a shadow
 SHEET_PLAY = 1.0  # mm
 
@@ -119,10 +120,17 @@ class Lookout(Supervisor):
         except Restless:
             return None
 
+    def _patient_frame(self) -> Frame:
+        """A long plot should outlast somebody who leans over to admire it."""
+        for _ in range(RESTLESS_TRIES):
+            if (frame := self.still_frame()) is not None:
+                return frame
+        return self.eye.capture()
+
     def parked_frame(self, job: Job) -> Frame:
         """A frame of the sheet, which must not have moved since the job began."""
         for _ in range(2):  # a passing sleeve also hides edges
-            frame = self.wait_until_clear(job.operator, parked=True) if self.shared else self.eye.capture()
+            frame = self.wait_until_clear(job.operator, parked=True) if self.shared else self._patient_frame()
             shift = 0.0 if self._edges is None else self.eye.edges.shift(self._edges, frame)
             if shift <= SHEET_PLAY:
                 return frame

@@ -80,9 +80,8 @@ class Studio:
     def to_pixels(self, bed: Points) -> Points:
         ideal = transform(bed, self._homography)
         squared = (ideal**2).sum(axis=1, keepdims=True)
-        pixels: Points = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared))
-        pixels = pixels * self._unit + self._middle
-        return pixels
+        seen = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared))
+        return np.asarray(seen * self._unit + self._middle, np.float64)
 
     def to_bed(self, pixels: Points) -> Points:
         seen = (pixels - self._middle) / self._unit

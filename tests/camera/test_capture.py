@@ -46,6 +46,13 @@ def test_another_resolution_is_named_beside_the_calibrated_one():
         capture(Reel([200]), (1280, 720))
 
 
+def test_movement_beside_the_sheet_is_no_reason_to_wait():
+    reel = Reel([200])
+    steady = reel.read
+    reel.read = lambda: np.hstack([steady(), np.full((48, 16, 3), reel.count % 2 * 200, np.uint8)])
+    assert capture(reel, window=np.s_[:, :64]).shape == (48, 80, 3)
+
+
 def red_frame():
     return np.full((48, 64, 3), (200, 30, 30), np.uint8)
 

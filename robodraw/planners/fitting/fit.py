@@ -82,10 +82,7 @@ def fit_target(
     fitted, hidden = [], 0.0
     for layer, drawing in zip(layers, map(bent, nominal), strict=True):
         hidden += hidden_length(drawing.strokes, drawn)
-        if _is_filling(layer):
-            rest = cover.rest_of_filling(drawing, len(middles))
-        else:
-            rest = cover.rest(drawing)
+        rest = cover.rest_of_filling(drawing, len(middles)) if _is_filling(layer) else cover.rest(drawing)
         if rest.strokes and isinstance(layer.content, Ink):
             darkness = render(rest.strokes, drawn.size, LINE_WIDTH).darkness
             fitted.append(replace(layer, content=Ink(np.maximum(darkness, canvas.darkness if canvas else 0))))
