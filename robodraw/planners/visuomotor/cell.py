@@ -105,7 +105,7 @@ class Cell(nn.Module):
     def see(self, images: Tensor) -> Sight:
         bridges = [images.contiguous(memory_format=torch.channels_last)]
         for convolution in self.encoder:  # eq. 20
-            bridges.append(convolution(bridges[-1]).relu())
+            bridges.append(convolution(bridges[-1]).relu_())
         return Sight(self.encode_image(bridges[-1].flatten(1)).relu(), bridges)
 
     def advance(self, features: Tensor, action: Tensor, state: State) -> State:
@@ -117,6 +117,5 @@ class Cell(nn.Module):
         image: Tensor = self.decode_state(state.hidden).unflatten(1, self.smallest)
         image = image.contiguous(memory_format=torch.channels_last)
         for convolution, bridge in zip(reversed(self.decoder), reversed(bridges), strict=False):  # eq. 21
-            image = convolution((image + bridge).relu())
-        logits: Tensor = image + self.image_bridge(bridges[0])
-        return logits.float()
+            image = convolution((image + bridge).relu_())
+        return image.add_(self.image_bridge(bridges[0])).float()

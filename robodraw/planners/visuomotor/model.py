@@ -62,7 +62,14 @@ class Model(nn.Module):
 
 
 def build(stored: dict[str, Any]) -> Model:
-    return Model(ModelConfig(stored["preset"], CellConfig(**stored["line"]), CellConfig(**stored["picture"])))
+    model = Model(
+        ModelConfig(stored["preset"], CellConfig(**stored["line"]), CellConfig(**stored["picture"]))
+    )
+    for weight in (weight for weight in model.parameters() if weight.ndim == 4):
+        weight.data = weight.data.contiguous(
+            memory_format=torch.channels_last
+        )  # or each step would reorder it
+    return model
 
 
 # Both networks see the target beside the canvas. The real canvas is always gated in, so neither predicts it:

@@ -88,7 +88,8 @@ def _draw(picture: PicRNN, pens: Pens, tiles: list[Tile], effort: int, generator
         if not tiles:
             return
         sight, action, state = sight.rows(going), action[going], state.rows(going)
-        shape = (len(tiles), CANDIDATES if effort else 1, picture.config.initial)
+        starts = int(views[:, 1].count_nonzero((1, 2)).max())  # more candidates than that would only repeat
+        shape = (len(tiles), min(CANDIDATES, starts + 1) if effort else 1, picture.config.initial)
         candidates = torch.randn(shape, generator=generator).to(device)
         candidates[:, 0] = 0  # PicRNN's own choice
         rehearsal = _Rehearsal(picture, pens, tiles, sight, action, state)

@@ -26,7 +26,7 @@ from robodraw.training.visuomotor.figures import Rows, lines_panel, prediction_p
 from robodraw.training.visuomotor.sequences import TOLERANCE
 
 PICTURE_SEARCH = Search(generations=4, descents=15, rate=0.2, spread=0.7)
-FACE_SEARCH = Search(generations=1, descents=30, rate=0.2)  # the paper does not reseed in this experiment
+FACE_SEARCH = Search(generations=1, descents=8, rate=0.04)  # the paper does not reseed in this experiment
 STRAYS = 3
 SAMPLES = 8  # of sketch-rnn, for each face
 
@@ -146,7 +146,8 @@ def _face(rivals: faces.Rivals, face: faces.Face, seed: int) -> Case:
     for condition, strays in (("clean", []), ("strays", marks)):
         begun = frames.maximum(sequences.image_of(strays, side))
         gated = Gated.towards(sequences.image_of(face, side), begun, faces.STEPS + 1)
-        hidden = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed).hidden[0, len(outline) :]
+        process = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed, from_memory=True)
+        hidden = process.hidden[0, len(outline) :]
         attempts = {
             "visuomotor": [sequences.strokes_of(rivals.visuomotor.next_action(hidden))],
             "sketch-rnn": [rivals.sketch.carry_on([outline, *strays]) for _ in range(SAMPLES)],

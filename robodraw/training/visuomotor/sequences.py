@@ -1,6 +1,7 @@
 """Drawings as the paper's visuomotor sequences (eqs. 1-2), on a canvas that runs from -1 to 1."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -82,11 +83,18 @@ def pen_losses(network: LineRNN, initial: Tensor, actions: Tensor, frames: Tenso
     }
 
 
-def adapted(network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int) -> Process:
-    """The processes under the initial values that regression finds for these images, best first."""
+def adapted(
+    network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int, from_memory: bool = False
+) -> Process:
+    """The processes under the initial values that regression finds for these images, best first.
+
+    Candidates start at random or, `from_memory`, at the learned initial values that fit best: our addition.
+    """
     device = network.head.weight.device
     gated = gated._replace(images=gated.images.to(device))
-    generator = torch.Generator().manual_seed(seed)
-    candidates = torch.randn(1, CANDIDATES, network.config.initial, generator=generator).to(device)
-    ranked = regress(lambda values: gated_error(network, gated, values), candidates, search, generator)
-    return unroll(network, ranked[0], gated)
+    error, generator = partial(gated_error, network, gated), torch.Generator().manual_seed(seed)
+    if from_memory:
+        candidates = regress(error, network.initial_values()[None], Search(1), generator)[:, :CANDIDATES]
+    else:
+        candidates = torch.randn(1, CANDIDATES, network.config.initial, generator=generator).to(device)
+    return unroll(network, regress(error, candidates, search, generator)[0], gated)
