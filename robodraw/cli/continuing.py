@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robodraw.cli.camera import CameraOption, findings_for_json, open_eye, reporting
-from robodraw.cli.session import UnlockOption, attend, require_someone
+from robodraw.cli.session import UnlockOption, at_terminal, chosen_port, opened, require_someone
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
@@ -65,36 +65,35 @@ def continue_drawing(
     from robodraw.jobs.continuing import Continuation, finish, sharing
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
-    from robodraw.jobs.operator import Operator
     from robodraw.jobs.plot import plot
+    from robodraw.jobs.position import require_taught
     from robodraw.pipeline import lay_out
 
+    profile = chosen_profile(machine, real=output is None)
     if output:
         check_output(output, SUFFIXES, picture, photo)
     else:
+        require_taught(profile)
         require_someone(yes)
-    profile = chosen_profile(machine, real=output is None)
+    port_name = "" if output else chosen_port(port)
     layout = lay_out(picture, profile, options)
     notes = {"pen_width": layout.pen_width, "camera": camera}
+    journal = Journal.new(profile, port_name, picture, sheet=layout.sheet, notes=notes)
     with ExitStack() as stack:
-        mender = None
-        if camera is not None:
-            eye = stack.enter_context(open_eye(camera, profile, layout.sheet))
-            mender = sharing(eye, layout)
-            views, placement = [mender.preview(Operator(), parked=not profile.motion.homing)], eye.placement
-        else:
-            assert photo
+        operator, mender = stack.enter_context(at_terminal(yes or output is not None)), None
+        if photo:
             views, placement = read_photo(photo, layout.sheet.size)
+        else:
+            mender = sharing(stack.enter_context(open_eye(str(camera), profile, layout.sheet)), layout)
+            at_origin = not (output or profile.motion.homing or profile.arm)
+            views, placement = [mender.preview(operator, parked=at_origin)], mender.eye.placement
         continuation = Continuation(layout, placement, least_fit)
         fit = continuation.fit(views)  # before the port is opened
         result: dict[str, object] = {"fit": fit.score, "strokes": 0}
         if mender and not output and (fit.layers or continuation.hides(fit)):
-            link, port_name, operator = stack.enter_context(attend(profile, port, yes))
-            journal = Journal.new(profile, port_name, picture, sheet=layout.sheet, notes=notes)
-            with (
-                reporting(mender, profile),
-                Job(link, profile, operator, journal, mender, unlock=unlock) as job,
-            ):
+            link = stack.enter_context(opened(port_name, profile.link.baud))
+            stack.enter_context(reporting(mender, profile))
+            with Job(link, profile, operator, journal, mender, unlock=unlock) as job:
                 job.begin(question="Look at the sheet?")
                 result["fit"] = finish(job, mender, continuation, turns).drawing.fit
             result |= job.outcome._asdict() | findings_for_json(mender, profile)
@@ -105,8 +104,7 @@ def continue_drawing(
             if output:
                 result |= _write(plan, output)
             elif plan.drawing.strokes:
-                link, port_name, operator = stack.enter_context(attend(profile, port, yes))
-                journal = Journal.new(profile, port_name, picture, plan.drawing, layout.sheet, notes)
+                link = stack.enter_context(opened(port_name, profile.link.baud))
                 result |= plot(link, plan.program, profile, operator, journal, unlock=unlock)._asdict()
     if as_json:
         emit_json(result)

@@ -73,7 +73,7 @@ def test_continue(command, calibration, lines, status, words):
         assert run.machine.bytes_received == 0
 
 
-@pytest.mark.parametrize("roll", [7, 98, 185])
+@pytest.mark.parametrize("roll", [7, 98])
 def test_continue_from_a_photo_taken_any_way_round(command, calibration, tmp_path, roll):
     run = desk(calibration, optics=replace(OPTICS, size=(1000, 900), roll=roll, barrel=0, fill=0.7))
     run.machine.place(-60, 0)
@@ -98,6 +98,16 @@ def test_continue_refuses_with_the_cause(command, tmp_path, options, words):
     status, _, said = command(f"continue boat.png {options}")
     assert (status, words in said) == (1, True), said
     assert not (tmp_path / "rest.gcode").exists()
+
+
+def test_a_photo_of_a_finished_sheet_gives_a_file_that_draws_nothing(command, calibration, tmp_path):
+    run = desk(calibration, optics=replace(OPTICS, roll=183, barrel=0, fill=0.7))
+    run.machine.place(-60, 0)
+    run.camera.draw_by_hand(COPY)
+    Image.fromarray(run.camera.shoot()).save("photo.jpg")
+    status, _, said = command("continue boat.png --method fast --photo photo.jpg -o rest.gcode")
+    assert (status, "nothing to do" in said) == (0, True), said
+    assert "M3" not in (tmp_path / "rest.gcode").read_text()
 
 
 def test_simulate_rehearses_continuing_with_a_skipping_pen_in_two_colours(command):

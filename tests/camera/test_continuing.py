@@ -96,6 +96,19 @@ def test_losing_the_camera_stops_the_machine(calibration, fault):
     assert not run.machine.pen_is_down
 
 
+def test_a_patch_of_ink_holds_the_machine_until_the_user_says_what_it_is(calibration):
+    run = begun(calibration)
+    run.camera.draw_by_hand([np.array([[28.0, 78]])], 24, "#c03030")
+    asked = []
+    run.yes, run.present = False, True
+    run.agrees = lambda question: asked.append((question, run.machine.now)) or True
+    run.choose = lambda *_, **__: "y"
+    run.finish(boat_layout(), least_fit=0.4)
+    [moment] = [now for question, now in asked if "ink and shadows" in question]
+    assert not moved_between(run, 0, moment)
+    assert share_near(COPY[3:], run.machine.paper.strokes, 1.0) > 0.99
+
+
 def test_taking_turns(calibration):
     run = begun(calibration, COPY[:1])
     machine, turn = run.machine, []

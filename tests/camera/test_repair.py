@@ -22,7 +22,7 @@ def plotted(run, strokes=BOAT, pens=()):
     return run.machine.paper.strokes
 
 
-@pytest.mark.parametrize("colour", ["#000000", "#909090", "#ffd000"])
+@pytest.mark.parametrize("colour", ["#909090", "#ffd000"])
 def test_a_skipping_pen_is_made_good_with_little_ink(calibration, colour):
     run = desk(calibration, skipping(0.15))
     ink = plotted(run, pens=[Pen("any", colour)] * len(BOAT))

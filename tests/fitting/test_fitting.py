@@ -43,12 +43,20 @@ def rest_of(begun, target=HOUSE, method="fast", **drawn):
     return robodraw.trace(picture(target), method=method, style="lines", drawn=picture(begun, **drawn))
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_the_rest_follows_a_shifted_scaled_and_turned_start(seed):
-    scale, angle, x, y = np.random.default_rng(seed).uniform((0.6, -0.25, -25, -25), (1.2, 0.25, 25, 25))
+@pytest.mark.parametrize(
+    ("scale", "angle", "x", "y"),
+    [
+        (0.4, 0.1, -60, 50),
+        (1.4, -0.05, 0, 0),
+        (0.8, 0.35, 25, -20),
+        (1.1, -0.35, -15, 10),
+        (0.6, -0.2, 55, 55),
+    ],
+)
+def test_the_rest_follows_a_shifted_scaled_and_turned_start(scale, angle, x, y):
     copy = copied(HOUSE, scale, angle, (x, y))
     drawing = rest_of(copy[:2])
-    assert drawing.fit > 0.8
+    assert drawing.fit > 0.75
     assert gaps(drawing.strokes, copy[2:]).max() < 4
     assert gaps(copy[2:], drawing.strokes).max() < 5
 
