@@ -28,9 +28,9 @@ class Recipe:
 PRESETS = {
     "general": Recipe(Config(), Schedule(6400, 2e-3, weight_decay=0.06, muon=True), 250_000, True),
     "paper": Recipe(
-        Config(side=48, width=96, layers=0), Schedule(1200, 4e-3, muon=True), 40_000, False, batches=2
+        Config(side=48, width=96, layers=0), Schedule(700, 4e-3, muon=True), 24_000, False, batches=2
     ),
-    "tune": Recipe(Config(), Schedule(1200, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
+    "tune": Recipe(Config(), Schedule(600, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
 }
 
 
