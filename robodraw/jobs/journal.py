@@ -254,5 +254,5 @@ def _reading(path: Path) -> Iterator[tuple[dict[str, Any], list[Pen]]]:
         yield arrays, [pens[number] for number in arrays.pop("pen_of_stroke").tolist()]
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise RobodrawError(
-            f"The journal file {path} is damaged; drop it with `robodraw resume {path.parent.name} --discard`."
+            f"The file {path} is damaged; drop its job with `robodraw resume {path.parent.name} --discard`."
         ) from error

@@ -132,7 +132,7 @@ def interruptions(machine, seed):
             try:
                 if unfinished():
                     bench.resume(Owner(bench.sim, way))
-                elif not bench.sim.paper.strokes:
+                elif not length(bench.sim.paper.strokes):  # it had not begun; touching the paper leaves a dot
                     bench.plot(Owner(bench.sim))
             except RobodrawError as error:  # the paper will show what is missing
                 story += f", then: {error}"
