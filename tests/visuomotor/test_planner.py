@@ -85,6 +85,12 @@ def test_a_solid_picture_of_any_size_ends_inside_its_frame(shape):
     assert (points >= -0.5).all() and (points <= np.array(shape[::-1]) - 0.5).all()
 
 
+def test_dense_hatching_is_drawn_by_the_networks():
+    hatching = [np.array([[x, 0.0], [x, 255]]) for x in range(2, 256, 4)]
+    strokes, last_pass = copy(ink(hatching, 1.5, (256, 256)), None, PlanOptions())
+    assert f1(strokes, hatching, 1.0) > 0.98 and last_pass < 0.02
+
+
 def test_noise_ends():
     noise = np.random.default_rng(0).integers(2, size=(64, 64)).astype(np.float32)
     assert np.isfinite(np.concatenate(strokes_for(Ink(noise)))).all()

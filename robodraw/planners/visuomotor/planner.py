@@ -35,6 +35,7 @@ from robodraw.planners.visuomotor.tiles import Tile, tiles_of
 log = logging.getLogger(__name__)
 
 ENDED_ABOVE = 2.0  # logit
+MOST_LEFT = 0.02  # of a tile, when PicRNN ends it. Ink far denser than a sketch makes it end too soon
 UNTOUCHED = 0.93  # the share of a try's gain that must be left: enough to let it cross the better ones
 TILES = 32  # in a batch, which bounds the memory
 
@@ -47,7 +48,7 @@ class Copy(NamedTuple):
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
     strokes, last_pass = copy(target, drawn, context.options, context.start)
     if last_pass:
-        level = logging.WARNING if last_pass > 0.02 else logging.INFO
+        level = logging.WARNING if last_pass > MOST_LEFT else logging.INFO
         log.log(level, "The networks missed %.2f%% of the ink, which a last pass drew.", 100 * last_pass)
     return Drawing(strokes, target.size)
 
@@ -83,7 +84,8 @@ def _draw(picture: PicRNN, pens: Pens, tiles: list[Tile], effort: int, generator
         views = torch.stack([tile.view() for tile in tiles]).to(device)
         sight, action = picture.see(views), torch.stack([tile.pen() for tile in tiles]).to(device)
         ended = picture.order(picture.advance(sight.features, action, state).hidden).ended
-        going = (ended < ENDED_ABOVE) & views[:, 1].flatten(1).any(1)
+        wanted, owed = views.sum((2, 3)).unbind(1)
+        going = (owed > 0) & ((ended < ENDED_ABOVE) | (owed > MOST_LEFT * wanted))
         tiles = list(compress(tiles, going.tolist()))
         if not tiles:
             return

@@ -24,6 +24,7 @@ Face = list[Points]  # the outline, then the features
 KIND = "visuomotor-faces"
 OUTLINE_POINTS, STEPS = 10, 30
 BATCH = 32
+REMEMBERED = 120  # faces, by the visuomotor RNN; with more it blurs them. sketch-rnn learns from all
 DOWN, UP, END = range(3)  # what sketch-rnn's pen does after a point
 OFFSET_SCALE = 0.4  # about the deviation of a move
 TEMPERATURE = 0.25
@@ -79,7 +80,9 @@ def build(stored: dict[str, Any]) -> Rivals:
 
 
 def config_for(faces: Sequence[Face]) -> RivalsConfig:
-    return RivalsConfig(replace(PAPER.line, side=24, filters=(8, 16, 16), sequences=len(faces)))
+    return RivalsConfig(
+        replace(PAPER.line, side=24, filters=(8, 16, 16), sequences=min(len(faces), REMEMBERED))
+    )
 
 
 def choose(records: Sequence[Record]) -> list[Face]:
@@ -99,7 +102,7 @@ def choose(records: Sequence[Record]) -> list[Face]:
 
 
 def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
-    network, each = rivals.visuomotor, [sequences.actions_of(face, STEPS) for face in faces]
+    network, each = rivals.visuomotor, [sequences.actions_of(face, STEPS) for face in faces[:REMEMBERED]]
     frames = torch.stack([sequences.frames_of(actions, network.config.side) for actions in each]).to(device)
     actions = torch.stack(each).to(device)
 
