@@ -42,8 +42,8 @@ class Lens(Stored):
         seen = (pixels - self.centre) / self.unit
         radii = np.linspace(0, 2, 2000)
         growth = self._growth(radii)
-        shrink = np.interp(np.hypot(*seen.T), np.maximum.accumulate(radii * growth), growth)
-        return transform(seen / shrink[:, None], np.linalg.inv(self.homography).astype(np.float64))
+        shrink = np.interp(np.hypot(seen[:, :1], seen[:, 1:]), np.maximum.accumulate(radii * growth), growth)
+        return transform(seen / shrink, np.linalg.inv(self.homography).astype(np.float64))
 
     def pixels_per_mm(self, bed: Points) -> float:
         """The median over these places."""

@@ -12,6 +12,7 @@ from robodraw.camera.sources import Frame
 from robodraw.drawing import Drawing, Pen, Points, remaining, transform
 from robodraw.errors import RobodrawError
 from robodraw.ink import Ink
+from robodraw.jobs import steps
 from robodraw.jobs.findings import Findings, amount, whereabouts
 from robodraw.jobs.job import Job, Stopped
 from robodraw.jobs.lookout import SHEET_PLAY, Lookout, shifted
@@ -56,14 +57,20 @@ class Mender(Lookout):
         self._repaired = 0.0
         self._told: set[Pen] = set()
 
+    def before_drawing(self, job: Job) -> None:
+        for batch in job.journal.record.batches[:1]:  # on resuming, our own fills are no obstacle
+            self.eye.expect(
+                self._on_sheet(steps.ink(job.journal.program(batch), job.profile)), self.pen_width
+            )
+        super().before_drawing(job)
+
     def first_look(self, job: Job, frame: Frame) -> None:
         if not job.journal.record.batches:  # a resumed sheet may be too full
             self.eye.learn_light(frame)
         self._before, self._anchor, self._settled = self.eye.contrast(frame, self._blank), self._blank, 0
 
     def after_pen(self, job: Job, pen: Pen) -> None:
-        to_sheet = np.linalg.inv(self.eye.sheet.to_bed).astype(np.float64)
-        plan = replace(job.drawn().mapped(lambda bed: transform(bed, to_sheet)), size=self.eye.sheet.size)
+        plan = self._on_sheet(job.drawn())
         if not plan.strokes:
             return
         self.eye.expect(plan, self.pen_width)
@@ -87,6 +94,10 @@ class Mender(Lookout):
                 elif rounds > 1:
                     break
         self._settled = len(plan.strokes)
+
+    def _on_sheet(self, drawing: Drawing) -> Drawing:
+        to_sheet = np.linalg.inv(self.eye.sheet.to_bed).astype(np.float64)
+        return replace(drawing.mapped(lambda bed: transform(bed, to_sheet)), size=self.eye.sheet.size)
 
     def _ask_for_a_pen(self, job: Job, pen: Pen, gaps: Drawing) -> None:
         task = (

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from robodraw.camera.eye import Eye
 from robodraw.drawing import Pen
 from robodraw.errors import RobodrawError
 from robodraw.jobs.journal import Journal, unfinished
@@ -97,6 +98,21 @@ def test_with_nobody_there_a_dry_pen_stops_the_job_for_resume(calibration):
     run.machine.paper.takes_ink = None
     resume(run.machine.open(), unfinished()[0], Operator(), Mender(run.mender.eye, 0.5))
     assert share_near(BOAT, run.machine.paper.strokes, 0.3) > 0.99
+
+
+def test_a_shared_sheet_with_our_own_fill_on_it_is_resumed(calibration):
+    run = desk(calibration)
+    journal = Journal.new(run.profile, "port", "boat", sheet=calibration.sheet)
+    watcher = Mender(run.mender.eye, 0.5)
+    watcher.objection = lambda job: "Stop." if len(run.machine.paper.strokes) > len(FILL) else None
+    watcher.after_objection = lambda job, reason: job.wait_for(reason)
+    with pytest.raises(RobodrawError, match="robodraw resume"):
+        plot(run.machine.open(), program(run, FILL + BOAT), run.profile, Operator(), journal, watcher)
+    run.machine.place(0, 0)
+    watcher = Mender(Eye(run.camera, calibration, calibration.sheet), 0.5, shared=True)
+    resume(run.machine.open(), unfinished()[0], Operator(), watcher)
+    assert share_near(FILL + BOAT, run.machine.paper.strokes, 0.3) > 0.999
+    assert watcher.findings.repaired_mm == 0
 
 
 def test_ink_too_pale_for_the_camera_is_unknown_and_not_missing(calibration):

@@ -19,6 +19,7 @@ from robodraw.render import render
 
 POOR_FIT = 0.6
 LINE_WIDTH = 2.5  # px; planners see everybody's lines at one width, whatever pen drew them
+LEAST_REACH = 3.25  # px; in a tiny copy, the pen rounds off corners by this much
 # Shares of the target's size:
 REACH = 0.022  # a line this near to the target's is a copy of it
 SOLID = 0.045  # an area this wide is copied by its edge
@@ -67,7 +68,7 @@ def fit_target(
         middles, theirs = guide, extract(seen).components
 
     warp: Move = np.asarray
-    score, reach, match = 1.0, LINE_WIDTH, _match(guide, theirs, centre, size)
+    score, reach, match = 1.0, LEAST_REACH, _match(guide, theirs, centre, size)
     if match:
         alignment, score = match
         warp = _tabulated(alignment, centre, size)
