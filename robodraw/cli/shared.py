@@ -72,7 +72,7 @@ def chosen_profile(machine: str | None, *, real: bool) -> "Profile":
     machine = machine or load_defaults().machine
     if machine is None and real:
         raise RobodrawError(
-            "No machine is chosen; run `robodraw setup`, or pass --machine with a name from `robodraw machines`."
+            "No machine is chosen; run `robodraw setup`, or pass a --machine from `robodraw machines`."
         )
     return load_profile(machine or REFERENCE)
 

@@ -78,7 +78,8 @@ const seen = [1, 0, 0.5].map(share => {
   return dark();
 });
 play.click();
-document.body.dataset.result = JSON.stringify([seen, play.textContent, document.querySelector("h1").textContent]);
+const title = document.querySelector("h1").textContent;
+document.body.dataset.result = JSON.stringify([seen, play.textContent, title]);
 </script>"""
 
 
