@@ -56,7 +56,7 @@ def _read(pixels: Pixels, or_scene: bool) -> Artwork | None:
     if artwork.darkness.max() >= 0.5 or not (kinds.has_tones(pixels) or (or_scene and paper.mean() < 0.8)):
         return artwork
     # Tones without a line among them, such as an empty sky, are not a blank sheet.
-    return None if or_scene else Artwork(1 - filters.grey(pixels) / np.float32(255), pixels, None, "tones")
+    return None if or_scene else Artwork(filters.tone(pixels), pixels, None, "tones")
 
 
 def _on_paper(pixels: Pixels, light: Light, paper: Mask, description: str) -> Artwork:
@@ -73,7 +73,7 @@ def _framed(pixels: Pixels) -> bool:
     grey = filters.grey(pixels)
     frame = np.sort(filters.rim(grey))
     around = int(frame[len(frame) * 9 // 10])
-    return around < 235 and 0.08 < np.mean(grey[::4, ::4] > max(around + 15, 170)) < 0.8
+    return around < 235 and 0.08 < float(np.mean(grey[::4, ::4] > max(around + 15, 170))) < 0.8
 
 
 def _sheet(pixels: Pixels, flat: bool) -> Artwork | None:

@@ -63,7 +63,7 @@ def tint_pen(colour: Pixels, pens: list[Pen]) -> tuple[Pen, float]:
 def separate_tones(pixels: Pixels, wanted: list[Pen] | int) -> dict[Pen, Darkness]:
     """A photograph as each pen's tone, such that the inks add up to its colours."""
     if isinstance(wanted, list) and len(wanted) == 1:
-        return {wanted[0]: 1 - filters.grey(pixels) / np.float32(255)}
+        return {wanted[0]: filters.tone(pixels)}
     small = filters.thumbnail(pixels, 900)
     colours = _absorbed(small.reshape(small.shape[0] * small.shape[1], -1))
     pens = _photograph_pens(colours, wanted) if isinstance(wanted, int) else wanted

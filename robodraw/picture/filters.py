@@ -1,6 +1,7 @@
 """Small typed wrappers of the OpenCV filters that picture clean-up is made of."""
 
 from dataclasses import dataclass
+from collections.abc import Callable
 from functools import reduce
 from typing import Any, TypeVar, cast
 
@@ -75,11 +76,15 @@ def channels(plane: Plane) -> list[Plane]:
 
 def strongest(plane: Plane) -> Plane:
     """The highest of each pixel's channels; far quicker than `max(axis=2)`."""
-    return cast(Plane, reduce(np.maximum, channels(plane)))
+    return _fold(np.maximum, plane)
 
 
 def weakest(plane: Plane) -> Plane:
-    return cast(Plane, reduce(np.minimum, channels(plane)))
+    return _fold(np.minimum, plane)
+
+
+def _fold(choose: Callable[[Any, Any], Any], plane: Plane) -> Plane:
+    return reduce(choose, channels(plane))
 
 
 def grey(plane: Plane) -> Plane:
@@ -89,6 +94,11 @@ def grey(plane: Plane) -> Plane:
 def histogram(plane: NDArray[np.uint8], mask: Mask | None = None) -> NDArray[np.float64]:
     where = None if mask is None else mask.view(np.uint8)
     return cv2.calcHist([plane], [0], where, [256], [0, 256]).ravel().astype(float)
+
+
+def tone(pixels: NDArray[np.uint8]) -> Darkness:
+    """0 for white, 1 for black."""
+    return np.asarray(1 - grey(pixels) / np.float32(255), np.float32)
 
 
 def rim(plane: Plane) -> Plane:
@@ -146,7 +156,7 @@ class Blobs:
     def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
         """Each blob's mean, with a column a channel."""
         sums = [np.bincount(self.labels.ravel(), channel.ravel()) for channel in channels(plane)]
-        return cast(NDArray[np.float64], np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None])
+        return np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None]
 
     def mask(self, chosen: Mask) -> Mask:
         return np.concatenate([[False], chosen[1:]]).take(self.labels)
@@ -154,4 +164,4 @@ class Blobs:
     def keep(self, darkness: Darkness, chosen: Mask) -> Darkness:
         """The darkness of the chosen blobs, with their soft edges."""
         kept = self.mask(chosen)
-        return darkness * (kept | dilate(kept, square(3)) & (self.labels == 0))
+        return np.asarray(darkness * (kept | dilate(kept, square(3)) & (self.labels == 0)))

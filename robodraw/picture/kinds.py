@@ -73,7 +73,7 @@ def is_scene(pixels: Pixels, light: Light, paper: Mask, was_dark: bool = False) 
     if not _like_a_sheet(lit, on_paper):
         return True
     grey = filters.grey(small)
-    contrast = 1 - grey / filters.grey(lit)
+    contrast = np.asarray(1 - grey / filters.grey(lit), np.float32)
     if np.mean(((contrast < 0.08) | (contrast > 0.6))[on_paper]) < 0.45:  # little is either bare or ink
         return True
     broad = filters.opening(contrast, filters.square(9))

@@ -98,7 +98,8 @@ def _paper(logs: Light, edges: Mask, taken: Light) -> Mask:
     shaded = smooth & drawn_on & (shift.mean(axis=1) > np.log(DEEPEST_SHADOW))
     as_bright = shift.mean(axis=1) > -0.2
     alike = np.where(_along_frame(stretches), shaded | as_bright & smooth, as_bright)
-    return is_main | stretches.mask(alike & (np.ptp(shift, axis=1) < SHADOW_TINT) & (stretches.areas > 20))
+    alike &= (np.ptp(shift, axis=1) < SHADOW_TINT) & (stretches.areas > 20)
+    return np.asarray(is_main | stretches.mask(alike))
 
 
 def _along_frame(blobs: Blobs) -> Mask:

@@ -44,7 +44,7 @@ def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness
     dimness = np.maximum(np.float32(np.median(_sample(brightness, paper))) / brightness, 1)
     floor = np.maximum(GRAIN_MARGIN * grain * dimness, FAINTEST_LINE)
     if rules is not None and pixels.ndim == 3:
-        channel = _rules_own_channel(1 - pixels / light, contrast, rules, floor)
+        channel = _rules_own_channel(_taken(pixels, light), contrast, rules, floor)
         if channel is not None:
             return _darkness(pixels[..., channel], light[..., channel], paper, tidy)
     if rules is not None:
@@ -64,9 +64,14 @@ def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness
     return _without_smudges(darkness, clear, contrast > np.maximum(2 * floor, 0.5 * strength), width)
 
 
+def _taken(pixels: Pixels, light: Light) -> Light:
+    """The share of the light that ink takes, in each channel."""
+    return np.asarray(1 - pixels / light, np.float32)
+
+
 def _contrast(pixels: Pixels, light: Light) -> Darkness:
-    """The share of the light that ink takes. Single channels are noisy, and count only for real colour."""
-    taken = 1 - pixels / light
+    """Single channels are noisy, and count only for real colour."""
+    taken = _taken(pixels, light)
     if pixels.ndim == 2:
         return taken
     return np.maximum(filters.grey(taken), 0.85 * filters.strongest(filters.blur(taken, 0.8)) - 0.05)

@@ -38,7 +38,7 @@ def ruling(contrast: Darkness, floor: float) -> Darkness | None:
     if not rules:
         return None
     crossings = filters.dilate(np.sum(rules, axis=0), filters.square(3))
-    return filters.resize(np.minimum(crossings, 0.8 * DARKEST_RULE * ink), contrast.shape)
+    return np.asarray(filters.resize(np.minimum(crossings, 0.8 * DARKEST_RULE * ink), contrast.shape))
 
 
 def _commonest_direction(lines: Mask) -> float | None:

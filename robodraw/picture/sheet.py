@@ -28,7 +28,8 @@ def find_sheet(pixels: Pixels) -> Points | None:
     paleness = filters.weakest(blank)
     best, best_edge = None, FAINTEST_EDGE
     for view in (paleness, _evenly_lit(paleness), *_whiteness(blank, paleness)):
-        for level in np.linspace(*np.percentile(view, [2, 98]), 14)[1:-1]:
+        darkest, palest = np.percentile(view, [2, 98])
+        for level in np.linspace(darkest, palest, 14)[1:-1]:
             corners = _quadrilateral(view > level)
             edge = 0.0 if corners is None else _weakest_edge(paleness, corners)
             if edge > best_edge:

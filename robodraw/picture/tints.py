@@ -64,9 +64,8 @@ def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light
     small = filters.thumbnail(pixels, PHOTO_SIDE)
     if small.ndim == 2:
         return None
-    white = cv2.medianBlur(
-        (small / filters.resize(light, small.shape) * 255).clip(0, 255).astype(np.uint8), 5
-    )
+    balanced = (small / filters.resize(light, small.shape) * 255).clip(0, 255).astype(np.uint8)
+    white = np.asarray(cv2.medianBlur(balanced, 5), np.uint8)
     tinted = (_chroma(white) > PALEST_TINT) & (filters.strongest(white) > DARKEST_TINT)
     tinted &= filters.resize(paper, small.shape)
     broad = filters.erode(tinted, filters.square(2 * widest_line(small.shape)))

@@ -142,7 +142,7 @@ def _thin_lines(image: Pixels, lines: Sequence[Points], colour: Sequence[int]) -
 
 
 def _fixed(points: Points) -> NDArray[np.int32]:
-    return np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)
+    return np.asarray(np.round(points * 2**_SUBPIXEL_BITS), np.int32)
 
 
 def _captioned(pixels: Pixels, caption: str, size: int) -> Image.Image:
