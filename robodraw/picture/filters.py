@@ -1,7 +1,7 @@
 """Small typed wrappers of the OpenCV filters that picture clean-up is made of."""
 
-from dataclasses import dataclass
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any, TypeVar, cast
 
