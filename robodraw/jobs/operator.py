@@ -1,5 +1,6 @@
 """The person at the machine. Jobs ask and show through this, and tell things through logging."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
@@ -48,8 +49,12 @@ class Operator:
         return None
 
 
-class Rehearsal(Operator):
+class Rehearsal(Operator, ABC):
     rehearsal = True
+
+    @abstractmethod
+    def true_z(self) -> float:
+        """What a person finds out by lowering the pen to the paper."""
 
 
 class Declined(RobodrawError):

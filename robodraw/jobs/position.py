@@ -9,7 +9,7 @@ from robodraw.drawing import transform
 from robodraw.errors import RobodrawError
 from robodraw.jobs import steps
 from robodraw.jobs.journal import Journal
-from robodraw.jobs.operator import ENTER, Declined, Operator
+from robodraw.jobs.operator import ENTER, Declined, Operator, Rehearsal
 from robodraw.jobs.steering import Steering, travel
 from robodraw.machine.firmware import Controller, MachineFault
 from robodraw.machine.profile import Profile
@@ -218,10 +218,10 @@ class Locator:
     def _loses_height(self) -> bool:
         """A 3D printer cannot home Z with a pen fitted, so its Z means nothing on a new connection."""
         profile = self.machine.profile
-        return profile.pen.taught and profile.arm is None and not self.operator.rehearsal
+        return profile.pen.taught and profile.arm is None
 
     def _require_hands(self) -> None:
-        if self._loses_height() and not self.operator.present:
+        if self._loses_height() and not (self.operator.present or self.operator.rehearsal):
             raise RobodrawError(
                 f"{self.machine.profile.name} cannot know the height of its pen until you lower it to the"
                 " paper; run this in a terminal."
@@ -232,6 +232,9 @@ class Locator:
         if not self._loses_height():
             return
         machine = self.machine
+        if isinstance(self.operator, Rehearsal):
+            machine.set_position(*machine.position()[:2], self.operator.true_z())
+            return
         sheet = self.journal.record.sheet or taught_sheet(machine.profile)
         assert sheet and sheet.surface
         x, y = transform(np.ones((1, 2)), sheet.to_machine(machine.profile))[0].tolist()

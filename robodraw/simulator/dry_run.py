@@ -10,7 +10,7 @@ from robodraw.jobs.operator import Rehearsal
 from robodraw.jobs.plot import plot
 from robodraw.machine.profile import Profile
 from robodraw.machine.program import Program
-from robodraw.machine.sheet import Sheet
+from robodraw.machine.sheet import Sheet, taught_sheet
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.paper import Paper
 from robodraw.simulator.preview.scene import Scene, scene_of
@@ -21,7 +21,8 @@ class DryRun(Rehearsal):
 
     def __init__(self, profile: Profile, paper: Paper | None = None) -> None:
         self.profile = profile
-        self.machine = simulated_machine(profile, paper=paper)
+        taught = taught_sheet(profile)
+        self.machine = simulated_machine(profile, paper=paper, surface=taught.surface if taught else None)
         self.journal = Journal.unsaved(profile)
         self._pen_changes: list[tuple[float, Pen]] = []
 
@@ -30,6 +31,9 @@ class DryRun(Rehearsal):
 
     def scene(self, sheet: Sheet, pen_width: float) -> Scene:
         return scene_of(self.machine.paper.tracks, self._pen_changes, pen_width, sheet, self.profile)
+
+    def true_z(self) -> float:
+        return self.machine.body.z
 
     @contextmanager
     def watching(self) -> Iterator[None]:

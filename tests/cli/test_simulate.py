@@ -12,6 +12,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from robodraw.drawing import Drawing, transform
+from robodraw.machine.profile import load_profile, profile_files
+from robodraw.machine.program import compile_program
+from robodraw.machine.sheet import save_taught_sheet
+from robodraw.pipeline import choose_sheet
+from robodraw.simulator.dry_run import DryRun
 from robodraw.simulator.preview.scene import COLOURS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -62,6 +68,28 @@ def test_an_arms_preview_shows_its_reach_and_the_arm(cli):
     image = Image.open("arm.png")
     assert count(image, COLOURS["reach"], 5) > 100_000
     assert count(image, COLOURS["machine"], 5) > 3000
+
+
+@pytest.mark.parametrize("machine", sorted(profile_files()))
+@pytest.mark.parametrize("taught", [False, True])
+def test_a_dry_run_inks_the_plan_on_every_machine(machine, taught):
+    profile = load_profile(machine)
+    sheet = choose_sheet(profile, None, 10)
+    if taught:
+        sheet = sheet.model_copy(update={"surface": (0.01, -0.01, -12.0) if profile.pen.taught else None})
+        save_taught_sheet(profile, sheet)
+    line = np.array([[20.0, 20.0], [50.0, 60.0]])
+    run = DryRun(profile)
+    run.plot(compile_program(Drawing([line], sheet.size, "mm"), profile, sheet))
+    ink = run.machine.paper.strokes[-1]
+    assert np.allclose(ink[[0, -1]], transform(line, sheet.to_machine(profile)), atol=0.1)
+
+
+def test_a_gcode_file_takes_as_long_as_its_picture(cli):
+    cli("trace", svg('<circle cx="90" cy="90" r="50"/>'), "-o", "circle.gcode")
+    picture, file = (json.loads(cli("simulate", name, "--json").out) for name in ("page.svg", "circle.gcode"))
+    assert file["ink_mm"] == pytest.approx(100 * np.pi, rel=0.002)
+    assert file["seconds"] == pytest.approx(picture["seconds"], rel=0.01)
 
 
 def test_a_dry_run_leaves_no_journal(cli, home):

@@ -76,7 +76,7 @@ GOOD = [[(1, 2), (3, 4)]]
         ("a.pot", as_pot(GOOD) + as_pot(GOOD)[:-3], "a.pot, byte 24"),
         ("a.dat", as_unipen(GOOD) + b"5 x\n", "a.dat, line 6"),
         ("a.dat", b'.SEGMENT DIGIT 4 ? "1"\n.PEN_DOWN\n1 1\n', "a.dat, line 1"),
-        ("a.ndjson.gz", gzip.compress(as_ndjson(GOOD))[:-9], "damaged or cut short"),
+        ("a.ndjson.gz", gzip.compress(as_ndjson(GOOD), mtime=0)[:-9], "damaged or cut short"),
         ("a.ndjson", b"", "no drawings"),
     ],
 )
