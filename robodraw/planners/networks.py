@@ -21,7 +21,11 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 def choose_device(name: Device = "auto") -> torch.device:
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    available: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if name == "auto":
         return torch.device(next(kind for kind, present in available.items() if present()))
     if not available[name]():

@@ -1,5 +1,6 @@
 """The training loop that every network shares: one process, or several under torchrun."""
 
+import atexit
 import json
 import logging
 import os
@@ -138,6 +139,7 @@ def _shared(objective: nn.Module, device: torch.device) -> Iterator[nn.Module]:
         if device.type == "cuda":
             torch.cuda.set_device(device)
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        atexit.register(distributed.destroy_process_group)  # or its threads may abort the exit
     yield nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
     distributed.barrier()
 

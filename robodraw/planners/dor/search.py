@@ -1,6 +1,7 @@
 """Run the networks on parts: Im2Seq proposes a sequence, and a beam search of Seq2Order corrects it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,15 +41,25 @@ def find_orders(
 ) -> list[Order]:
     device = next(network.parameters()).device
     orders = {}
-    with torch.inference_mode():
-        for batch in _batches([len(outline.points) for outline in outlines]):
-            chosen = [outlines[index] for index in batch]
-            scene = make_scene(
-                chosen, [SCRIPTS.index(scripts[i]) for i in batch], network.config.side, device
-            )
+    sizes = [len(outline.points) for outline in outlines]
+    with torch.inference_mode(), _threads(sum(sizes)):
+        for batch in _batches(sizes):
+            chosen, hints = [outlines[i] for i in batch], [SCRIPTS.index(scripts[i]) for i in batch]
+            scene = make_scene(chosen, hints, network.config.side, device)
             for index, beams in zip(batch, _beam_search(network, scene, search), strict=True):
                 orders[index] = beams[0] if search.thrift else _consensus(outlines[index], beams)
     return [orders[index] for index in range(len(outlines))]
+
+
+@contextmanager
+def _threads(components: int) -> Iterator[None]:
+    """On small tensors, threads spend longer waiting for each other than working."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(usual, 1 + components // 1000))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def _batches(sizes: list[int]) -> Iterator[list[int]]:
@@ -114,7 +125,8 @@ def _wasted_seconds(scene: Scene, costs: MoveCosts, last: Tensor, again: Tensor)
     gaps = pick(scene.links, last)[..., :2].norm(dim=3) * scale
     jumps = costs.lift_seconds + gaps / costs.travel_speed + (gaps / costs.acceleration).sqrt()
     retraces = scene.lengths.repeat_interleave(2, 1)[:, None] * scale / costs.draw_speed
-    return jumps * ~pick(scene.joined, last) + (2 * retraces + DITHER_SECONDS) * again
+    # Retraces count double, since they also darken the line.
+    return torch.add(jumps * ~pick(scene.joined, last), (2 * retraces + DITHER_SECONDS) * again)
 
 
 def _consensus(outline: Outline, beams: list[Order]) -> Order:

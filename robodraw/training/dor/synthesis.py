@@ -187,7 +187,7 @@ class Characters:
             first = _placed(self._simplified("LT"[axis], rng), _box(first))
         if rng.random() < 0.2:
             other = self._simplified("W", rng)
-        return first + _placed(other, _box(second))
+        return [*first, *_placed(other, _box(second))]
 
     def _simplified(self, tag: str, rng: Generator) -> Strokes:
         choices = [form for form in forms("simplified.txt") if form.tag == tag]
