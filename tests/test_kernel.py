@@ -83,7 +83,7 @@ def test_a_strided_array_is_refused():
 def test_a_fast_plan_loads_no_heavy_library():
     script = (
         "import sys, robodraw.pipeline as p;"
-        "profile, options = p.load_profile('grbl-servo'), p.PlanOptions(method='fast');"
+        "profile, options = p.load_profile('grbl-servo'), p.PlanOptions(method='fast', style='lines');"
         "p.plan_picture('examples/lighthouse.png', profile, options).program;"
         "print(sorted({'numba', 'scipy', 'skimage', 'shapely', 'torch'} & set(sys.modules)))"
     )

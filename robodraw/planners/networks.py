@@ -1,7 +1,8 @@
 """What both learned planners need: a device, and weights stored with their configuration."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +32,22 @@ def choose_device(name: Device = "auto") -> torch.device:
     if not available[name]():
         raise RobodrawError(f"This computer's torch has no {name} device; use --device cpu or --device auto.")
     return torch.device(name)
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    """No gradients, and one thread.
+
+    On these small tensors a second thread gains a sixth at best, and on a busy computer the threads'
+    waiting for each other makes planning tens of times slower.
+    """
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def shipped(kind: str) -> Path:

@@ -1,7 +1,6 @@
 """Run the networks on parts: Im2Seq proposes a sequence, and a beam search of Seq2Order corrects it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from robodraw.planners.dor.components import Outline
 from robodraw.planners.dor.model import NEVER, SCRIPTS, Dor, allowed, pick
 from robodraw.planners.dor.scene import Scene, make_scene
 from robodraw.planners.dor.warping import TOLERANCE, warp
+from robodraw.planners.networks import inference
 
 BATCH_PAIRS = 80_000  # of components, which is what memory grows with
 DITHER_SECONDS = 0.5  # added to each retrace, or beams would put off a lift by going to and fro
@@ -42,24 +42,13 @@ def find_orders(
     device = next(network.parameters()).device
     orders = {}
     sizes = [len(outline.points) for outline in outlines]
-    with torch.inference_mode(), _threads(sum(sizes)):
+    with inference():
         for batch in _batches(sizes):
             chosen, hints = [outlines[i] for i in batch], [SCRIPTS.index(scripts[i]) for i in batch]
             scene = make_scene(chosen, hints, network.config.side, device)
             for index, beams in zip(batch, _beam_search(network, scene, search), strict=True):
                 orders[index] = beams[0] if search.thrift else _consensus(outlines[index], beams)
     return [orders[index] for index in range(len(outlines))]
-
-
-@contextmanager
-def _threads(components: int) -> Iterator[None]:
-    """On small tensors, threads spend longer waiting for each other than working."""
-    usual = torch.get_num_threads()
-    torch.set_num_threads(min(usual, 1 + components // 1000))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
 
 
 def _batches(sizes: list[int]) -> Iterator[list[int]]:

@@ -23,7 +23,7 @@ from robodraw.errors import RobodrawError
 from robodraw.ink import Ink
 from robodraw.options import PlanOptions
 from robodraw.planners.context import Context
-from robodraw.planners.networks import load_weights
+from robodraw.planners.networks import inference, load_weights
 from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.cell import Sight, State
 from robodraw.planners.visuomotor.finishing import joined, meeting, smoothed
@@ -67,7 +67,7 @@ def copy(target: Ink, drawn: Ink | None, options: PlanOptions, start: tuple[floa
     pens, generator = Pens(model.line, canvas.target, canvas.inked), torch.Generator()
     generator.manual_seed(options.seed % 2**63)
     tiles = tiles_of(canvas, model.picture.config.side, start)
-    with torch.inference_mode():
+    with inference():
         for first in range(0, len(tiles), TILES):
             _draw(model.picture, pens, tiles[first : first + TILES], options.effort, generator)
     missed = canvas.owed.sum()
