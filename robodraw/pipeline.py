@@ -110,14 +110,9 @@ def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) ->
     strokes: list[Points] = []
     pens: list[Pen] = []
     for pen, group in itertools.groupby(layers, lambda layer: layer.pen):
-        *earlier, last = group
-        start = context.start
-        for layer in (*earlier, last):
-            here = replace(context, start=start, end=context.end if layer is last else None)
-            if planned := _plan_layer(layer, drawn, here).strokes:
-                strokes += planned
-                pens += [pen] * len(planned)
-                start = (float(planned[-1][-1, 0]), float(planned[-1][-1, 1]))
+        planned = _plan_pen(list(group), drawn, context)
+        strokes += planned
+        pens += [pen] * len(planned)
     if drawn:
         return Drawing(strokes, drawn.size, pens=pens)
     if not strokes:
@@ -178,6 +173,21 @@ def _place(picture: PictureLike, profile: Profile, options: PlanOptions, *, as_t
         width = None if options.width is None else parse_length(options.width)
         placement = centred(source.size, sheet.size, margin, options.rotate, width)
     return Layout(source, placement, sheet, profile, options)
+
+
+def _plan_pen(layers: list[Layer], drawn: Ink | None, context: Context) -> list[Points]:
+    strokes: list[Points] = []
+    for layer in layers:
+        start = (float(strokes[-1][-1, 0]), float(strokes[-1][-1, 1])) if strokes else context.start
+        here = replace(context, start=start, end=context.end if layer is layers[-1] else None)
+        planned = _plan_layer(layer, drawn, here).strokes
+        if strokes and planned and context.options.method != "fast" and isinstance(layers[0].content, Ink):
+            from robodraw.planners.spots import with_spots_in_turn
+
+            strokes = with_spots_in_turn(strokes, planned, context.pen_width)
+        else:
+            strokes += planned
+    return strokes
 
 
 def _plan_layer(layer: Layer, drawn: Ink | None, context: Context) -> Drawing:

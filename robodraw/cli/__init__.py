@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 
 import typer
@@ -56,6 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Imports make many objects and no garbage; searching them is much of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small to repay starting more
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it reads every installed package's list
     logger = logging.getLogger("robodraw")
     logger.handlers, logger.propagate = [_ConsoleHandler()], False
     logger.setLevel(logging.INFO)

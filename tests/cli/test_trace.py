@@ -97,6 +97,16 @@ def test_the_api_and_the_cli_give_the_same_plan(cli):
     )
 
 
+def test_a_filled_spot_is_drawn_with_the_line_beside_it():
+    image = Image.new("L", (1200, 800), 255)
+    for x in 100, 500, 900:
+        ImageDraw.Draw(image).line((x, 300, x, 600), 0, 3)
+        ImageDraw.Draw(image).ellipse((x - 7, 260, x + 7, 274), 0)
+    strokes = robodraw.trace(image).strokes
+    columns = [round(stroke[0, 0], -2) for stroke in strokes]
+    assert len(strokes) >= 6 and np.count_nonzero(np.diff(columns)) == 2
+
+
 @pytest.mark.parametrize("command", ["trace", "simulate"])
 @pytest.mark.parametrize(
     ("arguments", "cause"),
