@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -44,6 +45,23 @@ app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")
 training.train_app.command("visuomotor")(visuomotor.train)
 training.evaluate_app.command("visuomotor")(visuomotor.evaluate)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"robodraw {version('robodraw')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 class _ConsoleHandler(logging.Handler):
