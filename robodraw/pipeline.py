@@ -41,6 +41,12 @@ class Layout:
         """In millimetres."""
         return parse_length(self.options.pen_width)
 
+    @property
+    def picture_placement(self) -> Placement:
+        """Where the user's own pixels land; `placement` is that of the working frame."""
+        to_paper = self.placement.matrix @ np.linalg.inv(self.source.to_picture)
+        return Placement(to_paper, self.source.picture_size, self.sheet.size)
+
     @functools.cached_property
     def layers(self) -> list[Layer]:
         context = self.context()
@@ -137,8 +143,7 @@ def trace_picture(picture: PictureLike, options: PlanOptions, drawn: PictureLike
             f"The picture is {source.picture_size[0]:g} x {source.picture_size[1]:g} px but `drawn` is"
             f" {canvas.size[0]} x {canvas.size[1]} px; give both in the same frame."
         )
-    to_paper = layout.placement.matrix @ np.linalg.inv(source.to_picture)
-    context = layout.context(Placement(to_paper, source.picture_size, layout.sheet.size))
+    context = layout.context(layout.picture_placement)
     fit = fit_target(layout.layers, canvas, context.pen_width, source.to_picture)
     return replace(plan_layers(fit.layers, fit.drawn, context), size=source.picture_size, fit=fit.score)
 

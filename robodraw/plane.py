@@ -24,6 +24,13 @@ def unit(vectors: Complex) -> Complex:
     return vectors / np.maximum(np.abs(vectors), 1e-9)
 
 
+def distances_from_origin(starts: Points, ends: Points) -> Lengths:
+    """How near each segment passes to (0, 0)."""
+    step = ends - starts
+    share = np.clip(-(starts * step).sum(axis=1) / np.maximum((step**2).sum(axis=1), 1e-12), 0, 1)
+    return np.asarray(np.hypot(*(starts + share[:, None] * step).T))
+
+
 def count_up(counts: Indices) -> Indices:
     """0, 1, 2... up to each count in turn."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

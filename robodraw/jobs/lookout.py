@@ -15,7 +15,6 @@ from robodraw.errors import RobodrawError
 from robodraw.ink import Ink
 from robodraw.jobs.job import Job, Stopped, Supervisor
 from robodraw.jobs.operator import Operator
-from robodraw.jobs.steps import to_bed
 from robodraw.machine.program import Op, Program
 
 log = logging.getLogger(__name__)
@@ -158,7 +157,7 @@ class Lookout(Supervisor):
             if self.eye.camera.now() > self._asked_at + UNWATCHED_SECONDS / 2:
                 self.wait_until_clear(job.operator, parked=False)
             route = transform(
-                profile.reach.route(*to_bed(np.array([here, target]), profile)), profile.axes.from_bed
+                profile.reach.route(*profile.axes.to_bed(np.array([here, target]))), profile.axes.from_bed
             )
             xy = np.vstack([here, route, target])
             op = np.array([Op.PEN_UP, *[Op.TRAVEL] * len(route), Op.BARRIER], np.uint8)

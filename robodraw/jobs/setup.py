@@ -9,7 +9,6 @@ from robodraw.errors import RobodrawError
 from robodraw.jobs.job import Job
 from robodraw.jobs.operator import ENTER, Declined
 from robodraw.jobs.steering import ARROWS, Steering, upward
-from robodraw.jobs.steps import to_bed
 from robodraw.jobs.tuning import Changes, change_pen, is_driven, measure_scale, tune_heights
 from robodraw.machine.profile import Profile
 from robodraw.units import parse_paper
@@ -124,7 +123,7 @@ def _check_travel(job: Job) -> bool:
         f" {bed.width:g} x {bed.height:g} mm."
     )
     while (key := steering.until(question, (ENTER, "k"))) == ENTER:
-        corner = to_bed(np.array([job.machine.position()[:2]]), job.profile)[0]
+        corner = job.profile.axes.to_bed(np.array([job.machine.position()[:2]]))[0]
         inward = np.sign(job.profile.reach.outline()[:4].sum(axis=0))
         width, height = (2 * np.abs(corner) if bed.origin == "centre" else corner * inward).round().tolist()
         if min(width, height) >= SMALLEST_BED:
@@ -143,7 +142,7 @@ def _correct_scale(job: Job, *, bed_too: bool) -> None:
     after = before.changed(axes={"scale": measure_scale(job)})
     if bed_too:  # it was measured in the machine's own, wrong millimetres
         far = transform(np.array([[before.bed.width, before.bed.height]]), before.axes.from_bed)
-        width, height = np.floor(to_bed(far, after)[0] + 1e-6).tolist()
+        width, height = np.floor(after.axes.to_bed(far)[0] + 1e-6).tolist()
         after = _with_paper_that_fits(after.changed(bed={"width": width, "height": height}))
     job.machine.profile = after
 

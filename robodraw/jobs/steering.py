@@ -8,7 +8,6 @@ import numpy as np
 
 from robodraw.drawing import transform
 from robodraw.jobs.operator import Operator
-from robodraw.jobs.steps import to_bed
 from robodraw.machine.firmware import Controller
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import REACH_TOLERANCE
@@ -74,7 +73,7 @@ class Steering:
 
     def _shift(self, on_bed: np.ndarray) -> None:
         profile = self.machine.profile
-        here = to_bed(np.array([self.machine.position()[:2]]), profile)
+        here = profile.axes.to_bed(np.array([self.machine.position()[:2]]))
         outside = max(float(profile.reach.overshoot(here, here)[0]), REACH_TOLERANCE)
         if self.bounded and profile.reach.overshoot(here, here + on_bed)[0] > outside:
             log.warning("That is beyond the machine's reach.")
@@ -94,6 +93,6 @@ def travel(machine: Controller, target: tuple[float, float]) -> None:
     """Go to a machine X, Y at the present height, around an arm's base if that is in the way."""
     profile, here = machine.profile, machine.position()[:2]
     if math.dist(here, target) > REACH_TOLERANCE:
-        route = profile.reach.route(*to_bed(np.array([here, target]), profile))
+        route = profile.reach.route(*profile.axes.to_bed(np.array([here, target])))
         for x, y in transform(route, profile.axes.from_bed).tolist():
             machine.move_to(x, y)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Drawing, Pen, Points, transform
+from robodraw.drawing import Drawing, Pen, transform
 from robodraw.machine.profile import Profile
 from robodraw.machine.program import DRAWN, Op, Program, check_reach
 from robodraw.machine.reach import Rectangle
 from robodraw.machine.sheet import Sheet
+from robodraw.plane import distances_from_origin
 
 _LONGEST_QUEUE = 1200  # steps
 
@@ -49,9 +50,7 @@ def distance_ahead(program: Program, steps: float, point: tuple[float, float]) -
     """How far a point is from the moves that a machine may have had in its queue after this many steps."""
     first = max(int(steps) - 2, 0)
     path = _rows(program, first, first + _LONGEST_QUEUE).chords()[0] - point
-    along = np.diff(path, axis=0)
-    share = np.clip(-(path[:-1] * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
-    return float(np.hypot(*(path[:-1] + share[:, None] * along).T).min())
+    return float(distances_from_origin(path[:-1], path[1:]).min())
 
 
 def position_at(program: Program, steps: float) -> tuple[float, float]:
@@ -76,14 +75,10 @@ def count_ink(program: Program, start: float, end: float) -> tuple[int, float]:
     return int((program.op[int(start) : int(end)] == Op.PEN_DOWN).sum()), float(after - before)
 
 
-def to_bed(points: Points, profile: Profile) -> Points:
-    return transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64))
-
-
 def ink(program: Program, profile: Profile, steps: float = math.inf) -> Drawing:
     """What the first `steps` whole steps draw, in bed millimetres."""
     points, step = program.chords()
-    points = to_bed(points, profile)
+    points = profile.axes.to_bed(points)
     pen_moves = np.flatnonzero((program.op == Op.PEN_DOWN) | (program.op == Op.PEN_UP))
     lowers = program.op[pen_moves] == Op.PEN_DOWN
     end = int(min(steps, len(program)))

@@ -11,7 +11,6 @@ from robodraw.errors import RobodrawError
 from robodraw.jobs.job import Job
 from robodraw.jobs.operator import ENTER, Declined
 from robodraw.jobs.steering import Steering
-from robodraw.jobs.steps import to_bed
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
 
@@ -59,7 +58,7 @@ def fit_sheet(
     profile: Profile, size: tuple[float, float], on_sheet: Points, touched: NDArray[np.float64]
 ) -> Sheet:
     """The sheet whose points `on_sheet` lie nearest to the machine's X, Y, Z in `touched`."""
-    ideal, found = on_sheet @ (1, 1j), to_bed(touched[:, :2], profile) @ (1, 1j)
+    ideal, found = on_sheet @ (1, 1j), profile.axes.to_bed(touched[:, :2]) @ (1, 1j)
     turn = np.exp(1j * np.angle(((found - found.mean()) * (ideal - ideal.mean()).conj()).sum()))
     corner = found.mean() - turn * ideal.mean()
     miss = float(np.abs(corner + turn * ideal - found).max())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from robodraw import storage
-from robodraw.drawing import MoveCosts
+from robodraw.drawing import MoveCosts, Points, transform
 from robodraw.errors import RobodrawError
 from robodraw.machine.reach import Reach, Rectangle, RingSector
 from robodraw.machine.stored import Positive, Stored, explain
@@ -60,6 +60,10 @@ class Axes(Stored):
         matrix = np.eye(3)
         matrix[:2, :2] = np.array([_DIRECTIONS[self.x], _DIRECTIONS[self.y]]) * np.array(self.scale)[:, None]
         return matrix
+
+    def to_bed(self, points: Points) -> Points:
+        """From the machine's X and Y to bed millimetres."""
+        return transform(points, np.linalg.inv(self.from_bed).astype(np.float64))
 
 
 class Bed(Stored):

@@ -13,6 +13,7 @@ from robodraw.errors import RobodrawError
 from robodraw.machine.gcode import ARC_TOLERANCE
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import REACH_TOLERANCE, Sheet
+from robodraw.plane import as_complex, as_points, count_up
 
 
 class Op(IntEnum):
@@ -44,11 +45,6 @@ class Program:
 
     def __len__(self) -> int:
         return len(self.op)
-
-    def height(self, x: float, y: float) -> float:
-        """The Z of the paper at a position; the pen's `up` and `down` are added to it."""
-        a, b, c = self.surface or (0.0, 0.0, 0.0)
-        return a * x + b * y + c
 
     def done(self, progress: float) -> list[Span]:
         """The ink that is on the paper after this many steps; 12.4 is twelve steps and 40% of the next."""
@@ -85,7 +81,7 @@ class Program:
     def chords(self) -> tuple[Points, Indices]:
         """The path with its arcs cut into lines, as the firmware cuts them, and the step of each point."""
         arcs = np.flatnonzero((self.op == Op.CLOCKWISE) | (self.op == Op.ANTICLOCKWISE))
-        before, after = (_complex(self.xy[at] - self.centre[arcs]) for at in (arcs - 1, arcs))
+        before, after = (as_complex(self.xy[at] - self.centre[arcs]) for at in (arcs - 1, arcs))
         sign = np.where(self.op[arcs] == Op.CLOCKWISE, -1, 1)
         sweep = (sign * np.angle(after * before.conj())) % math.tau
         sweep[sweep < 5e-7] = math.tau  # equal ends mean a full circle
@@ -99,7 +95,7 @@ class Program:
         inner = share < 1
         arc = np.searchsorted(arcs, step[inner])
         spoke = before[arc] * np.exp(1j * (sign * sweep)[arc] * share[inner])
-        points[inner] = self.centre[step[inner]] + np.stack([spoke.real, spoke.imag], axis=1)
+        points[inner] = self.centre[step[inner]] + as_points(spoke)
         return points, step
 
 
@@ -147,13 +143,12 @@ def compile_program(
 
 def check_reach(program: Program, profile: Profile, source: Callable[[int], str] = lambda _: "") -> None:
     """Refuse the whole job if any part of any move is out of reach. `source` says where a step came from."""
-    to_bed = np.linalg.inv(profile.axes.from_bed).astype(np.float64)
     worst, worst_step = 0.0, 0
     for first, part in program.parts():
         points, step = part.chords()
         if not np.isfinite(points).all():
             raise RobodrawError("The job holds a position that is not a number; check the input file.")
-        bed = transform(points, to_bed)
+        bed = profile.axes.to_bed(points)
         overshoot = profile.reach.overshoot(bed[:-1], bed[1:])
         if overshoot.max() > worst:
             worst, worst_step = overshoot.max(), first + int(step[overshoot.argmax() + 1])
@@ -168,8 +163,4 @@ def check_reach(program: Program, profile: Profile, source: Callable[[int], str]
 def _divide(counts: Indices) -> tuple[Indices, NDArray[np.float64]]:
     """Cut each row into `counts` pieces: the row of every piece, and the share of it where that ends."""
     row = np.repeat(np.arange(len(counts)), counts)
-    return row, (np.arange(1, len(row) + 1) - (np.cumsum(counts) - counts)[row]) / counts[row]
-
-
-def _complex(points: Points) -> NDArray[np.complex128]:
-    return np.asarray(points[:, 0] + 1j * points[:, 1])
+    return row, (count_up(counts) + 1) / counts[row]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.drawing import Points
+from robodraw.plane import distances_from_origin
 
 Corner = tuple[float, float]
 
@@ -41,9 +42,7 @@ class RingSector:
 
     def overshoot(self, starts: Points, ends: Points) -> NDArray[np.float64]:
         """How far each segment leaves the reach. Its middle counts: it can cross the hole."""
-        step = ends - starts
-        nearest = np.clip(-(starts * step).sum(axis=1) / np.maximum((step**2).sum(axis=1), 1e-12), 0, 1)
-        worst = self.inner - np.hypot(*(starts + nearest[:, None] * step).T)
+        worst = self.inner - distances_from_origin(starts, ends)
         for x, y in (starts.T, ends.T):
             past_side = np.abs(x) * math.cos(self.half_angle) - y * math.sin(self.half_angle)
             worst = np.maximum.reduce([worst, np.hypot(x, y) - self.outer, past_side])

@@ -81,6 +81,6 @@ def begun_lines(drawn: PictureLike, layout: Layout) -> list[Points]:
             f"The picture is {size[0]:g} x {size[1]:g} px but --drawn is {ink.size[0]} x {ink.size[1]} px;"
             " give both in the same frame."
         )
-    to_paper = layout.placement.matrix @ np.linalg.inv(layout.source.to_picture)
+    to_paper = layout.picture_placement.matrix
     lines = Drawing(extract(ink).components, ink.size)
     return lines.mapped(lambda px: transform((px + 0.5) * zoom - 0.5, to_paper)).strokes

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices, Pen, Points, transform
+from robodraw.drawing import Indices, Pen, Points
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
 from robodraw.simulator.paper import Track
@@ -66,7 +66,7 @@ def scene_of(
     # Each track is reached by a travel of no length, so that a dot too is a movement with ink.
     points, times = (np.insert(column, starts, column[starts], axis=0) for column in (points, times))
     return Scene(
-        points=transform(points, np.linalg.inv(profile.axes.from_bed).astype(np.float64)),
+        points=profile.axes.to_bed(points),
         times=np.maximum(times - began, 0),
         pen=np.insert(pen, starts, TRAVEL),
         pens=[pen for _, pen in pen_changes],
