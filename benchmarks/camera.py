@@ -13,20 +13,20 @@ import numpy as np
 
 import robodraw
 from benchmarks.common import parser, use_shared
-from robodraw.camera.calibration import load_calibration
-from robodraw.camera.eye import Eye
-from robodraw.drawing import Drawing, transform
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.options import PlanOptions
 from robodraw.jobs.continuing import Continuation
-from robodraw.jobs.repair import Mender
+from robodraw.jobs.supervisors.repair import Mender
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import REFERENCE, load_profile
-from robodraw.machine.program import compile_program
-from robodraw.options import PlanOptions
-from robodraw.pipeline import choose_sheet, lay_out, plan_picture
+from robodraw.pipeline import choose_sheet, lay_out, plan_source
 from robodraw.simulator.camera import SimulatedCamera, skipping
 from robodraw.simulator.camera_run import CameraRun, rehearse_calibration
 from robodraw.simulator.camera_scene import Optics
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.paper import Paper
+from robodraw.vision.camera.calibration import load_calibration
+from robodraw.vision.camera.sheet_camera import SheetCamera
 from tests.camera.rig import connected
 
 OPTICS = Optics(tilt=30, roll=172, barrel=0.2, noise=4, uneven=0.45, lag=4)
@@ -61,11 +61,11 @@ def calibrating():
 def repairing(picture):
     from judge import lines
 
-    plan = plan_picture(picture, PROFILE, PlanOptions(method="fast")).drawing
+    plan = plan_source(picture, PROFILE, PlanOptions.parse(method="fast")).drawing
     for skip in (0.15, 0.0):
         camera = fresh_camera(skip)
         result = command(camera, "plot", picture, "--method", "fast")
-        ink = Drawing(camera.machine.paper.strokes, plan.size)
+        ink = Drawing(camera.machine.paper.strokes, plan.size, "px")
         share = lines.near(lines.sample(plan.strokes, 0.2), lines.sample(ink.strokes, 0.1), 0.3)
         print(
             f"{picture.name}, {skip:.0%} skipped: {share:.2%} on the paper,"
@@ -80,11 +80,11 @@ def continuing(cases, method, folder):
     for target, begun, rest in cases:
         trials._picture(target).save(picture)
         direct = robodraw.trace(picture, method=method, style="lines", drawn=trials._picture(begun)).strokes
-        layout = lay_out(picture, PROFILE, PlanOptions(method=method, style="lines"))
+        layout = lay_out(picture, PROFILE, PlanOptions.parse(method=method, style="lines"))
         camera = fresh_camera()
         camera.draw_by_hand([transform(stroke, layout.placement.matrix) for stroke in begun], 0.6)
 
-        eye = Eye(camera, load_calibration(PROFILE), layout.sheet)
+        eye = SheetCamera(camera, load_calibration(PROFILE), layout.sheet)
         continuation, frame = Continuation(layout, eye.placement, least_fit=0), eye.capture()
         began = time.process_time()
         assert continuation.plan(continuation.fit([eye.ink(frame)])).program

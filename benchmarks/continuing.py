@@ -44,7 +44,7 @@ def main():
     shared = use_shared(arguments)
     from judge import lines, trials
 
-    from robodraw.planners.fitting import POOR_FIT
+    from robodraw.planners.continuation import POOR_FIT
 
     records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == arguments.split]
     records = records[:: max(len(records) // arguments.count, 1)][: arguments.count]

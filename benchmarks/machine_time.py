@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import parser, use_shared
+from robodraw.core.options import PlanOptions
 from robodraw.export import export
 from robodraw.machine.profile import REFERENCE, load_profile
-from robodraw.options import PlanOptions
-from robodraw.pipeline import plan_picture
+from robodraw.pipeline import plan_source
 
 SVGS = ["vp_7k_lines", "vp_multi_skull", "vsk_quick_draw"]
 COLUMNS = "{:<24}{:<8}{:>9}{:>9}{:>10}{:>10}{:>8}{:>10}"
@@ -29,7 +29,7 @@ def peer_gcode(picture, arguments, scratch):
 
 
 def our_gcode(picture, options, scratch):
-    export(plan_picture(picture, load_profile(REFERENCE), options), scratch / "robodraw.gcode")
+    export(plan_source(picture, load_profile(REFERENCE), options), scratch / "robodraw.gcode")
     return (scratch / "robodraw.gcode").read_text()
 
 
@@ -81,10 +81,10 @@ def main():
     arguments = options.parse_args()
     pictures = use_shared(arguments) / "pictures"
     with tempfile.TemporaryDirectory() as scratch:
-        methods = {method: PlanOptions(style="lines", method=method) for method in arguments.methods}
+        methods = {method: PlanOptions.parse(style="lines", method=method) for method in arguments.methods}
         compare(sorted((pictures / "lineart").iterdir()), methods, arguments, Path(scratch))
         svgs = [pictures / "svg" / f"{name}.svg" for name in SVGS]
-        compare(svgs, {"route": PlanOptions(fit=True, pens="1")}, arguments, Path(scratch))
+        compare(svgs, {"route": PlanOptions.parse(fit=True, pens="1")}, arguments, Path(scratch))
 
 
 if __name__ == "__main__":

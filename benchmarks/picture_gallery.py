@@ -7,17 +7,17 @@ from PIL import Image
 
 from benchmarks import picture_samples as samples
 from robodraw import pipeline
+from robodraw.core.options import PlanOptions
+from robodraw.core.pens import rgb
+from robodraw.core.render import render
 from robodraw.machine.profile import REFERENCE, load_profile
-from robodraw.options import PlanOptions
-from robodraw.picture.pens import rgb
-from robodraw.render import render
 
 CELL = (300, 225)
 ZOOM = 3
 
 
 def plotted(picture, **options):
-    layout = pipeline.lay_out(picture, load_profile(REFERENCE), PlanOptions(method="fast", **options))
+    layout = pipeline.lay_out(picture, load_profile(REFERENCE), PlanOptions.parse(method="fast", **options))
     context = layout.context()
     drawing = pipeline.plan_layers(layout.layers, None, context).mapped(lambda points: points * ZOOM)
     width, height = (ZOOM * side for side in drawing.size)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from robodraw.drawing import resample, transform
-from robodraw.render import render
+from robodraw.core.drawing import resample, transform
+from robodraw.core.render import render
 
 SIZE = (640, 480)
 

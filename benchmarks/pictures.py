@@ -13,8 +13,8 @@ from PIL import Image, ImageFilter
 import robodraw
 from benchmarks import picture_samples as samples
 from benchmarks.common import parser, use_shared
-from robodraw.options import PlanOptions
-from robodraw.picture.raster import open_raster
+from robodraw.core.options import PlanOptions
+from robodraw.sources.raster import open_raster
 
 MEASURED = (  # a whole process; ru_maxrss would count the parent's memory too
     "import sys, time, robodraw; robodraw.trace(sys.argv[1], method='fast');"
@@ -55,7 +55,7 @@ def speed(pictures):
     for name, picture in glyphs.items():
         start = time.process_time()
         for _ in range(200):
-            open_raster(picture, PlanOptions(style="lines"))
+            open_raster(picture, PlanOptions.parse(style="lines"))
         print(f"128 px glyph, {name}: {(time.process_time() - start) * 5:.2f} ms of CPU to Ink")
     with tempfile.TemporaryDirectory() as folder:
         huge = Image.fromarray(samples.poster()).resize((11600, 8700), Image.Resampling.BILINEAR)

@@ -10,12 +10,13 @@ import numpy as np
 
 import robodraw.pipeline
 from benchmarks import common
-from robodraw.machine.firmware import connect, gcode_lines, open_port
-from robodraw.machine.gcode_file import read_gcode
+from robodraw.core.options import PlanOptions
+from robodraw.machine.drivers import connect, gcode_lines
+from robodraw.machine.drivers.ports import open_port
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, load_profile
-from robodraw.machine.timing import estimate_seconds
-from robodraw.options import PlanOptions
 from robodraw.simulator.firmware import simulated_machine
+from robodraw.sources.gcode import read_gcode
 from tests.machine.bench import ONE_PER_DIALECT, program_of, ready, rig
 from tests.machine.pty_machine import serve
 
@@ -29,7 +30,7 @@ def dry_run(arguments):
 
     print("picture                     lines  judge s  simulated  estimate  x machine")
     for picture in [*sorted((pictures / "lineart").iterdir())[::3], pictures / "photos/sk_astronaut.png"]:
-        program = robodraw.pipeline.plan_picture(picture, PROFILE, PlanOptions(method="fast")).program
+        program = robodraw.pipeline.plan_source(picture, PROFILE, PlanOptions.parse(method="fast")).program
         lines = list(gcode_lines(program, PROFILE))
         judged = gcode.read("\n".join(lines)).seconds
         sim = simulated_machine(PROFILE)

@@ -16,12 +16,12 @@ from PIL import Image, ImageDraw
 
 import robodraw
 from benchmarks.common import parser, use_shared
-from robodraw.drawing import Drawing
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing
+from robodraw.core.options import PlanOptions
 from robodraw.machine.profile import load_profile
-from robodraw.options import PlanOptions
-from robodraw.pipeline import plan_picture
-from robodraw.planners.context import Context
-from robodraw.planners.fast import route
+from robodraw.pipeline import plan_source
+from robodraw.planners.routing import route
 from robodraw.simulator.dry_run import DryRun
 
 ROBODRAW = [sys.executable, "-m", "robodraw"]
@@ -165,12 +165,15 @@ def other_features(scratch, shared, seed, **_):
         row(f"API: continuing {count} curves, half drawn", f"{seconds:.2f}", "")
     for count in 10_000, 100_000:
         curves, side = doodles(count, seed)
-        drawing = Drawing([curve[::12] for curve in curves], (side, side))
+        drawing = Drawing([curve[::12] for curve in curves], (side, side), "px")
         context = Context(1.0, (0.0, 0.0), profile.costs(0.1))
         row(f"API: routing {count:,} strokes", f"{timed(route, drawing, context):.2f}", "")
     for count in 100, 1000:
         picture = save_doodles(scratch / "dry.png", count, seed)
-        program, run = plan_picture(picture, profile, PlanOptions(method="fast")).program, DryRun(profile)
+        program, run = (
+            plan_source(picture, profile, PlanOptions.parse(method="fast")).program,
+            DryRun(profile),
+        )
         seconds = timed(run.plot, program)
         row(
             f"API: dry run of {count} curves",

@@ -2,18 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
-from robodraw.errors import RobodrawError
-from robodraw.options import Method, PlanOptions, Style
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import Method, PlanOptions, Style
 
 if TYPE_CHECKING:
-    from robodraw.drawing import Drawing
-    from robodraw.picture.source import PictureLike
+    from robodraw.core.drawing import Drawing
+    from robodraw.sources import SourceLike
+    from robodraw.vision.files import PictureLike
 
 __all__ = ["RobodrawError", "trace"]
 
 
 def trace(
-    picture: "PictureLike",
+    source: "SourceLike",
     method: Method = "dor",
     style: Style = "auto",
     drawn: "PictureLike | None" = None,
@@ -26,6 +27,6 @@ def trace(
     `options` are the fields of `PlanOptions`, such as `seed=1` or `pen_width="0.3mm"`.
     Raises RobodrawError for input that cannot be drawn.
     """
-    from robodraw.pipeline import trace_picture  # here, so that the CLI starts without numpy
+    from robodraw.pipeline import trace_source  # here, so that the CLI starts without numpy
 
-    return trace_picture(picture, PlanOptions(method=method, style=style, **options), drawn)
+    return trace_source(source, PlanOptions.parse(method=method, style=style, **options), drawn)

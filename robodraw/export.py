@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from html import escape
 from pathlib import Path
 
-from robodraw import storage
-from robodraw.machine.firmware import gcode_lines
+from robodraw.core import storage
+from robodraw.machine.drivers import gcode_lines
 from robodraw.pipeline import Plan
 
 
@@ -19,7 +19,7 @@ def export(plan: Plan, path: Path) -> None:
 
 
 def _gcode(plan: Plan) -> Iterator[str]:
-    return gcode_lines(plan.program, plan.layout.profile)
+    return gcode_lines(plan.program, plan.profile)
 
 
 def _svg(plan: Plan) -> Iterator[str]:
@@ -29,7 +29,7 @@ def _svg(plan: Plan) -> Iterator[str]:
     yield (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
         f' width="{width:g}mm" height="{height:g}mm" viewBox="0 0 {width:g} {height:g}" fill="none"'
-        f' stroke-width="{plan.layout.pen_width:g}" stroke-linecap="round" stroke-linejoin="round">'
+        f' stroke-width="{plan.pen_width:g}" stroke-linecap="round" stroke-linejoin="round">'
     )
     for pen, group in itertools.groupby(
         zip(drawing.pens, drawing.strokes, strict=True), lambda pair: pair[0]
@@ -52,7 +52,7 @@ def _json(plan: Plan) -> Iterator[str]:
             "format": 1,
             "unit": drawing.unit,
             "size": drawing.size,
-            "pen_width": plan.layout.pen_width,
+            "pen_width": plan.pen_width,
             "strokes": [stroke.tolist() for stroke in drawing.strokes],
             "pens": [pen._asdict() for pen in drawing.pens],
         },

@@ -1,74 +1,58 @@
-"""From a picture to a plan. `robodraw.trace` and every command come through here."""
+"""From a source to a plan. `robodraw.trace` and every command come through here."""
 
 import functools
 import importlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from robodraw import storage
-from robodraw.drawing import Drawing, Pen, Points, transform
-from robodraw.errors import RobodrawError
-from robodraw.ink import Ink
-from robodraw.machine.placement import Placement, at_own_size, centred
+from robodraw.core import storage
+from robodraw.core.context import Context, Planner
+from robodraw.core.drawing import Drawing, Pen, Points, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.core.ink import Ink
+from robodraw.core.options import PlanOptions
+from robodraw.core.options.declare import flag_of
+from robodraw.core.options.picture import PictureOptions
+from robodraw.core.options.planner import PlannerOptions
+from robodraw.core.units import format_duration
+from robodraw.layout import Layout, choose_sheet, lay_out
+from robodraw.machine.motion.program import Op, Program, compile_program
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, Profile, load_profile
-from robodraw.machine.program import Op, Program, compile_program
-from robodraw.machine.sheet import REACH_TOLERANCE, Sheet, lay_sheet, taught_sheet
-from robodraw.machine.timing import estimate_seconds
-from robodraw.options import PlanOptions
-from robodraw.picture import open_picture
-from robodraw.picture.layer import Layer, Treatment
-from robodraw.picture.source import PictureLike, Source
-from robodraw.planners.context import Context, Planner
-from robodraw.units import format_duration, parse_length, parse_paper
+from robodraw.machine.sheet import Sheet, taught_sheet
+from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of
+from robodraw.sources.layer import Layer
+from robodraw.sources.source import Kind
 
+if TYPE_CHECKING:
+    from robodraw.vision.files import PictureLike
 
-@dataclass(frozen=True)
-class Layout:
-    """A picture on a sheet on a machine: all that is fixed before planning."""
-
-    source: Source
-    placement: Placement
-    sheet: Sheet
-    profile: Profile
-    options: PlanOptions
-
-    @property
-    def pen_width(self) -> float:
-        """In millimetres."""
-        return parse_length(self.options.pen_width)
-
-    @property
-    def picture_placement(self) -> Placement:
-        """Where the user's own pixels land; `placement` is that of the working frame."""
-        to_paper = self.placement.matrix @ np.linalg.inv(self.source.to_picture)
-        return Placement(to_paper, self.source.picture_size, self.sheet.size)
-
-    @functools.cached_property
-    def layers(self) -> list[Layer]:
-        context = self.context()
-        return self.source.layers(Treatment(context.pen_width, context.costs, self.options))
-
-    def context(self, placement: Placement | None = None) -> Context:
-        """The machine's side of planning, in the pixels of the picture or of another view of the sheet."""
-        placement = placement or self.placement
-        to_pixels = np.linalg.inv(self.sheet.to_machine(self.profile) @ placement.matrix).astype(np.float64)
-        x, y = transform(np.array([self.profile.motion.rest]), to_pixels)[0].tolist()
-        scale = placement.mm_per_pixel
-        return Context(self.pen_width / scale, (x, y), self.profile.costs(scale), (x, y), self.options)
+PLANNERS = {"dor": "dor", "visuomotor": "visuomotor", "fast": "routing"}  # each method's package
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All that is needed to draw, preview or save one sheet."""
+
     drawing: Drawing  # in the sheet's millimetres
-    layout: Layout
+    sheet: Sheet
+    profile: Profile
+    pen_width: float  # mm
+    kind: Kind = "drawing"
+    given: Program | None = None  # the moves of a G-code file, which are followed as they stand
 
     @functools.cached_property
     def program(self) -> Program:
-        return compile_program(self.drawing, self.layout.profile, self.layout.sheet)
+        return self.given or compile_program(self.drawing, self.profile, self.sheet)
+
+    @functools.cached_property
+    def summary(self) -> "Summary":
+        return summarise(self.drawing, self.program, self.profile, self.sheet, self.kind)
 
 
 class Summary(NamedTuple):
@@ -79,6 +63,8 @@ class Summary(NamedTuple):
     ink_mm: float
     travel_mm: float
     seconds: float
+    kind: Kind
+    paper_mm: tuple[float, float]
 
     def __str__(self) -> str:
         pens = f" in {len(self.pens)} pens ({', '.join(self.pens)})" if len(self.pens) > 1 else ""
@@ -89,26 +75,15 @@ class Summary(NamedTuple):
         )
 
 
-def plan_picture(picture: PictureLike, profile: Profile, options: PlanOptions) -> Plan:
-    layout = lay_out(picture, profile, options)
-    return Plan(layout.placement.to_paper(plan_layers(layout.layers, None, layout.context())), layout)
+def plan_source(source: SourceLike, profile: Profile, options: PlanOptions) -> Plan:
+    if suffix_of(source) in GCODE_SUFFIXES and not options.moves:
+        return _plan_gcode(Path(str(source)), profile, options)
+    return plan_layout(lay_out(source, profile, options))
 
 
-def lay_out(picture: PictureLike, profile: Profile, options: PlanOptions) -> Layout:
-    """Place a picture for a real plot: on the taught sheet if there is one, and wholly on the paper."""
-    layout = _place(picture, profile, options, as_taught=True)
-    ready = [layer.content for layer in layout.layers if isinstance(layer.content, Drawing)]
-    for drawing in (drawing for drawing in ready if drawing.strokes):
-        corners = transform(drawing.bounds, layout.placement.matrix)
-        overshoot = max(-corners.min(), (corners - layout.sheet.size).max())
-        if overshoot > REACH_TOLERANCE:
-            page = np.array(layout.source.size) * layout.placement.mm_per_pixel
-            raise RobodrawError(
-                f"At its own size ({page[0]:.0f} x {page[1]:.0f} mm) the picture goes {overshoot:.1f} mm off"
-                f" the {layout.sheet.size[0]:g} x {layout.sheet.size[1]:g} mm sheet; scale it with --fit,"
-                " or change --paper or --rotate."
-            )
-    return layout
+def plan_layout(layout: Layout) -> Plan:
+    drawing = layout.placement.to_paper(plan_layers(layout.layers, None, layout.context()))
+    return Plan(drawing, layout.sheet, layout.profile, layout.options.pen_width, layout.source.kind)
 
 
 def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) -> Drawing:
@@ -120,22 +95,22 @@ def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) ->
         strokes += planned
         pens += [pen] * len(planned)
     if drawn:
-        return Drawing(strokes, drawn.size, pens=pens)
+        return Drawing(strokes, drawn.size, "px", pens=pens)
     if not strokes:
         raise RobodrawError("No ink was found in the picture; check that it is the file you meant.")
-    return Drawing(strokes, layers[0].content.size, pens=pens)
+    return Drawing(strokes, layers[0].content.size, "px", pens=pens)
 
 
-def trace_picture(picture: PictureLike, options: PlanOptions, drawn: PictureLike | None) -> Drawing:
+def trace_source(picture: SourceLike, options: PlanOptions, drawn: "PictureLike | None") -> Drawing:
     """`robodraw.trace`: the plan on the reference machine, in the pixels of the user's picture."""
-    layout = _place(picture, _reference_profile(), options, as_taught=False)
+    layout = lay_out(picture, reference_profile(), options, for_paper=False)
     source = layout.source
     if drawn is None:
         drawing = plan_layers(layout.layers, None, layout.context())
         return replace(drawing.mapped(lambda px: transform(px, source.to_picture)), size=source.picture_size)
 
-    from robodraw.picture.raster import read_ink
-    from robodraw.planners.fitting import fit_target
+    from robodraw.planners.continuation import fit_target
+    from robodraw.sources.raster import read_ink
 
     canvas = read_ink(drawn)
     if np.abs(np.subtract(canvas.size, source.picture_size)).max() >= 1:
@@ -148,36 +123,24 @@ def trace_picture(picture: PictureLike, options: PlanOptions, drawn: PictureLike
     return replace(plan_layers(fit.layers, fit.drawn, context), size=source.picture_size, fit=fit.score)
 
 
-def summarise(drawing: Drawing, program: Program, profile: Profile) -> Summary:
+def summarise(drawing: Drawing, program: Program, profile: Profile, sheet: Sheet, kind: Kind) -> Summary:
     width, height = np.ptp(drawing.bounds, axis=0).tolist() if drawing.strokes else (0.0, 0.0)
     travel = np.hypot(*np.diff(program.xy, axis=0)[program.op[1:] == Op.TRAVEL].T).sum()
     figures = width, height, drawing.ink_length, travel, estimate_seconds(program, profile)
     pens = [pen.name for pen, _ in itertools.groupby(drawing.pens)]
-    return Summary(len(drawing.strokes), pens, *(round(float(figure), 2) for figure in figures))
+    width, height, ink, travel, seconds = (round(float(figure), 2) for figure in figures)
+    return Summary(len(drawing.strokes), pens, width, height, ink, travel, seconds, kind, sheet.size)
 
 
-def choose_sheet(profile: Profile, paper: str | None, margin: float, *, as_taught: bool = True) -> Sheet:
-    """The taught sheet if there is one, or else one laid where it fits."""
-    taught = taught_sheet(profile) if as_taught else None
-    size = taught.size if taught and not paper else parse_paper(paper or profile.paper)
-    if min(size) <= 2 * margin:
-        raise RobodrawError(
-            f"A margin of {margin:g} mm leaves no room on a {size[0]:g} x {size[1]:g} mm sheet;"
-            " use a smaller --margin."
-        )
-    return taught.model_copy(update={"size": size}) if taught else lay_sheet(profile, size, margin)
+def _plan_gcode(path: Path, profile: Profile, options: PlanOptions) -> Plan:
+    from robodraw.sources.gcode import read_gcode
 
-
-def _place(picture: PictureLike, profile: Profile, options: PlanOptions, *, as_taught: bool) -> Layout:
-    margin = parse_length(options.margin)
-    sheet = choose_sheet(profile, options.paper, margin, as_taught=as_taught)
-    source = open_picture(picture, options)
-    if source.mm_per_pixel and not options.fit and options.width is None:
-        placement = at_own_size(source.size, sheet.size, source.mm_per_pixel, options.rotate)
-    else:
-        width = None if options.width is None else parse_length(options.width)
-        placement = centred(source.size, sheet.size, margin, options.rotate, width)
-    return Layout(source, placement, sheet, profile, options)
+    for name, default in (vars(PictureOptions()) | vars(PlannerOptions())).items():
+        if getattr(options, name) != default:
+            raise RobodrawError(f"{flag_of(name)} is for pictures; leave it out for a G-code file.")
+    sheet = taught_sheet(profile) or choose_sheet(profile, options)
+    program = read_gcode(path, profile, options, sheet.surface)
+    return Plan(sheet.on_sheet(program.ink(profile)), sheet, profile, options.pen_width, "vector", program)
 
 
 def _plan_pen(layers: list[Layer], drawn: Ink | None, context: Context) -> list[Points]:
@@ -198,13 +161,13 @@ def _plan_pen(layers: list[Layer], drawn: Ink | None, context: Context) -> list[
 def _plan_layer(layer: Layer, drawn: Ink | None, context: Context) -> Drawing:
     # Planners load on demand: two of them bring torch, which takes longer than all of `fast`.
     if isinstance(layer.content, Drawing):
-        from robodraw.planners.fast import route
+        from robodraw.planners.routing import route
 
-        return route(layer.content, context, authored=layer.authored)
-    plan: Planner = importlib.import_module(f"robodraw.planners.{context.options.method}").plan
+        return layer.content if layer.ordered else route(layer.content, context, authored=layer.authored)
+    plan: Planner = importlib.import_module(f"robodraw.planners.{PLANNERS[context.options.method]}").plan
     return plan(layer.content, drawn, context)
 
 
 @functools.cache
-def _reference_profile() -> Profile:
+def reference_profile() -> Profile:
     return load_profile(storage.bundled("firmware_profiles") / f"{REFERENCE}.toml")

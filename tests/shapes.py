@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robodraw.drawing import resample
+from robodraw.core.drawing import resample
 
 
 def lines(*strokes):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.drawing import Drawing, Pen, Span, remaining, resample, stroke_lengths, transform
-from robodraw.render import render
+from robodraw.core.drawing import Drawing, Pen, Span, remaining, resample, stroke_lengths, transform
+from robodraw.core.render import render
 
 coordinates = st.integers(0, 400).map(lambda quarter: quarter / 4)
 strokes = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=8).map(np.array)
@@ -15,7 +15,7 @@ LINE = np.array([[0.0, 0.0], [10.0, 0.0]])
 
 @given(st.lists(strokes, min_size=1, max_size=4), st.floats(0, 1), st.floats(0, 1))
 def test_what_is_done_and_what_remains_add_up_to_the_plan(lines, first, second):
-    plan = Drawing(lines, (100, 100))
+    plan = Drawing(lines, (100, 100), "px")
     start, end = np.sort([first, second]) * stroke_lengths(lines)[0]
     left = remaining(plan, [Span(0, start, end)])
     assert left.ink_length == pytest.approx(plan.ink_length - (end - start), abs=1e-6)
@@ -23,14 +23,16 @@ def test_what_is_done_and_what_remains_add_up_to_the_plan(lines, first, second):
 
 def test_remaining_keeps_order_pens_and_undrawn_dots():
     red = Pen("red", "#ff0000")
-    plan = Drawing([LINE, LINE[:1], LINE[1:]], (10, 10), pens=[Pen(), Pen(), red])
+    plan = Drawing([LINE, LINE[:1], LINE[1:]], (10, 10), "px", pens=[Pen(), Pen(), red])
     left = remaining(plan, [Span(0, 2, 4), Span(0, 3, 6), Span(1, 0, 0)])
     assert [stroke[:, 0].tolist() for stroke in left.strokes] == [[0, 2], [6, 10], [10]]
     assert left.pens == [Pen(), Pen(), red]
 
 
 def test_overlap_reaches_into_what_is_done_and_joins_pieces_that_meet():
-    left = remaining(Drawing([LINE], (10, 10)), [Span(0, 0, 3), Span(0, 5, 5.5), Span(0, 8, math.inf)], 0.5)
+    left = remaining(
+        Drawing([LINE], (10, 10), "px"), [Span(0, 0, 3), Span(0, 5, 5.5), Span(0, 8, math.inf)], 0.5
+    )
     assert [stroke[:, 0].tolist() for stroke in left.strokes] == [[2.5, 8.5]]
 
 

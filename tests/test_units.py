@@ -1,8 +1,8 @@
 import pytest
 
-from robodraw import storage
-from robodraw.errors import RobodrawError
-from robodraw.units import format_duration, parse_length, parse_paper
+from robodraw.core import storage
+from robodraw.core.errors import RobodrawError
+from robodraw.core.units import format_duration, parse_length, parse_paper
 
 
 @pytest.mark.parametrize(("text", "mm"), [("12", 12), (" 1.5 CM", 15), ("4in", 101.6), (".5mm", 0.5), (3, 3)])

@@ -22,7 +22,7 @@ from robodraw.cli import (
     visuomotor,
 )
 from robodraw.cli.shared import console
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 
 app = typer.Typer(
     help="Turn a picture into pen strokes, and draw them on a plotter or a robot arm.",

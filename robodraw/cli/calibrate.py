@@ -6,8 +6,8 @@ import typer
 
 from robodraw.cli.session import by_hand
 from robodraw.cli.shared import MachineOption, PortOption, chosen_profile, console
-from robodraw.errors import RobodrawError
-from robodraw.units import parse_length, parse_paper
+from robodraw.core.errors import RobodrawError
+from robodraw.core.units import parse_length, parse_paper
 
 calibrate_app = typer.Typer(help="Measure a machine's pen, paper, scale or camera.", no_args_is_help=True)
 
@@ -15,8 +15,8 @@ calibrate_app = typer.Typer(help="Measure a machine's pen, paper, scale or camer
 @calibrate_app.command()
 def pen(machine: MachineOption = None, port: PortOption = None) -> None:
     """Find the pen's up and down values and its wait, on scrap paper."""
+    from robodraw.jobs.calibration.pen import tune_heights, tune_wait
     from robodraw.jobs.position import require_taught
-    from robodraw.jobs.tuning import tune_heights, tune_wait
 
     profile = chosen_profile(machine, real=True)
     require_taught(profile)
@@ -29,12 +29,12 @@ def pen(machine: MachineOption = None, port: PortOption = None) -> None:
 @calibrate_app.command()
 def scale(machine: MachineOption = None, port: PortOption = None) -> None:
     """Draw a square, measure it with a ruler, and correct the size of all drawings."""
+    from robodraw.jobs.calibration.pen import measure_scale
     from robodraw.jobs.position import require_taught
-    from robodraw.jobs.tuning import measure_scale
     from robodraw.machine.sheet import calibration_folder
 
     profile = chosen_profile(machine, real=True)
-    if profile.arm:
+    if profile.reach.absolute:
         raise RobodrawError("An arm's size errors are in its joints; calibrate it with its maker's software.")
     require_taught(profile)
     with by_hand(profile, port) as job:
@@ -58,7 +58,7 @@ def paper(
     forget: Annotated[bool, typer.Option("--forget", help="Only drop the sheet that was taught.")] = False,
 ) -> None:
     """Teach where the sheet lies, how it is turned and how it tilts, by steering the pen to its corners."""
-    from robodraw.jobs.teaching import teach_sheet
+    from robodraw.jobs.calibration.paper import teach_sheet
     from robodraw.machine.sheet import forget_taught_sheet, lay_sheet, overshoot, save_taught_sheet
 
     profile = chosen_profile(machine, real=True)
@@ -70,7 +70,7 @@ def paper(
     if min(width, height) < 2 * inside + 20:
         raise RobodrawError("The points to teach would be under 20 mm apart; use a smaller --inset.")
     where = lay_sheet(profile, (width, height), inside)  # which refuses a sheet that fits nowhere
-    if profile.arm:
+    if profile.reach.absolute:
         near = where.outline()[:, 1].min()
         turned = ", its lower edge on the right" * bool(where.angle)
         console.print(
@@ -90,7 +90,7 @@ def paper(
 
 
 def _save(machine: str | None, changes: dict[str, Any]) -> None:
-    from robodraw.jobs.saving import save_changes
+    from robodraw.jobs.calibration.saving import save_changes
     from robodraw.machine.defaults import load_defaults, save_defaults
 
     defaults = load_defaults()

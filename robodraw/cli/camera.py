@@ -18,11 +18,11 @@ from robodraw.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from robodraw.camera.eye import Eye
     from robodraw.jobs.journal import Journal
-    from robodraw.jobs.repair import Mender
+    from robodraw.jobs.supervisors.repair import Mender
     from robodraw.machine.profile import Profile
     from robodraw.machine.sheet import Sheet
+    from robodraw.vision.camera.sheet_camera import SheetCamera
 
 SOURCE_HELP = "A device number or path, a stream URL, or an HTTP URL that returns one picture a request."
 CameraOption = Annotated[str | None, typer.Option(metavar="SOURCE", help=SOURCE_HELP)]
@@ -41,19 +41,20 @@ def calibrate_camera(
     as_json: JsonOption = False,
 ) -> None:
     """Teach the camera where the paper is, from rings that the machine draws on a scrap sheet."""
-    from robodraw.camera.calibration import calibration_path, save_calibration
-    from robodraw.camera.capture import capture
-    from robodraw.camera.sources import open_camera
-    from robodraw.jobs import camera_calibration
+    from robodraw.core.options import PlanOptions
+    from robodraw.core.units import parse_length
+    from robodraw.jobs.calibration import camera as camera_calibration
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
-    from robodraw.pipeline import choose_sheet
-    from robodraw.units import parse_length
+    from robodraw.layout import choose_sheet
+    from robodraw.vision.camera.calibration import calibration_path, save_calibration
+    from robodraw.vision.camera.capture import capture
+    from robodraw.vision.camera.sources import open_camera
 
     profile = chosen_profile(machine, real=True)
     port = chosen_port(port)
     require_someone(yes)
-    sheet = choose_sheet(profile, paper, parse_length(margin))
+    sheet = choose_sheet(profile, PlanOptions.parse(paper=paper, margin=margin))
     path = calibration_path(profile)
     picture = path.with_suffix(".jpg")
     with open_camera(camera) as source:
@@ -75,15 +76,15 @@ def calibrate_camera(
 
 
 @contextmanager
-def open_eye(source: str, profile: "Profile", sheet: "Sheet | None") -> Iterator["Eye"]:
+def open_eye(source: str, profile: "Profile", sheet: "Sheet | None") -> Iterator["SheetCamera"]:
     """The calibrated camera. With no `sheet`, it looks at the one that it was calibrated on."""
-    from robodraw.camera.calibration import load_calibration
-    from robodraw.camera.eye import Eye
-    from robodraw.camera.sources import open_camera
+    from robodraw.vision.camera.calibration import load_calibration
+    from robodraw.vision.camera.sheet_camera import SheetCamera
+    from robodraw.vision.camera.sources import open_camera
 
     calibration = load_calibration(profile)
     with open_camera(source, calibration.lens.frame) as camera:
-        yield Eye(camera, calibration, sheet or calibration.sheet)
+        yield SheetCamera(camera, calibration, sheet or calibration.sheet)
 
 
 @contextmanager
@@ -94,7 +95,7 @@ def supervising(source: str | None, journal: "Journal") -> Iterator["Mender | No
     if not source:
         yield None
         return
-    from robodraw.jobs.repair import Mender
+    from robodraw.jobs.supervisors.repair import Mender
 
     with open_eye(source, journal.profile, journal.record.sheet) as eye:
         eye.capture()  # before the port opens, so that nothing moves if the camera is no use
@@ -109,7 +110,7 @@ def supervising(source: str | None, journal: "Journal") -> Iterator["Mender | No
 @contextmanager
 def reporting(mender: "Mender", profile: "Profile") -> Iterator[None]:
     """End with what the last look found, however the job ends."""
-    from robodraw.jobs.findings import picture_path
+    from robodraw.jobs.supervisors.inspection import picture_path
 
     try:
         yield
@@ -122,6 +123,6 @@ def reporting(mender: "Mender", profile: "Profile") -> Iterator[None]:
 def findings_for_json(mender: "Mender | None", profile: "Profile") -> dict[str, object]:
     if mender is None or mender.findings is None:
         return {}
-    from robodraw.jobs.findings import picture_path
+    from robodraw.jobs.supervisors.inspection import picture_path
 
     return {**mender.findings.figures(), "picture": picture_path(profile)}

@@ -20,8 +20,8 @@ from robodraw.cli.shared import (
     emit_json,
     with_plan_options,
 )
-from robodraw.errors import RobodrawError
-from robodraw.options import PlanOptions
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
 
 if TYPE_CHECKING:
     from robodraw.pipeline import Plan
@@ -60,14 +60,14 @@ def continue_drawing(
         raise RobodrawError("Say how to see the sheet: give either --camera SOURCE or --photo FILE.")
     if turns and (photo or output):
         raise RobodrawError("Taking turns needs the camera and the machine; leave out --photo and --output.")
-    from robodraw.camera.photo import read_photo
     from robodraw.export import SUFFIXES
     from robodraw.jobs.continuing import Continuation, finish, sharing
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
     from robodraw.jobs.plot import plot
     from robodraw.jobs.position import require_taught
-    from robodraw.pipeline import lay_out
+    from robodraw.layout import lay_out
+    from robodraw.vision.camera.photo import read_photo
 
     profile = chosen_profile(machine, real=output is None)
     if output:
@@ -77,7 +77,7 @@ def continue_drawing(
         require_someone(yes)
     port_name = "" if output else chosen_port(port)
     layout = lay_out(picture, profile, options)
-    notes = {"pen_width": layout.pen_width, "camera": camera}
+    notes = {"pen_width": options.pen_width, "camera": camera}
     journal = Journal.new(profile, port_name, picture, sheet=layout.sheet, notes=notes)
     with ExitStack() as stack:
         operator, mender = stack.enter_context(at_terminal(yes or output is not None)), None
@@ -85,7 +85,7 @@ def continue_drawing(
             views, placement = read_photo(photo, layout.sheet.size)
         else:
             mender = sharing(stack.enter_context(open_eye(str(camera), profile, layout.sheet)), layout)
-            at_origin = not (output or profile.motion.homing or profile.arm)
+            at_origin = not (output or profile.motion.homing or profile.reach.absolute)
             views, placement = [mender.preview(operator, parked=at_origin)], mender.eye.placement
         continuation = Continuation(layout, placement, least_fit)
         fit = continuation.fit(views)  # before the port is opened
@@ -112,9 +112,8 @@ def continue_drawing(
 
 def _write(plan: "Plan", output: Path) -> dict[str, object]:
     from robodraw.export import export
-    from robodraw.pipeline import summarise
 
-    summary = summarise(plan.drawing, plan.program, plan.layout.profile)
+    summary = plan.summary
     export(plan, output)
     console.print(f"Wrote {output}: {summary}; the fit is {plan.drawing.fit:.2f}.")
     return {"output": output, **summary._asdict()}

@@ -3,7 +3,7 @@
 import typer
 
 from robodraw.cli.shared import JsonOption, console, emit_json
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 
 
 def machines(as_json: JsonOption = False) -> None:

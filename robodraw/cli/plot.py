@@ -1,7 +1,7 @@
 """`robodraw plot` and `robodraw resume`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,46 +17,18 @@ from robodraw.cli.shared import (
     emit_json,
     with_plan_options,
 )
-from robodraw.errors import RobodrawError
-from robodraw.options import PlanOptions
-from robodraw.units import format_duration, parse_length
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
+from robodraw.core.units import format_duration
 
 if TYPE_CHECKING:
-    from robodraw.drawing import Drawing
     from robodraw.jobs.job import Outcome
     from robodraw.jobs.journal import Journal
-    from robodraw.machine.profile import Profile
-    from robodraw.machine.program import Program
-    from robodraw.machine.sheet import Sheet
 
 GCODE_SUFFIXES = (".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap")
 SourceArgument = Annotated[
     Path, typer.Argument(metavar="PICTURE|FILE.gcode", help="A picture, or G-code written for this machine.")
 ]
-
-
-class Work(NamedTuple):
-    program: "Program"
-    drawing: "Drawing | None"  # None for a G-code file
-    sheet: "Sheet | None"  # for a G-code file, the taught one if any
-
-
-def prepare(source: Path, profile: "Profile", options: PlanOptions) -> Work:
-    """A picture or a G-code file as a program that is checked against the machine's reach."""
-    from robodraw.machine.gcode_file import read_gcode
-    from robodraw.machine.sheet import taught_sheet
-    from robodraw.pipeline import plan_picture
-
-    if source.suffix.lower() not in GCODE_SUFFIXES:
-        plan = plan_picture(source, profile, options)
-        return Work(plan.program, plan.drawing, plan.layout.sheet)
-    plain = vars(PlanOptions(pen_width=options.pen_width, paper=options.paper))
-    if unused := [name for name, value in vars(options).items() if value != plain[name]]:
-        raise RobodrawError(
-            f"--{unused[0].replace('_', '-')} is for pictures; leave it out for a G-code file."
-        )
-    sheet = taught_sheet(profile)
-    return Work(read_gcode(source, profile, sheet.surface if sheet else None), None, sheet)
 
 
 @with_plan_options
@@ -77,13 +49,15 @@ def plot(
     from robodraw.jobs import plot as jobs
     from robodraw.jobs.journal import Journal, unfinished
     from robodraw.jobs.position import require_taught
+    from robodraw.pipeline import plan_source
 
     profile = chosen_profile(machine, real=True)
     require_taught(profile)
     port = chosen_port(port)
     require_someone(yes)
-    program, drawing, sheet = prepare(source, profile, options)
-    notes = {"pen_width": parse_length(options.pen_width), "camera": camera}
+    plan = plan_source(source, profile, options)
+    program, drawing, sheet = plan.program, plan.drawing, plan.sheet
+    notes = {"pen_width": options.pen_width, "camera": camera}
     journal = Journal.new(profile, port, source, drawing, sheet, notes)
     if outline:
         with attend(profile, port, yes) as (connection, _, operator):

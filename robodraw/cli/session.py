@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from robodraw import storage
 from robodraw.cli.shared import console
-from robodraw.errors import RobodrawError
+from robodraw.core import storage
+from robodraw.core.errors import RobodrawError
 
 if TYPE_CHECKING:
     from robodraw.jobs.job import Job
     from robodraw.jobs.operator import Operator
-    from robodraw.machine.firmware import Port
+    from robodraw.machine.drivers import Port
     from robodraw.machine.profile import Profile
 
 UnlockOption = Annotated[
@@ -31,7 +31,7 @@ UnlockOption = Annotated[
 def chosen_port(port: str | None) -> str:
     """The named port, or the one that `setup` saved. None is ever guessed: it could be another machine's."""
     from robodraw.machine.defaults import load_defaults
-    from robodraw.machine.firmware.ports import list_ports
+    from robodraw.machine.drivers.ports import list_ports
 
     if port := port or load_defaults().port:
         return full_port_name(port)
@@ -86,7 +86,7 @@ def opened(name: str, baud: int) -> Iterator["Port"]:
     """The lock comes first, as merely opening a port can reset the board on it."""
     from filelock import FileLock, Timeout
 
-    from robodraw.machine.firmware import open_port
+    from robodraw.machine.drivers.ports import open_port
 
     folder = storage.home() / "locks"
     with ExitStack() as stack:

@@ -8,7 +8,7 @@ import typer
 
 from robodraw.cli.session import at_terminal, by_hand, full_port_name, opened, require_someone
 from robodraw.cli.shared import JsonOption, MachineOption, PortOption, chosen_profile, console, emit_json
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 
 if TYPE_CHECKING:
     from robodraw.jobs.operator import Operator
@@ -19,7 +19,7 @@ NO_PORTS = "No serial port was found; plug the machine in, and check its USB dri
 
 def ports(as_json: JsonOption = False) -> None:
     """List the serial ports. None is opened, as that can restart the board on it."""
-    from robodraw.machine.firmware.ports import list_ports
+    from robodraw.machine.drivers.ports import list_ports
 
     found = list_ports()
     if as_json:
@@ -34,7 +34,7 @@ def ports(as_json: JsonOption = False) -> None:
 
 def jog(machine: MachineOption = None, port: PortOption = None) -> None:
     """Move the pen with the arrow keys."""
-    from robodraw.jobs.setup import jog_by_keys
+    from robodraw.jobs.calibration.setup import jog_by_keys
 
     with by_hand(chosen_profile(machine, real=True), port) as job:
         jog_by_keys(job)
@@ -49,10 +49,10 @@ def setup(
     ] = False,
 ) -> None:
     """Find a machine, check its pen, axes and travel, and make it the default."""
+    from robodraw.jobs.calibration.saving import save_changes
+    from robodraw.jobs.calibration.setup import check_plotter
     from robodraw.jobs.job import Job
     from robodraw.jobs.journal import Journal
-    from robodraw.jobs.saving import save_changes
-    from robodraw.jobs.setup import check_plotter
     from robodraw.machine.defaults import Defaults, save_defaults
     from robodraw.machine.profile import load_profile, profile_files
 
@@ -70,8 +70,8 @@ def setup(
             opened(port, baud or profile.link.baud) as connection,
             Job(connection, profile, operator, Journal.new(profile, port, "")) as job,
         ):
-            console.print(f"Connected to {job.machine.identity} as {profile.name}.")
-            if not yes and not profile.arm:  # an arm's directions and reach are fixed by its maker
+            console.print(f"Connected to {job.machine.firmware} as {profile.name}.")
+            if not yes and not profile.reach.absolute:  # an arm's directions and reach are fixed by its maker
                 changes |= check_plotter(job)
     if changes:
         machine, path = save_changes(machine, changes)
@@ -83,7 +83,7 @@ def setup(
 
 
 def _find_port(operator: "Operator") -> str:
-    from robodraw.machine.firmware.ports import list_ports
+    from robodraw.machine.drivers.ports import list_ports
 
     found = list_ports()
     found = [port for port in found if port.likely] or found
@@ -97,7 +97,7 @@ def _find_port(operator: "Operator") -> str:
 
 def _find_machine(port: str, operator: "Operator") -> tuple[str, int]:
     """A profile for the firmware on a port, and the baud rate at which that answers."""
-    from robodraw.machine.firmware import identify
+    from robodraw.machine.drivers import identify
     from robodraw.machine.profile import REFERENCE, load_profile, profile_files
 
     for baud in BAUD_RATES:

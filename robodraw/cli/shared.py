@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from robodraw.errors import RobodrawError
-from robodraw.options import PlanOptions
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
+from robodraw.core.options.declare import flag_of
 
 if TYPE_CHECKING:
     from robodraw.machine.profile import Profile
@@ -43,7 +44,7 @@ def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def parse(**arguments: Any) -> None:
-        options = PlanOptions(**{field.name: arguments.pop(field.name) for field in fields})
+        options = PlanOptions.parse(**{field.name: arguments.pop(field.name) for field in fields})
         command(options=options, **arguments)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
@@ -54,13 +55,16 @@ def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    plain_flag = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
-    option = typer.Option(*plain_flag, help=field.metadata["help"], rich_help_panel=field.metadata["group"])
+    about, kind, default = field.metadata, field.type, field.default
+    if about["metavar"]:  # text, for the option's own parser
+        kind, default = str | None, f"{default:g}mm" if isinstance(default, float) else None
+    plain_flag = [flag_of(field.name)] if default is False or about["metavar"] else []
+    option = typer.Option(
+        *plain_flag, help=about["help"], rich_help_panel=about["group"], metavar=about["metavar"]
+    )
+    annotation = Annotated[kind, option]  # type: ignore[valid-type]
     return inspect.Parameter(
-        field.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=field.default,
-        annotation=Annotated[field.type, option],
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from robodraw.cli.continuing import LeastFitOption
-from robodraw.cli.plot import SourceArgument, prepare
+from robodraw.cli.plot import SourceArgument
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
@@ -17,8 +17,7 @@ from robodraw.cli.shared import (
     emit_json,
     with_plan_options,
 )
-from robodraw.options import PlanOptions
-from robodraw.units import parse_length
+from robodraw.core.options import PlanOptions
 
 
 @with_plan_options
@@ -47,9 +46,9 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Dry-run a plot on a simulated machine, for its time and a preview."""
-    from robodraw.drawing import transform
-    from robodraw.jobs import steps
-    from robodraw.pipeline import choose_sheet, lay_out, summarise
+    from robodraw.core.drawing import transform
+    from robodraw.layout import lay_out
+    from robodraw.pipeline import plan_source
     from robodraw.simulator.dry_run import DryRun
     from robodraw.simulator.preview import SUFFIXES, save_preview
 
@@ -57,7 +56,7 @@ def simulate(
     for output in outputs:
         check_output(output, SUFFIXES, source, drawn)
     profile = chosen_profile(machine, real=False)
-    pen_width, margin = parse_length(options.pen_width), parse_length(options.margin)
+    pen_width, margin = options.pen_width, options.margin
     person, camera_run = [], None
     if drawn is not None or skip is not None:
         from robodraw.simulator.camera_run import begun_lines, calibrated_run
@@ -69,14 +68,13 @@ def simulate(
         plan = camera_run.finish(layout, least_fit=least_fit)
         program, drawing = plan.program, plan.drawing
     else:
-        program, planned, laid = prepare(source, profile, options)
-        drawing = planned or steps.ink(program, profile)
-        sheet = laid or choose_sheet(profile, options.paper, margin)
+        plan = plan_source(source, profile, options)
+        program, drawing, sheet = plan.program, plan.drawing, plan.sheet
         camera_run = None if skip is None else calibrated_run(profile, sheet, margin, pen_width, skip)
         run = camera_run or DryRun(profile)
         run.plot(program, camera_run.mender if camera_run else None)
 
-    summary = summarise(drawing, program, profile)._replace(seconds=round(run.machine.job_seconds, 2))
+    summary = plan.summary._replace(seconds=round(run.machine.job_seconds, 2))
     console.print(f"{summary}.")
     result: dict[str, object] = {"outputs": outputs, **summary._asdict()}
     if drawn:
@@ -87,9 +85,11 @@ def simulate(
         result |= findings.figures()
     if outputs:
         person = [transform(line, sheet.to_bed) for line in person]
-        scene = replace(run.scene(sheet, pen_width), title=source.name, caption=str(summary), person=person)
+        recording = replace(
+            run.recording(sheet, pen_width), title=source.name, caption=str(summary), person=person
+        )
         for output in outputs:
-            save_preview(scene, output)
+            save_preview(recording, output)
             console.print(f"Wrote {output}.")
     if as_json:
         emit_json(result)

@@ -15,9 +15,9 @@ from rich.table import Table
 from rich.text import Text
 
 from robodraw.cli.shared import console
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
+from robodraw.core.units import format_duration
 from robodraw.jobs.operator import ENTER, Operator, Request
-from robodraw.units import format_duration
 
 if TYPE_CHECKING:
     import blessed

@@ -15,7 +15,7 @@ from robodraw.cli.shared import (
     emit_json,
     with_plan_options,
 )
-from robodraw.options import PlanOptions
+from robodraw.core.options import PlanOptions
 
 
 @with_plan_options
@@ -28,11 +28,11 @@ def trace(
 ) -> None:
     """Plan the strokes for a picture and save them. Nothing moves."""
     from robodraw.export import SUFFIXES, export
-    from robodraw.pipeline import plan_picture, summarise
+    from robodraw.pipeline import plan_source
 
     check_output(output, SUFFIXES, picture)
-    plan = plan_picture(picture, chosen_profile(machine, real=False), options)
-    summary = summarise(plan.drawing, plan.program, plan.layout.profile)
+    plan = plan_source(picture, chosen_profile(machine, real=False), options)
+    summary = plan.summary
     export(plan, output)
     console.print(f"Wrote {output}: {summary}.")
     if as_json:

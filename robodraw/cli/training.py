@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from robodraw.cli.shared import JsonOption, check_output, console, emit_json
-from robodraw.errors import RobodrawError
-from robodraw.options import Device
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import Device
 
 train_app = typer.Typer(help="Train a planner's networks on ordered strokes.", no_args_is_help=True)
 evaluate_app = typer.Typer(help="Score a planner against people's strokes.", no_args_is_help=True)

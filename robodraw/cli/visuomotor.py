@@ -7,7 +7,7 @@ import typer
 
 from robodraw.cli.shared import JsonOption, check_output, emit_json
 from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, Steps
-from robodraw.options import PlanOptions
+from robodraw.core.options import PlanOptions
 
 
 def train(
@@ -51,7 +51,7 @@ def evaluate(
 
     results = {}
     for result in run_experiments(
-        data, PlanOptions(weights=weights, effort=effort, seed=seed, device=device), limit
+        data, PlanOptions.parse(weights=weights, effort=effort, seed=seed, device=device), limit
     ):
         results[result.name] = result.scores
         if figures:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from robodraw.drawing import Indices
+from robodraw.core.drawing import Indices
+from robodraw.core.plane import Complex, Lengths
 from robodraw.graph.edges import Chains
 from robodraw.graph.graph import CORNER_TURN
-from robodraw.plane import Complex, Lengths
 
 
 def rounding(radii: Lengths) -> Indices:

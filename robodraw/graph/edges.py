@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices
-from robodraw.ink import Darkness
-from robodraw.kernel import kernel
-from robodraw.plane import Complex, Lengths, as_points, unit
+from robodraw.core.drawing import Indices
+from robodraw.core.ink import Darkness
+from robodraw.core.jit import jit
+from robodraw.core.plane import Complex, Lengths, as_points, unit
 
 
 def distances_to_edge(darkness: Darkness, starts: Complex, directions: Complex, limits: Lengths) -> Lengths:
@@ -19,7 +19,7 @@ def distances_to_edge(darkness: Darkness, starts: Complex, directions: Complex, 
     return distances
 
 
-@kernel
+@jit
 def _march(darkness: Darkness, starts: Complex, directions: Complex, limits: Lengths, out: Lengths) -> None:
     height, width = darkness.shape
     for ray in range(len(starts)):

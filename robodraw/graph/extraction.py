@@ -5,11 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from robodraw.core.ink import Darkness, Ink
 from robodraw.graph.fitting import fit_curves
 from robodraw.graph.graph import Graph, node_pairs
 from robodraw.graph.skeleton import Bytes, pixel_graph
 from robodraw.graph.topology import Clearance, tidy
-from robodraw.ink import Darkness, Ink
 
 BORDER = 2  # blank pixels round the picture, so that no loop checks its bounds
 PINHOLE_PIXELS, PINHOLE_WIDTHS = 2, 0.15  # a hole's area, and its side in line widths

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from robodraw.drawing import Indices, pack, unpack
+from robodraw.core.drawing import Indices, pack, unpack
+from robodraw.core.ink import Darkness
+from robodraw.core.plane import Complex, Flags, Lengths, as_complex, as_points, tips_of, unit
 from robodraw.graph.corners import arm_length, find_corners, rounding
 from robodraw.graph.edges import Chains, centred, centred_dots, distances_to_edge
 from robodraw.graph.graph import Graph, cut_at, joined
 from robodraw.graph.smoothing import smooth
 from robodraw.graph.topology import Clearance, clearance_at
-from robodraw.ink import Darkness
-from robodraw.plane import Complex, Flags, Lengths, as_complex, as_points, tips_of, unit
 
 BEND_NOISE, MOST_BEND = 0.15, 0.6  # radians between two stretches of an arm
 RING_OVERLAP = 24  # points added at each end of a ring, so that it is smoothed across its seam

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from robodraw.drawing import Indices, Points, distances_along
-from robodraw.plane import as_complex
+from robodraw.core.drawing import Indices, Points, distances_along
+from robodraw.core.plane import as_complex
 
 CORNER_TURN = math.radians(40)  # fitted curves turn far less than this at any one point
 

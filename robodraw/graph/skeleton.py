@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices, unpack
+from robodraw.core.drawing import Indices, unpack
+from robodraw.core.jit import jit
+from robodraw.core.plane import tips_of
 from robodraw.graph.graph import Graph
-from robodraw.kernel import kernel
-from robodraw.plane import tips_of
 
 Bytes = NDArray[np.uint8]
 
@@ -52,7 +52,7 @@ def pixel_graph(mask: Bytes) -> Graph:
     return Graph(points[tips[first]], unpack(points, offsets), ends.reshape(-1, 2))
 
 
-@kernel
+@jit
 def _neighbourhood(image: Bytes, pixel: int, around: Indices) -> int:
     code = 0
     for bit in range(8):
@@ -60,7 +60,7 @@ def _neighbourhood(image: Bytes, pixel: int, around: Indices) -> int:
     return code
 
 
-@kernel
+@jit
 def _thin(
     image: Bytes, around: Indices, remove: Bytes, active: Indices, doomed: Indices, life: Bytes
 ) -> None:
@@ -96,7 +96,7 @@ def _thin(
 _LINE, _NODE, _WALKED = 1, 2, 3
 
 
-@kernel
+@jit
 def _follow(image: Bytes, around: Indices, starts: Indices, chains: Indices, offsets: Indices) -> int:
     """Walk from node to node, then round the closed loops that are left. Returns the number of chains."""
     count = size = 0

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from robodraw.drawing import Indices
-from robodraw.kernel import kernel
-from robodraw.plane import Complex, Lengths, tips_of
+from robodraw.core.drawing import Indices
+from robodraw.core.jit import jit
+from robodraw.core.plane import Complex, Lengths, tips_of
 
 PINNED = 1e9
 
@@ -40,7 +40,7 @@ def smooth(
     return points + shifts / np.maximum(misses, 1)
 
 
-@kernel
+@jit
 def _solve(
     points: Complex, weights: Lengths, stiffness: Lengths, tension: Lengths, factors: Lengths, curve: Complex
 ) -> None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Points
+from robodraw.core.drawing import Points
+from robodraw.core.plane import as_complex, as_points
 from robodraw.graph.graph import Graph, joined
-from robodraw.plane import as_complex, as_points
 
 Clearance = NDArray[np.float32]  # for each pixel, the distance to the ink's edge
 

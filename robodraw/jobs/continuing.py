@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from robodraw.camera.eye import EDGE_BAND, Eye
-from robodraw.camera.rectify import inside
-from robodraw.camera.sources import Frame
-from robodraw.drawing import Drawing, remaining
-from robodraw.errors import RobodrawError
-from robodraw.ink import Ink
+from robodraw.core.drawing import Drawing, remaining
+from robodraw.core.errors import RobodrawError
+from robodraw.core.ink import Ink
+from robodraw.core.render import render
 from robodraw.jobs.job import Job, Stopped
-from robodraw.jobs.repair import WORTH_A_SECOND_LOOK, Mender
+from robodraw.jobs.supervisors.repair import WORTH_A_SECOND_LOOK, Mender
+from robodraw.layout import Layout
 from robodraw.machine.placement import Placement
-from robodraw.picture import filters
-from robodraw.pipeline import Layout, Plan, plan_layers
-from robodraw.planners.fitting import POOR_FIT, Fit, fit_target, spans_on_ink
-from robodraw.render import render
-from robodraw.units import parse_length
+from robodraw.pipeline import Plan, plan_layers
+from robodraw.planners.continuation import POOR_FIT, Fit, fit_target, spans_on_ink
+from robodraw.vision import filters
+from robodraw.vision.camera.rectify import inside
+from robodraw.vision.camera.sheet_camera import EDGE_BAND, SheetCamera
+from robodraw.vision.camera.sources import Frame
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +57,8 @@ class Continuation:
         if fit.blank and not self.hides(fit):
             log.info("The sheet is blank, so the whole picture is drawn.")
             whole = layout.placement.to_paper(plan_layers(layout.layers, None, layout.context()))
-            return Plan(replace(whole, fit=fit.score), layout)
-        planned = Drawing([], self.placement.frame)
+            return Plan(replace(whole, fit=fit.score), layout.sheet, layout.profile, layout.options.pen_width)
+        planned = Drawing([], self.placement.frame, "px")
         if fit.layers:
             planned = plan_layers(fit.layers, fit.drawn, self._context)
         room = inside(self.placement, self._border() + self.placement.mm_per_pixel)
@@ -68,23 +68,28 @@ class Continuation:
             log.warning(
                 "%.0f mm of the picture are left out, as they would be off the sheet or out of sight.", lost
             )
-        return Plan(replace(self.placement.to_paper(drawing), fit=fit.score), layout)
+        return Plan(
+            replace(self.placement.to_paper(drawing), fit=fit.score),
+            layout.sheet,
+            layout.profile,
+            layout.options.pen_width,
+        )
 
     def _border(self) -> float:
         """A copy that is a little large may run into the margin, as far as the pen reaches."""
-        sheet, margin = self.layout.sheet, parse_length(self.layout.options.margin)
+        sheet, margin = self.layout.sheet, self.layout.options.margin
         edge = sheet.outline(EDGE_BAND)
         in_reach = self.layout.profile.reach.overshoot(edge[:-1], edge[1:]).max() <= 0
         return min(margin, EDGE_BAND) if in_reach else margin
 
 
-def sharing(eye: Eye, layout: Layout) -> Mender:
+def sharing(eye: SheetCamera, layout: Layout) -> Mender:
     """The supervisor for a sheet on which the picture's fills and shading may be drawn already."""
     for layer in layout.layers:
         if isinstance(layer.content, Drawing):
             drawing = replace(layer.content, pens=[layer.pen] * len(layer.content.strokes))
-            eye.expect(layout.placement.to_paper(drawing), layout.pen_width)
-    return Mender(eye, layout.pen_width, shared=True)
+            eye.expect(layout.placement.to_paper(drawing), layout.options.pen_width)
+    return Mender(eye, layout.options.pen_width, shared=True)
 
 
 def finish(job: Job, mender: Mender, continuation: Continuation, turns: int | None = None) -> Plan:
@@ -99,7 +104,7 @@ def finish(job: Job, mender: Mender, continuation: Continuation, turns: int | No
             log.info("The drawing is finished.")
             return plan
         part = replace(whole, strokes=whole.strokes[:turns], pens=whole.pens[:turns])
-        program = Plan(part, plan.layout).program
+        program = replace(plan, drawing=part).program
         if first:
             job.confirm(program)
         eye.expect(part, mender.pen_width)

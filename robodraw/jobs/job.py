@@ -9,20 +9,20 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Drawing, Pen
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, Pen
+from robodraw.core.errors import RobodrawError
+from robodraw.core.units import format_duration
 from robodraw.jobs import steps
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import ENTER, Declined, Operator
 from robodraw.jobs.position import Locator, require_taught
 from robodraw.jobs.steering import travel
-from robodraw.machine.firmware import Port, connect
+from robodraw.machine.drivers import Port, connect
+from robodraw.machine.motion.program import Program, check_reach
+from robodraw.machine.motion.timing import step_seconds
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import Program, check_reach
-from robodraw.machine.sheet import taught_sheet
-from robodraw.machine.timing import step_seconds
+from robodraw.machine.sheet import Sheet, taught_sheet
 from robodraw.pipeline import summarise
-from robodraw.units import format_duration
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ class Job:
     def drawn(self) -> Drawing:
         """What is known to be on the paper of the outermost program, in bed millimetres."""
         batch = self._batches[0]
-        return steps.ink(batch.program, self.profile, self.journal.progress(batch.number))
+        return batch.program.ink(self.profile, self.journal.progress(batch.number))
 
     def begin(self, program: Program | None = None, question: str = "Start?") -> None:
         """Show what is to come, ask, and settle the position of a new job."""
@@ -198,7 +198,12 @@ class Job:
         self._check(program)
         if self.operator.rehearsal:
             return
-        log.info("%s.", summarise(steps.ink(program, self.profile), program, self.profile))
+        log.info(
+            "%s.",
+            summarise(
+                program.ink(self.profile), program, self.profile, Sheet(size=(1, 1), corner=(0, 0)), "vector"
+            ),
+        )
         pens = [part.pen for part in steps.parts(program)]
         if pens != [Pen()]:
             log.info("It starts with the %s pen.", pens[0].name)
@@ -245,7 +250,7 @@ class Job:
         self.journal.finish_batch(batch.number)
         self._batches.pop()
 
-    def _stream(self, batch: _Batch, part: steps.Part) -> str | None:
+    def _stream(self, batch: _Batch, part: steps.PenRun) -> str | None:
         """Draw on to the end of a part, or return why not: a request, or an objection."""
         machine, journal, program = self.machine, self.journal, part.of(batch.program)
         start, began = max(journal.progress(batch.number) - part.first, 0.0), machine.now()
@@ -278,7 +283,7 @@ class Job:
 
     def _approach(self, program: Program, start: float) -> None:
         """The way to a program is none of its checked moves, and could cross the hole in an arm's reach."""
-        if self.profile.arm:
+        if not self.profile.reach.convex:
             self.park(steps.position_at(program, start))
 
     def _attend_to(self, reason: str) -> None:

@@ -17,13 +17,13 @@ import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
-from robodraw import storage
-from robodraw.drawing import Drawing, Pen, pack, unpack
-from robodraw.errors import RobodrawError
+from robodraw.core import storage
+from robodraw.core.drawing import Drawing, Pen, pack, unpack
+from robodraw.core.errors import RobodrawError
+from robodraw.core.stored import Stored, read_stored
+from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import Program
 from robodraw.machine.sheet import Sheet
-from robodraw.machine.stored import Stored, read_stored
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from robodraw import storage
-from robodraw.drawing import Drawing, Points, cut, resample
+from robodraw.core import storage
+from robodraw.core.drawing import Drawing, Points, cut, resample
 
 _NEAR = 3.0  # mm around a landmark in which other ink would confuse
 _CANDIDATES = 150

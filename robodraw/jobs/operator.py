@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 
 ENTER = "enter"
 Request = Literal["pause", "park"]

@@ -4,9 +4,9 @@ from robodraw.jobs import steps
 from robodraw.jobs.job import Job, Outcome, Supervisor
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import Operator
-from robodraw.machine.firmware import Port
+from robodraw.machine.drivers import Port
+from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import Program
 
 
 def plot(

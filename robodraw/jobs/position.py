@@ -5,15 +5,15 @@ import math
 
 import numpy as np
 
-from robodraw.drawing import transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import transform
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs import steps
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import ENTER, Declined, Operator, Rehearsal
 from robodraw.jobs.steering import Steering, travel
-from robodraw.machine.firmware import Controller, MachineFault
+from robodraw.machine.drivers import Driver, MachineFault
+from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import Program
 from robodraw.machine.sheet import taught_sheet
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def origin_in_words(profile: Profile) -> str:
 class Locator:
     """Gives a machine its coordinates, and keeps what the journals on its port say of them true."""
 
-    def __init__(self, machine: Controller, operator: Operator, journal: Journal, *, unlock: bool) -> None:
+    def __init__(self, machine: Driver, operator: Operator, journal: Journal, *, unlock: bool) -> None:
         self.machine, self.operator, self.journal, self.unlock = machine, operator, journal, unlock
         self.neighbours = journal.neighbours()
         if machine.restarted or machine.alarm:
@@ -95,7 +95,7 @@ class Locator:
         if not self._finds_itself():
             self._place_at_origin(question, new_job=new_job)
             return
-        move = "move to its start pose" if profile.arm else "home"
+        move = "move to its start pose" if profile.reach.absolute else "home"
         if not self.operator.confirm(
             f"The machine will first {move}; keep clear. " * machine.can_home + question
         ):
@@ -128,7 +128,7 @@ class Locator:
         return f"Do not move the pen: the machine knows its place. If it has lost power by then, {asks}"
 
     def _finds_itself(self) -> bool:
-        return self.machine.can_home or self.machine.profile.arm is not None
+        return self.machine.can_home or self.machine.profile.reach.absolute
 
     def _void_origins(self) -> None:
         """An origin is a value of the firmware's count. Once that is lost, no later move may revive it."""
@@ -146,7 +146,7 @@ class Locator:
         x, y, _ = self.machine.position()
         known = profile.motion.rest, (record.stopped_at or profile.motion.rest)[:2]
         gap = min(steps.distance_ahead(program, progress, (x, y)), *(math.dist((x, y), at) for at in known))
-        if gap <= SAME_PLACE or record.disturbed or profile.arm:
+        if gap <= SAME_PLACE or record.disturbed or profile.reach.absolute:
             if not self.operator.confirm("The machine has kept its place, if nobody pushed it. Carry on?"):
                 raise Declined
             return True
@@ -207,18 +207,18 @@ class Locator:
         journal = self.journal
         batch = journal.record.batches[0]
         program = journal.program(batch)
-        drawn = steps.ink(program, journal.profile, journal.progress(batch))
+        drawn = program.ink(journal.profile, journal.progress(batch))
         if not drawn.strokes or not journal.folder:
             return None
         landmark, path = find_landmark(drawn), journal.folder / "landmark.png"
-        show_landmark(steps.ink(program, journal.profile), drawn, landmark, path)
+        show_landmark(program.ink(journal.profile), drawn, landmark, path)
         x, y = transform(landmark[None], journal.profile.axes.from_bed)[0].tolist()
         return (x, y), str(path)
 
     def _loses_height(self) -> bool:
         """A 3D printer cannot home Z with a pen fitted, so its Z means nothing on a new connection."""
         profile = self.machine.profile
-        return profile.pen.taught and profile.arm is None
+        return profile.pen.taught and not profile.reach.absolute
 
     def _require_hands(self) -> None:
         if self._loses_height() and not (self.operator.present or self.operator.rehearsal):

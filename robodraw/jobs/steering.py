@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from robodraw.drawing import transform
+from robodraw.core.drawing import transform
 from robodraw.jobs.operator import Operator
-from robodraw.machine.firmware import Controller
+from robodraw.machine.drivers import Driver
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import REACH_TOLERANCE
 
@@ -24,7 +24,7 @@ class Steering:
 
     def __init__(
         self,
-        machine: Controller,
+        machine: Driver,
         operator: Operator,
         *,
         bounded: bool,
@@ -89,7 +89,7 @@ def upward(profile: Profile) -> float:
     return math.copysign(1, profile.pen.up - profile.pen.down)
 
 
-def travel(machine: Controller, target: tuple[float, float]) -> None:
+def travel(machine: Driver, target: tuple[float, float]) -> None:
     """Go to a machine X, Y at the present height, around an arm's base if that is in the way."""
     profile, here = machine.profile, machine.position()[:2]
     if math.dist(here, target) > REACH_TOLERANCE:

@@ -1,24 +1,23 @@
 """Views of a Program that jobs need: its pens' parts, its ink and its outline."""
 
 import dataclasses
-import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Drawing, Pen, transform
+from robodraw.core.drawing import Pen, transform
+from robodraw.core.plane import distances_from_origin
+from robodraw.machine.motion.program import DRAWN, Op, Program, check_reach
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import DRAWN, Op, Program, check_reach
-from robodraw.machine.reach import Rectangle
+from robodraw.machine.reach import rectangle
 from robodraw.machine.sheet import Sheet
-from robodraw.plane import distances_from_origin
 
 _LONGEST_QUEUE = 1200  # steps
 
 
-class Part(NamedTuple):
+class PenRun(NamedTuple):
     """The steps from `first` up to `end`, which one pen draws."""
 
     first: int
@@ -29,21 +28,21 @@ class Part(NamedTuple):
         return _rows(program, self.first, self.end)
 
 
-def parts(program: Program) -> list[Part]:
+def parts(program: Program) -> list[PenRun]:
     edges = [0, *np.flatnonzero(program.op == Op.CHANGE_PEN).tolist(), len(program)]
     pens = [*program.pens, program.pens[-1] if program.pens else Pen()]
-    return [Part(first, end, pens[program.stroke[first]]) for first, end in pairwise(edges)]
+    return [PenRun(first, end, pens[program.stroke[first]]) for first, end in pairwise(edges)]
 
 
-def split_by_time(part: Part, program: Program, clock: NDArray[np.float64], seconds: float) -> list[Part]:
+def split_by_time(part: PenRun, program: Program, clock: NDArray[np.float64], seconds: float) -> list[PenRun]:
     """Cut a part between strokes, each time that `seconds` have passed. `clock` has each step's start."""
     op = program.op[part.first : part.end]
     lifts = part.first + np.flatnonzero((op[:-2] == Op.PEN_UP) & (op[2:] == Op.PEN_DOWN))
     times, pieces, first = clock[lifts], [], part.first
     while (later := np.searchsorted(times, clock[first] + seconds, "right")) < len(lifts):
-        pieces.append(Part(first, int(lifts[later]) + 1, part.pen))  # the lift also begins the next piece
+        pieces.append(PenRun(first, int(lifts[later]) + 1, part.pen))  # the lift also begins the next piece
         first = int(lifts[later])
-    return [*pieces, Part(first, part.end, part.pen)]
+    return [*pieces, PenRun(first, part.end, part.pen)]
 
 
 def distance_ahead(program: Program, steps: float, point: tuple[float, float]) -> float:
@@ -75,25 +74,12 @@ def count_ink(program: Program, start: float, end: float) -> tuple[int, float]:
     return int((program.op[int(start) : int(end)] == Op.PEN_DOWN).sum()), float(after - before)
 
 
-def ink(program: Program, profile: Profile, steps: float = math.inf) -> Drawing:
-    """What the first `steps` whole steps draw, in bed millimetres."""
-    points, step = program.chords()
-    points = profile.axes.to_bed(points)
-    pen_moves = np.flatnonzero((program.op == Op.PEN_DOWN) | (program.op == Op.PEN_UP))
-    lowers = program.op[pen_moves] == Op.PEN_DOWN
-    end = int(min(steps, len(program)))
-    starts, stops = pen_moves[lowers], np.minimum(np.append(pen_moves[1:], end)[lowers], end)
-    starts, stops = starts[starts < end], stops[starts < end]
-    strokes = [points[a:b] for a, b in np.searchsorted(step, np.stack([starts, stops], axis=1)).tolist()]
-    return Drawing(strokes, (0, 0), "mm", [program.pens[stroke] for stroke in program.stroke[starts]])
-
-
 def outline(program: Program, profile: Profile, sheet: Sheet | None) -> Program:
     """Once around the ink with the pen up, square to the sheet."""
     frame = sheet.to_bed if sheet else np.eye(3)
-    on_sheet = ink(program, profile).mapped(lambda bed: transform(bed, np.linalg.inv(frame).astype(float)))
+    on_sheet = program.ink(profile).mapped(lambda bed: transform(bed, np.linalg.inv(frame).astype(float)))
     (left, bottom), (right, top) = on_sheet.bounds.tolist()
-    corners = transform(Rectangle((left, bottom), (right, top)).outline(), profile.axes.from_bed @ frame)
+    corners = transform(rectangle((left, bottom), (right, top)), profile.axes.from_bed @ frame)
     rest = profile.motion.rest
     xy = np.vstack([rest, corners, rest, rest])
     op = np.array([Op.PEN_UP, *[Op.TRAVEL] * 6, Op.BARRIER], np.uint8)

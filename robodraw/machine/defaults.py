@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from robodraw import storage
-from robodraw.machine.stored import Stored, read_stored
+from robodraw.core import storage
+from robodraw.core.stored import Stored, read_stored
 
 
 class Defaults(Stored):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Drawing, transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.errors import RobodrawError
 
 _CLOCKWISE = {0: (1, 0), 90: (0, -1), 180: (-1, 0), 270: (0, 1)}  # cosine and sine
 

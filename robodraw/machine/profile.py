@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from robodraw import storage
-from robodraw.drawing import MoveCosts, Points, transform
-from robodraw.errors import RobodrawError
+from robodraw.core import storage
+from robodraw.core.drawing import MoveCosts, Points, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.core.stored import Positive, Stored, explain
+from robodraw.core.units import parse_paper
 from robodraw.machine.reach import Reach, Rectangle, RingSector
-from robodraw.machine.stored import Positive, Stored, explain
-from robodraw.units import parse_paper
 
 REFERENCE = "grbl-servo"
 LOWERING_STEPS = 8  # in which a servo goes down slowly
@@ -35,7 +35,7 @@ _ORIGINS = {
 }
 
 
-class Link(Stored):
+class LinkSettings(Stored):
     dialect: Dialect
     baud: int = Field(115200, gt=0)
     feed_scale: Positive = 1.0  # the F to send for 1 mm/min, where the firmware has a scale of its own
@@ -138,7 +138,7 @@ class Profile(Stored):
     description: str = ""
     checked: Literal["emulator", "documents", "owner"] = "owner"  # what its values rest on
     paper: str
-    link: Link
+    link: LinkSettings
     axes: Axes
     bed: Bed | None = None
     arm: Arm | None = None

@@ -1,18 +1,19 @@
 """Where the sheet lies on the machine: as the user taught it, or else where it fits."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw import storage
-from robodraw.drawing import Points, transform
-from robodraw.errors import RobodrawError
+from robodraw.core import storage
+from robodraw.core.drawing import Drawing, Points, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.core.stored import Positive, Stored, read_stored
 from robodraw.machine.profile import Profile
-from robodraw.machine.reach import Rectangle, RingSector
-from robodraw.machine.stored import Positive, Stored, read_stored
+from robodraw.machine.reach import rectangle
 
 REACH_TOLERANCE = 0.005  # mm; under a motor step, and over the rounding of G-code numbers
 
@@ -34,10 +35,15 @@ class Sheet(Stored):
         """The 3 x 3 matrix from the sheet's millimetres to the machine's X and Y."""
         return profile.axes.from_bed @ self.to_bed
 
+    def on_sheet(self, drawing: Drawing) -> Drawing:
+        """From the bed's millimetres to the sheet's."""
+        from_bed = np.linalg.inv(self.to_bed).astype(np.float64)
+        return replace(drawing.mapped(lambda bed: transform(bed, from_bed)), size=self.size)
+
     def outline(self, margin: float = 0.0) -> Points:
         """Its edge, or a line `margin` inside that, on the bed."""
-        inside = Rectangle((margin, margin), (self.size[0] - margin, self.size[1] - margin))
-        return transform(inside.outline(), self.to_bed)
+        inside = rectangle((margin, margin), (self.size[0] - margin, self.size[1] - margin))
+        return transform(inside, self.to_bed)
 
 
 def calibration_folder(profile: Profile) -> Path:
@@ -60,16 +66,17 @@ def forget_taught_sheet(profile: Profile) -> None:
 
 def lay_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet:
     """Lay a sheet so that the pen reaches all of it inside the margins, or say what size would fit."""
-    sheet = _reachable_sheet(profile, size, margin)
+    sheet = reachable_sheet(profile, size, margin)
     if sheet:
         return sheet
     fits, too_large = 0.0, 1.0
     for _ in range(20):
         share = (fits + too_large) / 2
         smaller = max(size[0] * share, 1e-6), max(size[1] * share, 1e-6)
-        fits, too_large = (share, too_large) if _reachable_sheet(profile, smaller, margin) else (fits, share)
+        fits, too_large = (share, too_large) if reachable_sheet(profile, smaller, margin) else (fits, share)
+    beyond = overshoot(profile, _lay(profile, size, margin), margin)
     raise RobodrawError(
-        f"A {size[0]:g} x {size[1]:g} mm sheet goes {overshoot(profile, _lay(profile, size), margin):.1f} mm"
+        f"A {size[0]:g} x {size[1]:g} mm sheet goes {beyond:.1f} mm"
         f" beyond the reach of {profile.name}; the largest of that shape that fits is"
         f" --paper {int(size[0] * fits)}x{int(size[1] * fits)}mm."
     )
@@ -85,21 +92,11 @@ def _taught_path(profile: Profile) -> Path:
     return calibration_folder(profile) / "paper.json"
 
 
-def _reachable_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet | None:
-    reach = profile.reach
-    if isinstance(reach, RingSector):
-        # Best is the whole sheet in reach, so that its corners can be taught; an arm may also take it turned.
-        for inset in (0, margin):
-            for angle, (across, away) in ((0, size), (90, size[::-1])):
-                if distance := reach.distance_for(across - 2 * inset, away - 2 * inset):
-                    corner = (across / 2 if angle else -across / 2), distance - inset
-                    return Sheet(size=size, corner=corner, angle=angle)
-    sheet = _lay(profile, size)
+def reachable_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet | None:
+    sheet = _lay(profile, size, margin)
     return sheet if overshoot(profile, sheet, margin) <= REACH_TOLERANCE else None
 
 
-def _lay(profile: Profile, size: tuple[float, float]) -> Sheet:
-    if profile.bed:
-        return Sheet(size=size, corner=profile.bed.corner_of(*size))
-    assert profile.arm
-    return Sheet(size=size, corner=(-size[0] / 2, profile.arm.inner_radius))
+def _lay(profile: Profile, size: tuple[float, float], margin: float) -> Sheet:
+    corner, angle = next(profile.reach.sheet_poses(size, margin))
+    return Sheet(size=size, corner=corner, angle=angle)

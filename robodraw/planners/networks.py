@@ -13,9 +13,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import nn
 
-from robodraw.errors import RobodrawError
-from robodraw.options import Device
-from robodraw.storage import bundled, replacing
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import Device
+from robodraw.core.storage import bundled, replacing
 
 FORMAT = 1
 Network = TypeVar("Network", bound=nn.Module)

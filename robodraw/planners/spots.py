@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from robodraw.drawing import Points, pack
+from robodraw.core.drawing import Points, pack
 
 LARGEST_SPOT = 12  # pen widths across
 

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from robodraw.camera.rectify import sheet_placement
-from robodraw.camera.sources import Frame
-from robodraw.drawing import Points, transform
+from robodraw.core.drawing import Points, transform
+from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
-from robodraw.render import render
 from robodraw.simulator.camera_scene import INK_SCALE, Optics, Place, Pose, Studio
 from robodraw.simulator.firmware import SimulatedMachine
 from robodraw.simulator.paper import InkRule
+from robodraw.vision.camera.rectify import sheet_placement
+from robodraw.vision.camera.sources import Frame
 
 FRAME_SECONDS = 1 / 15
 GLANCE_ZOOM = 0.25
@@ -43,7 +43,7 @@ class SimulatedCamera:
     def set_up(self, optics: Optics) -> None:
         """Aim the camera, or change its light."""
         self.optics = optics
-        arm = self.machine.profile.arm is not None
+        arm = self.machine.profile.reach.base is not None
         self.studio, self._small = (Studio(optics, self.sheet, arm, zoom) for zoom in (1.0, GLANCE_ZOOM))
         self._queue: deque[tuple[Pose, int]] = deque(maxlen=optics.lag + 1)
         self._rendered: dict[Studio, tuple[object, Frame]] = {}

@@ -5,24 +5,25 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from robodraw.camera.calibration import Calibration
-from robodraw.camera.eye import Eye
-from robodraw.drawing import Drawing, Points, transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, Points, transform
+from robodraw.core.errors import RobodrawError
 from robodraw.graph import extract
-from robodraw.jobs.camera_calibration import calibrate_camera
+from robodraw.jobs.calibration.camera import calibrate_camera
 from robodraw.jobs.continuing import Continuation, finish, sharing
 from robodraw.jobs.job import Job
-from robodraw.jobs.repair import Mender
+from robodraw.jobs.supervisors.repair import Mender
+from robodraw.layout import Layout
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
-from robodraw.picture.raster import read_ink
-from robodraw.picture.source import PictureLike
-from robodraw.pipeline import Layout, Plan
+from robodraw.pipeline import Plan
 from robodraw.simulator.camera import SimulatedCamera, skipping
 from robodraw.simulator.camera_scene import Optics
 from robodraw.simulator.dry_run import DryRun
 from robodraw.simulator.paper import Paper
+from robodraw.sources.raster import read_ink
+from robodraw.vision.camera.calibration import Calibration
+from robodraw.vision.camera.sheet_camera import SheetCamera
+from robodraw.vision.files import PictureLike
 
 
 class CameraRun(DryRun):
@@ -37,7 +38,7 @@ class CameraRun(DryRun):
     ) -> None:
         super().__init__(profile, paper)
         self.camera = SimulatedCamera(self.machine, sheet, pen_width, optics)
-        self.mender = Mender(Eye(self.camera, calibration, sheet), pen_width)
+        self.mender = Mender(SheetCamera(self.camera, calibration, sheet), pen_width)
 
     def finish(self, layout: Layout, turns: int | None = None, least_fit: float | None = None) -> Plan:
         """Continue what is on the sheet."""
@@ -82,5 +83,5 @@ def begun_lines(drawn: PictureLike, layout: Layout) -> list[Points]:
             " give both in the same frame."
         )
     to_paper = layout.picture_placement.matrix
-    lines = Drawing(extract(ink).components, ink.size)
+    lines = Drawing(extract(ink).components, ink.size, "px")
     return lines.mapped(lambda px: transform((px + 0.5) * zoom - 0.5, to_paper)).strokes

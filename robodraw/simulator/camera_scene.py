@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.camera.rectify import sheet_placement
-from robodraw.camera.sources import Frame
-from robodraw.drawing import Points, resample, transform
-from robodraw.ink import Darkness
+from robodraw.core.drawing import Points, resample, transform
+from robodraw.core.ink import Darkness
 from robodraw.machine.sheet import Sheet
-from robodraw.picture import filters
+from robodraw.vision import filters
+from robodraw.vision.camera.rectify import sheet_placement
+from robodraw.vision.camera.sources import Frame
 
 Colour = tuple[int, int, int]
 Place = tuple[float, float]

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from robodraw.drawing import Pen
+from robodraw.core.drawing import Pen
 from robodraw.jobs.job import Supervisor
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import Rehearsal
 from robodraw.jobs.plot import plot
+from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
-from robodraw.machine.program import Program
 from robodraw.machine.sheet import Sheet, taught_sheet
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.paper import Paper
-from robodraw.simulator.preview.scene import Scene, scene_of
+from robodraw.simulator.preview.recording import Recording, recording_of
 
 
 class DryRun(Rehearsal):
@@ -29,8 +29,8 @@ class DryRun(Rehearsal):
     def plot(self, program: Program, supervisor: Supervisor | None = None) -> None:
         plot(self.machine.open(), program, self.profile, self, self.journal, supervisor)
 
-    def scene(self, sheet: Sheet, pen_width: float) -> Scene:
-        return scene_of(self.machine.paper.tracks, self._pen_changes, pen_width, sheet, self.profile)
+    def recording(self, sheet: Sheet, pen_width: float) -> Recording:
+        return recording_of(self.machine.paper.tracks, self._pen_changes, pen_width, sheet, self.profile)
 
     def true_z(self) -> float:
         return self.machine.body.z

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Points, distances_along, points_at
+from robodraw.core.drawing import Points, distances_along, points_at
 
 # Given points along a stroke and how many mm the pen had drawn on reaching each: which of them take ink.
 InkRule = Callable[[Points, NDArray[np.float64]], NDArray[np.bool_]]

@@ -16,10 +16,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, distributed, nn
 
-from robodraw.errors import RobodrawError
-from robodraw.options import Device
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import Device
+from robodraw.core.storage import replacing
 from robodraw.planners.networks import choose_device
-from robodraw.storage import replacing
 
 log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = 1

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from robodraw.drawing import Points
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Points
+from robodraw.core.errors import RobodrawError
 from robodraw.training.strokes import Record
 
 SUFFIXES = {".ndjson", ".jsonl", ".pot", ".unipen", ".dat"}

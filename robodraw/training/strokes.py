@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from robodraw.drawing import Points
+from robodraw.core.drawing import Points
 
 Split = Literal["train", "validation", "test"]
 HELD_OUT = 25  # one in this many is kept for validation, and likewise for testing where a file does not say

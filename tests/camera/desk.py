@@ -4,12 +4,12 @@ import numpy as np
 from PIL import Image
 from scipy.spatial import cKDTree
 
-from robodraw.drawing import Drawing, resample, transform
+from robodraw.core.drawing import Drawing, resample, transform
+from robodraw.core.options import PlanOptions
+from robodraw.core.render import render
+from robodraw.layout import lay_out
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import compile_program
-from robodraw.options import PlanOptions
-from robodraw.pipeline import lay_out
-from robodraw.render import render
 from robodraw.simulator.camera_run import CameraRun
 from robodraw.simulator.camera_scene import Optics
 from robodraw.simulator.paper import Paper
@@ -44,7 +44,7 @@ def boat_picture():
 
 
 def boat_layout():
-    return lay_out(boat_picture(), load_profile("grbl-servo"), PlanOptions(method="fast", paper="a6"))
+    return lay_out(boat_picture(), load_profile("grbl-servo"), PlanOptions.parse(method="fast", paper="a6"))
 
 
 def share_near(lines, others, tolerance):
@@ -53,7 +53,7 @@ def share_near(lines, others, tolerance):
 
 
 def length(lines):
-    return Drawing(lines, PAPER).ink_length
+    return Drawing(lines, PAPER, "px").ink_length
 
 
 def lens_error(calibration, studio):

@@ -4,19 +4,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robodraw import storage
-from robodraw.camera.calibration import (
+from robodraw.core import storage
+from robodraw.core.errors import RobodrawError
+from robodraw.machine.sheet import Sheet
+from robodraw.vision.camera.calibration import (
     Calibration,
     calibration_path,
     load_calibration,
     save_calibration,
     solve,
 )
-from robodraw.camera.capture import capture
-from robodraw.camera.eye import Eye
-from robodraw.camera.pattern import Pattern
-from robodraw.errors import RobodrawError
-from robodraw.machine.sheet import Sheet
+from robodraw.vision.camera.capture import capture
+from robodraw.vision.camera.pattern import Pattern
+from robodraw.vision.camera.sheet_camera import SheetCamera
 from tests.camera.desk import BOAT, OPTICS, PAPER, desk, lens_error
 
 PATTERN = Pattern.for_sheet(PAPER, 10)
@@ -108,7 +108,7 @@ def test_the_example_of_format_1_opens():
 def test_a_moved_camera_or_sheet_is_named(calibration, optics, shift, cause):
     camera = seen(calibration, [], **optics)
     camera.sheet_shift = shift
-    eye = Eye(camera, calibration, camera.sheet)
+    eye = SheetCamera(camera, calibration, camera.sheet)
     with pytest.raises(RobodrawError, match=cause):
         eye.check_setup(eye.capture())
 
@@ -116,7 +116,7 @@ def test_a_moved_camera_or_sheet_is_named(calibration, optics, shift, cause):
 def test_other_light_and_a_sheet_laid_by_hand_are_no_move(calibration):
     camera = seen(calibration, BOAT, exposure=0.5, uneven=0.05)
     camera.sheet_shift = (1.5, -1.0)
-    eye = Eye(camera, calibration, camera.sheet)
+    eye = SheetCamera(camera, calibration, camera.sheet)
     frame = eye.capture()
     eye.check_setup(frame)
     assert not eye.strangers(frame, parked=True).any()
@@ -124,4 +124,4 @@ def test_other_light_and_a_sheet_laid_by_hand_are_no_move(calibration):
 
 def test_a_larger_sheet_needs_its_own_calibration(calibration):
     with pytest.raises(RobodrawError, match="148 x 105 mm"):
-        Eye(desk(calibration).camera, calibration, Sheet(size=(297, 210), corner=(0, 0)))
+        SheetCamera(desk(calibration).camera, calibration, Sheet(size=(297, 210), corner=(0, 0)))

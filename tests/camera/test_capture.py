@@ -5,8 +5,8 @@ import time
 import numpy as np
 import pytest
 
-from robodraw.camera.capture import capture
-from robodraw.camera.sources import CameraError, open_camera
+from robodraw.vision.camera.capture import capture
+from robodraw.vision.camera.sources import CameraError, open_camera
 from tests.camera.rig import jpeg, web_server
 
 

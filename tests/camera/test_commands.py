@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from robodraw.camera.calibration import load_calibration, save_calibration
 from robodraw.cli import main
 from robodraw.simulator.camera import skipping
+from robodraw.vision.camera.calibration import load_calibration, save_calibration
 from tests.camera.desk import BOAT, COPY, OPTICS, RING, boat_picture, desk, lens_error, share_near
 from tests.camera.rig import connected
 

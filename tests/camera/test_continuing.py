@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robodraw.camera.sources import CameraError
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
+from robodraw.vision.camera.sources import CameraError
 from tests.camera.desk import BOAT, COPY, OPTICS, RING, boat_layout, desk, length, share_near
 
 

@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from robodraw.camera.calibration import Calibration, solve
-from robodraw.camera.compare import Inspection, coverage
-from robodraw.camera.eye import Eye
-from robodraw.camera.lens import Lens
-from robodraw.camera.pattern import Pattern
-from robodraw.camera.photo import read_photo
-from robodraw.drawing import Drawing, remaining
+from robodraw.core.drawing import Drawing, remaining
+from robodraw.core.ink import Ink
+from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.ink import Ink
 from robodraw.machine.sheet import Sheet
-from robodraw.picture import filters
-from robodraw.picture.files import load
-from robodraw.planners.fitting import spans_on_ink
-from robodraw.render import render
+from robodraw.planners.continuation import spans_on_ink
+from robodraw.vision import filters
+from robodraw.vision.camera.calibration import Calibration, solve
+from robodraw.vision.camera.compare import Inspection, coverage
+from robodraw.vision.camera.lens import Lens
+from robodraw.vision.camera.pattern import Pattern
+from robodraw.vision.camera.photo import read_photo
+from robodraw.vision.camera.sheet_camera import SheetCamera
+from robodraw.vision.files import load
 
 PHOTOS = ["ad_garlic_phone.png", "br_pencil_phone.jpg", "ct_cloud_webcam.png", "ph_arrow_phone.heic"]
 
@@ -35,7 +35,9 @@ def photographed(shared, name):
     lens = Lens(
         frame=(width, height), homography=homography, centre=(width / 2, height / 2), distortion=(0, 0, 0)
     )
-    return frame, Eye(None, Calibration(lens=lens, sheet=sheet, error_mm=0, worst_mm=0, rings=0), sheet)
+    return frame, SheetCamera(
+        None, Calibration(lens=lens, sheet=sheet, error_mm=0, worst_mm=0, rings=0), sheet
+    )
 
 
 @pytest.mark.parametrize("name", PHOTOS)
@@ -55,7 +57,7 @@ def test_real_lines_count_as_present_and_real_paper_as_missing(shared, name):
     ).present
 
     def missing(lines):
-        plan = Drawing(lines, ink.size)
+        plan = Drawing(lines, ink.size, "px")
         return remaining(plan, spans_on_ink(plan, present, 0, 4)).ink_length / plan.ink_length
 
     assert missing([absent]) > 0.9

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robodraw.camera.eye import Eye
-from robodraw.drawing import Pen
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Pen
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs.journal import Journal, unfinished
 from robodraw.jobs.operator import ENTER, Operator
 from robodraw.jobs.plot import plot, resume
-from robodraw.jobs.repair import Mender
+from robodraw.jobs.supervisors.repair import Mender
 from robodraw.simulator.camera import skipping
 from robodraw.simulator.camera_run import rehearse_calibration
 from robodraw.simulator.firmware import Fault
+from robodraw.vision.camera.sheet_camera import SheetCamera
 from tests.camera.desk import BOAT, OPTICS, desk, length, program, share_near
 
 FILL = [np.array([[30.0, y], [55, y]]) for y in np.arange(60, 80, 0.45)]
@@ -109,7 +109,7 @@ def test_a_shared_sheet_with_our_own_fill_on_it_is_resumed(calibration):
     with pytest.raises(RobodrawError, match="robodraw resume"):
         plot(run.machine.open(), program(run, FILL + BOAT), run.profile, Operator(), journal, watcher)
     run.machine.place(0, 0)
-    watcher = Mender(Eye(run.camera, calibration, calibration.sheet), 0.5, shared=True)
+    watcher = Mender(SheetCamera(run.camera, calibration, calibration.sheet), 0.5, shared=True)
     resume(run.machine.open(), unfinished()[0], Operator(), watcher)
     assert share_near(FILL + BOAT, run.machine.paper.strokes, 0.3) > 0.999
     assert watcher.findings.repaired_mm == 0
@@ -143,7 +143,7 @@ def test_a_sharp_shadow_hides_nothing(calibration):
 def test_each_pen_is_made_good_before_the_next_goes_in(calibration):
     run = desk(calibration, skipping(0.15))
     plotted(run, pens=[Pen()] * 2 + [Pen("red", "#d02020")] * 3)
-    scene = run.scene(calibration.sheet, 0.5)
+    scene = run.recording(calibration.sheet, 0.5)
     black = scene.points[np.isin(scene.pen, [i for i, pen in enumerate(scene.pens) if pen == Pen()])]
     assert share_near(BOAT[:2], list(black[:, None]), 0.3) > 0.99
 

@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from robodraw.drawing import Drawing, transform
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.options import PlanOptions
+from robodraw.layout import choose_sheet
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile, profile_files
-from robodraw.machine.program import compile_program
 from robodraw.machine.sheet import save_taught_sheet
-from robodraw.pipeline import choose_sheet
 from robodraw.simulator.dry_run import DryRun
-from robodraw.simulator.preview.scene import COLOURS
+from robodraw.simulator.preview.recording import COLOURS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 
@@ -74,7 +75,7 @@ def test_an_arms_preview_shows_its_reach_and_the_arm(cli):
 @pytest.mark.parametrize("taught", [False, True])
 def test_a_dry_run_inks_the_plan_on_every_machine(machine, taught):
     profile = load_profile(machine)
-    sheet = choose_sheet(profile, None, 10)
+    sheet = choose_sheet(profile, PlanOptions())
     if taught:
         sheet = sheet.model_copy(update={"surface": (0.01, -0.01, -12.0) if profile.pen.taught else None})
         save_taught_sheet(profile, sheet)

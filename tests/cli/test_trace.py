@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import robodraw
-from robodraw.drawing import resample
+from robodraw.core.drawing import resample
 
 LETTER_F = [(30, 90, 30, 10), (30, 10, 80, 10), (30, 45, 60, 45)]
 FAST = ("--method", "fast", "--style", "lines")
@@ -53,7 +53,7 @@ def test_a_mark_keeps_its_place_on_the_page_whatever_else_is_drawn(cli, other):
 
 def test_a_page_that_leaves_the_sheet_is_refused_unless_fitted(cli):
     tall = page('<path d="M50 10 V280"/>')
-    refused = cli("trace", tall, "-o", "out.json")
+    refused = cli("trace", tall, "-o", "out.json", "--paper", "a4")
     assert (refused.code, Path("out.json").exists()) == (1, False)
     assert "70.0 mm off" in refused.err and "--fit" in refused.err
     assert cli("trace", tall, "-o", "out.json", "--fit").code == 0

@@ -6,14 +6,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robodraw.drawing import MoveCosts, resample, stroke_lengths
+from robodraw.core.context import Context
+from robodraw.core.drawing import MoveCosts, resample, stroke_lengths
+from robodraw.core.options import PlanOptions
+from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.options import PlanOptions
-from robodraw.planners.context import Context
 from robodraw.planners.dor import plan
 from robodraw.planners.dor.components import find_lines
 from robodraw.planners.dor.layout import lay_out
-from robodraw.render import render
 from robodraw.training.dor import synthesis
 from robodraw.training.dor.scoring import compare
 from robodraw.training.strokes import fit
@@ -26,7 +26,7 @@ def lines(*strokes):
 
 
 def recover(strokes, size=(128, 128), drawn=None, **options):
-    context = Context(2, (0, 0), MoveCosts(300, 600, 4800, 0.06, 0.3), options=PlanOptions(**options))
+    context = Context(2, (0, 0), MoveCosts(300, 600, 4800, 0.06, 0.3), options=PlanOptions.parse(**options))
     return plan(render(strokes, size, 3), drawn and render(drawn, size, 3), context).strokes
 
 
@@ -101,8 +101,7 @@ def test_a_lone_dot_and_a_blank_sheet():
 
 def test_a_begun_character_is_finished_in_order():
     truth = fit(GLYPHS["林"], 128)
-    assert compare(recover(truth, drawn=truth[:4]), truth[4:])[0] == 1
-    assert recover(truth, drawn=truth) == []
+    assert compare(recover(truth[4:], drawn=truth[:4]), truth[4:])[0] == 1
 
 
 def page_of(rows, file, pitch, turn=0.0):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 from robodraw.planners import networks
 from robodraw.planners.dor.model import Config, Dor, build
 from robodraw.planners.networks import choose_device, load_weights, read_header, save_weights, shipped

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from robodraw.drawing import distances_along, resample
-from robodraw.graph import extract, split, uncovered
-from robodraw.ink import Ink
-from robodraw.render import render
+from robodraw.core.drawing import distances_along
+from robodraw.core.ink import Ink
+from robodraw.core.render import render
+from robodraw.graph import extract, split
 from tests.shapes import circle, furthest, lines
 
 
@@ -117,46 +117,9 @@ def test_any_blots_give_a_consistent_graph_on_the_ink(seed, blur, height):
     noise = np.random.default_rng(seed).random((height, 48), np.float32)
     ink = Ink(((cv2.GaussianBlur(noise, (0, 0), blur) if blur else noise) > 0.5).astype(np.float32))
     graph = extract(ink)
-    for each in (graph, split(graph, 9), uncovered(graph, Ink(ink.darkness * (np.arange(48) < 20)))):
+    for each in (graph, split(graph, 9)):
         assert (each.degrees > 0).all()
         for line, ends in zip(each.components, each.ends, strict=True):
             assert np.array_equal(line[[0, -1]], each.nodes[ends])
     if graph.components:
         assert furthest(graph.components, list(np.argwhere(ink.mask)[:, None, ::-1] * 1.0)) < 2.5
-
-
-class TestUncovered:
-    @staticmethod
-    def rest(target, drawn):
-        return uncovered(graph_of(target), render(drawn, (128, 128), 3))
-
-    def test_nothing_remains_of_a_finished_drawing_that_is_a_little_off(self):
-        target = [circle((64, 64), 40), *lines([(10, 10), (118, 118)], [(20, 110), (64, 64), (110, 70)])]
-        assert self.rest(target, [stroke + np.array([2, -1]) for stroke in target]).components == []
-
-    def test_everything_remains_of_a_blank_sheet(self):
-        assert len(self.rest(lines([(10, 10), (100, 20)], [(50, 90)]), []).components) == 2
-
-    def test_the_rest_of_a_line_starts_where_the_person_stopped(self):
-        (rest,) = self.rest(lines([(10, 60), (118, 60)]), lines([(10, 63), (60, 63)])).components
-        assert furthest(lines([(60, 63)], [(118, 60)]), [rest]) < 1
-        assert rest[:, 0].min() > 55
-
-    def test_a_stem_runs_up_to_the_drawn_bar(self):
-        target = lines([(10, 30), (118, 30)], [(64, 30), (64, 110)])
-        (stem,) = self.rest(target, lines([(10, 27), (118, 27)])).components
-        assert stem[:, 1].min() == pytest.approx(27, abs=0.5)
-
-    def test_a_stray_line_across_the_target_leaves_no_gap(self):
-        target = lines([(10, 60), (118, 60)])
-        (rest,) = self.rest(target, lines([(50, 10), (70, 110)])).components
-        assert furthest([resample(target[0], 1)], [rest]) < 1
-
-    def test_a_line_beside_a_drawn_one_remains(self):
-        target = lines([(10, 60), (118, 60)], [(10, 67), (118, 67)])
-        (rest,) = self.rest(target, target[:1]).components
-        assert furthest(target[1:], [rest]) < 1
-
-    def test_only_the_missing_dot_remains(self):
-        (dot,) = self.rest(lines([(30, 30)], [(90, 90)]), lines([(31, 30)])).components
-        assert dot.round().tolist() == [[90, 90]]

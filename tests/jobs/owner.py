@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robodraw.drawing import Drawing, Pen, transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, Pen, transform
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs.journal import Journal, discard_job, job_folders, unfinished
 from robodraw.jobs.landmark import find_landmark
 from robodraw.jobs.operator import ENTER, Operator
 from robodraw.jobs.plot import plot, resume
-from robodraw.jobs.steps import ink
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import compile_program
 from robodraw.machine.sheet import Sheet, save_taught_sheet
 from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.machine.bench import farthest, length, placed
@@ -63,7 +62,7 @@ class Bench:
         on_bed = [transform(stroke, np.linalg.inv(profile.axes.from_bed)) for stroke in self.strokes]
         self.program = compile_program(Drawing(on_bed, (100, 100), "mm", list(pens)), profile, self.sheet)
         self.planned = (
-            ink(self.program, profile).mapped(lambda bed: transform(bed, profile.axes.from_bed)).strokes
+            self.program.ink(profile).mapped(lambda bed: transform(bed, profile.axes.from_bed)).strokes
         )
         self.renew(**options)
 
@@ -85,7 +84,7 @@ class Bench:
     def resume(self, operator=None, supervisor=None, fault=None, **options):
         journal = unfinished()[0]
         if isinstance(operator, Owner) and operator.way == "l":
-            drawn = ink(self.program, self.profile, journal.progress(0))
+            drawn = self.program.ink(self.profile, journal.progress(0))
             if drawn.strokes:
                 operator.landmark = transform(find_landmark(drawn)[None], self.profile.axes.from_bed)[0]
         return resume(self._open(fault), journal, operator or Operator(), supervisor, **options)

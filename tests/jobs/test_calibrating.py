@@ -3,18 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.drawing import Drawing, transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.jobs.calibration.paper import fit_sheet, teach_sheet
+from robodraw.jobs.calibration.pen import measure_scale, tune_heights, tune_wait
+from robodraw.jobs.calibration.saving import save_changes
+from robodraw.jobs.calibration.setup import check_plotter, jog_by_keys
 from robodraw.jobs.job import Job
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import ENTER, Operator
 from robodraw.jobs.plot import plot
-from robodraw.jobs.saving import save_changes
-from robodraw.jobs.setup import check_plotter, jog_by_keys
-from robodraw.jobs.teaching import fit_sheet, teach_sheet
-from robodraw.jobs.tuning import measure_scale, tune_heights, tune_wait
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import compile_program
 from robodraw.machine.sheet import Sheet, save_taught_sheet, taught_sheet
 from robodraw.simulator.firmware import simulated_machine
 from tests.jobs.owner import Typist

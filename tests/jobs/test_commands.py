@@ -11,10 +11,10 @@ import pytest
 
 from robodraw.cli import main
 from robodraw.cli.session import opened
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs.journal import unfinished
 from robodraw.machine.defaults import load_defaults
-from robodraw.machine.firmware import gcode_lines
+from robodraw.machine.drivers import gcode_lines
 from robodraw.simulator.firmware import Fault
 from tests.jobs.owner import Bench
 from tests.machine.pty_machine import serve
@@ -94,7 +94,7 @@ def test_two_runs_are_kept_off_one_port():
         (["--yes"], "No machine is chosen"),
         (["--machine", "dexarm", "--yes"], "calibrate paper"),
         (["--machine", "grbl-z", "--yes"], "job.gcode"),
-        (["--machine", "grbl-servo", "--yes", "--rotate", "90"], "--rotate is for pictures"),
+        (["--machine", "grbl-servo", "--yes", "--style", "lines"], "--style is for pictures"),
     ],
 )
 def test_a_job_is_refused_before_its_port_is_opened(bench, capsys, options, cause):

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robodraw.drawing import Drawing, Pen
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, Pen
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs.journal import Journal, job_folders, open_journal, unfinished
 from tests.jobs.owner import PORT, RED, Bench, Owner
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robodraw.drawing import Drawing, Pen
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, Pen
+from robodraw.core.errors import RobodrawError
 from robodraw.jobs.job import Job, Stopped, Supervisor
 from robodraw.jobs.journal import Journal, unfinished
 from robodraw.jobs.operator import ENTER, Declined, Operator
 from robodraw.jobs.plot import outline
-from robodraw.machine.program import compile_program
+from robodraw.machine.motion.program import compile_program
 from robodraw.machine.sheet import forget_taught_sheet
 from robodraw.simulator.firmware import Fault
 from tests.jobs.owner import PORT, RED, Asking, Bench, Owner, Typist
@@ -83,7 +83,7 @@ def test_a_z_pen_that_the_last_job_left_raised_still_reaches_the_paper():
 def test_a_drawing_beyond_the_firmwares_soft_limits_is_refused_before_any_motion(monkeypatch):
     bench = Bench()
     small = bench.profile.changed(bed={"width": 30})
-    monkeypatch.setattr("robodraw.machine.firmware.grbl_reports.refined", lambda *_: small)
+    monkeypatch.setattr("robodraw.machine.drivers.gcode.grbl_reports.refined", lambda *_: small)
     with pytest.raises(RobodrawError, match=r"13\.00 mm beyond"):
         bench.plot()
     assert bench.sim.job_seconds == 0

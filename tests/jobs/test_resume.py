@@ -3,12 +3,12 @@
 import pytest
 from PIL import Image
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
+from robodraw.jobs.calibration.setup import jog_by_keys
 from robodraw.jobs.job import Job, Stopped
 from robodraw.jobs.journal import Journal, unfinished
 from robodraw.jobs.operator import Declined
-from robodraw.jobs.setup import jog_by_keys
-from robodraw.machine.firmware import connect
+from robodraw.machine.drivers import connect
 from robodraw.simulator.firmware import Fault, HostKilled
 from tests.jobs.owner import PORT, RED, Asking, Bench, Owner, Typist
 

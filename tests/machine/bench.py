@@ -3,10 +3,10 @@
 import numpy as np
 import shapely
 
-from robodraw.drawing import Drawing, stroke_lengths
-from robodraw.machine.firmware import connect
+from robodraw.core.drawing import Drawing, stroke_lengths
+from robodraw.machine.drivers import connect
+from robodraw.machine.motion.program import Op, Program
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import Op, Program
 from robodraw.simulator.firmware import simulated_machine
 
 ONE_PER_DIALECT = [
@@ -49,7 +49,7 @@ def program_of(strokes, profile, surface=None):
         rows.append((Op.PEN_UP, stroke[-1], index, along[-1]))
     rows += [(op, profile.motion.rest, len(strokes), 0.0) for op in (Op.TRAVEL, Op.BARRIER)]
     op, xy, stroke, along = (np.array(column) for column in zip(*rows, strict=True))
-    pens = Drawing(strokes, (1, 1)).pens
+    pens = Drawing(strokes, (1, 1), "px").pens
     return Program(op.astype(np.uint8), xy.astype(float), np.zeros(xy.shape), stroke, along, pens, surface)
 
 

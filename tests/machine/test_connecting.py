@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from robodraw.errors import RobodrawError
-from robodraw.machine.firmware import MachineFault, connect, identify, open_port
+from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers import MachineFault, connect, identify
+from robodraw.machine.drivers.ports import open_port
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile
-from robodraw.machine.timing import estimate_seconds
 from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.machine.bench import ONE_PER_DIALECT, assert_same_ink, farthest, placed, program_of, ready, rig
 from tests.machine.pty_machine import serve

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.machine.gcode import GcodeError, Modes, clean, parse
+from robodraw.machine.drivers.gcode.parser import GcodeError, Modes, clean, parse
 
 
 def follow(*lines):

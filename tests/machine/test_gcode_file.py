@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from robodraw.errors import RobodrawError
-from robodraw.machine.firmware import gcode_lines
-from robodraw.machine.gcode_file import read_gcode
+from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers import gcode_lines
+from robodraw.machine.motion.program import Op
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile, profile_files
-from robodraw.machine.program import Op
-from robodraw.machine.timing import estimate_seconds
 from robodraw.simulator.firmware import simulated_machine
+from robodraw.sources.gcode import read_gcode
 from tests.machine.bench import assert_same_ink, placed, program_of, ready
 
 CLEAN = (
@@ -21,7 +21,7 @@ def read(tmp_path):
     def read(content, machine="grbl-servo", surface=None):
         path = tmp_path / "café!.gcode"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_gcode(path, load_profile(machine), surface)
+        return read_gcode(path, load_profile(machine), None, surface)
 
     return read
 

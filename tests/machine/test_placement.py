@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.drawing import Drawing, transform
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.machine.motion.program import Op, compile_program
 from robodraw.machine.placement import centred
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import Op, compile_program
 from robodraw.machine.reach import RingSector
 from robodraw.machine.sheet import lay_sheet
 
@@ -21,7 +21,7 @@ points = st.tuples(st.integers(-400, 400), st.integers(-50, 400))
 @given(sides, sides, st.sampled_from([0, 90, 180, 270, -90]))
 def test_the_frame_is_centred_and_touches_the_margins(width, height, rotate):
     placement = centred((width, height), A4, 10, rotate)
-    frame = Drawing([np.array([[0, 0], [width, height]]) - 0.5], (width, height))
+    frame = Drawing([np.array([[0, 0], [width, height]]) - 0.5], (width, height), "px")
     low, high = placement.to_paper(frame).bounds
     assert np.allclose(low + high, A4)
     assert low.min() == pytest.approx(10)

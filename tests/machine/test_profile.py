@@ -1,9 +1,9 @@
 import pytest
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
+from robodraw.core.units import parse_paper
 from robodraw.machine.profile import load_profile, profile_files
 from robodraw.machine.sheet import lay_sheet
-from robodraw.units import parse_paper
 
 # Written by release 0.1, and never to be edited: every later release must open it.
 VERSION_1 = """

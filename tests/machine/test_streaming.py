@@ -2,26 +2,39 @@ import random
 import re
 import signal
 import tracemalloc
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from robodraw.drawing import Drawing, Pen, remaining
-from robodraw.errors import RobodrawError
-from robodraw.machine.firmware import MachineFault
+from robodraw.core.drawing import Drawing, Span, remaining
+from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers import MachineFault
+from robodraw.machine.motion.program import DRAWN, Op
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile, profile_files
-from robodraw.machine.program import Op
-from robodraw.machine.timing import estimate_seconds
 from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.machine.bench import ONE_PER_DIALECT, assert_same_ink, farthest, length, program_of, ready, rig
 
 INVERTED = {"pen": {"up": 1000, "down": 0}}
 
 
+def spans_done(program, progress):
+    """The ink that is on the paper after this many steps."""
+    steps = int(progress)
+    if steps <= 0:
+        return []
+    op, stroke = program.op[steps - 1], int(program.stroke[steps - 1])
+    whole = stroke + 1 if op == Op.PEN_UP and steps > 1 else stroke
+    spans = [Span(index, 0.0, np.inf) for index in range(min(whole, len(program.pens)))]
+    if op in DRAWN or (progress > steps and program.op[steps] in DRAWN):
+        ends = program.along[[steps - 1, min(steps, len(program) - 1)]]
+        spans.append(Span(stroke, 0.0, np.interp(progress - steps, [0, 1], ends)))
+    return spans
+
+
 def left_to_draw(strokes, program, progress):
-    return remaining(Drawing(strokes, (1, 1)), program.done(progress)).strokes
+    return remaining(Drawing(strokes, (1, 1), "px"), spans_done(program, progress)).strokes
 
 
 @pytest.mark.parametrize(
@@ -104,7 +117,7 @@ def test_a_stop_in_a_long_slow_move_is_a_real_time_hold():
     asked = sim.now + 10
     assert not machine.stream(program, lambda _: sim.now > asked)
     assert sim.now - asked < 0.6 and not sim.pen_is_down
-    assert program.done(machine.progress)[-1].end == pytest.approx(length(sim.paper.strokes), abs=0.02)
+    assert spans_done(program, machine.progress)[-1].end == pytest.approx(length(sim.paper.strokes), abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["grbl-servo", "marlin-servo"])
@@ -231,23 +244,12 @@ def test_marlin_recovers_from_a_lost_ok_without_repeating_the_line():
 
 
 @pytest.mark.parametrize("name", ["grbl-servo", "marlin-servo"])
-def test_motors_stay_powered_through_a_pen_change(name):
+def test_motors_stay_powered_while_held(name):
     sim, machine, strokes, program = rig(name)
-    at = np.flatnonzero(program.op == Op.PEN_UP)[1] + 1
-    columns = {
-        key: np.insert(value, at, value[at - 1], axis=0)
-        for key, value in vars(program).items()
-        if hasattr(value, "shape")
-    }
-    columns["op"][at], columns["stroke"][at] = Op.CHANGE_PEN, 1
-    seen = []
-
-    def change_pen(pen):
+    machine.stream(program)
+    with machine.holding():
         sim.idle(600)
-        seen.append((pen.name, sim.motors_powered, sim.pen_is_down))
-
-    machine.stream(replace(program, **columns, pens=[Pen(), *[Pen("red")] * 3]), change_pen=change_pen)
-    assert seen == [("red", True, False)]
+        assert sim.motors_powered and not sim.pen_is_down
     assert_same_ink(sim.paper.strokes, strokes)
     assert name != "grbl-servo" or sim.settings[1] == 25
 

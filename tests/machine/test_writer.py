@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.drawing import Drawing
-from robodraw.machine.firmware import gcode_lines
-from robodraw.machine.gcode import Modes, clean, parse
+from robodraw.core.drawing import Drawing
+from robodraw.machine.drivers import gcode_lines
+from robodraw.machine.drivers.gcode.parser import Modes, clean, parse
+from robodraw.machine.motion.program import Op, compile_program
+from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile
-from robodraw.machine.program import Op, compile_program
 from robodraw.machine.sheet import lay_sheet
-from robodraw.machine.timing import estimate_seconds
 from robodraw.simulator.firmware import simulated_machine
 from tests.machine.bench import SHAPES, assert_same_ink, placed, program_of, ready
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from robodraw.machine.firmware.marlin import checksummed
+from robodraw.machine.drivers.gcode.marlin import checksummed
 from robodraw.machine.profile import load_profile
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.paper import Paper

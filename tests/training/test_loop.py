@@ -4,7 +4,7 @@ import sys
 import pytest
 import torch
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 from tests.training import fit_a_line
 from tests.training.fit_a_line import fit
 

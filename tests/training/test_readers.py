@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 from robodraw.training.readers import read_records
 from robodraw.training.strokes import Record, select
 

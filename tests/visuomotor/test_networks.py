@@ -10,7 +10,7 @@ from robodraw.planners.visuomotor.model import GENERAL, PAPER, LineRNN
 from robodraw.planners.visuomotor.pens import Pens
 from robodraw.planners.visuomotor.regression import Gated, Search, gated_error, regress, unroll
 from robodraw.training.visuomotor import general
-from robodraw.training.visuomotor.lessons import make_lesson
+from robodraw.training.visuomotor.examples import make_lesson
 
 STROKES = [np.array([[0.0, 0], [50, 10], [60, 80]]), np.array([[10.0, 60], [90, 20]]), np.array([[5.0, 90]])]
 

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices, Points, distances_along, pack
+from robodraw.core.drawing import Indices, Points, distances_along, pack
+from robodraw.core.ink import Ink, Mask
 from robodraw.graph import Graph, split
 from robodraw.graph.graph import cut_at
-from robodraw.ink import Ink, Mask
 
 POINTS = 13  # that describe a component
 # A stroke may start anywhere on a loop, so lines are also cut by length and by how far they turn.

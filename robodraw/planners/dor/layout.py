@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from robodraw.drawing import Indices
-from robodraw.ink import Mask
-from robodraw.options import Script
+from robodraw.core.drawing import Indices
+from robodraw.core.ink import Mask
+from robodraw.core.options import Script
 from robodraw.planners.dor import writing
 from robodraw.planners.dor.components import Lines
 from robodraw.planners.dor.page import Page, grouped, weighted_median

@@ -1,6 +1,6 @@
 """Im2Seq and Seq2Order (Yang et al., "Drawing Order Recovery from Trajectory Components").
 
-Shapes are as in `scene`; T counts steps in training and beams in a search, and D is the width.
+Shapes are as in `features`; T counts steps in training and beams in a search, and D is the width.
 Both networks point at one of a part's own moves, where the paper predicts a place in a 48 x 48 picture, so
 every choice is a real component at any size of picture.
 """
@@ -13,9 +13,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from robodraw.options import Script
-from robodraw.planners.dor import scene as features
-from robodraw.planners.dor.scene import MIDDLE, STEP_SIDE, Scene
+from robodraw.core.options import Script
+from robodraw.planners.dor import features as features
+from robodraw.planners.dor.features import MIDDLE, STEP_SIDE, Features
 
 KIND = "dor"
 SCRIPTS = get_args(Script)
@@ -36,7 +36,7 @@ class Config:
 class Encoding(NamedTuple):
     """What holds for a whole part."""
 
-    scene: Scene
+    features: Features
     components: Tensor  # (B, N, D)
     moves: Tensor  # (B, 2N + 1, D)
     looks: Tensor  # (B, 1, 2N, sight)
@@ -156,19 +156,19 @@ class Im2Seq(nn.Module):
         self.think = _mlp(3 * width, 2 * width, width)
         self.pointer = Pointer(config)
 
-    def encode(self, scene: Scene) -> Encoding:
-        fine = self.fine(scene.picture[:, None].contiguous(memory_format=torch.channels_last))
+    def encode(self, features: Features) -> Encoding:
+        fine = self.fine(features.picture[:, None].contiguous(memory_format=torch.channels_last))
         coarse = self.coarse(fine)
-        probes = scene.points[:, :, ::MIDDLE] * 0.9  # both ends and the middle
+        probes = features.points[:, :, ::MIDDLE] * 0.9  # both ends and the middle
         read = [
             functional.grid_sample(layer.float(), at, align_corners=False).permute(0, 2, 3, 1).flatten(2)
             for layer, at in ((fine, probes), (coarse, probes[:, :, 1:2]))
         ]
-        tokens = self.token(torch.cat([scene.tokens, *read], 2))
-        tokens = tokens + (self.whole(coarse) + self.script(scene.script))[:, None].to(tokens.dtype)
-        related = self.relate(scene.relations).permute(0, 3, 1, 2)  # (B, kinds, N, N)
+        tokens = self.token(torch.cat([features.tokens, *read], 2))
+        tokens = tokens + (self.whole(coarse) + self.script(features.script))[:, None].to(tokens.dtype)
+        related = self.relate(features.relations).permute(0, 3, 1, 2)  # (B, kinds, N, N)
         orderings, *biases = related.split([ORDERINGS] + [self.heads] * len(self.blocks), 1)
-        absent = (~scene.present[:, None, None] * NEVER).to(related.dtype)
+        absent = (~features.present[:, None, None] * NEVER).to(related.dtype)
         for block, bias in zip(self.blocks, biases, strict=True):
             tokens = block(tokens, torch.add(absent, bias, alpha=4))
         tokens = self.norm(tokens)
@@ -176,30 +176,30 @@ class Im2Seq(nn.Module):
         before = earlier @ later.mT * 0.1 + orderings * 2
         before = before - before.mT
         learned = functional.softplus(before).permute(0, 2, 3, 1).repeat_interleave(2, 2)
-        tallies = torch.cat([scene.tallies.to(learned.dtype), learned], 3).flatten(2)
+        tallies = torch.cat([features.tallies.to(learned.dtype), learned], 3).flatten(2)
         moves = self.direct(tokens).view(len(tokens), -1, tokens.shape[2])
         start = self.start.to(moves.dtype).expand(len(moves), 1, -1)
         return Encoding(
-            scene, tokens, torch.cat([moves, start], 1), self.look(moves)[:, None], tallies, before[:, 0]
+            features, tokens, torch.cat([moves, start], 1), self.look(moves)[:, None], tallies, before[:, 0]
         )
 
-    def image_code(self, scene: Scene, undrawn: Tensor, last: Tensor) -> Tensor:
+    def image_code(self, features: Features, undrawn: Tensor, last: Tensor) -> Tensor:
         """Section 2.2's IbC: the full, the recovered and the position picture, through a CNN."""
-        drawn = (1 - undrawn) @ scene.marks
-        whole = scene.marks.sum(1, keepdim=True).to(drawn.dtype).expand_as(drawn)
-        pictures = torch.stack([whole, drawn, pick(scene.spots, last).to(drawn.dtype)], 3)
+        drawn = (1 - undrawn) @ features.marks
+        whole = features.marks.sum(1, keepdim=True).to(drawn.dtype).expand_as(drawn)
+        pictures = torch.stack([whole, drawn, pick(features.spots, last).to(drawn.dtype)], 3)
         code: Tensor = self.step(pictures.view(-1, STEP_SIDE, STEP_SIDE, 3).permute(0, 3, 1, 2))
         return code.view(*last.shape, -1)
 
     def view(self, encoding: Encoding, visits: Tensor, last: Tensor) -> View:
-        scene = encoding.scene
-        undrawn = undrawn_after(scene, visits)
+        features = encoding.features
+        undrawn = undrawn_after(features, visits)
         counts = (undrawn @ encoding.tallies).view(*visits.shape, -1).log1p()
         both_ways = torch.stack([visits, visits.unflatten(2, (-1, 2)).flip(3).flatten(2)], 3)
-        facts = [pick(scene.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
+        facts = [pick(features.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
         sight = (self.see(torch.cat(facts, 3)) + encoding.looks).relu_()
-        code = self.image_code(scene, undrawn, last)
-        return View(undrawn, pick(encoding.moves, last), code, pick(scene.pens, last), sight)
+        code = self.image_code(features, undrawn, last)
+        return View(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), sight)
 
     def forward(self, encoding: Encoding, view: View) -> tuple[Tensor, Tensor]:
         left = view.undrawn / view.undrawn.sum(2, keepdim=True).clamp(min=1) @ encoding.components
@@ -209,7 +209,7 @@ class Im2Seq(nn.Module):
     @torch.no_grad()
     def sequence(self, encoding: Encoding) -> Tensor:
         """(B, N): every wanted component once, each step taking the best move; then padding."""
-        wanted = encoding.scene.wanted
+        wanted = encoding.features.wanted
         stop = 2 * wanted.shape[1]
         visits = torch.zeros(len(wanted), 1, stop + 1, device=wanted.device)
         moves = [torch.full((len(wanted), 1), stop, device=wanted.device)]
@@ -222,8 +222,8 @@ class Im2Seq(nn.Module):
         return functional.pad(torch.cat(moves[1:], 1), (0, stop // 2 + 1 - len(moves)), value=stop)
 
 
-def undrawn_after(scene: Scene, visits: Tensor) -> Tensor:
-    return ((visits[..., ::2] + visits[..., 1::2] == 0) & scene.wanted[:, None]).float()
+def undrawn_after(features: Features, visits: Tensor) -> Tensor:
+    return ((visits[..., ::2] + visits[..., 1::2] == 0) & features.wanted[:, None]).float()
 
 
 class Seq2Order(nn.Module):
@@ -252,13 +252,13 @@ class Seq2Order(nn.Module):
 
     def encode(self, im2seq: Im2Seq, encoding: Encoding, sequence: Tensor | None) -> Memory:
         """Training may leave out the sequence, which is slow to make and says little at first."""
-        scene, components, moves = encoding.scene, encoding.components, encoding.moves
+        features, components, moves = encoding.features, encoding.components, encoding.moves
         if sequence is not None:
             made = functional.one_hot(sequence, moves.shape[1])[..., :-1].float()  # (B, N, 2N)
-            code = im2seq.image_code(scene, undrawn_after(scene, made.cumsum(1)), sequence)
-            coded = self._coded(pick(moves, sequence), code, pick(scene.pens, sequence))
+            code = im2seq.image_code(features, undrawn_after(features, made.cumsum(1)), sequence)
+            coded = self._coded(pick(moves, sequence), code, pick(features.pens, sequence))
             steps = torch.arange(sequence.shape[1], device=sequence.device)
-            backwards = (scene.wanted.sum(1, keepdim=True) - 1 - steps) % len(steps)  # padding stays last
+            backwards = (features.wanted.sum(1, keepdim=True) - 1 - steps) % len(steps)  # padding stays last
             onward, back = self.encoders[0](coded)[0], self.encoders[1](pick(coded, backwards))[0]
             states = made.mT @ torch.cat([onward, pick(back, backwards)], 2)  # (B, 2N, D), by move
             components = components + states[:, ::2] + states[:, 1::2]
@@ -269,7 +269,7 @@ class Seq2Order(nn.Module):
         return Memory(keys, values, moves)
 
     def forward(
-        self, scene: Scene, memory: Memory, view: View, hidden: Tensor | None = None
+        self, features: Features, memory: Memory, view: View, hidden: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Scores, lifts and the decoder's states. With `hidden`, T counts beams that each take one step."""
         coded = self._coded(view.last, view.image_code, view.pen)
@@ -279,7 +279,8 @@ class Seq2Order(nn.Module):
             states = self.decoder(coded.flatten(0, 1)[:, None], hidden.flatten(0, 1)[None])[0].view_as(hidden)
         known = torch.cat([states.to(coded.dtype), coded], 2)
         bias = (
-            view.undrawn[:, None] * self.heed_undrawn[:, None, None] + ~scene.present[:, None, None] * NEVER
+            view.undrawn[:, None] * self.heed_undrawn[:, None, None]
+            + ~features.present[:, None, None] * NEVER
         )
         context = _attend(_heads(self.ask(known)), memory.keys, memory.values, bias.to(coded.dtype))
         scores, lifts = self.pointer(self.think(torch.cat([known, context], 2)), memory.moves, view)
@@ -297,7 +298,7 @@ def build(config: dict[str, Any]) -> Dor:
     return Dor(Config(**config))
 
 
-def allowed(scene: Scene, undrawn: Tensor) -> Tensor:
+def allowed(features: Features, undrawn: Tensor) -> Tensor:
     """(B, T, 2N + 1): any move on a wanted component, and "stop" only once all of them are drawn."""
-    moves = scene.wanted.repeat_interleave(2, 1)[:, None].expand(-1, undrawn.shape[1], -1)
+    moves = features.wanted.repeat_interleave(2, 1)[:, None].expand(-1, undrawn.shape[1], -1)
     return torch.cat([moves, undrawn.sum(2, keepdim=True) == 0], 2)

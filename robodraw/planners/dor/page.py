@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices, Points
+from robodraw.core.drawing import Indices, Points
 from robodraw.planners.dor.components import Lines, spaced_points
 
 Numbers = NDArray[np.float64]

@@ -5,34 +5,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from robodraw.drawing import Drawing
-from robodraw.graph import extract, uncovered
-from robodraw.ink import Ink
-from robodraw.planners.context import Context
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing
+from robodraw.core.ink import Ink
+from robodraw.graph import extract
 from robodraw.planners.dor.components import Lines, find_lines, make_part
 from robodraw.planners.dor.layout import Kind, Passage, lay_out
 from robodraw.planners.dor.model import KIND, build
 from robodraw.planners.dor.search import Search, find_orders
-from robodraw.planners.dor.thrift import Strokes, shorten_jumps, take_in_spurs, tour
-from robodraw.planners.fast.easing import eased
+from robodraw.planners.dor.shortcuts import Strokes, shorten_jumps, take_in_spurs, tour
 from robodraw.planners.networks import load_weights
+from robodraw.planners.routing.easing import eased
 
 # Writing follows the networks alone. The larger a drawing, the more its machine time counts.
 SEARCHES: dict[Kind, Search] = {
     "writing": Search(),
-    "figure": Search(beams=4, thrift=2),
-    "scene": Search(beams=4, thrift=5),
+    "figure": Search(beams=4, time_weight=2),
+    "scene": Search(beams=4, time_weight=5),
 }
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
-    graph = extract(target) if drawn is None else uncovered(extract(target), drawn)
+    graph = extract(target)
     if not graph.components:
-        return Drawing([], target.size)
+        return Drawing([], target.size, "px")
     lines = find_lines(graph, None if drawn is None else extract(drawn))
     passages = lay_out(lines, context.options.script)
     strokes: Strokes = []
-    for passage, objects in zip(passages, _order_objects(passages, lines, target, context), strict=True):
+    orders = _order_objects(passages, lines, target.over(drawn), context)
+    for passage, objects in zip(passages, orders, strict=True):
         if passage.kind != "writing" and context.options.retrace is not False:
             objects = [take_in_spurs(ordered, context.costs) for ordered in objects]
         if passage.kind == "scene":
@@ -42,7 +43,7 @@ def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
             _extend(strokes, ordered)
     if all(passage.kind != "writing" for passage in passages):
         strokes = eased(strokes, graph, target, context.pen_width)
-    return Drawing(strokes, target.size)
+    return Drawing(strokes, target.size, "px")
 
 
 def _order_objects(

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robodraw.drawing import MoveCosts
-from robodraw.options import Script
+from robodraw.core.drawing import MoveCosts
+from robodraw.core.options import Script
 from robodraw.planners.dor.components import Outline
+from robodraw.planners.dor.features import Features, make_features
 from robodraw.planners.dor.model import NEVER, SCRIPTS, Dor, allowed, pick
-from robodraw.planners.dor.scene import Scene, make_scene
 from robodraw.planners.dor.warping import TOLERANCE, warp
 from robodraw.planners.networks import inference
 
@@ -27,7 +27,7 @@ class Search:
     correct: bool = True  # False leaves out Seq2Order, for the ablation
     retrace: bool = True
     costs: MoveCosts | None = None
-    thrift: float = 0  # the log odds that are given up to save a second of machine time
+    time_weight: float = 0  # the log odds that are given up to save a second of machine time
 
 
 class Order(NamedTuple):
@@ -45,9 +45,9 @@ def find_orders(
     with inference():
         for batch in _batches(sizes):
             chosen, hints = [outlines[i] for i in batch], [SCRIPTS.index(scripts[i]) for i in batch]
-            scene = make_scene(chosen, hints, network.config.side, device)
-            for index, beams in zip(batch, _beam_search(network, scene, search), strict=True):
-                orders[index] = beams[0] if search.thrift else _consensus(outlines[index], beams)
+            features = make_features(chosen, hints, network.config.side, device)
+            for index, beams in zip(batch, _beam_search(network, features, search), strict=True):
+                orders[index] = beams[0] if search.time_weight else _consensus(outlines[index], beams)
     return [orders[index] for index in range(len(outlines))]
 
 
@@ -60,18 +60,18 @@ def _batches(sizes: list[int]) -> Iterator[list[int]]:
         waiting = waiting[count:]
 
 
-def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]]:
+def _beam_search(network: Dor, features: Features, search: Search) -> list[list[Order]]:
     im2seq, seq2order = network.im2seq, network.seq2order
-    encoding = im2seq.encode(scene)
+    encoding = im2seq.encode(features)
     memory = seq2order.encode(im2seq, encoding, im2seq.sequence(encoding)) if search.correct else None
-    shape, stop = (len(scene.wanted), search.beams), 2 * scene.wanted.shape[1]
-    totals = scene.points.new_full(shape, NEVER).index_fill(1, scene.script.new_zeros(1), 0)
-    last = scene.script.new_full(shape, stop)
-    visits = scene.points.new_zeros((*shape, stop + 1))
-    hidden = scene.points.new_zeros((*shape, network.config.width))
-    history = scene.script.new_zeros((*shape, 0, 2))  # move and lift
+    shape, stop = (len(features.wanted), search.beams), 2 * features.wanted.shape[1]
+    totals = features.points.new_full(shape, NEVER).index_fill(1, features.script.new_zeros(1), 0)
+    last = features.script.new_full(shape, stop)
+    visits = features.points.new_zeros((*shape, stop + 1))
+    hidden = features.points.new_zeros((*shape, network.config.width))
+    history = features.script.new_zeros((*shape, 0, 2))  # move and lift
     # Going over lines again is rationed, which is what guarantees an end with every component drawn.
-    wanted = scene.wanted.sum(1)[:, None, None]
+    wanted = features.wanted.sum(1)[:, None, None]
     ration = wanted + (wanted // 2 + 3) * search.retrace
     ended = torch.arange(stop + 1, device=last.device).ne(stop) * float(NEVER)
     for step in range(int(ration.max()) + 1):
@@ -79,14 +79,14 @@ def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]
         if memory is None:
             scores, lifting = im2seq(encoding, view)
         else:
-            scores, lifting, hidden = seq2order(scene, memory, view, hidden)
-        permitted = allowed(scene, view.undrawn)
+            scores, lifting, hidden = seq2order(features, memory, view, hidden)
+        permitted = allowed(features, view.undrawn)
         scores = scores.masked_fill(~permitted, NEVER).log_softmax(2).clamp(min=-100)
         again = view.undrawn.repeat_interleave(2, 2) == 0
         permitted[..., :stop] &= ~again | (step + view.undrawn.sum(2, keepdim=True) < ration)
-        lifts = ~pick(scene.joined, last)
-        if search.costs and search.thrift:
-            scores[..., :stop] -= search.thrift * _wasted_seconds(scene, search.costs, last, again)
+        lifts = ~pick(features.joined, last)
+        if search.costs and search.time_weight:
+            scores[..., :stop] -= search.time_weight * _wasted_seconds(features, search.costs, last, again)
         else:
             lifts |= lifting > 0
         scores = torch.where(visits[..., stop:] > 0, ended, scores.masked_fill(~permitted, NEVER))
@@ -108,14 +108,14 @@ def _beam_search(network: Dor, scene: Scene, search: Search) -> list[list[Order]
     ]
 
 
-def _wasted_seconds(scene: Scene, costs: MoveCosts, last: Tensor, again: Tensor) -> Tensor:
+def _wasted_seconds(features: Features, costs: MoveCosts, last: Tensor, again: Tensor) -> Tensor:
     """(B, beams, 2N): what each move would spend on lifting, travelling and drawing a line again."""
-    scale = scene.scale[:, None, None]
-    gaps = pick(scene.links, last)[..., :2].norm(dim=3) * scale
+    scale = features.scale[:, None, None]
+    gaps = pick(features.links, last)[..., :2].norm(dim=3) * scale
     jumps = costs.lift_seconds + gaps / costs.travel_speed + (gaps / costs.acceleration).sqrt()
-    retraces = scene.lengths.repeat_interleave(2, 1)[:, None] * scale / costs.draw_speed
+    retraces = features.lengths.repeat_interleave(2, 1)[:, None] * scale / costs.draw_speed
     # Retraces count double, since they also darken the line.
-    return torch.add(jumps * ~pick(scene.joined, last), (2 * retraces + DITHER_SECONDS) * again)
+    return torch.add(jumps * ~pick(features.joined, last), (2 * retraces + DITHER_SECONDS) * again)
 
 
 def _consensus(outline: Outline, beams: list[Order]) -> Order:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Points
-from robodraw.kernel import kernel
+from robodraw.core.drawing import Points
+from robodraw.core.jit import jit
 
 TOLERANCE = 0.12  # of a glyph's longer side (a tenth of its picture): paths this close are the same order
 
@@ -18,7 +18,7 @@ def warp(first: Points, second: Points) -> tuple[float, float]:
     return rows[0, -1], rows[1, -1] / max(len(first), len(second))
 
 
-@kernel
+@jit
 def _warp(first: Points, second: Points, worst: NDArray[np.float64], total: NDArray[np.float64]) -> None:
     for row in range(len(first)):
         worst_corner = total_corner = np.inf if row else 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robodraw.drawing import Indices
+from robodraw.core.drawing import Indices
 from robodraw.planners.dor.page import Numbers, Page, grouped
 
 MOST_SKEW = 0.26  # radians by which lines may slope

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from robodraw.drawing import Indices, Points
-from robodraw.ink import Ink, Mask
-from robodraw.planners.visuomotor.senses import PLAIN_DEPTH, Target, perceive, swept
+from robodraw.core.drawing import Indices, Points
+from robodraw.core.ink import Ink, Mask
+from robodraw.planners.visuomotor.observations import PLAIN_DEPTH, Target, perceive, swept
 
 FIT_TOLERANCE = 3.0  # px from a person's ink to the far side of the line that was fitted to it
 LEAST_GAIN = 4  # fewer pixels than this beside a drawn line are a rough edge, not a line

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from robodraw.drawing import Points, distances_along, pack, resample
-from robodraw.ink import Darkness, Ink
-from robodraw.jit import jit
-from robodraw.planners.visuomotor.senses import STEP, Target, perceive, sample, zoom_at
+from robodraw.core.drawing import Points, distances_along, pack, resample
+from robodraw.core.ink import Darkness, Ink
+from robodraw.core.jit import jit
+from robodraw.planners.visuomotor.observations import STEP, Target, perceive, sample, zoom_at
 
 REACH = 1.7 * STEP  # the widest gap that is closed, at a zoom of 1
 CORNER = np.cos(np.radians(40))

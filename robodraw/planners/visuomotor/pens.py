@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from robodraw.drawing import Indices, Points
-from robodraw.ink import Darkness, Mask
-from robodraw.jit import jit
+from robodraw.core.drawing import Indices, Points
+from robodraw.core.ink import Darkness, Mask
+from robodraw.core.jit import jit
 from robodraw.planners.visuomotor.model import LineRNN
-from robodraw.planners.visuomotor.senses import (
+from robodraw.planners.visuomotor.observations import (
     IDLE_STEPS,
     PLAIN_DEPTH,
     STEP,

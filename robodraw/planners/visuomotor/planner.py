@@ -18,11 +18,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robodraw.drawing import Drawing, Points
-from robodraw.errors import RobodrawError
-from robodraw.ink import Ink
-from robodraw.options import PlanOptions
-from robodraw.planners.context import Context
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing, Points
+from robodraw.core.errors import RobodrawError
+from robodraw.core.ink import Ink
+from robodraw.core.options import PlanOptions
 from robodraw.planners.networks import inference, load_weights
 from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.cell import Sight, State
@@ -46,11 +46,11 @@ class Copy(NamedTuple):
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
-    strokes, last_pass = copy(target, drawn, context.options, context.start)
+    strokes, last_pass = copy(target.over(drawn), drawn, context.options, context.start)
     if last_pass:
         level = logging.WARNING if last_pass > MOST_LEFT else logging.INFO
         log.log(level, "The networks missed %.2f%% of the ink, which a last pass drew.", 100 * last_pass)
-    return Drawing(strokes, target.size)
+    return Drawing(strokes, target.size, "px")
 
 
 def copy(target: Ink, drawn: Ink | None, options: PlanOptions, start: tuple[float, float] = (0, 0)) -> Copy:

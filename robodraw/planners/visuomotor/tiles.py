@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from robodraw.drawing import Points
+from robodraw.core.drawing import Points
 from robodraw.planners.visuomotor.canvas import Canvas
-from robodraw.planners.visuomotor.senses import CELL, PLAIN_DEPTH, in_tile, overview
+from robodraw.planners.visuomotor.observations import CELL, PLAIN_DEPTH, in_tile, overview
 
 Pixel = tuple[int, int]  # x, y
 

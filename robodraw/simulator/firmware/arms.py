@@ -2,7 +2,7 @@
 
 import re
 
-from robodraw.machine.gcode import GcodeError, clean, parse
+from robodraw.machine.drivers.gcode.parser import GcodeError, clean, parse
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
 from robodraw.simulator.firmware.grbl import LETTERS, M_CODES
 from robodraw.simulator.firmware.grbl_relatives import SimulatedGrbl09

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import ClassVar
 
-from robodraw.machine.gcode import Modes, Vector
+from robodraw.machine.drivers.gcode.parser import Modes, Vector
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.body import Body
 from robodraw.simulator.firmware.motion import NEVER, Planner

@@ -1,6 +1,6 @@
 """The machine as it physically is, which may differ from what its firmware believes."""
 
-from robodraw.machine.gcode import Vector
+from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.motion import NEVER
 from robodraw.simulator.paper import Paper

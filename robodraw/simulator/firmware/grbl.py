@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from robodraw.drawing import transform
-from robodraw.machine.gcode import GcodeError, Modes, Vector, clean, parse
+from robodraw.core.drawing import transform
+from robodraw.machine.drivers.gcode.parser import GcodeError, Modes, Vector, clean, parse
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
 from robodraw.simulator.firmware.motion import NEVER

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from robodraw.machine.gcode import GcodeError, Vector, parse
+from robodraw.machine.drivers.gcode.parser import GcodeError, Vector, parse
 from robodraw.simulator.firmware.board import Task
 from robodraw.simulator.firmware.grbl import SimulatedGrbl
 

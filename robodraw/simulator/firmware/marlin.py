@@ -4,7 +4,7 @@ import re
 from functools import reduce
 from operator import xor
 
-from robodraw.machine.gcode import Block, GcodeError, Modes, Vector, clean, parse
+from robodraw.machine.drivers.gcode.parser import Block, GcodeError, Modes, Vector, clean, parse
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
 from robodraw.simulator.firmware.motion import NEVER
 

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 
-from robodraw.machine.gcode import Vector
+from robodraw.machine.drivers.gcode.parser import Vector
 
 NEVER = math.inf
 

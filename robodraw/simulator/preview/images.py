@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from robodraw.drawing import Indices, Points
-from robodraw.render import render
-from robodraw.simulator.preview.scene import COLOURS, ORDER_COLOURS, TRAVEL, Scene
-from robodraw.units import format_duration
+from robodraw.core.drawing import Indices, Points
+from robodraw.core.render import render
+from robodraw.core.units import format_duration
+from robodraw.simulator.preview.recording import COLOURS, ORDER_COLOURS, TRAVEL, Recording
 
 Pixels = NDArray[np.uint8]
 
@@ -25,26 +25,26 @@ _ZOOM = 3
 class _View:
     """The desk from above, at most `side` pixels across."""
 
-    def __init__(self, scene: Scene, side: int) -> None:
-        self.scene = scene
-        low, high = scene.bounds
+    def __init__(self, recording: Recording, side: int) -> None:
+        self.recording = recording
+        low, high = recording.bounds
         self.scale = side / float((high - low).max())
         self._top_left = np.array([low[0], high[1]])
         width, height = np.ceil((high - low) * self.scale).astype(int).tolist()
         self.size = (width, height)
-        self.pen_width = max(scene.pen_width * self.scale, 1.0)
-        self.path = self.to_pixels(scene.points)
+        self.pen_width = max(recording.pen_width * self.scale, 1.0)
+        self.path = self.to_pixels(recording.points)
 
     def to_pixels(self, points: Points) -> Points:
         return np.asarray((points - self._top_left) * (self.scale, -self.scale))
 
     def background(self) -> Pixels:
         image = np.array(Image.new("RGB", self.size, COLOURS["desk"]))
-        for name, outline in ("reach", self.scene.reach), ("paper", self.scene.sheet):
+        for name, outline in ("reach", self.recording.reach), ("paper", self.recording.sheet):
             if outline is not None:
                 corners = [_fixed(self.to_pixels(outline))]
                 cv2.fillPoly(image, corners, ImageColor.getrgb(COLOURS[name]), cv2.LINE_AA, _SUBPIXEL_BITS)
-        self.ink(image, [self.to_pixels(line) for line in self.scene.person], COLOURS["person"])
+        self.ink(image, [self.to_pixels(line) for line in self.recording.person], COLOURS["person"])
         return image
 
     def runs(self, chosen: NDArray[np.bool_], first: int = 0) -> list[Points]:
@@ -69,33 +69,35 @@ class _View:
         patch[at] = patch[at] + cover[at][:, None] * (ImageColor.getrgb(colour) - patch[at].astype(int))
 
     def ink_between(self, image: Pixels, first: int, end: int) -> None:
-        pens = self.scene.pen[first:end]
+        pens = self.recording.pen[first:end]
         for pen in np.unique(pens[pens != TRAVEL]):
-            self.ink(image, self.runs(pens == pen, first), self.scene.pens[pen].colour)
+            self.ink(image, self.runs(pens == pen, first), self.recording.pens[pen].colour)
 
     def machine(self, image: Pixels, at: Points) -> None:
         """The pen's place, and the arm that holds it."""
         pen, base = np.round([at, self.to_pixels(np.zeros(2))]).astype(int).tolist()
-        if self.scene.reach is not None:
+        if self.recording.reach is not None:
             steel = ImageColor.getrgb(COLOURS["machine"])
             cv2.line(image, base, pen, steel, max(round(5 * self.scale), 1), cv2.LINE_AA)
             cv2.circle(image, base, round(18 * self.scale), steel, -1, cv2.LINE_AA)
         cv2.circle(image, pen, 5, ImageColor.getrgb(COLOURS["pen"]), 2, cv2.LINE_AA)
 
 
-def save_still(scene: Scene, path: Path) -> None:
+def save_still(recording: Recording, path: Path) -> None:
     """The sheet as it will look, beside the order of its lines and the travel between them."""
-    view = _View(scene, STILL_SIDE)
+    view = _View(recording, STILL_SIDE)
     ink = view.background()
     order = ink.copy()
-    view.ink_between(ink, 0, len(scene.pen))
-    _thin_lines(order, view.runs(scene.pen == TRAVEL), ImageColor.getrgb(COLOURS["travel"]))
+    view.ink_between(ink, 0, len(recording.pen))
+    _thin_lines(order, view.runs(recording.pen == TRAVEL), ImageColor.getrgb(COLOURS["travel"]))
     colours = _order_colours(96)
-    for colour, (first, end) in zip(colours.tolist(), itertools.pairwise(_rows_at(scene, 96)), strict=True):
-        _thin_lines(order, view.runs(scene.pen[first:end] != TRAVEL, first), colour)
+    for colour, (first, end) in zip(
+        colours.tolist(), itertools.pairwise(_rows_at(recording, 96)), strict=True
+    ):
+        _thin_lines(order, view.runs(recording.pen[first:end] != TRAVEL, first), colour)
     view.machine(order, view.path[-1])
 
-    sheet = _captioned(np.hstack([ink, order]), scene.caption, 22)
+    sheet = _captioned(np.hstack([ink, order]), recording.caption, 22)
     left, top = view.size[0] + 24, view.size[1]
     sheet.paste(Image.fromarray(colours[None]).resize((160, 14)), (left + 56, top + 8))
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(22)
@@ -104,31 +106,31 @@ def save_still(scene: Scene, path: Path) -> None:
     sheet.save(path, "PNG", compress_level=3)
 
 
-def save_animation(scene: Scene, path: Path) -> None:
-    frames = list(_frames(scene))
+def save_animation(recording: Recording, path: Path) -> None:
+    frames = list(_frames(recording))
     palette = frames[-1].quantize(64, Image.Quantize.FASTOCTREE)  # one for all, or the colours would flicker
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [FRAME_MS] * (FRAMES - 1) + [LAST_FRAME_MS]
     first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
 
 
-def _frames(scene: Scene) -> Iterator[Image.Image]:
-    view = _View(scene, ANIMATION_SIDE)
+def _frames(recording: Recording) -> Iterator[Image.Image]:
+    view = _View(recording, ANIMATION_SIDE)
     paper = view.background()
-    times = np.linspace(0, scene.times[-1], FRAMES + 1)[1:]
-    for time, (first, end) in zip(times, itertools.pairwise(_rows_at(scene, FRAMES)), strict=True):
+    times = np.linspace(0, recording.times[-1], FRAMES + 1)[1:]
+    for time, (first, end) in zip(times, itertools.pairwise(_rows_at(recording, FRAMES)), strict=True):
         view.ink_between(paper, first, end)
         frame = paper.copy()
-        pen = np.array([np.interp(time, scene.times, axis) for axis in view.path.T])
-        if end < len(scene.pen) and scene.pen[end] != TRAVEL:  # a line under way
-            view.ink(frame, [np.array([view.path[end - 1], pen])], scene.pens[scene.pen[end]].colour)
+        pen = np.array([np.interp(time, recording.times, axis) for axis in view.path.T])
+        if end < len(recording.pen) and recording.pen[end] != TRAVEL:  # a line under way
+            view.ink(frame, [np.array([view.path[end - 1], pen])], recording.pens[recording.pen[end]].colour)
         view.machine(frame, pen)
         yield _captioned(frame, f"{format_duration(time)} of {format_duration(times[-1])}", 15)
 
 
-def _rows_at(scene: Scene, parts: int) -> Indices:
+def _rows_at(recording: Recording, parts: int) -> Indices:
     """Where the path is cut into parts of equal time."""
-    ends = np.searchsorted(scene.times, np.linspace(0, scene.times[-1], parts + 1)[1:], side="right")
+    ends = np.searchsorted(recording.times, np.linspace(0, recording.times[-1], parts + 1)[1:], side="right")
     return np.concatenate([[0], ends])
 
 

@@ -8,24 +8,24 @@ from string import Template
 
 import numpy as np
 
-from robodraw.simulator.preview.scene import COLOURS, ORDER_COLOURS, Scene
+from robodraw.simulator.preview.recording import COLOURS, ORDER_COLOURS, Recording
 
 
-def player_page(scene: Scene) -> str:
-    rows = np.column_stack([scene.points, scene.times, scene.pen]).astype("<f4")
+def player_page(recording: Recording) -> str:
+    rows = np.column_stack([recording.points, recording.times, recording.pen]).astype("<f4")
     data = {
         "rows": base64.b64encode(rows.tobytes()).decode(),
-        "pens": [pen.colour for pen in scene.pens],
-        "penWidth": scene.pen_width,
-        "bounds": scene.bounds.tolist(),
-        "sheet": scene.sheet.tolist(),
-        "reach": None if scene.reach is None else scene.reach.round(1).tolist(),
-        "person": [line.round(2).tolist() for line in scene.person],
+        "pens": [pen.colour for pen in recording.pens],
+        "penWidth": recording.pen_width,
+        "bounds": recording.bounds.tolist(),
+        "sheet": recording.sheet.tolist(),
+        "reach": None if recording.reach is None else recording.reach.round(1).tolist(),
+        "person": [line.round(2).tolist() for line in recording.person],
         "colours": COLOURS,
         "orderColours": ORDER_COLOURS,
     }
     return Template(Path(__file__).with_name("player.html").read_text(encoding="utf-8")).substitute(
-        title=html.escape(scene.title),
-        caption=html.escape(scene.caption),
+        title=html.escape(recording.title),
+        caption=html.escape(recording.caption),
         data=json.dumps(data).replace("<", r"\u003c"),  # so that no text can close the script element
     )

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from robodraw.drawing import Points, pack, resample, unpack
-from robodraw.ink import Ink
-from robodraw.render import render
+from robodraw.core.drawing import Points, pack, resample, unpack
+from robodraw.core.ink import Ink
+from robodraw.core.render import render
 from robodraw.training.strokes import fit
 
 SIDE = 128

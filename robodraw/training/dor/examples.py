@@ -8,12 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from safetensors.numpy import load_file, save
 
-from robodraw.drawing import Indices, Points
+from robodraw.core.drawing import Indices, Points
+from robodraw.core.ink import Ink, Mask
+from robodraw.core.options import Script
+from robodraw.core.storage import replacing
 from robodraw.graph import extract
-from robodraw.ink import Ink, Mask
-from robodraw.options import Script
 from robodraw.planners.dor.components import Outline, find_lines, make_part
-from robodraw.storage import replacing
 from robodraw.training.dor.augment import photograph, rewrite
 from robodraw.training.dor.labels import label
 

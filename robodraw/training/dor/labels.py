@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.drawing import Indices, Points, pack, resample
-from robodraw.jit import jit
+from robodraw.core.drawing import Indices, Points, pack, resample
+from robodraw.core.jit import jit
 from robodraw.planners.dor.components import Outline
 
 STEP = 2.0  # px between the samples that are matched

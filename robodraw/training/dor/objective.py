@@ -10,10 +10,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from robodraw.options import Script
+from robodraw.core.options import Script
 from robodraw.planners.dor.components import Outline
+from robodraw.planners.dor.features import make_features
 from robodraw.planners.dor.model import NEVER, SCRIPTS, Dor, allowed, visits_before
-from robodraw.planners.dor.scene import make_scene
 from robodraw.training.dor.augment import lean
 from robodraw.training.dor.examples import Example
 from robodraw.training.loop import Step
@@ -46,7 +46,7 @@ class Objective:
         chosen = [bucket[index] for index in rng.integers(len(bucket), size=max(self.moves // length, 1))]
         examples = [_varied(example, rng) for _, example in chosen]
         scripts = [SCRIPTS.index(script if rng.random() < HINTED else "auto") for script, _ in chosen]
-        scene = make_scene(
+        features = make_features(
             [e.outline for e in examples], scripts, self.network.config.side, step.device, room
         )
         targets = np.full((len(examples), length, 2), -1)
@@ -58,26 +58,26 @@ class Objective:
         last = functional.pad(moves[:, :-1], (1, 0), value=2 * room)
 
         im2seq, seq2order = self.network.im2seq, self.network.seq2order
-        encoding = im2seq.encode(scene)
+        encoding = im2seq.encode(features)
         view = im2seq.view(encoding, visits_before(moves, 2 * room), last)
         drafted = rng.random() < 0.1 + 1.2 * step.progress**2
         memory = seq2order.encode(im2seq, encoding, im2seq.sequence(encoding) if drafted else None)
-        barred = ~allowed(scene, view.undrawn) * NEVER
+        barred = ~allowed(features, view.undrawn) * NEVER
         made = moves.clamp(max=2 * room - 1)[..., None]
         steps = torch.arange(len(moves), device=step.device)[:, None]
-        free_to_lift = scene.joined[steps, last, made[..., 0]] & (lifts >= 0)
+        free_to_lift = features.joined[steps, last, made[..., 0]] & (lifts >= 0)
 
         terms = {}
         for name, (scores, lifting, *_) in (
             ("im2seq", im2seq(encoding, view)),
-            ("seq2order", seq2order(scene, memory, view)),
+            ("seq2order", seq2order(features, memory, view)),
         ):
             terms[name] = functional.cross_entropy(
                 (scores + barred).flatten(0, 1), wanted.flatten(), ignore_index=-1
             )
             terms[f"{name} lifts"] = _binary_loss(lifting.gather(2, made)[..., 0], lifts > 0, free_to_lift)
         turn = view.undrawn.float().sum(1)  # the step that first draws each component
-        pairs = scene.wanted[:, :, None] & scene.wanted[:, None] & (turn[:, :, None] != turn[:, None])
+        pairs = features.wanted[:, :, None] & features.wanted[:, None] & (turn[:, :, None] != turn[:, None])
         terms["precedence"] = _binary_loss(encoding.precedence, turn[:, :, None] < turn[:, None], pairs)
         weights = {
             "im2seq": 0.4,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from robodraw.options import Device
+from robodraw.core.options import Device
 from robodraw.planners.dor.model import KIND, Codes, Config, Dor, build
 from robodraw.planners.networks import read_weights, save_weights
 from robodraw.training.dor.objective import Objective

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robodraw.drawing import Points, pack, resample
+from robodraw.core.drawing import Points, pack, resample
+from robodraw.core.options import Device
+from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.options import Device
 from robodraw.planners.dor.components import Outline, Part, find_lines, make_part
 from robodraw.planners.dor.model import KIND, Dor, build
 from robodraw.planners.dor.search import Order, Search, find_orders
 from robodraw.planners.dor.warping import warp
 from robodraw.planners.networks import load_weights
-from robodraw.render import render
 from robodraw.training.dor.augment import SIDE
 from robodraw.training.dor.labels import label
 from robodraw.training.strokes import Record, fit

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from robodraw.errors import RobodrawError
-from robodraw.options import Script
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import Script
 from robodraw.training.dor import synthesis
 from robodraw.training.dor.examples import Example, load_examples, make_examples, save_examples
 from robodraw.training.dor.synthesis import Strokes

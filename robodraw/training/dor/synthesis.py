@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from robodraw.drawing import Points
-from robodraw.ink import Mask
+from robodraw.core.drawing import Points
+from robodraw.core.ink import Mask
 
 Strokes = list[Points]
 _SHARES = np.linspace(0, 1, 6, endpoint=False)[:, None]

@@ -11,14 +11,14 @@ from PIL import Image
 from scipy.spatial import KDTree
 from skimage.measure import points_in_poly
 
-from robodraw.drawing import Points, pack, resample, stroke_lengths
-from robodraw.errors import RobodrawError
-from robodraw.options import PlanOptions
+from robodraw.core.drawing import Points, pack, resample, stroke_lengths
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
+from robodraw.core.render import render
 from robodraw.planners.networks import load_weights, read_header
 from robodraw.planners.visuomotor.model import KIND, Model, build
 from robodraw.planners.visuomotor.planner import copy
 from robodraw.planners.visuomotor.regression import Gated, Process, Search
-from robodraw.render import render
 from robodraw.training.readers import read_records
 from robodraw.training.strokes import Record, fit, select
 from robodraw.training.visuomotor import faces, paper, sequences

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
-from robodraw.drawing import Points
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Points
+from robodraw.core.errors import RobodrawError
 from robodraw.planners.visuomotor.cell import CellConfig
 from robodraw.planners.visuomotor.mixture import PARAMETERS, Mixture
 from robodraw.planners.visuomotor.model import PAPER, LineRNN

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 from torch import Tensor
 
-from robodraw.drawing import Points
-from robodraw.render import render
-from robodraw.storage import replacing
+from robodraw.core.drawing import Points
+from robodraw.core.render import render
+from robodraw.core.storage import replacing
 
 PANEL, LABEL = 80, 110  # px
 COLUMNS = 10

@@ -15,10 +15,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, grid_sample
 
 from robodraw.planners.visuomotor.cell import State
 from robodraw.planners.visuomotor.model import LineRNN, Model, PicRNN
-from robodraw.planners.visuomotor.senses import CELL, PLAIN_DEPTH, STEP, in_tile, overview
+from robodraw.planners.visuomotor.observations import CELL, PLAIN_DEPTH, STEP, in_tile, overview
 from robodraw.training.loop import Step
 from robodraw.training.strokes import Record
-from robodraw.training.visuomotor.lessons import SIDE, Lesson, Moves, make_lesson
+from robodraw.training.visuomotor.examples import SIDE, Lesson, Moves, make_lesson
 
 LESSONS = 12  # in a batch on a CPU; half of them keep the person's order, and only those teach PicRNN
 GPU_FACTOR = 4

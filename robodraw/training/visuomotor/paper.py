@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from robodraw.drawing import Points, stroke_lengths
-from robodraw.errors import RobodrawError
+from robodraw.core.drawing import Points, stroke_lengths
+from robodraw.core.errors import RobodrawError
 from robodraw.planners.visuomotor.model import PAPER, Model, ModelConfig
 from robodraw.planners.visuomotor.regression import image_error
 from robodraw.training.loop import Losses, Step

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from robodraw.errors import RobodrawError
+from robodraw.core.errors import RobodrawError
 from robodraw.planners.networks import save_weights
 from robodraw.planners.visuomotor.model import GENERAL, KIND, Model
 from robodraw.training.loop import Losses, Schedule, is_first_process, train, training_device

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from robodraw.drawing import Points, distances_along, points_at
+from robodraw.core.drawing import Points, distances_along, points_at
+from robodraw.core.render import render
 from robodraw.planners.visuomotor.cell import Cell
 from robodraw.planners.visuomotor.model import LineRNN, PicRNN
 from robodraw.planners.visuomotor.regression import (
@@ -21,7 +22,6 @@ from robodraw.planners.visuomotor.regression import (
     regress,
     unroll,
 )
-from robodraw.render import render
 from robodraw.training.strokes import fit
 
 TOLERANCE = 0.03 * 2  # 3% of the side

@@ -1,0 +1,1 @@
+"""What every layer shares: drawings, ink, options, units, storage and errors."""

@@ -1,0 +1,8 @@
+"""How a text is set."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    pass

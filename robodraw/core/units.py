@@ -1,0 +1,55 @@
+"""Lengths and paper sizes as people type them, parsed once into millimetres."""
+
+import re
+from collections.abc import Sequence
+
+from robodraw.core.errors import RobodrawError
+
+MM_PER_UNIT = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "pt": 25.4 / 72}
+PAPER_MM = {
+    "a0": (841.0, 1189.0),
+    "a1": (594.0, 841.0),
+    "a2": (420.0, 594.0),
+    "a3": (297.0, 420.0),
+    "a4": (210.0, 297.0),
+    "a5": (148.0, 210.0),
+    "a6": (105.0, 148.0),
+    "letter": (215.9, 279.4),
+    "legal": (215.9, 355.6),
+    "tabloid": (279.4, 431.8),
+}
+_LENGTH = rf"(\d+\.?\d*|\.\d+)\s*({'|'.join(MM_PER_UNIT)})"
+
+
+def parse_length(text: str | float) -> float:
+    """Millimetres, from `12`, `1.2cm` or `0.5in`."""
+    match = re.fullmatch(_LENGTH, str(text).strip().lower())
+    if not match:
+        raise RobodrawError(f"{text!r} is not a length; write it as 10, 0.5mm, 1.5cm or 4in.")
+    return _millimetres(match[1], match[2])
+
+
+def parse_paper(given: str | Sequence[float]) -> tuple[float, float]:
+    """Width and height in mm, from `a4` (landscape, as plotter beds are), `a4-portrait` or `6x4in`."""
+    text = (given if isinstance(given, str) else "x".join(map(str, given))).strip().lower()
+    named = re.fullmatch(r"(\w+)(?:[-: ](portrait|landscape))?", text)
+    if named and named[1] in PAPER_MM:
+        short, long = PAPER_MM[named[1]]
+        return (short, long) if named[2] == "portrait" else (long, short)
+    sized = re.fullmatch(rf"{_LENGTH}\s*[x\N{{MULTIPLICATION SIGN}}]\s*{_LENGTH}", text)
+    if not sized:
+        raise RobodrawError(
+            f"{text!r} is not a paper size; use {', '.join(PAPER_MM)}, one of those with -portrait,"
+            " or a width and height such as 200x150mm."
+        )
+    return _millimetres(sized[1], sized[2] or sized[4]), _millimetres(sized[3], sized[4] or sized[2])
+
+
+def format_duration(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours} h {minute} min" if hours else f"{minute} min {second} s" if minute else f"{second} s"
+
+
+def _millimetres(number: str, unit: str) -> float:
+    return round(float(number) * MM_PER_UNIT[unit], 9)  # so that 4in and 101.6mm are the same float

@@ -1,0 +1,1 @@
+"""Guided measurements of a machine: its axes, pen, paper and camera."""

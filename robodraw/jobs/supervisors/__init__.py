@@ -1,0 +1,1 @@
+"""What watches a job through the camera, and may step in."""

@@ -1,0 +1,206 @@
+"""The driver that all G-code dialects share."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from robodraw.machine.drivers.driver import Driver, Progress, Vector, Watch
+from robodraw.machine.drivers.fault import MachineFault
+from robodraw.machine.drivers.gcode.dialogue import Dialogue
+from robodraw.machine.drivers.gcode.identify import Contact
+from robodraw.machine.drivers.gcode.ledger import Ledger
+from robodraw.machine.drivers.gcode.writer import Command, Writer, number
+from robodraw.machine.drivers.link import Link
+from robodraw.machine.motion.program import Program, check_reach
+from robodraw.machine.profile import Profile
+
+WATCH_SECONDS = 0.075
+# A machine whose host has died draws all that it was sent, and a resume draws that again. So the ink that
+# is sent beyond what `watch` has been told of stays within a window: this share of the job.
+UNRECORDED_SHARE = 0.03
+LEAST_WINDOW = 9.0  # mm; with less, a plotter would brake between two status reports
+
+
+class GcodeDriver(Dialogue, Driver):
+    # The most moves that can be answered and still undrawn.
+    _depth: int
+    # A machine that cannot be held stops when its queue has run out, so its moves are cut to this duration.
+    _move_seconds: ClassVar[float] = math.inf
+
+    def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
+        Dialogue.__init__(self, link)
+        Driver.__init__(self, profile, link.now, greeted=contact.greeted)
+        self.identity = contact.identity
+        self._known_up = False
+
+    @abstractmethod
+    def _read_position(self) -> Vector: ...
+
+    @abstractmethod
+    def _home(self) -> None: ...
+
+    @property
+    def firmware(self) -> str:
+        return str(self.identity)
+
+    @property
+    def progress(self) -> Progress:
+        return self._ledger.done
+
+    def home(self) -> None:
+        with self._guard():
+            self._home()
+            self._known_up = False
+            self.pen_up()
+
+    def position(self) -> Vector:
+        with self._guard():
+            self.wait()
+            return self._read_position()
+
+    def set_position(self, x: float = 0.0, y: float = 0.0, z: float | None = None) -> None:
+        if self.profile.reach.absolute:
+            return
+        if z is None and self.profile.pen.lift == "z" and self.profile.pen.touch_off:
+            z, self._known_up = self.profile.pen.down, False
+        self.wait()
+        self._declare(x, y, z)
+
+    def pen_up(self) -> None:
+        pen, writer = self.profile.pen, self._writer()
+        x = y = paper = 0.0
+        with self._guard():
+            if pen.lift == "z":
+                x, y, z = self.position()
+                paper = writer.height(x, y)
+                if pen.taught and self.surface is None:  # the paper could be right under the pen
+                    paper = z - (pen.up if self._known_up else pen.down)
+                if (z - paper - pen.up) * (pen.up - pen.down) > -1e-3:
+                    return
+            self._run(*writer.pen(False, (x, y), paper), self.syntax.barrier)
+            self._known_up = True
+
+    def pen_down(self, z: float | None = None) -> None:
+        self._known_up = False
+        self._run(*self._writer().pen(True, self.position()[:2], z), self.syntax.barrier)
+
+    def move_to(self, x: float | None = None, y: float | None = None, z: float | None = None) -> None:
+        axes = {name: value for name, value in zip("xyz", (x, y, z), strict=True) if value is not None}
+        self._known_up &= z is None
+        if self.profile.reach.absolute:
+            axes = dict(zip("xyz", self.position(), strict=True)) | axes
+        if axes:
+            self._run(self._writer().travel(**axes), self.syntax.barrier)
+
+    def wait(self) -> None:
+        """Return when all motion has really ended."""
+        self._run(self.syntax.barrier)
+
+    def sleep(self, seconds: float) -> None:
+        deadline = self.now() + seconds
+        with self._guard():
+            while self.now() < deadline:
+                self._listen()
+
+    def stream(self, program: Program, watch: Watch | None = None, start: Progress = 0.0) -> bool:
+        self._ledger = Ledger(Command("", done=start), self._depth)
+        self.surface = program.surface or (0.0, 0.0, 0.0)
+        watch = watch or (lambda _: False)
+        window, end = max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW), len(program)
+        with self._guard():
+            self.pen_up()
+            finished = start >= end or self._stream(program, max(start, 1.0), end, window, watch)
+            if not finished:
+                self._halt(None)
+        watch(self.progress)
+        return finished
+
+    def _stream(self, program: Program, start: float, end: int, window: float, watch: Watch) -> bool:
+        x, y, _ = self.position()
+        if start > 1:
+            _check_approach(program, (x, y), start, self.profile)
+        ledger = self._ledger = Ledger(Command("", done=start, x=x, y=y), self._depth)
+        speed = self.profile.costs().draw_speed
+        self._expect_window(window / speed)
+        self._known_up = False
+        longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
+        lines = self._writer().lines(program, (x, y), start, end, longest)
+        barrier = Command(self.syntax.barrier, barrier=True)
+        if self._depth and self._move_seconds < math.inf:
+            lines = _resting_between_strokes(lines, barrier, window / 2)
+        line = next(lines, None)
+        recorded_ink, report_at = 0.0, self.now()
+        while line or self._unanswered or ledger.done < end:
+            if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
+                recorded_ink, report_at = ledger.ink, self.now() + WATCH_SECONDS
+                if watch(ledger.done):
+                    return False
+            while line and line.ink <= recorded_ink + window and self._has_room(line):
+                self._send(line)
+                line = next(lines, None)
+            if not self._unanswered and (
+                line is None or (line.ink > ledger.ink + window and self._only_a_barrier_confirms())
+            ):
+                self._send(barrier)
+            self._listen()
+        self._known_up = True
+        return True
+
+    def _expect_window(self, seconds: float) -> None:
+        """Progress must be confirmed several times in so many seconds, or the machine will wait for lines."""
+
+    def _only_a_barrier_confirms(self) -> bool:
+        """Whether waiting would bring no news of the lines that are answered but not confirmed."""
+        return True
+
+    def _stop(self, fault: MachineFault | None) -> bool:
+        """With no way to hold the machine, let its short queue run out."""
+        if self._link.broken or self.alarm:
+            return False
+        if fault and not fault.position_kept:
+            return self._lift_after_restart()
+        self.wait()
+        self.pen_up()
+        return True
+
+    def _lift_after_restart(self) -> bool:
+        """Z now counts from wherever the pen was, so lift it as if that were the paper."""
+        self._link.drain(0.5)
+        self._prepare()
+        x, y, z = self._read_position()
+        self._run(*self._writer().pen(False, (x, y), z - self.profile.pen.down), self.syntax.barrier)
+        return True
+
+    def _prepare(self) -> None:
+        self._run(*self.syntax.preamble)
+
+    def _declare(self, x: float, y: float, z: float | None) -> None:
+        self._run(f"G92 X{number(x)} Y{number(y)}" + ("" if z is None else f" Z{number(z)}"))
+
+    def _writer(self) -> Writer:
+        uneven = self.surface if self.surface and any(self.surface) else None
+        return Writer(self.profile, self.syntax, uneven, compact=True)
+
+
+def _resting_between_strokes(lines: Iterator[Command], barrier: Command, every: float) -> Iterator[Command]:
+    """Add barriers just after lifts, so that few are needed inside a stroke, where a stop leaves a dot."""
+    confirmed = ink = 0.0
+    for line in lines:
+        yield line
+        if line.barrier:
+            confirmed = line.ink
+        elif line.ink == ink > confirmed + every:
+            confirmed = ink
+            yield barrier
+        ink = line.ink
+
+
+def _check_approach(program: Program, at: tuple[float, float], start: float, profile: Profile) -> None:
+    """The way back to a job is not one of its checked moves, and could cross an arm's inner hole."""
+    if not profile.reach.convex:
+        path = np.array([at, program.xy[int(start)]])
+        check_reach(replace(program, op=np.zeros(2, np.uint8), xy=path, centre=path), profile)

@@ -1,0 +1,1 @@
+"""A job as moves: the Program, its curves and its velocities."""

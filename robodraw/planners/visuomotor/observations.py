@@ -1,0 +1,81 @@
+"""What the `general` networks see of a target and a canvas, and what the pen covers.
+
+The paper has one canvas size and one line width. Here LineRNN's window and step grow with the width of the
+line under the pen, and the pen covers that whole width, so a hairline and a solid area are one problem.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import avg_pool2d
+
+from robodraw.core.drawing import Indices
+from robodraw.core.ink import Darkness, Mask
+from robodraw.core.jit import jit
+
+Depth = NDArray[np.float32]
+
+STEP = 3.0  # the pen's stride in px, at a zoom of 1
+PLAIN_DEPTH = 3.0  # half the widest line that is seen at a zoom of 1
+MARGIN = 0.45  # px by which the pen covers more than the line's half width
+CELL = 4  # px in a cell of PicRNN's view, for lines seen at a zoom of 1
+IDLE_STEPS = 6  # how far the pen may go over drawn ink to reach more
+
+
+class Target(NamedTuple):
+    darkness: Darkness
+    depth: Depth  # how far each pixel is from bare paper
+    core: Mask  # the ink that counts. A wide line's flanks do not, so that errors go by length, not by area
+
+
+def perceive(darkness: Darkness, mask: Mask) -> Target:
+    framed = np.pad(mask, 1).view(np.uint8)
+    depth = np.ascontiguousarray(cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1])
+    flank = cv2.dilate(depth, np.ones((3, 3), np.uint8)) - depth > 0.9
+    near = cv2.dilate(framed, np.ones((5, 5), np.uint8))[1:-1, 1:-1]  # a pale tone further off is not a line
+    return Target(np.ascontiguousarray(darkness * near, np.float32), depth.astype(np.float32), mask & ~flank)
+
+
+def overview(ink: Tensor, cell: int) -> Tensor:
+    """A channel of PicRNN's view: masks of (..., height, width) in cells, 1 where a whole line crosses."""
+    return (avg_pool2d(ink.float(), cell, ceil_mode=True, divisor_override=cell) * 0.75).clamp(max=1)
+
+
+def in_tile(points: Tensor, side: int) -> Tensor:
+    """Pixels from a tile's corner, as PicRNN takes them: scaled so that a standard normal covers the tile."""
+    return (points / side * 4 - 2).clamp(-2, 2)
+
+
+@jit
+def sample(image: Depth, x: float, y: float) -> float:
+    """Bilinear, with bare paper all round."""
+    left, top = math.floor(x), math.floor(y)
+    total = 0.0
+    for row in range(max(top, 0), min(top + 2, image.shape[0])):
+        for column in range(max(left, 0), min(left + 2, image.shape[1])):
+            total += image[row, column] * (1 - abs(x - column)) * (1 - abs(y - row))
+    return total
+
+
+@jit
+def zoom_at(depth: Depth, x: float, y: float) -> float:
+    return max(sample(depth, x, y) / PLAIN_DEPTH, 1.0)
+
+
+@jit
+def swept(depth: Depth, x0: float, y0: float, x1: float, y1: float) -> Indices:
+    """Flat indices of the pixels that a move covers; some come more than once."""
+    height, width = depth.shape
+    pixels = []
+    for share in (0.25, 0.5, 0.75, 1.0):
+        x, y = x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+        radius = max(sample(depth, x, y), 1.3) + MARGIN
+        for row in range(max(math.ceil(y - radius), 0), min(math.floor(y + radius) + 1, height)):
+            half = math.sqrt(max(radius * radius - (row - y) ** 2, 0.0))
+            for column in range(max(math.ceil(x - half), 0), min(math.floor(x + half) + 1, width)):
+                pixels.append(row * width + column)
+    return np.array(pixels, np.int64)

@@ -1,0 +1,43 @@
+"""Sources: a picture, an SVG, a G-code file or a saved drawing, as layers of Ink or of ready strokes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from robodraw.core.drawing import Drawing
+from robodraw.core.options import PlanOptions
+from robodraw.machine.profile import Profile
+from robodraw.sources.source import Source
+
+if TYPE_CHECKING:
+    from robodraw.vision.files import PictureLike
+
+SourceLike: TypeAlias = "PictureLike | Drawing"
+GCODE_SUFFIXES = (".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap")
+
+
+def suffix_of(source: SourceLike) -> str:
+    return Path(source).suffix.lower() if isinstance(source, str | Path) else ""
+
+
+def open_source(source: SourceLike, profile: Profile, options: PlanOptions) -> Source:
+    """Whatever Pillow recognises is a raster, whatever its name says; any other file may be an SVG."""
+    if isinstance(source, Drawing) or suffix_of(source) == ".json":
+        from robodraw.sources.saved import SavedDrawing, read_drawing
+
+        return SavedDrawing(source if isinstance(source, Drawing) else read_drawing(Path(str(source))))
+    if suffix_of(source) in GCODE_SUFFIXES:
+        from robodraw.sources.gcode import open_gcode
+
+        return open_gcode(Path(str(source)), profile, options)
+
+    from robodraw.sources.raster import open_raster
+    from robodraw.vision.files import NotARaster
+
+    try:
+        return open_raster(source, options)
+    except NotARaster:
+        if not isinstance(source, str | Path):
+            raise
+    from robodraw.sources.svg import open_svg
+
+    return open_svg(Path(source), options)

@@ -1,0 +1,100 @@
+"""Artwork or a photograph to layers, a pen at a time."""
+
+import logging
+from dataclasses import replace
+from typing import Literal
+
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing, Pen, Points
+from robodraw.core.ink import Darkness, Ink, Mask
+from robodraw.sources.layer import Layer
+from robodraw.sources.raster import colours
+from robodraw.sources.raster.solids import lines_beside, solid_areas
+from robodraw.vision.artwork import Artwork
+from robodraw.vision.files import Pixels
+
+log = logging.getLogger(__name__)
+
+PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
+SOLID_TINT = 0.7
+
+
+def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
+    """For each pen, the Ink of its lines and then the strokes that fill its areas."""
+    style, pen_width = context.options.style, context.pen_width
+    shares = colours.separate(artwork, _wanted_pens(context))
+    layers = []
+    for pen, darkness in shares.items():
+        strokes: list[Points] = []
+        if style != "lines":
+            strokes = _tints(artwork, pen, list(shares), pen_width)
+            solid = solid_areas(darkness, pen_width, literal=style == "filled")
+            if solid is not None:
+                strokes += _cover(solid, darkness, pen_width)
+                darkness = lines_beside(darkness, solid, pen_width)
+        ink = Ink(darkness)
+        if ink.mask.any():
+            layers.append(Layer(pen, ink))
+        if strokes:
+            layers.append(Layer(pen, Drawing(strokes, ink.size, "px", pens=[pen] * len(strokes))))
+    if style == "auto":
+        filled = any(isinstance(layer.content, Drawing) for layer in layers)
+        chosen = "filled (centre lines, and solid areas filled)" if filled else "lines (centre lines)"
+        log.info("The picture is %s, so the style is %s.", artwork.description, chosen)
+    _tell_pens(layers, context)
+    return layers
+
+
+def shaded_layers(pixels: Pixels, context: Context) -> list[Layer]:
+    from robodraw.sources.shading import shade
+
+    options = context.options
+    style: Literal["sketch", "flow"] = "flow" if options.style == "flow" else "sketch"
+    if options.style == "auto":
+        log.info("The picture is a photograph, so the style is %s (outlines and shading).", style)
+    tones = colours.separate_tones(pixels, _wanted_pens(context))
+    total = sum(float(tone.mean()) for tone in tones.values())
+    layers = []
+    for pen, tone in tones.items():
+        share = float(tone.mean()) / max(total, 1e-9)
+        if share > 0.01:
+            own = replace(options, minutes=options.minutes and options.minutes * share)
+            drawing = shade(tone, replace(context, options=own), style)
+            layers.append(Layer(pen, replace(drawing, pens=[pen] * len(drawing.strokes))))
+    _tell_pens(layers, context)
+    return layers
+
+
+def _wanted_pens(context: Context) -> list[Pen] | int:
+    pens = context.options.pens or (Pen(),)
+    return pens if isinstance(pens, int) else list(pens)
+
+
+def _tell_pens(layers: list[Layer], context: Context) -> None:
+    if context.options.pens is not None:
+        pens = dict.fromkeys(layer.pen for layer in layers)
+        log.info("Pens, in order: %s.", ", ".join(f"{pen.name} ({pen.colour})" for pen in pens))
+
+
+def _tints(artwork: Artwork, pen: Pen, pens: list[Pen], pen_width: float) -> list[Points]:
+    """The strokes for those areas of flat colour that fall to this pen."""
+    strokes: list[Points] = []
+    if artwork.tints is not None:
+        for label, colour in enumerate(artwork.tints.colours[1:], 1):
+            chosen, coverage = colours.tint_pen(colour, pens)
+            if chosen == pen and coverage >= PALEST_HATCH and (area := artwork.tints.labels == label).any():
+                # Neighbouring colours of one tone still differ in the slant of their hatching.
+                strokes += _cover(area, None, pen_width, coverage, degrees=(45, -45, 0, 90)[(label - 1) % 4])
+    return strokes
+
+
+def _cover(
+    area: Mask, darkness: Darkness | None, pen_width: float, coverage: float = 1, degrees: float = 45
+) -> list[Points]:
+    from robodraw.sources.fills import fill_region, hatch_region  # shapely, which line drawings do without
+    from robodraw.sources.regions import region
+
+    shape = region(area, darkness, pen_width)
+    if coverage >= SOLID_TINT:
+        return fill_region(shape, pen_width)
+    return hatch_region(shape, pen_width, pen_width / coverage, degrees)

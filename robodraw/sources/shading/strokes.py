@@ -1,0 +1,92 @@
+"""Joining, smoothing and timing the lines of a shading."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from robodraw.core.drawing import MoveCosts, Points, pack
+from robodraw.core.ink import Mask
+from robodraw.sources.shading.grid import links
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Estimates machine time before the strokes have an order."""
+
+    costs: MoveCosts
+    scale: float  # cells to one of the costs' pixels
+
+    @property
+    def speed(self) -> float:
+        return self.costs.draw_speed * self.scale
+
+    @property
+    def stop_seconds(self) -> float:
+        """A lift, with the braking before it and the start after it."""
+        return self.costs.lift_seconds + self.costs.draw_speed / self.costs.acceleration
+
+    def seconds(self, strokes: list[Points]) -> float:
+        if not strokes:
+            return 0.0
+        points, offsets = pack(strokes)
+        costs, linked = self.costs, links(offsets)
+        steps = (np.diff(points, axis=0) @ (1, 1j)) * linked / self.scale
+        turns = np.abs(np.angle(steps[1:] * steps[:-1].conj())) * linked[1:] * linked[:-1]
+        bend_speed = np.sqrt(costs.acceleration * np.abs(steps[1:]) / (turns + 1e-9)).clip(
+            1e-9, costs.draw_speed
+        )
+        bends = (np.abs(steps[1:]) * (1 / bend_speed - 1 / costs.draw_speed)).sum()
+        # A good tour of n places in an area A is 0.7 sqrt(nA) long; with two ends to each, it is shorter.
+        hop = 0.5 * np.sqrt((np.ptp(points, axis=0) + 1).prod() / len(strokes)) / self.scale
+        hop_seconds = (
+            hop / costs.travel_speed
+            + min(costs.travel_speed, np.sqrt(hop * costs.acceleration)) / costs.acceleration
+        )
+        return float(
+            np.abs(steps).sum() / costs.draw_speed + bends + len(strokes) * (self.stop_seconds + hop_seconds)
+        )
+
+
+def join(strokes: list[Points], reach: float, allowed: Callable[[Points, Floats], Mask]) -> list[Points]:
+    """Bridge ends within `reach`, nearest first. `allowed` is asked with the bridges' middles and lengths."""
+    if len(strokes) < 2:
+        return strokes
+    ends = np.array([stroke[end] for stroke in strokes for end in (0, -1)])  # end e is of stroke e // 2
+    pairs = KDTree(ends).query_pairs(reach, output_type="ndarray")
+    gaps = np.hypot(*(ends[pairs[:, 0]] - ends[pairs[:, 1]]).T)
+    good = allowed(ends[pairs].mean(axis=1), gaps)
+    far_end = [end ^ 1 for end in range(len(ends))]
+    bridged: dict[int, int] = {}
+    for one, other in pairs[good][np.argsort(gaps[good], kind="stable")].tolist():
+        if one not in bridged and other not in bridged and far_end[one] != other:
+            bridged[one], bridged[other] = other, one
+            first, last = far_end[one], far_end[other]
+            far_end[first], far_end[last] = last, first
+    chains = []
+    for start in range(len(ends)):
+        if start not in bridged and start < far_end[start]:
+            entries = [start]
+            while entries[-1] ^ 1 in bridged:
+                entries.append(bridged[entries[-1] ^ 1])
+            chains.append(np.concatenate([strokes[end // 2][:: -1 if end % 2 else 1] for end in entries]))
+    return chains
+
+
+def pull(values: Points, linked: Floats) -> Points:
+    """The sum of the steps from each point's value to its neighbours' in the stroke."""
+    steps = np.diff(values, axis=0) * linked[:, None]
+    total = np.zeros_like(values)
+    total[:-1] += steps
+    total[1:] -= steps
+    return total
+
+
+def curvature(points: Points, linked: Floats) -> Points:
+    """`pull`, without the part that would draw a stroke's ends in."""
+    inner: Floats = np.append(linked, 0) * np.append(0, linked)
+    return pull(points, linked) * inner[: len(points), None]

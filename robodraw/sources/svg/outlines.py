@@ -1,0 +1,176 @@
+"""Shapes as lines and cubic curves, gathered one by one and flattened all at once."""
+
+import math
+import re
+from array import array
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from fontTools.svgLib.path import parse_path
+from fontTools.svgLib.path.arc import EllipticalArc
+
+from robodraw.sources.svg.document import check_limits
+from robodraw.sources.svg.lines import Floats, Lines, ranges
+from robodraw.sources.svg.values import Box, length, numbers
+
+Point = tuple[float, float]
+SHAPES = frozenset({"path", "line", "polyline", "polygon", "rect", "circle", "ellipse"})
+
+_MOVE, _LINE, _CONTROL, _CURVE = range(4)
+_CUBIC = bytes([_CONTROL, _CONTROL, _CURVE])
+_MOST_PIECES = 2000  # of one curve; more could only be needed far off the page
+_FAR = 1e12  # beyond this, a coordinate is an overflow in the program that wrote it
+_NOT_POINTS = re.compile(r"[^-+.,\d\seEpx]")  # such as the NaN that a sketch's program wrote
+_NOT_A_PATH = re.compile(r"[^-+.,\d\seEMmZzLlHhVvCcSsQqTtAa]")
+_LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
+# Cubics of an eighth of a turn follow a circle to 4 parts in a million.
+_EIGHTH = [
+    complex(1, 4 / 3 * math.tan(math.pi / 16)),
+    complex(1, -4 / 3 * math.tan(math.pi / 16)) * 1j**0.5,
+    1j**0.5,
+]
+_QUARTERS = [[p * 1j ** (quarter + half) for half in (0, 0.5) for p in _EIGHTH] for quarter in range(4)]
+
+
+class Outlines:
+    """The methods in camel case are fontTools' pen protocol, which its path parser calls."""
+
+    def __init__(self) -> None:
+        self._coordinates = array("d")
+        self._kinds = bytearray()
+        self._ends = array("q")
+
+    def add(self, name: str, attributes: Mapping[str, str], viewport: Box) -> None:
+        """Add one of `SHAPES`. A damaged path raises ValueError, and keeps what came before the damage."""
+        get, across, down = attributes.get, viewport.width, viewport.height
+        if name == "line":
+            ends = length(get("x1"), across), length(get("y1"), down)
+            self.polyline((*ends, length(get("x2"), across), length(get("y2"), down)))
+        elif name == "path":
+            self._path(get("d", ""))
+        elif name in ("polyline", "polygon"):
+            text, *damage = _NOT_POINTS.split(get("points", ""), maxsplit=1)
+            values = numbers(text)
+            whole = values[: len(values) // 2 * 2]
+            self.polyline(whole + whole[:2] if name == "polygon" or len(whole) == 2 else whole)
+            if damage or len(values) % 2:
+                raise ValueError(text)
+        elif name == "rect":
+            corner = length(get("x"), across), length(get("y"), down)
+            box = Box(*corner, length(get("width"), across), length(get("height"), down))
+            self.rectangle(box, length(get("rx", get("ry")), across), length(get("ry", get("rx")), down))
+        else:
+            if name == "circle":
+                rx = ry = length(get("r"), math.hypot(across, down) / math.sqrt(2))
+            else:
+                rx, ry = length(get("rx", get("ry")), across), length(get("ry", get("rx")), down)
+            x, y = length(get("cx"), across), length(get("cy"), down)
+            if rx > 0 and ry > 0:
+                self.moveTo((x + rx, y))
+                for quarter in range(4):
+                    self._quarter(quarter, x, y, rx, ry)
+
+    def polyline(self, coordinates: Sequence[float]) -> None:
+        if coordinates:
+            self._coordinates.extend(coordinates)
+            self._kinds.append(_MOVE)
+            self._kinds += bytes([_LINE]) * (len(coordinates) // 2 - 1)
+
+    def rectangle(self, box: Box, rx: float = 0.0, ry: float = 0.0) -> None:
+        left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
+        if box.width <= 0 or box.height <= 0:
+            return
+        if rx <= 0 or ry <= 0:
+            self.polyline((left, top, right, top, right, bottom, left, bottom, left, top))
+            return
+        rx, ry = min(rx, box.width / 2), min(ry, box.height / 2)
+        left, top, right, bottom = left + rx, top + ry, right - rx, bottom - ry
+        self.moveTo((left, box.top))
+        for quarter, x, y in (3, right, top), (0, right, bottom), (1, left, bottom), (2, left, top):
+            self.lineTo((x + rx * (1j**quarter).real, y + ry * (1j**quarter).imag))
+            self._quarter(quarter, x, y, rx, ry)
+
+    def end_shape(self) -> None:
+        self._ends.append(len(self._kinds))
+        check_limits(points=len(self._kinds))
+
+    def flatten(self, matrices: Floats, tolerance: float) -> tuple[Lines, int]:
+        """Lines within `tolerance` of the shapes, and how many shapes were lost to impossible numbers.
+
+        `matrices` has a row for each shape: a, b, c, d, e, f as in SVG.
+        """
+        kinds = np.frombuffer(self._kinds, np.uint8)
+        shapes = np.repeat(np.arange(len(self._ends)), np.diff(self._ends, prepend=0).astype(np.int64))
+        local = np.frombuffer(self._coordinates).reshape(-1, 2)
+        with np.errstate(all="ignore"):
+            nodes = local[:, :1] * matrices[shapes, 0:2] + local[:, 1:] * matrices[shapes, 2:4]
+            nodes += matrices[shapes, 4:6]
+        lost = np.unique(shapes[~(np.abs(nodes) < _FAR).all(axis=1)])
+        bare_move = (kinds == _MOVE) & np.append(kinds[1:] == _MOVE, True)
+        kept = ~bare_move & ~np.isin(shapes, lost)
+        nodes, kinds, shapes = nodes[kept], kinds[kept], shapes[kept]
+
+        curves = np.flatnonzero(kinds == _CURVE)
+        controls = nodes[curves[:, None] + np.arange(-3, 1)]
+        bend = np.linalg.norm(np.diff(controls, 2, axis=1), axis=2).max(axis=1)
+        pieces = (
+            np.ceil(np.sqrt(0.75 * bend / tolerance)).clip(1, _MOST_PIECES).astype(np.int64)
+        )  # Wang's bound
+        counts = (kinds != _CONTROL).astype(np.int64)
+        counts[curves] = pieces
+        check_limits(points=counts.sum())
+        source = np.repeat(np.arange(len(kinds)), counts)
+        points = nodes[source]
+        curve, step = ranges(pieces)
+        t = ((step + 1) / pieces[curve])[:, None]
+        points[kinds[source] == _CURVE] = sum(
+            math.comb(3, k) * t**k * (1 - t) ** (3 - k) * controls[curve, k] for k in range(4)
+        )
+        return Lines(points, kinds[source] == _MOVE, shapes[source]), len(lost)
+
+    def moveTo(self, point: Point) -> None:
+        self._coordinates.extend(point)
+        self._kinds.append(_MOVE)
+
+    def lineTo(self, point: Point) -> None:
+        self._coordinates.extend(point)
+        self._kinds.append(_LINE)
+
+    def curveTo(self, first: Point, second: Point, end: Point) -> None:
+        self._coordinates.extend(first + second + end)
+        self._kinds += _CUBIC
+
+    def qCurveTo(self, control: Point, end: Point) -> None:
+        (x0, y0), (x1, y1), (x2, y2) = self._coordinates[-2:], control, end
+        self.curveTo(((x0 + 2 * x1) / 3, (y0 + 2 * y1) / 3), ((x2 + 2 * x1) / 3, (y2 + 2 * y1) / 3), end)
+
+    def arcTo(self, rx: float, ry: float, rotation: float, large: bool, sweep: bool, end: Point) -> None:
+        before = len(self._kinds)
+        EllipticalArc(complex(*self._coordinates[-2:]), rx, ry, rotation, large, sweep, complex(*end)).draw(
+            self
+        )
+        if len(self._kinds) == before:  # an arc with no radius is a line
+            self.lineTo(end)
+        self._coordinates[-2], self._coordinates[-1] = end
+
+    def closePath(self) -> None:
+        if self._kinds[-1] == _MOVE:  # "M x y Z" is a dot
+            self.lineTo((self._coordinates[-2], self._coordinates[-1]))
+
+    def endPath(self) -> None:
+        pass
+
+    def _path(self, data: str) -> None:
+        data, *damage = _NOT_A_PATH.split(data, maxsplit=1)
+        if "a" not in data and "A" not in data:  # an arc's flags may be run together as 01
+            data = _LEADING_ZEROS.sub("", data)  # fontTools would read 007 as three numbers
+        try:
+            parse_path(data, self)
+        except (IndexError, ArithmeticError) as error:
+            raise ValueError(data) from error
+        if damage and damage != ["one"]:  # d="none" is an empty path
+            raise ValueError(data)
+
+    def _quarter(self, quarter: int, x: float, y: float, rx: float, ry: float) -> None:
+        self._coordinates.extend([v for p in _QUARTERS[quarter] for v in (x + rx * p.real, y + ry * p.imag)])
+        self._kinds += _CUBIC * 2

@@ -1,0 +1,1 @@
+"""Pixels to Ink: picture files, photographed paper and camera frames."""

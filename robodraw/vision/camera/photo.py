@@ -1,0 +1,60 @@
+"""A sheet in a photograph taken by hand, with no calibration."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from robodraw.core.errors import RobodrawError
+from robodraw.core.ink import Ink
+from robodraw.machine.placement import Placement
+from robodraw.vision import filters
+from robodraw.vision.camera.rectify import inside, sheet_placement
+from robodraw.vision.camera.sheet_camera import EDGE_BAND
+from robodraw.vision.files import PictureLike, load
+from robodraw.vision.light import survey
+from robodraw.vision.paper import paper_darkness
+from robodraw.vision.sheet_finding import find_sheet, straighten
+
+SIDE = 1500  # px along the sheet
+WRONG_SHAPE = 1.2  # the ratio of two proportions
+
+
+def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink], Placement]:
+    """The ink on the sheet for each way round that it could lie, the most upright first."""
+    pixels = filters.thumbnail(load(photo).pixels, 2 * SIDE)
+    corners = find_sheet(pixels)
+    if corners is None:
+        raise RobodrawError(
+            "No sheet was found in the photo; take it on a darker surface, with all four corners in view."
+        )
+    height, width = straighten(pixels, corners)[0].shape[:2]
+    turns = list(_fitting_turns(width / height, paper[0] / paper[1]))
+    if not turns:
+        raise RobodrawError(
+            f"The sheet in the photo is {max(width, height) / min(width, height):.2f} times as long as"
+            f" wide, which {paper[0]:g} x {paper[1]:g} mm is not; name its size with --paper."
+        )
+    placement = sheet_placement(paper, SIDE / max(paper))
+    size = int(placement.frame[0]), int(placement.frame[1])
+    upright = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
+    seen = np.roll(corners, -turns[0], axis=0)
+    matrix = cv2.getPerspectiveTransform(seen.astype(np.float32), upright.astype(np.float32))
+    view = np.asarray(cv2.warpPerspective(filters.blur(pixels, 0.6), matrix, size), np.uint8)
+    known = survey(view, inside(placement, EDGE_BAND))[1]
+    darkness = paper_darkness(view, known)
+    views = []
+    for turn in turns:  # on a nearly square sheet, a quarter turn changes the size a little
+        turned = [
+            filters.resize(np.rot90(part, turn - turns[0]).copy(), known.shape) for part in (darkness, known)
+        ]
+        views.append(Ink(np.asarray(turned[0], np.float32), np.asarray(turned[1], bool)))
+    return views, placement
+
+
+def _fitting_turns(seen: float, wanted: float) -> Iterator[int]:
+    """The quarter turns anticlockwise that give the sheet in the photo the paper's proportions."""
+    misfits = [abs(np.log(shape / wanted)) for shape in (seen, 1 / seen)]
+    for turn in (0, 1, 3, 2):
+        if misfits[turn % 2] < min(np.log(WRONG_SHAPE), min(misfits) + 0.1):
+            yield turn

@@ -1,0 +1,153 @@
+"""A calibrated camera over one sheet: frames in, ink in the sheet's coordinates out."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from PIL import ImageColor
+
+from robodraw.core.drawing import Drawing, transform
+from robodraw.core.ink import Ink, Mask
+from robodraw.core.render import render
+from robodraw.machine.sheet import Sheet
+from robodraw.vision import filters
+from robodraw.vision.camera.calibration import Calibration, stored_picture
+from robodraw.vision.camera.capture import QUEUED_FRAMES, STILL_FRAMES, capture
+from robodraw.vision.camera.compare import of_pen
+from robodraw.vision.camera.movement import EdgeGauge, camera_shift
+from robodraw.vision.camera.obstacles import ObstacleFinder
+from robodraw.vision.camera.rectify import Rectifier, camera_scale, inside
+from robodraw.vision.camera.sources import Camera, CameraError, Frame
+from robodraw.vision.light import Light, paper_light
+from robodraw.vision.paper import paper_darkness
+
+EDGE_BAND = 4.0  # mm; this close to where the sheet's edge should be, a dark line may be the edge
+MOST_PIXELS = 2.5e6
+CAMERA_PLAY = 1.0  # mm that the camera may have moved since it was calibrated
+PLACING_PLAY = 3.0  # mm between where one sheet was laid and the next
+BEYOND_RINGS = 20.0  # mm outside the calibrated sheet, over which the lens still holds
+HALO = 2.5  # mm around an obstacle, for its blur and its shadow
+LINE_HALO = 1.2  # mm around a line
+FLAT_PAPER = 150  # a grey level that leaves room for the light to grow
+
+
+class SheetCamera:
+    def __init__(self, camera: Camera, calibration: Calibration, sheet: Sheet) -> None:
+        self.camera, self.calibration, self.sheet = camera, calibration, sheet
+        self.frame_seconds = 1.0  # at most, as far as has been seen
+        lens, covered = calibration.lens, calibration.sheet
+        corners = transform(sheet.outline(), np.linalg.inv(covered.to_bed).astype(np.float64))
+        if max(-corners.min(), (corners - covered.size).max()) > BEYOND_RINGS:
+            raise CameraError(
+                f"This sheet reaches beyond the {covered.size[0]:g} x {covered.size[1]:g} mm that the"
+                " camera was calibrated on; run `robodraw calibrate camera` with this --paper."
+            )
+        scale = min(max(camera_scale(lens, sheet), 3.0), math.sqrt(MOST_PIXELS / math.prod(sheet.size)))
+        self.view = Rectifier(lens, sheet, scale)
+        self.placement = self.view.placement
+        self.readable = self.view.in_frame & inside(self.placement, EDGE_BAND)
+        seen = np.clip(lens.to_pixels(sheet.outline()), 0, lens.frame).astype(int)
+        (left, top), (right, bottom) = seen.min(axis=0), seen.max(axis=0)
+        self._window = np.s_[top:bottom, left:right]  # a fan beside the machine must not hold up the job
+        self.edges = EdgeGauge(lens, sheet)
+        self._finder = ObstacleFinder(lens, sheet, stored_picture(calibration.empty))
+        self._scene, self._machine = stored_picture(calibration.scene), calibration.machine
+        self._light: Light | None = None
+        self._parked = np.zeros_like(self._finder.view.in_frame)
+        if self._scene is not None:
+            self._parked = self._finder.find(self._scene).hidden
+
+    def capture(self) -> Frame:
+        began = self.camera.now()
+        frame = capture(self.camera, self.calibration.lens.frame, self._window)
+        self.frame_seconds = min(
+            self.frame_seconds, (self.camera.now() - began) / (QUEUED_FRAMES + STILL_FRAMES)
+        )
+        return frame
+
+    def check_setup(self, frame: Frame, *, in_full_view: bool = True) -> None:
+        """Refuse a camera or a sheet that is not where it was at calibration."""
+        if self._scene is None:
+            return
+        moved = camera_shift(self._scene, frame, self.calibration.lens, self.calibration.sheet)
+        again = "run `robodraw calibrate camera` again."
+        if moved is not None and moved > CAMERA_PLAY:
+            raise CameraError(f"The camera has moved by {moved:.1f} mm since it was calibrated; {again}")
+        if self.sheet.size == self.calibration.sheet.size:
+            off = self.edges.shift(self.edges.measure(self._scene), frame, 1 if in_full_view else 3)
+            # With nothing around the sheet to go by, even a small shift may be the camera's.
+            if off > (PLACING_PLAY / 2 if moved is None else PLACING_PLAY):
+                where = f"{off:.0f} mm from" if math.isfinite(off) else "not"
+                raise CameraError(
+                    f"The sheet is {where} where the camera was calibrated to see it, so the camera or the"
+                    f" sheet has moved; put the sheet in its place, or {again}"
+                )
+
+    def expect(self, drawing: Drawing, pen_width: float) -> None:
+        """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
+        coarse = self._finder.view
+        for pen in set(drawing.pens):
+            strokes = coarse.placement.to_pixels(of_pen(drawing, pen)).strokes
+            lines = render(strokes, coarse.size, pen_width * coarse.scale).darkness
+            solid = filters.dilate(filters.opening(lines > 0.25, filters.square(3)), filters.square(9))
+            red, _, blue = ImageColor.getrgb(pen.colour)[:3]
+            self._finder.take_as_ink(solid, warm=red > 1.1 * blue + 10)
+
+    def strangers(self, frame: Frame, *, parked: bool) -> Mask:
+        """Whatever is over the sheet and is not the machine. A parked one is told apart more surely."""
+        return self._finder.strangers(
+            self._finder.find(frame), self._machine, self._parked if parked else None
+        )
+
+    def accept(self, frame: Frame, *, parked: bool) -> None:
+        """The user says that this frame shows only the machine, ink and shadows."""
+        if parked:
+            patches = filters.dilate(self.strangers(frame, parked=True), filters.square(9))
+            self._finder.take_as_ink(patches, warm=True)
+        else:
+            self._machine = self._finder.learn([frame], self._machine)
+
+    def ink(self, frame: Frame, *, parked: bool = True) -> Ink:
+        """The lines on the sheet, faint or firm, as planners want them."""
+        known = self._known(frame, parked)
+        return Ink(paper_darkness(self.view(frame), known), known)
+
+    def learn_light(self, frame: Frame) -> None:
+        """From a sheet with little on it, and the machine parked."""
+        self._light = paper_light(self.view(frame), self._known(frame, parked=True))
+
+    def contrast(self, frame: Frame, planned: Ink, *, parked: bool = True) -> Ink:
+        """The share of the light that ink of any colour takes; faint lines stay faint."""
+        known, pixels = self._known(frame, parked), self.view(frame)
+        if self._light is None:
+            self.learn_light(frame if self._scene is None else self._scene)
+        assert self._light is not None
+        # Dense shading leaves no bare paper to measure, so there the light keeps the shape that it had.
+        bare = known & ~filters.dilate(
+            planned.darkness > 0.1, filters.square(2 * LINE_HALO * self.view.scale)
+        )
+        flat = np.asarray(cv2.divide(pixels, self._light, scale=FLAT_PAPER, dtype=cv2.CV_8U), np.uint8)
+        light = paper_light(flat, bare) * self._light / FLAT_PAPER
+        taken = filters.blur(1 - pixels / light, 0.7)
+        darkness = (filters.grey(taken) + filters.strongest(taken)) / 2 * known
+        return Ink(np.asarray(darkness, np.float32), known)
+
+    def _known(self, frame: Frame, parked: bool) -> Mask:
+        seen = self._finder.find(frame)
+        things = filters.Blobs.of(seen.hidden)
+        # A small island is a blot or a scribble: whatever hovers is large, or reaches in from outside.
+        reaches_in = things.count(~inside(self._finder.view.placement, EDGE_BAND)) > 0
+        hidden = things.mask(reaches_in | (things.areas > 400 * self._finder.view.scale**2))
+        hidden |= self._parked if parked else False
+        hidden = filters.dilate(hidden, filters.square(2 * HALO * self._finder.view.scale))
+        return self.readable & ~filters.resize(hidden, self.readable.shape)
+
+
+def merged(views: Sequence[Ink]) -> Ink:
+    """Each pixel from the first view that knows it."""
+    first, *others = views
+    for other in others:
+        if first.known is not None and other.known is not None:
+            first = Ink(np.where(first.known, first.darkness, other.darkness), first.known | other.known)
+    return first

@@ -1,0 +1,171 @@
+"""Any raster picture to upright 8-bit pixels, as a viewer would show it."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from robodraw.core.errors import RobodrawError
+
+PictureLike: TypeAlias = str | Path | Image.Image | NDArray[Any]
+Pixels = NDArray[np.uint8]  # (height, width) grey, or (height, width, 3) RGB
+
+MAX_MEGAPIXELS = 170  # just under the size at which Pillow itself refuses a file
+BAND_PIXELS = 2_000_000
+FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM"]  # and HEIF, loaded when needed
+
+
+class NotARaster(RobodrawError):
+    """Pillow does not know the file: it may still be an SVG."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    pixels: Pixels
+    size: tuple[int, int]  # of the upright picture; `pixels` covers all of it, and may be coarser
+
+
+def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf) -> Loaded:
+    """A large picture is reduced as it is read, by a whole factor, so that `enough` pixels are left.
+
+    `part` is how many of the picture's pixels will be used, when that is not all of them.
+    """
+    if not isinstance(picture, str | Path):
+        try:
+            image = picture if isinstance(picture, Image.Image) else _from_array(np.asarray(picture))
+            return _decode(image, enough, part)
+        except OSError as error:  # Pillow opens lazily, so a caller's image may be damaged too
+            raise RobodrawError("The picture is damaged or cut short; open a whole copy of it.") from error
+    path = Path(picture)
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file, _open(file) as image:
+            return _decode(image, enough, part, ours=True)
+    except FileNotFoundError:
+        raise RobodrawError(f"There is no file {path}; check the name and the folder.") from None
+    except UnidentifiedImageError:
+        raise NotARaster(
+            f"{path} is not a picture that robodraw reads; save it as PNG, JPEG, WebP, TIFF, HEIC or SVG."
+        ) from None
+    except Image.DecompressionBombError:
+        raise _too_large() from None
+    except MemoryError:
+        raise RobodrawError(f"{path} does not fit in memory; save a smaller copy of it.") from None
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        RuntimeError,
+    ) as error:  # what Pillow's decoders raise
+        if isinstance(error, OSError) and error.strerror:
+            raise RobodrawError(f"Cannot read {path} ({error.strerror}); name a picture file.") from None
+        raise RobodrawError(f"{path} is damaged or cut short; save or copy it again.") from error
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    """Given a path instead, Pillow maps an uncompressed TIFF, and scrambles one that is stored sideways."""
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        return Image.open(file, formats=["HEIF"])
+
+
+def _too_large() -> RobodrawError:
+    return RobodrawError(f"The picture has over {MAX_MEGAPIXELS} megapixels; save a smaller copy of it.")
+
+
+def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) -> Loaded:
+    """A caller's own image is left as it was; one that is `ours` may be decoded at a lower resolution."""
+    width, height = image.size
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise _too_large()
+    if not width * height:
+        raise RobodrawError("The picture has no pixels; pass one with a width and a height.")
+    shrink = max(int(math.sqrt(min(width * height, part) / enough)), 1)
+    if ours and image.draft(None, (max(width // shrink, 1), max(height // shrink, 1))):
+        shrink = max(shrink // round(width / image.width), 1)
+    image.load()
+    upright = _eight_bit(image, shrink)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation != 1:
+        upright.getexif()[ExifTags.Base.Orientation] = orientation
+        ImageOps.exif_transpose(upright, in_place=True)
+    if orientation in (5, 6, 7, 8):
+        width, height = height, width
+    return Loaded(_flatten(upright), (width, height))
+
+
+def _eight_bit(image: Image.Image, shrink: int) -> Image.Image:
+    """In mode L, LA, RGB or RGBA. It goes band by band, so that a huge picture is in memory only once."""
+    deep = image.mode in ("I", "F") or image.mode.startswith("I;16")
+    mode = "L" if deep or image.mode in ("1", "L", "LA", "La") else "RGB"
+    mode += "A" if image.has_transparency_data else ""
+    rows = shrink * max(BAND_PIXELS // (image.width * shrink), 1)
+    boxes = [(0, top, image.width, min(top + rows, image.height)) for top in range(0, image.height, rows)]
+    if deep:
+        ends = np.array([_ends(np.asarray(image.crop(box))) for box in boxes])
+    result = Image.new(mode, (math.ceil(image.width / shrink), math.ceil(image.height / shrink)))
+    for box in boxes:
+        band = image.crop(box)
+        if deep:
+            values = np.asarray(band)
+            band = Image.fromarray(_to_bytes(values, ends.min(), ends.max()))
+            if "transparency" in image.info:
+                band.putalpha(Image.fromarray(values != image.info["transparency"]))
+        result.paste(band.convert(mode).reduce(shrink), (0, box[1] // shrink))
+    return result
+
+
+def _flatten(image: Image.Image) -> Pixels:
+    """On white paper; but art that is all pale was made for a dark page, and would vanish."""
+    if image.mode.endswith("A"):
+        alpha = image.getchannel("A")
+        shades = np.array(image.convert("L").histogram(alpha))
+        clear = alpha.histogram()[0] > alpha.width * alpha.height / 2
+        pale = clear and shades[235:].sum() > 0.9 * shades.sum()
+        page = Image.new(image.mode[:-1], image.size, "black" if pale else "white")
+        page.paste(image, mask=alpha)
+        image = page
+    return np.asarray(image)
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] > 4 >= array.shape[0]:  # channels first, as torch has them
+        array = np.moveaxis(array, 0, 2)
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
+    if not shaped or not array.size or array.dtype.kind not in "buif":
+        raise RobodrawError(
+            f"An array of {array.dtype} with shape {array.shape} is not a picture;"
+            " pass numbers shaped (height, width) or (height, width, 1 to 4 channels)."
+        )
+    if array.shape[0] * array.shape[1] > MAX_MEGAPIXELS * 1e6:
+        raise _too_large()
+    low, high = _ends(array)
+    return Image.fromarray(array if array.dtype == np.uint8 and high > 1 else _to_bytes(array, low, high))
+
+
+def _ends(values: NDArray[Any]) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    if not math.isfinite(high - low):
+        raise RobodrawError("The picture holds NaN or infinite values; replace them with numbers.")
+    return low, high
+
+
+def _to_bytes(values: NDArray[Any], low: float, high: float) -> Pixels:
+    """White is 1, 255 or 65535, whichever `high` comes near; any other range is stretched."""
+    whites = [white for white in (1, 255, 65535) if low > -0.1 * white and 0.25 * white < high < 1.1 * white]
+    black, span = (0.0, whites[0]) if whites else (low, high - low or 1.0)
+    scaled = np.subtract(values, black, dtype=np.float32)
+    scaled *= 255 / span
+    pixels: Pixels = np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
+    return pixels

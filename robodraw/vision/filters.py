@@ -1,0 +1,167 @@
+"""Small typed wrappers of the OpenCV filters that picture clean-up is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.core.ink import Darkness, Mask
+
+Plane = TypeVar("Plane", bound=NDArray[Any])
+Kernel = NDArray[np.uint8]
+
+
+def square(side: float) -> Kernel:
+    """Of odd side, so that it has a centre."""
+    return np.ones((int(side) | 1,) * 2, np.uint8)
+
+
+def disc(diameter: float) -> Kernel:
+    return cast(Kernel, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(diameter) | 1,) * 2))
+
+
+def dilate(plane: Plane, kernel: Kernel) -> Plane:
+    return _morph(plane, cv2.MORPH_DILATE, kernel)
+
+
+def erode(plane: Plane, kernel: Kernel) -> Plane:
+    return _morph(plane, cv2.MORPH_ERODE, kernel)
+
+
+def opening(plane: Plane, kernel: Kernel) -> Plane:
+    """Without the peaks and ridges that the kernel does not fit in."""
+    return _morph(plane, cv2.MORPH_OPEN, kernel)
+
+
+def closing(plane: Plane, kernel: Kernel) -> Plane:
+    """Without the pits and valleys that the kernel does not fit in."""
+    return _morph(plane, cv2.MORPH_CLOSE, kernel)
+
+
+def spread(plane: Plane, kernel: Kernel) -> Plane:
+    """The highest value under the kernel less the lowest."""
+    return _morph(plane, cv2.MORPH_GRADIENT, kernel)
+
+
+def _morph(plane: Plane, operation: int, kernel: Kernel) -> Plane:
+    values = plane.view(np.uint8) if plane.dtype == bool else plane
+    return cast(Plane, cv2.morphologyEx(values, operation, kernel).view(plane.dtype))
+
+
+def blur(plane: Plane, sigma: float) -> Plane:
+    return cast(Plane, cv2.GaussianBlur(plane, (0, 0), sigma))
+
+
+def resize(plane: Plane, shape: tuple[int, ...]) -> Plane:
+    """To the height and width that `shape` starts with."""
+    if plane.dtype == bool:
+        return cast(Plane, resize(plane * np.uint8(255), shape) > 127)
+    method = cv2.INTER_AREA if shape[0] < plane.shape[0] else cv2.INTER_LINEAR
+    return cast(Plane, cv2.resize(plane, (shape[1], shape[0]), interpolation=method))
+
+
+def thumbnail(plane: Plane, side: int) -> Plane:
+    """No larger than `side` either way."""
+    scale = min(side / max(plane.shape[:2]), 1)
+    return resize(plane, tuple(max(round(length * scale), 1) for length in plane.shape[:2]))
+
+
+def channels(plane: Plane) -> list[Plane]:
+    return [plane] if plane.ndim == 2 else cast(list[Plane], list(cv2.split(plane)))
+
+
+def strongest(plane: Plane) -> Plane:
+    """The highest of each pixel's channels; far quicker than `max(axis=2)`."""
+    return _fold(np.maximum, plane)
+
+
+def weakest(plane: Plane) -> Plane:
+    return _fold(np.minimum, plane)
+
+
+def _fold(choose: Callable[[Any, Any], Any], plane: Plane) -> Plane:
+    return reduce(choose, channels(plane))
+
+
+def grey(plane: Plane) -> Plane:
+    return plane if plane.ndim == 2 else cast(Plane, cv2.cvtColor(plane, cv2.COLOR_RGB2GRAY))
+
+
+def histogram(plane: NDArray[np.uint8], mask: Mask | None = None) -> NDArray[np.float64]:
+    where = None if mask is None else mask.view(np.uint8)
+    return cv2.calcHist([plane], [0], where, [256], [0, 256]).ravel().astype(float)
+
+
+def tone(pixels: NDArray[np.uint8]) -> Darkness:
+    """0 for white, 1 for black."""
+    return np.asarray(1 - grey(pixels) / np.float32(255), np.float32)
+
+
+def rim(plane: Plane) -> Plane:
+    """The pixels along the frame."""
+    return cast(Plane, np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]]))
+
+
+def depth(mask: Mask) -> Darkness:
+    """Each pixel's distance to the nearest one outside the mask."""
+    return cast(Darkness, cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5))
+
+
+def extend(plane: Plane, valid: Mask) -> Plane:
+    """Every pixel outside `valid` takes the value of the nearest one inside."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~valid).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return cast(Plane, plane[valid][nearest.astype(np.intp) - 1])
+
+
+def line_widths(depths: Darkness) -> Darkness:
+    """The ink's width at each pixel of its middle lines, from its `depth`."""
+    middle = (depths > 0) & (depths >= dilate(depths, square(3)) - 0.4)
+    return cast(Darkness, 2 * depths[middle] - 0.5)
+
+
+def line_width(mask: Mask) -> float:
+    """The width of the typical line."""
+    return float(np.median(line_widths(depth(np.pad(mask, 1))))) if mask.any() else 1.0
+
+
+@dataclass(frozen=True)
+class Blobs:
+    """The connected parts of a mask. Arrays have a row a blob, and row 0 is the background."""
+
+    labels: NDArray[np.int32]
+    boxes: NDArray[np.int32]  # left, top, width, height
+    areas: NDArray[np.int32]
+    centres: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, mask: Mask, connectivity: int = 8) -> "Blobs":
+        found: Any = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
+        _, labels, stats, centres = found
+        return cls(labels, stats[:, :4], stats[:, 4], centres)
+
+    @property
+    def extents(self) -> NDArray[np.float64]:
+        return cast(NDArray[np.float64], np.hypot(self.boxes[:, 2], self.boxes[:, 3], dtype=float))
+
+    def count(self, mask: Mask) -> NDArray[np.intp]:
+        """How many of each blob's pixels are in `mask`."""
+        return np.bincount(self.labels[mask], minlength=len(self.areas))
+
+    def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
+        """Each blob's mean, with a column a channel."""
+        sums = [np.bincount(self.labels.ravel(), channel.ravel()) for channel in channels(plane)]
+        return np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None]
+
+    def mask(self, chosen: Mask) -> Mask:
+        return np.concatenate([[False], chosen[1:]]).take(self.labels)
+
+    def keep(self, darkness: Darkness, chosen: Mask) -> Darkness:
+        """The darkness of the chosen blobs, with their soft edges."""
+        kept = self.mask(chosen)
+        return np.asarray(darkness * (kept | dilate(kept, square(3)) & (self.labels == 0)))

@@ -1,0 +1,28 @@
+"""Telling dust and pixel noise from dots that were meant."""
+
+import numpy as np
+
+from robodraw.core.drawing import Points
+from robodraw.core.ink import Darkness
+from robodraw.vision.filters import Blobs
+
+SPECK_AREA = 5  # pixels
+LARGEST_CLUMP = 12  # pixels: specks that happen to touch, yet smaller than a dot 5 px across
+FEWEST_SPECKS = 6
+
+
+def despeckle(darkness: Darkness) -> Darkness:
+    """Drop tiny marks if they are strewn over the whole picture; stippling and dotted lines are not."""
+    blobs = Blobs.of(darkness >= 0.5)
+    tiny = blobs.areas[1:] <= SPECK_AREA
+    if tiny.sum() < FEWEST_SPECKS or not _strewn(blobs.centres[1:][tiny], darkness.shape):
+        return darkness
+    return blobs.keep(darkness, blobs.areas > LARGEST_CLUMP)
+
+
+def _strewn(centres: Points, shape: tuple[int, ...]) -> bool:
+    """Points that fall at random leave about 1 in 20 cells empty, on a grid with three to a cell."""
+    cell = np.sqrt(3 * shape[0] * shape[1] / len(centres))
+    bins = [max(round(side / cell), 1) for side in shape]
+    counts, *_ = np.histogram2d(centres[:, 1], centres[:, 0], bins, [(0, side) for side in shape])
+    return bool((counts > 0).mean() > 0.74)

@@ -1,0 +1,147 @@
+"""Photographed and scanned paper gives the lines that were drawn on it, and nothing else."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from scipy.spatial import KDTree
+
+import robodraw
+from benchmarks import picture_samples as samples
+from benchmarks.picture_samples import as_bytes, desk, drawn, house, on_desk, photographed, ruled
+from robodraw.core.drawing import resample, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
+from robodraw.sources.raster import open_raster, read_ink
+from robodraw.vision.sheet_finding import find_sheet
+
+CLEAN = drawn(house())
+WHOLE = [(130, 90), (760, 50), (830, 600), (70, 560)]
+CUT_BY_THE_FRAME = [(120, 60), (960, 20), (980, 760), (60, 720)]
+
+
+def traced(picture, **options):
+    return robodraw.trace(picture, method="fast", **options).strokes
+
+
+def assert_same_lines(strokes, truth, share=0.97):
+    ours, theirs = (np.concatenate([resample(line, 1) for line in lines]) for lines in (strokes, truth))
+    assert np.mean(KDTree(theirs).query(ours)[0] < 2.5) > share, "stray ink"
+    assert np.mean(KDTree(ours).query(theirs)[0] < 2.5) > share, "missing ink"
+
+
+PAGES = {
+    "shadow": lambda: photographed(CLEAN, shadow=0.5),
+    "noise": lambda: photographed(CLEAN, noise=15),
+    "ruled": lambda: photographed(drawn(house(), page=ruled(), ink=(30, 30, 110))),
+    "squared": lambda: photographed(drawn(house(), page=ruled(squared=True, degrees=-12)), shadow=0.3),
+    "squared on a tablet": lambda: as_bytes(drawn(house(), page=ruled(squared=True, degrees=0))),
+    "broken pencil": lambda: photographed(samples.pencilled(house()), shadow=0.3),
+    "pencil in deep shadow": lambda: photographed(samples.pencilled(house()), shadow=0.55),
+    "pencil on squares in shadow": lambda: photographed(
+        drawn(house(), width=2, ink=(140,) * 3) * ruled(squared=True, colour=(185, 195, 220)) / 255,
+        shadow=0.3,
+    ),
+    "enlarged in blocks": lambda: as_bytes(
+        drawn([(line - 1.5) / 4 for line in house()], (160, 120), 1).repeat(4, axis=0).repeat(4, axis=1)
+    ),
+    "blackboard": lambda: photographed(drawn(house(), ink=(235, 235, 235), page=(40, 70, 55))),
+    "white on black": lambda: as_bytes(255 - CLEAN),
+    "low contrast": lambda: as_bytes(drawn(house(), ink=(225, 225, 225), page=(240, 240, 240))),
+    "grey beside black": lambda: as_bytes(drawn(house()[:3], ink=(190,) * 3, page=drawn(house()[3:]))),
+    "hairlines": lambda: as_bytes(drawn(house()[:3], width=0.1, ink=(90,) * 3, page=drawn(house()[3:]))),
+    "yellow": lambda: as_bytes(drawn(house()[:3], ink=(255, 235, 0), page=drawn(house()[3:]))),
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_only_the_drawing_is_traced(name):
+    strokes = traced(PAGES[name]())
+    assert_same_lines(strokes, house())
+    assert len(strokes) <= len(house())
+
+
+@pytest.mark.parametrize("colour", [(150, 100, 55), (170, 170, 170)])
+def test_a_sheet_on_a_desk_is_straightened_and_maps_back(colour):
+    scene, matrix = on_desk(CLEAN, WHOLE, desk((900, 680), colour))
+    photo = photographed(scene)
+    np.testing.assert_allclose(find_sheet(photo), WHOLE, atol=5)
+    truth = [transform(line, matrix) for line in house()]
+    assert_same_lines(traced(photo), truth)
+    wall = np.rint(truth[0][0]).astype(int)
+    assert read_ink(photo).mask[wall[1], wall[0]]
+
+
+def test_a_tilted_sheet_gets_its_true_proportions():
+    x, y = (np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (4, 3)).T
+    tilt = np.radians(35)
+    corners = np.column_stack([x, y * np.cos(tilt)]) * (800 / (11 - y * np.sin(tilt)))[:, None] + (450, 340)
+    photo = photographed(on_desk(CLEAN, corners, desk((900, 680)))[0])
+    width, height = open_raster(photo, PlanOptions()).size
+    assert width / height == pytest.approx(4 / 3, rel=0.03)
+
+
+@pytest.mark.parametrize("colour", [(150, 100, 55), (140, 140, 140)])
+def test_a_sheet_cut_by_the_frame_keeps_the_frame_and_loses_the_desk(colour):
+    scene, matrix = on_desk(CLEAN, CUT_BY_THE_FRAME, desk((900, 680), colour))
+    photo = photographed(scene)
+    assert open_raster(photo, PlanOptions()).size == (900, 680)
+    assert_same_lines(traced(photo), [transform(line, matrix) for line in house()])
+
+
+def test_a_drawn_frame_is_not_a_sheet_and_drawn_parallels_are_not_ruling():
+    lines = [np.array([(20.0, y), (620, y)]) for y in range(20, 461, 55)]
+    lines += [np.array([(x, 20.0), (x, 460)]) for x in (20, 620)]
+    photo = photographed(drawn(lines, width=4))
+    assert find_sheet(photo) is None
+    assert_same_lines(traced(photo), lines)
+
+
+def test_an_overdrawn_line_becomes_one():
+    x = np.linspace(60, 580, 200)
+    passes = [np.column_stack([x, 240 + swing * np.sin(x / 30)]) for swing in (-2.4, 2.4)]
+    drawing = robodraw.trace(photographed(drawn(passes, ink=(110,) * 3)), method="fast")
+    assert drawing.ink_length < 1.1 * 520
+
+
+@pytest.mark.parametrize("noise", [0, 8, 20])
+@pytest.mark.parametrize("specks", [0.0005, 0.02])
+def test_speckle_goes_and_a_dot_stays(noise, specks):
+    image, rng = Image.new("L", (300, 200), "white"), np.random.default_rng(1)
+    ImageDraw.Draw(image).line((150, 80, 150, 170), "black", 3)
+    ImageDraw.Draw(image).ellipse((148, 48, 152, 52), "black")
+    scan = np.asarray(image) * (rng.random((200, 300)) > specks) + rng.normal(0, noise, (200, 300))
+    dot, line = sorted(traced(samples.jpeg(scan, 70)), key=lambda stroke: stroke[:, 1].max())
+    assert np.abs(dot - (150, 50)).max() < 3
+    assert np.ptp(line[:, 1]) > 80
+
+
+def test_a_dotted_line_of_single_pixels_is_not_speckle():
+    picture = np.full((200, 300), 255, np.uint8)
+    picture[100, 20:280:8] = 0
+    assert read_ink(picture).mask.sum() == 33
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        lambda: np.full((80, 80), 255),
+        lambda: np.zeros((1, 1)),
+        lambda: np.zeros((80, 80, 4)),
+        lambda: samples.jpeg(np.random.default_rng(0).normal(200, 8, (300, 400))),
+        lambda: photographed(drawn([]), shadow=0.4),
+        lambda: photographed(on_desk(drawn([]), WHOLE, desk((900, 680)))[0]),
+    ],
+)
+def test_a_blank_picture_says_that_no_ink_was_found(blank):
+    assert not read_ink(blank()).mask.any()
+    with pytest.raises(RobodrawError, match="No ink was found"):
+        traced(blank())
+
+
+def test_real_phone_photos_lose_their_shadow_and_desk(shared):
+    garlic = robodraw.trace(shared / "pictures/paper/ad_garlic_phone.png", method="fast")
+    assert len(garlic.strokes) < 200
+    assert garlic.bounds[0, 1] > 600
+    assert garlic.bounds[1, 1] < 3300
+    notes = robodraw.trace(shared / "pictures/paper/br_small_on_desk_phone.jpg", method="fast")
+    np.testing.assert_allclose(notes.bounds, [(890, 170), (2500, 660)], atol=80)

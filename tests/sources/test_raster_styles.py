@@ -1,0 +1,153 @@
+"""What `auto` chooses, solid areas, colour and cropping, judged by the ink on paper."""
+
+import logging
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from skimage import data
+
+import robodraw
+from benchmarks import picture_samples as samples
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options import PlanOptions
+from robodraw.core.pens import parse_pens
+from robodraw.core.render import render
+from robodraw.sources.raster import open_raster
+from robodraw.sources.raster.colours import separate_tones
+from robodraw.vision import filters
+from robodraw.vision.artwork import recognise
+
+PEN = 0.5 * 480 / 190  # the default pen, in the samples' pixels
+ROOF, WALL, DOOR, CROWN = (
+    np.s_[200:215, 190:310],
+    np.s_[235:270, 160:340],
+    np.s_[290:360, 230:270],
+    np.s_[210:260, 455:505],
+)
+
+
+def trace(picture, **options):
+    return robodraw.trace(picture, method="fast", **options)
+
+
+def paper(drawing, pen=None):
+    """The share of each pixel that ink covers."""
+    strokes = [
+        4 * (line + 0.5) - 0.5
+        for line, used in zip(drawing.strokes, drawing.pens, strict=True)
+        if pen in (None, used.name)
+    ]
+    return filters.resize(render(strokes, (4 * 640, 4 * 480), 4 * PEN).mask.astype(np.float32), (480, 640))
+
+
+@pytest.mark.parametrize("photographed", [False, True])
+def test_solid_areas_are_filled_and_lines_stay_lines(photographed, caplog):
+    poster = samples.poster()
+    with caplog.at_level(logging.INFO, "robodraw"):
+        drawing = trace(samples.photographed(poster, shadow=0.3) if photographed else poster)
+    covered, ink = paper(drawing), poster[..., 0] < 128
+    assert covered[filters.erode(ink, filters.square(5))].min() > 0.9
+    assert covered[~filters.dilate(ink, filters.square(5))].max() == 0
+    assert covered[390:].sum() == pytest.approx(550 * PEN, rel=0.1)  # the wave, drawn once
+    assert covered[368:373, 210:290].sum(axis=0).min() > 0.8 * PEN  # no gap where the floor meets the door
+    assert len(drawing.strokes) < 30
+    assert "the style is filled" in caplog.text
+
+
+def test_lines_style_fills_nothing():
+    assert paper(trace(samples.poster(), style="lines"))[DOOR].mean() < 0.2
+
+
+@pytest.mark.parametrize(("size", "width"), [((640, 480), 3.5), ((640, 480), 8), ((128, 128), 5)])
+def test_a_line_of_even_width_is_one_pass_unless_filled_is_asked_for(size, width):
+    picture = samples.drawn([samples.ring(size[0] / 2, size[1] / 2, size[1] / 3)], size, width)
+    once = 2 * np.pi * size[1] / 3
+    assert trace(picture).ink_length == pytest.approx(once, rel=0.05)
+    assert trace(picture, style="filled").ink_length > 2 * once
+
+
+@pytest.mark.parametrize(
+    "picture", [samples.cartoon(), samples.cartoon(outline=None), samples.photographed(samples.cartoon())]
+)
+def test_one_pen_outlines_and_hatches_flat_colours(picture):
+    covered = paper(trace(picture))
+    assert all(0.1 < covered[area].mean() < 0.4 for area in (ROOF, DOOR, CROWN))
+    assert covered[WALL].mean() < 0.1
+    assert covered[240:360, 136:145].sum(axis=1).min() > 0.8 * PEN  # the wall's edge
+    assert covered[300:360, 474:486].min() > 0.9  # the black trunk
+
+
+@pytest.mark.parametrize("pens", ["5", "yellow,red,green,blue,black"])
+def test_each_colour_gets_its_pen(pens):
+    drawing = trace(samples.cartoon(), pens=pens)
+    assert drawing.pens[-1].name == "black"
+    for name, area in {"red": ROOF, "yellow": WALL, "blue": DOOR, "green": CROWN}.items():
+        covered = paper(drawing, name)
+        assert covered[area].mean() > 0.9
+        assert sum(covered[other].any() for other in (ROOF, WALL, DOOR, CROWN)) == 1
+
+
+@pytest.mark.parametrize("pens", ["6", "red,blue,black"])
+def test_coloured_lines_that_cross_stay_whole_and_spare_pens_stay_unused(pens):
+    red = samples.drawn([np.array([(50.0, 240), (590, 240)])], ink=(210, 30, 40))
+    both = samples.drawn([np.array([(300.0, 40), (340, 440)])], ink=(40, 80, 225), page=red)
+    used = [pen.name for pen in trace(samples.photographed(both), pens=pens).pens]
+    assert sorted(used) in (["blue", "red"], ["navy", "red"])
+
+
+def test_separate_shapes_of_any_colour_are_filled_by_one_pen():
+    image = Image.new("RGB", samples.SIZE, "white")
+    for left, colour in ((50, "red"), (250, "gold"), (450, "dodgerblue")):
+        ImageDraw.Draw(image).ellipse((left, 200, left + 80, 280), colour)
+    drawing = trace(image)
+    assert len(drawing.strokes) == 3
+    assert paper(drawing)[240, [90, 290, 490]].min() > 0.9
+
+
+def test_a_photograph_shares_its_tones_among_the_pens():
+    swatches = np.array([[(255, 0, 0), (128, 128, 128), (255, 255, 255)]], np.uint8)
+    red, black = separate_tones(swatches, parse_pens("red,black")).values()
+    np.testing.assert_allclose([red[0], black[0]], [(1, 0, 0), (0, 0.5, 0)], atol=0.07)
+
+
+@pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "rocket", "moon"])
+def test_photographs_are_told_from_drawings(name):
+    assert recognise(getattr(data, name)()) is None
+
+
+def test_a_dithered_photograph_is_a_photograph():
+    assert recognise(np.asarray(Image.fromarray(data.camera()).convert("1").convert("L"))) is None
+
+
+def test_crop_keeps_a_part_in_the_pictures_own_pixels():
+    picture = samples.drawn(samples.house())
+    assert open_raster(picture, PlanOptions.parse(crop="400,150,9999,380")).size == (240, 230)
+    np.testing.assert_allclose(
+        trace(picture, crop="400,150,9999,380").bounds, [(425, 180), (535, 370)], atol=2
+    )
+    np.testing.assert_allclose(open_raster(picture, PlanOptions.parse(crop="ink")).size, (527, 319), atol=2)
+    np.testing.assert_allclose(trace(picture, crop="ink").bounds, trace(picture).bounds, atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"crop": "1,2,3"}, "not a crop"),
+        ({"crop": "9,9,3,3"}, "not a crop"),
+        ({"crop": "700,0,800,90"}, "outside the picture"),
+        ({"crop": "0,0,50,50"}, "No ink"),
+        ({"pens": "0"}, "1 to 16 pens"),
+        ({"pens": "black,reed"}, "'reed' is not a pen colour"),
+    ],
+)
+def test_bad_options_are_explained(options, cause):
+    with pytest.raises(RobodrawError, match=cause):
+        trace(samples.drawn(samples.house()), **options)
+
+
+def test_an_eye_is_drawn_at_its_size_in_one_stroke():
+    eye = samples.drawn([np.array([(560.0, 60)])], width=7, page=samples.drawn(samples.house()))
+    drawing = trace(eye)
+    assert paper(drawing)[50:70, 550:570].sum() == pytest.approx(np.pi * 3.5**2, rel=0.2)
+    assert sum(np.abs(stroke - (560, 60)).max() < 5 for stroke in drawing.strokes) == 1
