@@ -48,7 +48,7 @@ def train_dor(
 ) -> None:
     """Train Im2Seq and Seq2Order. Run the same command again to resume."""
     check_output(out, (".safetensors",), weights)
-    from robodraw.planners.networks import shipped
+    from robodraw.core.networks import shipped
     from robodraw.training.dor import recipe
     from robodraw.training.loop import is_first_process
 

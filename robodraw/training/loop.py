@@ -17,9 +17,9 @@ from safetensors.torch import save
 from torch import Tensor, distributed, nn
 
 from robodraw.core.errors import RobodrawError
+from robodraw.core.networks import choose_device
 from robodraw.core.options import Device
 from robodraw.core.storage import replacing
-from robodraw.planners.networks import choose_device
 
 log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = 1

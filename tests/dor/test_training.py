@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from robodraw.core.networks import read_header
 from robodraw.core.render import render
 from robodraw.graph import extract
 from robodraw.planners.dor.components import find_lines, make_part
-from robodraw.planners.networks import read_header
 from robodraw.training.dor import synthesis
 from robodraw.training.dor.labels import label
 from robodraw.training.dor.scoring import compare

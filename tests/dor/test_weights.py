@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import torch
 
+from robodraw.core import networks
 from robodraw.core.errors import RobodrawError
-from robodraw.planners import networks
+from robodraw.core.networks import choose_device, load_weights, read_header, save_weights, shipped
 from robodraw.planners.dor.model import Config, Dor, build
-from robodraw.planners.networks import choose_device, load_weights, read_header, save_weights, shipped
 
 TINY = Config(side=16, width=32, layers=1, sight=8)
 

@@ -11,9 +11,9 @@ from robodraw.core.context import Context
 from robodraw.core.drawing import MoveCosts, pack, resample, stroke_lengths
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
+from robodraw.core.networks import save_weights
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.planners.networks import save_weights
 from robodraw.planners.visuomotor import plan
 from robodraw.planners.visuomotor.model import KIND, PAPER, Model
 from robodraw.planners.visuomotor.planner import copy

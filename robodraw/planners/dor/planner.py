@@ -8,13 +8,13 @@ import numpy as np
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing
 from robodraw.core.ink import Ink
+from robodraw.core.networks import load_weights
 from robodraw.graph import extract
 from robodraw.planners.dor.components import Lines, find_lines, make_part
 from robodraw.planners.dor.layout import Kind, Passage, lay_out
 from robodraw.planners.dor.model import KIND, build
 from robodraw.planners.dor.search import Search, find_orders
 from robodraw.planners.dor.shortcuts import Strokes, shorten_jumps, take_in_spurs, tour
-from robodraw.planners.networks import load_weights
 from robodraw.planners.routing.easing import eased
 
 # Writing follows the networks alone. The larger a drawing, the more its machine time counts.

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from robodraw.core.drawing import MoveCosts
+from robodraw.core.networks import inference
 from robodraw.core.options import Script
 from robodraw.planners.dor.components import Outline
 from robodraw.planners.dor.features import Features, make_features
 from robodraw.planners.dor.model import NEVER, SCRIPTS, Dor, allowed, pick
 from robodraw.planners.dor.warping import TOLERANCE, warp
-from robodraw.planners.networks import inference
 
 BATCH_PAIRS = 80_000  # of components, which is what memory grows with
 DITHER_SECONDS = 0.5  # added to each retrace, or beams would put off a lift by going to and fro

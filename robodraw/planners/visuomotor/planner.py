@@ -22,8 +22,8 @@ from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Points
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
+from robodraw.core.networks import inference, load_weights
 from robodraw.core.options import PlanOptions
-from robodraw.planners.networks import inference, load_weights
 from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.cell import Sight, State
 from robodraw.planners.visuomotor.finishing import joined, meeting, smoothed

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 
+from robodraw.core.networks import read_weights, save_weights
 from robodraw.core.options import Device
 from robodraw.planners.dor.model import KIND, Codes, Config, Dor, build
-from robodraw.planners.networks import read_weights, save_weights
 from robodraw.training.dor.objective import Objective
 from robodraw.training.dor.sources import find_sources, gather
 from robodraw.training.loop import Schedule, is_first_process, train

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robodraw.core.drawing import Points, pack, resample
+from robodraw.core.networks import load_weights
 from robodraw.core.options import Device
 from robodraw.core.render import render
 from robodraw.graph import extract
@@ -15,7 +16,6 @@ from robodraw.planners.dor.components import Outline, Part, find_lines, make_par
 from robodraw.planners.dor.model import KIND, Dor, build
 from robodraw.planners.dor.search import Order, Search, find_orders
 from robodraw.planners.dor.warping import warp
-from robodraw.planners.networks import load_weights
 from robodraw.training.dor.augment import SIDE
 from robodraw.training.dor.labels import label
 from robodraw.training.strokes import Record, fit

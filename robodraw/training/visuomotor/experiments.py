@@ -13,9 +13,9 @@ from skimage.measure import points_in_poly
 
 from robodraw.core.drawing import Points, pack, resample, stroke_lengths
 from robodraw.core.errors import RobodrawError
+from robodraw.core.networks import load_weights, read_header
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.planners.networks import load_weights, read_header
 from robodraw.planners.visuomotor.model import KIND, Model, build
 from robodraw.planners.visuomotor.planner import copy
 from robodraw.planners.visuomotor.regression import Gated, Process, Search

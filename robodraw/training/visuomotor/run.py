@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from robodraw.core.errors import RobodrawError
-from robodraw.planners.networks import save_weights
+from robodraw.core.networks import save_weights
 from robodraw.planners.visuomotor.model import GENERAL, KIND, Model
 from robodraw.training.loop import Losses, Schedule, is_first_process, train, training_device
 from robodraw.training.readers import read_records

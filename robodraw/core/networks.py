@@ -1,4 +1,4 @@
-"""What both learned planners need: a device, and weights stored with their configuration."""
+"""What every network needs: a device, and weights stored with their configuration."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
