@@ -55,7 +55,7 @@ def lay_out(source: SourceLike, profile: Profile, options: PlanOptions, *, for_p
     """Place a source. Without `for_paper` only the scale matters, and nothing need fit a real sheet."""
     opened = open_source(source, profile, options)
     scale = None if options.rescales else opened.mm_per_pixel
-    rotate = options.rotate
+    rotate = 0 if options.rotate == "auto" else options.rotate
     if scale and for_paper and not options.paper and not taught_sheet(profile):
         sheet, rotate = _page_as_sheet(np.multiply(opened.size, scale).round(2).tolist(), profile, options)
     else:
