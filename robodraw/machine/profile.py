@@ -38,6 +38,7 @@ _ORIGINS = {
 class LinkSettings(Stored):
     dialect: Dialect
     baud: int = Field(115200, gt=0)
+    dtr: bool = True  # the level of DTR and RTS while the port is open
     feed_scale: Positive = 1.0  # the F to send for 1 mm/min, where the firmware has a scale of its own
 
 

@@ -1,10 +1,11 @@
 import os
+import sys
 
 import pytest
 
 from robodraw.core.errors import RobodrawError
 from robodraw.machine.drivers import MachineFault, connect, identify
-from robodraw.machine.drivers.ports import open_port
+from robodraw.machine.drivers.ports import full_port_name, locked_port, open_port
 from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile
 from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
@@ -159,6 +160,37 @@ def test_ports_that_do_not_open_name_the_fix(tmp_path):
         open_port(str(tmp_path / "ttyUSB0"), 115200)
     with pytest.raises(RobodrawError, match="robodraw ports"):
         open_port("nonsense://", 115200)
+
+
+@pytest.mark.parametrize("url", ["rfc2217://", "socket://", "rfc2217://127.0.0.1"])
+def test_a_network_port_with_no_number_is_refused_in_words(url):
+    with pytest.raises(RobodrawError, match="host and port number"):
+        open_port(url, 115200)
+
+
+def test_a_windows_port_has_one_name_and_is_never_looked_up_as_a_file(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(os, "lstat", None)
+        names = {full_port_name(name) for name in ("COM3", "com3", "\\\\.\\COM3")}
+    assert names == {"COM3"}
+
+
+@needs_pty
+@pytest.mark.parametrize("baud", [115200, 250000])
+def test_a_port_is_locked_under_any_name_and_keeps_dtr_when_it_closes(tmp_path, baud):
+    import termios
+
+    master, slave = os.openpty()
+    modes = termios.tcgetattr(slave)
+    modes[2] |= termios.HUPCL
+    termios.tcsetattr(slave, termios.TCSANOW, modes)
+    (tmp_path / "link").symlink_to(os.ttyname(slave))
+    with locked_port(os.ttyname(slave), baud), pytest.raises(RobodrawError, match="another robodraw"):
+        locked_port(str(tmp_path / "link"), baud).__enter__()
+    assert not termios.tcgetattr(slave)[2] & termios.HUPCL
+    os.close(master)
+    os.close(slave)
 
 
 @needs_pty

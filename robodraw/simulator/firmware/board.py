@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from robodraw.machine.drivers.gcode.parser import Modes, Vector
@@ -37,10 +37,12 @@ class SimulatedMachine(ABC):
         resets_on_open: bool | None = None,
         paper: Paper | None = None,
         surface: Vector | None = None,
+        delay: float = 0.0,
     ) -> None:
         self.profile, self.paper = profile, paper or Paper()
         self.resets_on_open = self.resets_on_open if resets_on_open is None else resets_on_open
         self.now = 0.0
+        self.delay = delay  # seconds that the link takes each way, as over Wi-Fi or Bluetooth
         self.bytes_received = self.overflows = 0
         self.record = False
         self.lines: list[str] = []  # what the firmware took in, while `record` is set
@@ -153,7 +155,7 @@ class SimulatedMachine(ABC):
                 self._port.failure = HostKilled if fault.kind == "kill" else self._port.failure
                 return
             else:
-                self._incoming.append((self._incoming[-1][0] if self._incoming else self.now, fault))
+                self._incoming.append((self._next_arrival(self._incoming), fault))
         self._transmit(data)
 
     def run_until(self, time: float, *, until_reply: bool = False) -> None:
@@ -189,15 +191,19 @@ class SimulatedMachine(ABC):
             self._write(line + self.newline)
 
     def _write(self, text: str) -> None:
-        free = self._outgoing[-1][0] if self._outgoing else self.now
+        free = self._next_arrival(self._outgoing)
         self._outgoing.append((free + len(text) * self._byte_seconds, text.encode("latin-1")))
 
     def _transmit(self, data: bytes) -> None:
         self.bytes_received += len(data)
-        time = self._incoming[-1][0] if self._incoming else self.now
+        time = self._next_arrival(self._incoming)
         for packet in self._packets.findall(data.decode("latin-1")):
             time += len(packet) * self._byte_seconds
             self._incoming.append((time, packet))
+
+    def _next_arrival(self, wire: Sequence[tuple[float, object]]) -> float:
+        """The earliest that something put on this wire now reaches its other end."""
+        return max(wire[-1][0] if wire else 0.0, self.now + self.delay)
 
     def _arrive(self, packet: str | Fault) -> None:
         if isinstance(packet, str):
@@ -219,7 +225,8 @@ class SimulatedMachine(ABC):
     def _power_on(self) -> Task:
         self._stop_dead()
         self._deaf, self.motors_powered = True, False
-        self._outgoing.clear()
+        while self._outgoing and self._outgoing[-1][0] > self.now + self.delay:  # it had yet to leave
+            self._outgoing.pop()
         self._lose_power()
         yield from self._sleep_through_boot()
         self._deaf, self._received = False, ""
