@@ -20,8 +20,8 @@ class Samples:
     along: Values
 
     @classmethod
-    def of(cls, strokes: Sequence[Points], step: float) -> "Samples":
-        """At most `step` apart, with both ends of every stroke."""
+    def of(cls, strokes: Sequence[Points], step: float, chord: float | None = None) -> "Samples":
+        """At most `step` apart, with both ends of every stroke. Tangents span `chord` either way."""
         corners, offsets = pack(strokes)
         if not len(corners):
             return cls(corners, corners, offsets[:0], np.empty(0))
@@ -37,7 +37,8 @@ class Samples:
             where = starts[stroke] + np.clip(distances, 0, lengths[stroke])
             return np.stack([np.interp(where, reached, corners[:, axis]) for axis in (0, 1)], axis=1)
 
-        chords = at(along + 2 * step) - at(along - 2 * step)
+        chord = chord or 2 * step
+        chords = at(along + chord) - at(along - chord)
         return cls(at(along), chords / np.maximum(np.hypot(*chords.T), 1e-12)[:, None], stroke, along)
 
     def __len__(self) -> int:

@@ -1,0 +1,161 @@
+"""One sheet over several turns: which ink is new, and what remains of our last answer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+from scipy.spatial import cKDTree
+
+from robodraw.core.drawing import Drawing, Points, remaining
+from robodraw.core.ink import Ink, Mask
+from robodraw.graph import extract
+from robodraw.planners.continuation.attaching import Paper, attach
+from robodraw.planners.continuation.claims import REACH, claim, unclaimed
+from robodraw.planners.continuation.cover import spans_on_ink
+from robodraw.planners.continuation.samples import Samples, directed
+from robodraw.planners.continuation.sketch import Sketch, clusters, lines_through_junctions, shape_of
+
+# In line widths:
+SAME_INK = 1.5  # ink this near to an earlier line is that line, seen again
+CROSSING = 8.0  # a new line runs over an old one for less than this
+SPECK = 5.0  # a smaller mark on its own is dirt
+# Shares of the sheet's longer side:
+ONE_MARK = 0.02  # lines this near to each other belong together
+ON_PLAN = 0.025  # a line this near to one that we have still to draw is their go at it
+SMALLEST_IDEA = 0.04  # once a drawing is under way, a smaller mark is a detail of it
+EDGE = 0.015  # kept clear where no room is given
+LARGEST_INSIDE = 0.5  # of the sheet; a larger closed line is a frame, and not the outline of a thing
+
+
+@dataclass(frozen=True)
+class Look:
+    """What one view of the sheet shows."""
+
+    seen: Ink
+    paper: Paper
+    additions: list[Points]  # new lines that belong to what was there
+    ideas: list[list[Points]]  # the other new lines, in groups that touch
+
+
+class SheetMemory:
+    """Nothing changes until `drew`, so a view may be answered as often as is needed."""
+
+    def __init__(self, pen_width: float, room: Mask | None) -> None:
+        self._pen_width, self._room = pen_width, room
+        self._old: list[Points] = []
+        self._rest = Drawing([], unit="px")
+        self._offered: tuple[list[Points], Drawing] | None = None
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self._old)
+
+    def look(self, seen: Ink) -> Look:
+        graph = extract(seen)
+        lines, side = lines_through_junctions(graph), max(seen.size)
+        width = max(graph.line_width, self._pen_width)
+        new = self._new(lines, width)
+        groups = [[new[i] for i in group] for group in clusters(list(map(shape_of, new)), ONE_MARK * side)]
+        additions, ideas = [], []
+        for group, belongs in zip(groups, self._belong(groups, seen), strict=True):
+            if belongs:
+                additions += group
+            else:
+                ideas.append(group)
+        if all(Sketch(group).size < min(SPECK * width, SMALLEST_IDEA * side) for group in ideas):
+            ideas = []
+        return Look(seen, Paper(lines, self._room_box(seen), graph.line_width), additions, ideas)
+
+    def hides(self, look: Look) -> bool:
+        """Whether part of our room is out of sight where there may be new ink, or where ours may go."""
+        if look.seen.known is None:
+            return False
+        hidden = ~look.seen.known if self._room is None else ~look.seen.known & self._room
+        lines = [line for group in look.ideas for line in group]
+        if lines:
+            thing = Sketch(lines + self._rest.strokes)
+            (left, top), (right, bottom) = np.maximum(
+                np.add(thing.bounds, [[-thing.size], [thing.size]]), 0
+            ).astype(int)
+            hidden = hidden[top:bottom, left:right]
+        return bool(hidden.sum() > (SMALLEST_IDEA * max(look.seen.size)) ** 2)
+
+    def carried_on(self, look: Look) -> Drawing:
+        """What remains of the last answer, without what the person has drawn of it since or is in its way."""
+        rest = replace(self._rest, size=look.seen.size)
+        new = look.additions + [line for group in look.ideas for line in group]
+        if not rest.strokes or not new:
+            return rest
+        size = min(Sketch(self._old + rest.strokes).size, max(look.seen.size) / 2)
+        shapes = shapely.STRtree([shape_of(stroke) for stroke in rest.strokes])
+        near = np.unique(shapes.query(list(map(shape_of, new)), "dwithin", 2 * REACH * size)[1])
+        if not len(near):
+            return rest
+        sketch, start = Sketch([rest.strokes[index] for index in near]), Sketch(new)
+        claims = claim(sketch, Sketch(look.additions), size) if look.additions else unclaimed(sketch, size)
+        pieces = attach(sketch, claims, start, replace(look.paper, lines=new), size).pieces
+        kept = [(index, rest.strokes[index]) for index in np.setdiff1d(np.arange(len(rest.strokes)), near)]
+        kept = sorted(kept + [(near[piece.part], piece.points) for piece in pieces], key=lambda pair: pair[0])
+        return replace(rest, strokes=[line for _, line in kept], pens=[rest.pens[index] for index, _ in kept])
+
+    def offer(self, look: Look, answer: Drawing) -> Drawing:
+        """The answer, without what is out of our room or out of sight. It is kept for `drew`."""
+        self._offered = look.paper.lines, answer
+        allowed = np.ones(look.seen.darkness.shape, bool) if self._room is None else self._room
+        if look.seen.known is not None:
+            allowed = allowed & look.seen.known
+        return remaining(answer, spans_on_ink(answer, Ink(np.zeros(allowed.shape, np.float32), allowed), 0.0))
+
+    def drew(self, part: Drawing) -> None:
+        if self._offered:
+            lines, self._rest = self._offered
+            self._old, self._offered = self._old + self._new(lines, self._pen_width), None
+        self._old = self._old + part.strokes
+        if self._rest.strokes and part.strokes:
+            samples = Samples.of(self._rest.strokes, 1.0)
+            done = _gaps(samples.points, part.strokes) < 0.75
+            # Where one stroke meets another, neither is drawn by drawing the other.
+            done = samples.without_short(done, CROSSING * max(self._pen_width, 1.0))
+            self._rest = remaining(self._rest, samples.spans(done))
+
+    def _new(self, lines: list[Points], width: float) -> list[Points]:
+        if not self._old or not lines:
+            return lines
+        samples = Samples.of(lines, 1.0)
+        old = samples.without_short(_gaps(samples.points, self._old) < SAME_INK * width + 1, CROSSING * width)
+        return remaining(Drawing(lines, unit="px"), samples.spans(old)).strokes
+
+    def _belong(self, groups: list[list[Points]], seen: Ink) -> list[bool]:
+        """Whether each group is part of the drawing: a detail, inside it, or a line that we had planned."""
+        if not self._old or not groups:
+            return [False] * len(groups)
+        side = max(seen.size)
+        drawing = shapely.GeometryCollection([shape_of(line) for line in self._old + self._rest.strokes])
+        outline = drawing.simplify(1.0).buffer(ONE_MARK * side, quad_segs=2)
+        holes = [shapely.Polygon(ring) for part in shapely.get_parts(outline) for ring in part.interiors]
+        inside = shapely.union_all(
+            [outline, *(h for h in holes if h.area < LARGEST_INSIDE * np.prod(seen.size))]
+        )
+        planned = Samples.of(self._rest.strokes, 2.0)
+        plan = cKDTree(directed(planned.points, planned.tangents, ON_PLAN * side))
+        verdicts = []
+        for group in groups:
+            marks = Samples.of(group, 2.0)
+            on_plan = plan.query(directed(marks.points, marks.tangents, ON_PLAN * side))[0] < ON_PLAN * side
+            within = shapely.contains_xy(inside, *marks.points.T)
+            attached = _gaps(marks.points, self._old).min() < ONE_MARK * side / 2
+            size = Sketch(group).size
+            is_trimming = attached and size < Sketch(self._old).size / 3
+            verdicts.append(size < SMALLEST_IDEA * side or is_trimming or (on_plan | within).mean() > 0.5)
+        return verdicts
+
+    def _room_box(self, seen: Ink) -> Points:
+        if self._room is None or not self._room.any():
+            edge = max(EDGE * max(seen.size), self._pen_width) + 1
+            return np.array([[edge, edge], np.subtract(seen.size, 1 + edge)])
+        columns, rows = (np.flatnonzero(self._room.any(axis=axis)) for axis in (0, 1))
+        return np.array([[columns[0] + 2.0, rows[0] + 2.0], [columns[-1] - 2.0, rows[-1] - 2.0]])
+
+
+def _gaps(points: Points, lines: list[Points]) -> Points:
+    return np.asarray(cKDTree(Samples.of(lines, 1.0).points).query(points)[0])
