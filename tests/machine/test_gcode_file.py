@@ -13,6 +13,7 @@ from tests.machine.bench import assert_same_ink, placed, program_of, ready
 CLEAN = (
     "G21\nG90\nG0 X10 Y10\nM3 S1000\nG4 P0.15\nG1 X35.4 Y10 F2000\nG1 X35.4 Y35.4\nM5\nG4 P0.15\nG0 X0 Y0\n"
 )
+REFERENCE = load_profile("grbl-servo")
 INK = [np.array([[10, 10], [35.4, 10], [35.4, 35.4]])]
 
 
@@ -91,39 +92,51 @@ def test_our_own_files_read_back(read, machine):
 
 
 @pytest.mark.parametrize(
+    "line",
+    ["G64 P0.01", "M7", "G28", "g28 x y", "$H", "$I", "?", "M889", "$32=1", "G53 G0 X-9", "M18", "M203 X900"],
+)
+def test_lines_for_the_files_own_machine_are_skipped_and_never_sent(read, caplog, line):
+    caplog.set_level("INFO")
+    assert list(gcode_lines(read(f"{line}\n{CLEAN}{line}"), REFERENCE)) == list(
+        gcode_lines(read(CLEAN), REFERENCE)
+    )
+    assert caplog.text.count("Skipped") == 1
+
+
+@pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("G64 P0.01", "not supported"),
-        ("M7", "not supported"),
-        ("G28", "homes"),
-        ("g28 x y", "homes"),
-        ("M889", "factory calibration"),
-        ("$32=1", "stored settings"),
-        ("G53 G0 X0", "cannot be checked"),
-        ("M4 S1000", "laser"),
-        ("G1 X1,5", "no letter"),
+        ("G81 X1 Y1 Z-1 R1", "G81 is not supported"),
+        ("M98 P5", "M98 is not supported"),
+        ("G1 X#1", "variables"),
+        ("G1 X1,5", "decimal comma"),
+        ("G1 X1e+30", "damaged"),
+        ("G2 X0 Y0 I99999999999", "damaged"),
         ("G2 X20.5 Y0 I10", "does not end on its circle"),
-        ("M3 S500 G1 X5", "neither up nor down"),
-        ("G0 X421", "1.00 mm beyond the reach"),
+        ("G0 X421", "1.00 mm beyond the reach.*--at.*--fit"),
         ("G91 G0 Y-2", "2.00 mm beyond the reach"),
         ("M3 S1000 G3 X20 Y0 I10", "10.00 mm beyond the reach"),
     ],
 )
-def test_what_is_unsafe_or_unknown_is_refused_with_its_line(read, line, reason):
+def test_what_cannot_be_followed_is_refused_with_its_line(read, line, reason):
     with pytest.raises(RobodrawError, match=f"line 3 .*{reason}"):
         read(f"G21\nG90\n{line}\nM5\n{CLEAN}")
+
+
+def test_one_refusal_has_every_cause(read):
+    with pytest.raises(RobodrawError, match=r"line 1 .*1 more.*comma.*G68.*beyond the reach"):
+        read(f"X1,5\nX2,5\nG68 R9\n{CLEAN}G0 X999")
 
 
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
         ("", "never lowers the pen"),
-        (CLEAN.replace("S1000", "S30"), "never lowers the pen, .* M3 S1000"),
-        ("M3 S1000\nG0 X5\nM5\nG1 X9 F100\nM3 S1000\nG0 X0", "only its travel"),
-        ("G0 Z-20\nX5\nZ-26\nG1 X9 F100\nZ-20", "do not count from this paper"),
+        ("G0 X5\nY5", "never lowers the pen"),
+        (f"{CLEAN}G55\n{CLEAN}", "another work offset"),
         (CLEAN.encode("utf-16"), "not plain text"),
     ],
 )
-def test_a_file_for_another_machine_is_refused(read, content, reason):
+def test_a_file_that_is_no_drawing_is_refused(read, content, reason):
     with pytest.raises(RobodrawError, match=reason):
         read(content)

@@ -132,11 +132,7 @@ class Modes:
                 raise GcodeError(22)
             base = (0.0, 0.0, 0.0) if 53 in g else self.position if relative else self.offset
             end = _overlay(self.position, base, words, unit)
-            path = [end]
-            if motion > 1:
-                i, j = _centre(end[0] - self.position[0], end[1] - self.position[1], words, unit, motion == 2)
-                path = _chords(self.position, end, i, j, clockwise=motion == 2)
-                self.centre = self.position[0] + i, self.position[1] + j
+            path = self.arc_to(end, words, unit, clockwise=motion == 2) if motion > 1 else [end]
             self.position = end
         elif 92 in g or (10 in g and words.get("L") == 20):
             self.offset = _overlay(self.offset, self.position, words, -unit)
@@ -144,6 +140,16 @@ class Modes:
             self.offset = (0.0, 0.0, 0.0)
         self.motion, self.unit, self.relative, self.feed = motion, unit, relative, feed
         return path
+
+    def arc_to(self, end: Vector, words: dict[str, float], unit: float, clockwise: bool) -> list[Vector]:
+        """The points of an arc, held to GRBL's tolerances."""
+        x, y, _ = self.position
+        i, j = arc_centre(end[0] - x, end[1] - y, words, unit, clockwise)
+        radius = math.hypot(i, j)
+        if abs(math.dist(end[:2], (x + i, y + j)) - radius) > min(0.5, max(0.005, 0.001 * radius)):
+            raise GcodeError(33)
+        self.centre = x + i, y + j
+        return arc_chords(self.position, end, self.centre, clockwise)
 
 
 def _overlay(unnamed: Vector, base: Vector, words: dict[str, float], unit: float) -> Vector:
@@ -169,13 +175,13 @@ def turned(point: Sequence[float], centre: Sequence[float], angle: float) -> tup
     return centre[0] + x * cos - y * sin, centre[1] + x * sin + y * cos
 
 
-def _centre(
-    dx: float, dy: float, words: dict[str, float], unit: float, clockwise: bool
+def arc_centre(
+    dx: float, dy: float, words: dict[str, float], unit: float, clockwise: bool, slack: float = 1e-9
 ) -> tuple[float, float]:
     """An arc's centre, from its start. A negative R asks for the longer way round."""
     if "R" in words:
         radius, chord = words["R"] * unit, math.hypot(dx, dy)
-        if not 0 < chord <= 2 * abs(radius) + 1e-9:
+        if not 0 < chord <= 2 * abs(radius) + slack:
             raise GcodeError(34 if chord else 33)
         side = (
             math.sqrt(max(4 * radius**2 - chord**2, 0.0)) / chord * (-1 if clockwise == (radius > 0) else 1)
@@ -183,15 +189,11 @@ def _centre(
         return (dx - dy * side) / 2, (dy + dx * side) / 2
     if "I" not in words and "J" not in words:
         raise GcodeError(35)
-    i, j = words.get("I", 0.0) * unit, words.get("J", 0.0) * unit
-    radius = math.hypot(i, j)
-    if abs(math.hypot(dx - i, dy - j) - radius) > min(0.5, max(0.005, 0.001 * radius)):
-        raise GcodeError(33)
-    return i, j
+    return words.get("I", 0.0) * unit, words.get("J", 0.0) * unit
 
 
-def _chords(start: Vector, end: Vector, i: float, j: float, clockwise: bool) -> list[Vector]:
-    centre, radius = (start[0] + i, start[1] + j), max(math.hypot(i, j), ARC_TOLERANCE)
+def arc_chords(start: Vector, end: Vector, centre: tuple[float, float], clockwise: bool) -> list[Vector]:
+    radius = max(math.dist(start[:2], centre), ARC_TOLERANCE)
     sweep, rise = arc_sweep(start, end, centre, clockwise), end[2] - start[2]
     count = int(abs(sweep) * radius / 2 / math.sqrt(ARC_TOLERANCE * (2 * radius - ARC_TOLERANCE)))
     inner = [
