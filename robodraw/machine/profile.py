@@ -4,138 +4,33 @@ import difflib
 import math
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import ValidationError, field_validator, model_validator
 
 from robodraw.core import storage
-from robodraw.core.drawing import MoveCosts, Points, transform
+from robodraw.core.drawing import MoveCosts
 from robodraw.core.errors import RobodrawError
-from robodraw.core.stored import Positive, Stored, explain
+from robodraw.core.stored import Stored, explain
 from robodraw.core.units import parse_paper
-from robodraw.machine.reach import Reach, Rectangle, RingSector
+from robodraw.machine.profile_tables import LOWERING_STEPS as LOWERING_STEPS
+from robodraw.machine.profile_tables import Arm, Axes, Bed, LinkSettings
+from robodraw.machine.profile_tables import Dialect as Dialect
+from robodraw.machine.profile_tables import Motion as Motion
+from robodraw.machine.profile_tables import PenLift as PenLift
+from robodraw.machine.reach import Hanging, Reach, Rectangle, RingSector
 
 REFERENCE = "grbl-servo"
-LOWERING_STEPS = 8  # in which a servo goes down slowly
-
-Seconds = Annotated[float, Field(ge=0, le=10)]
-Dialect = Literal["grbl", "grbl-0.9", "grblhal", "fluidnc", "drawcore", "marlin", "uarm", "dexarm", "mirobot"]
-Direction = Literal["right", "left", "up", "down"]
-Origin = Literal["lower-left", "lower-right", "upper-left", "upper-right", "centre"]
-
-_DIRECTIONS = {"right": (1, 0), "left": (-1, 0), "up": (0, 1), "down": (0, -1)}
-_ORIGINS = {
-    "lower-left": (0.0, 0.0),
-    "lower-right": (1.0, 0.0),
-    "upper-left": (0.0, 1.0),
-    "upper-right": (1.0, 1.0),
-    "centre": (0.5, 0.5),
-}
-
-
-class LinkSettings(Stored):
-    dialect: Dialect
-    baud: int = Field(115200, gt=0)
-    dtr: bool = True  # the level of DTR and RTS while the port is open
-    feed_scale: Positive = 1.0  # the F to send for 1 mm/min, where the firmware has a scale of its own
-
-
-class Axes(Stored):
-    """Which way the pen goes as X and Y grow, seen from above; `up` is away from you or an arm's base."""
-
-    x: Direction
-    y: Direction
-    scale: tuple[Positive, Positive] = (1.0, 1.0)  # millimetres to ask for, per millimetre wanted
-
-    @model_validator(mode="after")
-    def _perpendicular(self) -> Self:
-        if np.dot(_DIRECTIONS[self.x], _DIRECTIONS[self.y]):
-            raise ValueError("x and y must be at right angles")
-        return self
-
-    @property
-    def from_bed(self) -> NDArray[np.float64]:
-        """The 3 x 3 matrix from bed millimetres to the machine's X and Y."""
-        matrix = np.eye(3)
-        matrix[:2, :2] = np.array([_DIRECTIONS[self.x], _DIRECTIONS[self.y]]) * np.array(self.scale)[:, None]
-        return matrix
-
-    def to_bed(self, points: Points) -> Points:
-        """From the machine's X and Y to bed millimetres."""
-        return transform(points, np.linalg.inv(self.from_bed).astype(np.float64))
-
-
-class Bed(Stored):
-    width: Positive
-    height: Positive
-    origin: Origin  # the corner at X0 Y0; the sheet's same corner goes there
-
-    def corner_of(self, width: float, height: float) -> tuple[float, float]:
-        """The lower left corner of a rectangle that is laid against the origin."""
-        across, up = _ORIGINS[self.origin]
-        return 0.0 - across * width, 0.0 - up * height
-
-
-class Arm(Stored):
-    inner_radius: Positive
-    outer_radius: Positive
-    swing: float = Field(90, gt=0, le=90)  # degrees to each side of straight ahead
-
-
-class Motion(Stored):
-    draw_feed: Positive  # mm/min
-    travel_feed: Positive  # mm/min an axis
-    acceleration: Positive  # mm/s^2 an axis
-    junction_deviation: float = Field(0.01, ge=0)  # mm
-    steps_per_mm: Positive = 80  # rounding to steps makes small corners, which cost time
-    lookahead: int = Field(15, ge=1)  # moves that the firmware plans ahead
-    arcs: bool = False
-    longest_move: Positive | None = None  # mm; for machines that do not move in straight lines
-    homing: bool = False
-    home: tuple[float, float] | None = None  # the X and Y that homing ends at; left out, the firmware tells
-    rest: tuple[float, float] = (0.0, 0.0)  # the X and Y where jobs start, park and end
-
-
-class PenLift(Stored):
-    """`up` and `down` are S values for `spindle` (M3; 0 is M5) and `servo` (M280), or heights for `z`."""
-
-    lift: Literal["spindle", "servo", "z"]
-    up: float
-    down: float
-    up_seconds: Seconds = 0.0  # the wait after each pen move
-    down_seconds: Seconds = 0.0
-    lowering_seconds: Seconds = 0.0  # spread the way down over this long, so that the pen lands softly
-    firmware_seconds: Seconds = 0.0  # that the firmware itself spends on each pen command; for timing
-    servo: int = Field(0, ge=0)  # the P of M280
-    feed: Positive = 1000  # mm/min, of Z
-    acceleration: Positive | None = None  # mm/s^2, of Z, where it differs from X and Y
-    taught: bool = False  # Z counts from the paper's taught surface, since the pen could hit the table
-    touch_off: bool = False  # Z counts from where the pen touches the paper as the origin is set
-
-    @model_validator(mode="after")
-    def _moves(self) -> Self:
-        if self.up == self.down:
-            raise ValueError("up and down must differ")
-        if self.lift != "z" and min(self.up, self.down) < 0:
-            raise ValueError("up and down are S values, which cannot be negative")
-        return self
-
-    @property
-    def lowering_feed(self) -> float:
-        """mm/min of a Z pen on its way down."""
-        return min(self.feed, abs(self.up - self.down) * 60 / (self.lowering_seconds or 1e-9))
-
-    @property
-    def raised_by_reset(self) -> bool:
-        """A reset turns the spindle output off, which is the same as S0."""
-        return self.lift == "spindle" and self.up < self.down
+DEEPEST_PRESS = 10.0  # mm past the paper; the spring of a pen holder gives less
+HIGHEST_LIFT = 100.0  # mm between a Z pen's two heights
+# The most that `up` and `down` can be: mm of Z, microseconds of a servo's pulse, and a spindle's speed.
+_LARGEST_PEN_VALUE = {"z": 500, "servo": 3000, "spindle": 100_000}
 
 
 class Profile(Stored):
     format: Literal[1] = 1
     name: str  # the file's name without .toml
+    file: str | None = None  # its resolved path, unless it is one of the named profiles
     description: str = ""
     checked: Literal["emulator", "documents", "owner"] = "owner"  # what its values rest on
     paper: str
@@ -166,8 +61,25 @@ class Profile(Stored):
         pen, dialect = self.pen, self.link.dialect
         if pen.lift == "servo" and dialect != "marlin":
             raise ValueError(f"pen.lift is servo (M280), which {dialect} lacks; its servo is spindle or z")
-        if pen.lift == "z" and pen.touch_off and (pen.taught or self.motion.homing):
-            raise ValueError("pen.touch_off must be false with homing or pen.taught, which also set Z")
+        if pen.lift == "z" and pen.touch_off and pen.taught:
+            raise ValueError("pen.touch_off must be false with pen.taught, which also sets Z")
+        return self
+
+    @model_validator(mode="after")
+    def _pen_can_be_meant(self) -> Self:
+        pen, largest = self.pen, _LARGEST_PEN_VALUE[self.pen.lift]
+        for key, value in (("up", pen.up), ("down", pen.down)):
+            if abs(value) > largest:
+                raise ValueError(
+                    f"pen.{key} is {value:g}, but a {pen.lift} lift goes no further than {largest}"
+                )
+        press = pen.down if pen.up < pen.down else -pen.down
+        if pen.driven and press > DEEPEST_PRESS:
+            raise ValueError(
+                f"pen.down is {pen.down:g}, which would press the pen {press:g} mm into the paper"
+            )
+        if pen.lift == "z" and abs(pen.up - pen.down) > HIGHEST_LIFT:
+            raise ValueError(f"pen.up and pen.down are more than {HIGHEST_LIFT:g} mm apart")
         return self
 
     @property
@@ -176,7 +88,10 @@ class Profile(Stored):
             return RingSector(self.arm.inner_radius, self.arm.outer_radius, math.radians(self.arm.swing))
         assert self.bed
         left, bottom = self.bed.corner_of(self.bed.width, self.bed.height)
-        return Rectangle((left, bottom), (left + self.bed.width, bottom + self.bed.height))
+        low, high = (left, bottom), (left + self.bed.width, bottom + self.bed.height)
+        if belts := self.bed.belts:
+            return Hanging(low, high, ((belts.left, belts.top), (belts.right, belts.top)), belts.length)
+        return Rectangle(low, high)
 
     @property
     def pen_seconds(self) -> tuple[float, float]:
@@ -218,10 +133,19 @@ def profile_files() -> dict[str, Path]:
 def load_profile(machine: str | Path) -> Profile:
     """The profile with this name, or in this file."""
     path = _find(str(machine), Path())
+    keys = _read(path, ())
+    if "file" in keys:
+        raise _mistake(path, "file is not a known key")
+    namesake = profile_files().get(path.stem)
+    file = None if namesake and namesake.resolve() == path.resolve() else str(path.resolve())
     try:
-        return Profile.model_validate({**_read(path, ()), "name": path.stem})
+        return Profile.model_validate({**keys, "name": path.stem, "file": file})
     except ValidationError as error:
-        raise RobodrawError(f"In the profile {path}, {explain(error)}; correct it and run again.") from error
+        raise _mistake(path, explain(error)) from error
+
+
+def _mistake(path: Path, words: str) -> RobodrawError:
+    return RobodrawError(f"In the profile {path}, {words}; correct it and run again.")
 
 
 def _find(machine: str, folder: Path) -> Path:
@@ -249,7 +173,20 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         return own
     merged = _read(_find(str(own.pop("extends")), path.parent), (*children, path.resolve()))
     merged.pop("checked", None)  # what was checked is the parent, not this variant
+    if key := _inherited_in_other_units(merged.get("pen"), own.get("pen")):
+        raise _mistake(path, f"pen.lift is changed, so pen.{key} must be given too")
     for key, value in own.items():
         both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both_tables else value
     return merged
+
+
+def _inherited_in_other_units(parent: object, own: object) -> str | None:
+    """The key of a pen value that would turn from a servo's setting into a height, or the reverse."""
+    if not (isinstance(parent, dict) and isinstance(own, dict)):
+        return None
+    was_z, is_z = parent.get("lift") == "z", own.get("lift", parent.get("lift")) == "z"
+    # A small height may pass for a servo's lowest setting, beside a new value for the other end.
+    if was_z == is_z or (was_z and own.keys() & {"up", "down"}):
+        return None
+    return next((key for key in ("down", "up") if key not in own and parent.get(key)), None)

@@ -70,6 +70,20 @@ class Rectangle(Reach):
 
 
 @dataclass(frozen=True)
+class Hanging(Rectangle):
+    """A pen that hangs from two belts. They are too short for the rectangle's lower corners."""
+
+    motors: tuple[Corner, Corner]
+    belt_length: float
+
+    def overshoot(self, starts: Points, ends: Points) -> NDArray[np.float64]:
+        belts = [np.hypot(*(points - motor).T) for points in (starts, ends) for motor in self.motors]
+        return np.asarray(
+            np.maximum(super().overshoot(starts, ends), np.max(belts, axis=0) - self.belt_length)
+        )
+
+
+@dataclass(frozen=True)
 class RingSector(Reach):
     """An arm's reach: its base is at the origin, and it swings `half_angle` to each side of +y."""
 

@@ -36,7 +36,8 @@ def placed(profile, shapes=SHAPES):
     outline = profile.reach.outline()[:, :2] @ profile.axes.from_bed[:2, :2].T
     rest = np.array(profile.motion.rest)
     inward = np.where(outline.mean(axis=0) < rest, -1, 1)
-    return [rest + inward * (shape + 3) for shape in shapes]
+    clear = (3, 25) if profile.bed and profile.bed.belts else 3  # a hanging pen rests at the tip of its reach
+    return [rest + inward * (shape + clear) for shape in shapes]
 
 
 def program_of(strokes, profile, surface=None):

@@ -44,12 +44,41 @@ def test_a_few_lines_extend_a_profile_but_not_its_claim_to_be_checked(load):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        'extends = "grbl-servo"\n[pen]\nlift = "z"\ndown = 5',
+        'extends = "grbl-z"\n[pen]\ndown = -3',
+        'extends = "grbl-z"\n[pen]\ntouch_off = false\nup = -1\ndown = -45\n[motion]\nhoming = true',
+        'extends = "grbl-servo"\n[axes]\nscale = [16, 0.32]\n[motion]\ntravel_feed = 999999',
+        'extends = "marlin-servo"\n[pen]\nup = 2000\ndown = 1100',
+    ],
+)
+def test_an_unusual_profile_that_could_be_meant_opens(load, tmp_path, text):
+    assert load(text).file == str(tmp_path.resolve() / "mine.toml")
+
+
+def test_a_named_profile_has_no_file_however_it_is_named():
+    assert load_profile(profile_files()["grbl-z"]).file is None
+
+
+@pytest.mark.parametrize(
     ("text", "reason"),
     [
         ('extends = "grbl-servo"\n[pen]\ndonw = 90', "pen.donw is not a known key"),
         ('extends = "grbl-servo"\n[pen]\nlift = "servo"', "M280"),
-        ('extends = "grbl-servo"\n[link]\ndialect = "ebb"', "link.dialect"),
-        ('extends = "grbl-z"\n[motion]\nhoming = true', "touch_off"),
+        ('extends = "grbl-servo"\n[link]\ndialect = "hpgl"', "link.dialect"),
+        ('extends = "grbl-z"\n[pen]\ntaught = true', "touch_off"),
+        ('extends = "grbl-servo"\n[pen]\nlift = "z"', "pen.down must be given"),
+        ('extends = "marlin-servo"\n[pen]\nlift = "z"\nup = 4', "pen.down must be given"),
+        ('extends = "grbl-z"\n[pen]\nlift = "spindle"', "pen.up must be given"),
+        ('extends = "grbl-z"\n[pen]\ndown = -30', "pen.down .* 30 mm into the paper"),
+        ('extends = "dexarm"\n[pen]\nup = -10\ndown = 25', "pen.down .* 25 mm into the paper"),
+        ('extends = "fluidnc-pen"\n[pen]\nup = 900', "pen.up is 900"),
+        ('extends = "grbl-servo"\n[axes]\nscale = [1, 80]', "axes.scale"),
+        ('extends = "grbl-servo"\n[motion]\ntravel_feed = 1e200', "motion.travel_feed"),
+        ('extends = "grbl-servo"\n[motion]\nacceleration = 1e-200', "motion.acceleration"),
+        ('extends = "dexarm"\n[arm]\ninner_radius = 500', "inner_radius"),
+        ('extends = "grbl-servo"\nfile = "other.toml"', "file is not a known key"),
         ('extends = "mine.toml"', "extends itself"),
     ],
 )

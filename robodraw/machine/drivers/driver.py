@@ -23,6 +23,8 @@ class Driver(ABC):
         self.surface: Vector | None = None  # see `Sheet.surface`
         self.greeted = greeted  # as a board does that restarts whenever its port opens
         self.restarted = greeted  # the firmware's count of its position had begun again
+        self.knows_height = True  # False from homing until the paper is touched and `set_position` called
+        self.button_pressed = False  # the machine's own pause button is why the last `stream` stopped
 
     @property
     @abstractmethod
@@ -36,6 +38,7 @@ class Driver(ABC):
 
     @property
     def can_home(self) -> bool:
+        """By the firmware's own word where it gives one, whatever `motion.homing` says."""
         return self.profile.motion.homing
 
     @abstractmethod

@@ -12,7 +12,7 @@ from robodraw.simulator.firmware.grbl_relatives import (
     SimulatedGrbl09,
     SimulatedGrblHal,
 )
-from robodraw.simulator.firmware.marlin import SimulatedDexArm, SimulatedMarlin
+from robodraw.simulator.firmware.marlin import SimulatedDexArm, SimulatedEnder3, SimulatedMarlin
 from robodraw.simulator.firmware.port import Fault, HostKilled, SimulatedPort
 
 __all__ = ["Fault", "HostKilled", "SimulatedMachine", "SimulatedPort", "simulated_machine"]
@@ -32,4 +32,6 @@ MACHINES: dict[Dialect, type[SimulatedMachine]] = {
 
 def simulated_machine(profile: Profile, **options: Any) -> SimulatedMachine:
     """The machine that a profile describes. The options are those of `SimulatedMachine`."""
+    if profile.link.dialect == "marlin" and profile.pen.taught:  # a 3D printer
+        return SimulatedEnder3(profile, **options)
     return MACHINES[profile.link.dialect](profile, **options)

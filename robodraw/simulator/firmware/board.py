@@ -58,6 +58,7 @@ class SimulatedMachine(ABC):
             self.body.follow,
         )
         self.modes = Modes()
+        self._button = False  # latched until the host asks
         self._port = SimulatedPort(self)
         self._byte_seconds = 10 / profile.link.baud
         self._incoming: deque[tuple[float, str | Fault]] = deque()
@@ -133,6 +134,10 @@ class SimulatedMachine(ABC):
         pen = self.profile.pen
         z = self.body.paper_height(x, y) + pen.down if pen.touch_off else self.body.z
         self.body.place(x, y, z, self.now)
+
+    def press_button(self) -> None:
+        """The pause button, on a machine that has one."""
+        self._button = True
 
     def idle(self, seconds: float) -> None:
         self.run_until(self.now + seconds)
@@ -304,5 +309,9 @@ class SimulatedMachine(ABC):
         return refuse
 
     def _out_of_reach(self, point: Vector) -> bool:
-        arm = self.profile.arm
+        arm, belts = self.profile.arm, self.profile.bed and self.profile.bed.belts
+        if belts:
+            return any(
+                math.dist(point[:2], (x, belts.top)) > belts.length + 1 for x in (belts.left, belts.right)
+            )
         return bool(arm and not arm.inner_radius - 1 <= math.hypot(*point[:2]) <= arm.outer_radius + 1)

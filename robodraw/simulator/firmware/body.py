@@ -1,5 +1,7 @@
 """The machine as it physically is, which may differ from what its firmware believes."""
 
+import math
+
 from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.motion import NEVER
@@ -23,6 +25,7 @@ class Body:
         self.touching = False
         self.deepest = 0.0  # mm that a Z pen was ever pushed past the paper
         self.servo_due = NEVER
+        self.z_range = -math.inf, math.inf  # that a servo on Z follows
         self.first_moved, self.last_moved = NEVER, -NEVER
         self._pen, self._surface, self._play = profile.pen, surface, backlash / 2
         self._pen_seconds = pen_seconds
@@ -88,7 +91,8 @@ class Body:
         self._ink(self.touching, now)
 
     def _clearance(self) -> float:
-        above = self.z - self.paper_height(self.x, self.y) - self._pen.down
+        z = min(max(self.z, self.z_range[0]), self.z_range[1])
+        above = z - self.paper_height(self.x, self.y) - self._pen.down
         return above if self._pen.up > self._pen.down else -above
 
     def _follow_z(self, before: Vector, was: float) -> None:

@@ -15,6 +15,7 @@ from robodraw.simulator.firmware.motion import NEVER
 G_CODES = {0, 1, 2, 3, 4, 10, 17, 20, 21, 28, 30, 40, 49, 53, 54, 61, 80, 90, 91, 91.1, 92, 92.1, 94}
 M_CODES = {0, 1, 2, 3, 4, 5, 8, 9, 30}
 LETTERS = set("FIJKLNPRSTXYZ")
+Z_SWITCH = 20.0  # mm above the paper, for a pen that a motor drives
 SLIP = (0.75, -0.5)  # mm that the motors lose in a stop without braking
 
 
@@ -97,6 +98,7 @@ class SimulatedGrbl(SimulatedMachine):
         if moving:
             self._alarm(3)
         self._stop_dead()
+        self._came_to_rest()
         self._drive(False)
         if blocked:
             self.say("ok")  # although the line never ran
@@ -167,20 +169,22 @@ class SimulatedGrbl(SimulatedMachine):
                 self._power = words.get("S", self._power)
                 self._drive(spindle)
         if 4 in g:
-            yield from self._synchronise()
-            yield from self._sleep(words["P"])
+            yield from self._dwell(words["P"])
         if self.modes.offset != offset:
             self._reports = 0
-        if (
-            path
-            and self.settings[20]
-            and not all(-self.settings[130 + a] <= path[-1][a] <= 0 for a in (0, 1))
-        ):
+        if path and self.settings[20] and not self._within_soft_limits(path[-1]):
             yield from self._critical(2)
         yield from self._move(path, self.modes.feed / 60 if self.modes.motion else math.inf)
         if 0 in m:
             yield from self._synchronise()
             self.planner.hold(self.now)
+
+    def _within_soft_limits(self, point: Vector) -> bool:
+        return all(-self.settings[130 + axis] <= round(at, 6) <= 0 for axis, at in enumerate(point))
+
+    def _dwell(self, seconds: float) -> Task:
+        yield from self._synchronise()
+        yield from self._sleep(seconds)
 
     def _system(self, command: str) -> Task:
         if command not in ("X", "G") and self.planner.blocks:
@@ -205,10 +209,16 @@ class SimulatedGrbl(SimulatedMachine):
             raise GcodeError(5)
         self.state = "Home"
         x, y = np.where(self._toward_low, (1 - self.settings[130], 1 - self.settings[131]), -1.0).tolist()
-        yield from self._seek(
-            self._switches[0], self._switches[1], self.body.z, (x, y, self.planner.target[2])
-        )
+        height, z = self._z_home()
+        yield from self._seek(self._switches[0], self._switches[1], height, (x, y, z))
         self.state = "Idle"
+
+    def _z_home(self) -> tuple[float, float]:
+        """The true height at which homing leaves the pen, and what the firmware calls that."""
+        pen, z = self.profile.pen, -self.settings[27]
+        if pen.lift != "z" or pen.up < pen.down or not self.profile.motion.homes_z:
+            return self.body.z, self.planner.target[2]
+        return (Z_SWITCH if pen.driven else max(pen.up, z)), z
 
     def _drive(self, spindle: bool) -> None:
         self._spindle = spindle

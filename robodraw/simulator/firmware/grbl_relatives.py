@@ -1,10 +1,11 @@
 """Where GRBL's relatives answer differently."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from robodraw.machine.drivers.gcode.parser import GcodeError, Vector, parse
+from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.board import Task
-from robodraw.simulator.firmware.grbl import SimulatedGrbl
+from robodraw.simulator.firmware.grbl import Z_SWITCH, SimulatedGrbl
 
 _ERRORS_09 = {
     1: "Expected command letter",
@@ -84,6 +85,47 @@ class SimulatedFluidNc(SimulatedGrbl):
     buffer_bytes = 256
     line_characters = 127
 
+    def __init__(self, profile: Profile, **options: Any) -> None:
+        pen = profile.pen
+        self._low, self._high = sorted((pen.up, pen.down))
+        self._has_servo = pen.lift == "z" and not pen.driven
+        self.configuration = {"stepping/idle_ms": "250"}
+        super().__init__(profile, **options)
+        del self.settings[1], self.settings[27]
+        if self._has_servo:
+            self.settings[132], self.body.z_range = self._high - self._low, (self._low, self._high)
+            self.configuration["axes/z/homing/mpos_mm"] = f"{self._high:.3f}"
+            self.configuration["axes/z/motor0/rc_servo/min_pulse_us"] = "1000"
+
+    def _boot(self) -> Task:
+        if self.state == "Alarm":
+            self.say("ALARM:14")
+        return super()._boot()
+
+    def _dwell(self, seconds: float) -> Task:
+        if seconds:  # G4 P0 waits for nothing
+            yield from super()._dwell(seconds)
+
+    def _system(self, command: str) -> Task:
+        path, _, value = command.lower().removeprefix("/").partition("=")
+        if not command.startswith("/"):
+            yield from super()._system(command)
+        elif path not in self.configuration:
+            raise GcodeError(3)
+        elif value:
+            self.configuration[path] = value
+        else:
+            self.say(f"$/{path}={self.configuration[path]}")
+
+    def _z_home(self) -> tuple[float, float]:
+        return (self._high, self._high) if self._has_servo else (Z_SWITCH, 0.0)
+
+    def _within_soft_limits(self, point: Vector) -> bool:
+        return super()._within_soft_limits((point[0], point[1], 0.0))  # Z has a setting of its own
+
+    def _came_to_rest(self) -> None:
+        self.motors_powered &= self.configuration["stepping/idle_ms"] == "255"
+
     def _sleep_through_boot(self) -> Task:
         """It is deaf for many seconds, while it talks about its configuration and its network."""
         for second in range(9):
@@ -97,6 +139,9 @@ class SimulatedDrawCore(SimulatedGrbl):
     def _execute(self, line: str) -> Task:
         if line == "V":
             self.say("DrawCore V2.09")
+        elif line == "$B":
+            self.say(str(int(self._button)), "ok")
+            self._button = False
         else:
             yield from super()._execute(line)
 

@@ -1,4 +1,4 @@
-"""Marlin 2.1 with its stock options, and the DexArm that is built on it."""
+"""Marlin 2.1 with its stock options, and the Ender-3's and the DexArm's variants."""
 
 import re
 from functools import reduce
@@ -21,6 +21,7 @@ class SimulatedMarlin(SimulatedMachine):
         super()._lose_power()
         self._last_number, self._halted = 0, False
         self.modes.feed = 1500
+        self._clamps = self.name.startswith("Marlin 1")  # even unhomed axes, at where they stood on starting
 
     def _boot(self) -> Task:
         self.say("start", self.name, *self._settings())
@@ -96,7 +97,9 @@ class SimulatedMarlin(SimulatedMachine):
     def _obey(self, code: str, block: Block) -> Task:
         words = block.words
         if code in ("G0", "G1", "G2", "G3", "G21", "G90", "G91", "G92"):
-            yield from self._move(self.modes.follow(block), self.modes.feed / 60)
+            yield from self._move(self._allowed(self.modes.follow(block)), self.modes.feed / 60)
+        elif code == "M211":
+            self._clamps = bool(words.get("S", self._clamps))
         elif code in ("G4", "M400"):
             yield from self._synchronise()
             yield from self._sleep(words.get("S", words.get("P", 0) / 1000))
@@ -120,6 +123,16 @@ class SimulatedMarlin(SimulatedMachine):
             raise GcodeError(20)
         self.motors_powered |= code == "M17"
 
+    def _allowed(self, path: list[Vector]) -> list[Vector]:
+        """What is left of a move once it has been clamped or dropped, of which Marlin says nothing."""
+        if path and self._out_of_reach(path[-1]):
+            self.modes.position = self.planner.target
+            return []
+        if path and self._clamps:
+            path = [(max(x, 0.0), max(y, 0.0), max(z, 0.0)) for x, y, z in path]
+            self.modes.position = path[-1]
+        return path
+
     def _home(self, command: str) -> Task:
         x, y = self.profile.motion.home or self.profile.motion.rest
         # With no axis named it homes Z too, and the pen meets the bed before the switch closes.
@@ -141,6 +154,12 @@ class SimulatedMarlin(SimulatedMachine):
             "echo:  M201 X{:.2f} Y{:.2f} Z{:.2f}".format(*rates),
             f"echo:  M205 B20000.00 S0.00 T0.00 J{self.planner.junction_deviation:.2f}",
         ]
+
+
+class SimulatedEnder3(SimulatedMarlin):
+    """Creality's own firmware."""
+
+    name = "Marlin 1.1.6"
 
 
 class SimulatedDexArm(SimulatedMarlin):

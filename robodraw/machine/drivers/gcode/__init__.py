@@ -8,7 +8,7 @@ from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.dexarm import DexArm
 from robodraw.machine.drivers.gcode.grbl import Grbl
-from robodraw.machine.drivers.gcode.grbl_relatives import DrawCore, FluidNc, Grbl09, GrblHal
+from robodraw.machine.drivers.gcode.grbl_relatives import DrawCore, FluidNc, GrblHal
 from robodraw.machine.drivers.gcode.identify import Identity, make_contact
 from robodraw.machine.drivers.gcode.marlin import Marlin
 from robodraw.machine.drivers.gcode.mirobot import Mirobot
@@ -20,7 +20,7 @@ from robodraw.machine.profile import Dialect, Profile
 
 DRIVERS: dict[Dialect, type[GcodeDriver]] = {
     "grbl": Grbl,
-    "grbl-0.9": Grbl09,
+    "grbl-0.9": Grbl,
     "grblhal": GrblHal,
     "fluidnc": FluidNc,
     "drawcore": DrawCore,

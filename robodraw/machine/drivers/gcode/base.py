@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from robodraw.core.errors import RobodrawError
 from robodraw.machine.drivers.driver import Driver, Progress, Vector, Watch
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.dialogue import Dialogue
@@ -36,6 +37,7 @@ class GcodeDriver(Dialogue, Driver):
         Driver.__init__(self, profile, link.now, greeted=contact.greeted)
         self.identity = contact.identity
         self._known_up = False
+        self._homed_z = 0.0  # where homing left the pen
 
     @abstractmethod
     def _read_position(self) -> Vector: ...
@@ -55,6 +57,8 @@ class GcodeDriver(Dialogue, Driver):
         with self._guard():
             self._home()
             self._known_up = False
+            if self.profile.pen.driven and not self.profile.reach.absolute:
+                self.knows_height, self._homed_z = False, self.position()[2]
             self.pen_up()
 
     def position(self) -> Vector:
@@ -69,6 +73,7 @@ class GcodeDriver(Dialogue, Driver):
             z, self._known_up = self.profile.pen.down, False
         self.wait()
         self._declare(x, y, z)
+        self.knows_height |= z is not None
 
     def pen_up(self) -> None:
         pen, writer = self.profile.pen, self._writer()
@@ -76,11 +81,16 @@ class GcodeDriver(Dialogue, Driver):
         with self._guard():
             if pen.lift == "z":
                 x, y, z = self.position()
+                if not self.knows_height:
+                    if (z - self._homed_z) * (pen.up - pen.down) < 0:
+                        self.move_to(z=self._homed_z)
+                    return
                 paper = writer.height(x, y)
                 if pen.taught and self.surface is None:  # the paper could be right under the pen
                     paper = z - (pen.up if self._known_up else pen.down)
                 if (z - paper - pen.up) * (pen.up - pen.down) > -1e-3:
                     return
+                self._check_lift(paper + pen.up)
             self._run(*writer.pen(False, (x, y), paper), self.syntax.barrier)
             self._known_up = True
 
@@ -108,6 +118,9 @@ class GcodeDriver(Dialogue, Driver):
 
     def stream(self, program: Program, watch: Watch | None = None, start: Progress = 0.0) -> bool:
         self._ledger = Ledger(Command("", done=start), self._depth)
+        self.button_pressed = False
+        if not self.knows_height:
+            raise RobodrawError("The paper's height is not known since homing; lower the pen to it first.")
         self.surface = program.surface or (0.0, 0.0, 0.0)
         watch = watch or (lambda _: False)
         window, end = max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW), len(program)
@@ -128,7 +141,7 @@ class GcodeDriver(Dialogue, Driver):
         self._expect_window(window / speed)
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
-        lines = self._writer().lines(program, (x, y), start, end, longest)
+        lines = self._writer().lines(program, (x, y), start, end, longest, self._longest_travel(longest))
         barrier = Command(self.syntax.barrier, barrier=True)
         if self._depth and self._move_seconds < math.inf:
             lines = _resting_between_strokes(lines, barrier, window / 2)
@@ -137,7 +150,7 @@ class GcodeDriver(Dialogue, Driver):
         while line or self._unanswered or ledger.done < end:
             if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
                 recorded_ink, report_at = ledger.ink, self.now() + WATCH_SECONDS
-                if watch(ledger.done):
+                if watch(ledger.done) or self.button_pressed:
                     return False
             while line and line.ink <= recorded_ink + window and self._has_room(line):
                 self._send(line)
@@ -149,6 +162,13 @@ class GcodeDriver(Dialogue, Driver):
             self._listen()
         self._known_up = True
         return True
+
+    def _longest_travel(self, longest_line: float) -> float:
+        """Travel is cut only for a machine that is not held in mid-move."""
+        return longest_line * 2 if self.syntax.travel_has_feed else math.inf
+
+    def _check_lift(self, z: float) -> None:
+        """Refuse a height that the firmware would not go to."""
 
     def _expect_window(self, seconds: float) -> None:
         """Progress must be confirmed several times in so many seconds, or the machine will wait for lines."""

@@ -9,7 +9,8 @@ from robodraw.machine.drivers.gcode.parser import Vector
 
 
 class DexArm(Marlin):
-    syntax = replace(Marlin.syntax, travel="G1")  # its G0 moves in joint space
+    # Its G0 moves in joint space. Its maker's library leaves a G92 offset behind, which G92.1 clears.
+    syntax = replace(Marlin.syntax, travel="G1", preamble=(*Marlin.syntax.preamble, "G92.1"))
 
     @property
     def can_home(self) -> bool:

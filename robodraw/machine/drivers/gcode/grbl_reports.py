@@ -1,5 +1,6 @@
 """Reading what GRBL and its relatives say: status reports, settings, errors and alarms."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -28,7 +29,7 @@ _SETTING = re.compile(rf"\$(\d+)={_NUMBER}")
 
 class Status(NamedTuple):
     state: str
-    braking: bool = False
+    braking: bool | None = None  # in a hold, where the firmware tells
     machine: Vector | None = None
     work: Vector | None = None
     offset: Vector | None = None
@@ -53,7 +54,8 @@ def read_status(reply: str, inches: bool = False) -> Status:
     offset = shifted(machine, work, -1) if machine and work else fields.get("WCO")  # GRBL 0.9 gives both
     state = _STATE.match(reply)
     assert state
-    return Status(state[1], state[0] == "<Hold:1", machine, work, offset)
+    braking = state[2] == ":1" if state[1] == "Hold" and state[2] else None
+    return Status(state[1], braking, machine, work, offset)
 
 
 def read_settings(lines: Iterable[str]) -> dict[int, float]:
@@ -66,6 +68,15 @@ def explain(reply: str, meanings: dict[int, str]) -> str:
     if not detail.isdigit():
         return detail.lower()
     return f"{meanings.get(int(detail), 'its manual gives the meaning')} ({reply})"
+
+
+def z_limits(settings: dict[int, float], build: str) -> tuple[float, float]:
+    """The machine Z that the soft limits allow. `build` is the answer to `$I`."""
+    if not settings.get(20) or 132 not in settings:
+        return -math.inf, math.inf
+    zero_at_switch = re.search(r"\[OPT:[^,\]]*Z", build)
+    homes_downward = int(settings.get(23, 0)) & 4
+    return (0.0, settings[132]) if zero_at_switch and homes_downward else (-settings[132], 0.0)
 
 
 def refined(profile: Profile, settings: dict[int, float]) -> Profile:

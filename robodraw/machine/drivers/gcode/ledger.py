@@ -48,6 +48,10 @@ class Ledger:
     def is_waiting(self) -> bool:
         return bool(self._queued)
 
+    @property
+    def moves_waiting(self) -> int:
+        return len(self._blocks)
+
     def locate(self, x: float, y: float, tolerance: float, running: Command | None = None) -> None:
         """The pen is here. Where the path passes here twice, believe the earlier time.
 

@@ -13,6 +13,7 @@ from robodraw.machine.drivers.gcode.parser import Vector, clean, parse
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link
 from robodraw.machine.profile import Profile
+from robodraw.machine.profile_tables import Belts
 
 PROBE_SECONDS = 5.0  # of silence; a busy Marlin usually speaks every 2 s
 PATIENCE_SECONDS = 40.0
@@ -20,7 +21,7 @@ HOMING_SECONDS = 180.0
 RESENDS = 10
 
 _PROBE = Command("M115")
-_OPTIONAL = {"G21", "M503"}  # which some builds lack
+_OPTIONAL = {"G21", "G92.1", "M211 S0", "M503"}  # which some builds lack
 _POSITION = re.compile(r"X:\s*(-?[\d.]+) Y:\s*(-?[\d.]+)(?: Z:\s*(-?[\d.]+))?")
 _REFUSED = re.compile(r"Error:|echo:Unknown command|echo:Home .*First|.*beyond limit|.*Send M1112")
 _DAMAGED = re.compile(r"Error:.*Last Line")
@@ -57,7 +58,7 @@ class Marlin(GcodeDriver):
         yield
 
     def _refine(self, report: list[str]) -> None:
-        found = (re.search(r"M20[135] [-A-Z\d. ]+$", line) for line in report)
+        found = (re.search(r"M(?:20[135]|665) [-A-Z\d. ]+$", line) for line in report)
         limits = {block.m[0]: block.words for block in (parse(clean(match[0])) for match in found if match)}
         speeds, rates = limits.get(203, {}), limits.get(201, {})
         motion, pen = self.profile.motion, self.profile.pen
@@ -72,10 +73,21 @@ class Marlin(GcodeDriver):
                 "acceleration": rates.get("Z") or pen.acceleration,
             },
         )
+        if (
+            self.profile.bed
+            and self.profile.bed.belts
+            and (frame := limits.get(665, {})).keys() >= set("LRTH")
+        ):
+            belts = Belts(left=frame["L"], right=frame["R"], top=frame["T"], length=frame["H"])
+            self.profile = self.profile.changed(bed={"belts": belts})
 
     def _prepare(self) -> None:
         acceleration = number(self.profile.motion.acceleration)
         self._run("M110 N0", *self.syntax.preamble, f"M204 P{acceleration} T{acceleration}")
+        # Marlin 1, as on a stock Ender-3, silently clamps even unhomed axes at where it stood on starting.
+        unhomed_axis = self.profile.pen.lift == "z" or not self.can_home
+        if unhomed_axis and not self.identity.version.startswith(("2.", "bugfix-2")):
+            self._run("M211 S0")
 
     def _home(self) -> None:
         with suppress(MachineFault):  # some builds move no axis before homing, not even Z

@@ -61,7 +61,8 @@ class Writer:
         self._gap = "" if compact and not syntax.needs_spaces else " "
         self._feed: tuple[str, float] | None = None
         self._at: Point = (0.0, 0.0)
-        self._ink, self._longest = 0.0, math.inf
+        self._ink = 0.0
+        self._longest = self._longest_travel = math.inf
         self._travel_feed = profile.motion.travel_feed if syntax.travel_has_feed else None
 
     def height(self, x: float, y: float) -> float:
@@ -96,10 +97,16 @@ class Writer:
         start: float = 1.0,
         end: int | None = None,
         longest: float = math.inf,
+        longest_travel: float = math.inf,
     ) -> Iterator[Command]:
         """The steps from `start` to `end`, for a raised pen `at` a point, in moves up to `longest`."""
         first, skipped = int(start), start % 1
-        self._at, self._longest = at, min(longest, self._profile.motion.longest_move or math.inf)
+        straight = self._profile.motion.longest_move or math.inf
+        self._at, self._longest, self._longest_travel = (
+            at,
+            min(longest, straight),
+            min(longest_travel, straight),
+        )
         before = program.xy[first - 1].tolist()
         for index, op, point, centre, feed in self._steps(program, first, end or len(program)):
             if op == Op.TRAVEL:
@@ -168,12 +175,6 @@ class Writer:
         if self._every_axis:
             words.append("Z" + number(self.height(x, y) + above_paper))
         return words
-
-    @property
-    def _longest_travel(self) -> float:
-        """Travel is cut only for a machine that cannot be held in mid-move, or does not move straight."""
-        cut = self._longest * 2 if self._syntax.travel_has_feed else math.inf
-        return min(cut, self._profile.motion.longest_move or math.inf)
 
     def _move(self, code: str, words: list[str], feed: float | None) -> str:
         # G0 shares its feed with G1 in some builds of Marlin, and keeps its own in others.
