@@ -1,13 +1,11 @@
-"""Interrupt a small plot at random bytes on every dialect, resume it, and compare the paper with the plan."""
+"""Interrupt a small plot at random on every dialect, finish it, and compare the paper with the plan."""
 
 import argparse
 import itertools
 import logging
-import os
-import tempfile
 import time
 
-from tests.jobs.owner import interruptions
+from tests.jobs.trials import trials
 from tests.machine.bench import ONE_PER_DIALECT
 
 
@@ -19,23 +17,22 @@ def main():
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     failures = 0
-    print(
-        f"{'machine':16}{'trials':>7}{'wrong':>7}{'missing mm':>12}{'stray mm':>10}{'twice':>8}{'CPU s':>7}"
-    )
+    print("machine          trials  wrong  refused first  missing mm  stray mm   twice  CPU s")
     for machine in arguments.machines:
         began = time.process_time()
-        with tempfile.TemporaryDirectory() as home:
-            os.environ["ROBODRAW_HOME"] = home
-            trials = list(itertools.islice(interruptions(machine, arguments.seed), arguments.count))
-        wrong = [(story, paper) for story, paper in trials if not paper.right]
-        missing, stray, twice = map(max, zip(*(paper for _, paper in trials), strict=True))
+        done = list(itertools.islice(trials(machine, arguments.seed), arguments.count))
+        wrong, refused = (
+            [trial for trial in done if not trial.right],
+            sum(trial.refusals > 0 for trial in done),
+        )
+        missing, stray, twice = map(max, zip(*(trial.paper for trial in done), strict=True))
         print(
-            f"{machine:16}{len(trials):7}{len(wrong):7}{missing:12.3f}{stray:10.3f}{twice:8.1%}"
+            f"{machine:16}{len(done):7}{len(wrong):7}{refused:15}{missing:12.3f}{stray:10.3f}{twice:8.1%}"
             f"{time.process_time() - began:7.0f}",
             flush=True,
         )
-        for story, paper in wrong[:5]:
-            print(f"  {story}: {paper}")
+        for trial in wrong[:5]:
+            print(f"  {trial}")
         failures += len(wrong)
     raise SystemExit(failures > 0)
 

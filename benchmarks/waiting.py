@@ -16,13 +16,13 @@ from PIL import Image, ImageDraw
 
 import robodraw
 from benchmarks.common import parser, use_shared
+from robodraw import workbench
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing
 from robodraw.core.options import PlanOptions
 from robodraw.machine.profile import load_profile
 from robodraw.pipeline import plan_source
 from robodraw.planners.routing import route
-from robodraw.simulator.dry_run import DryRun
 
 ROBODRAW = [sys.executable, "-m", "robodraw"]
 EXAMPLE = Path(__file__).parents[1] / "examples" / "lighthouse.png"
@@ -170,15 +170,12 @@ def other_features(scratch, shared, seed, **_):
         row(f"API: routing {count:,} strokes", f"{timed(route, drawing, context):.2f}", "")
     for count in 100, 1000:
         picture = save_doodles(scratch / "dry.png", count, seed)
-        program, run = (
-            plan_source(picture, profile, PlanOptions.parse(method="fast")).program,
-            DryRun(profile),
-        )
-        seconds = timed(run.plot, program)
+        plans = [plan_source(picture, profile, PlanOptions.parse(method="fast"))]
+        seconds = timed(workbench.simulate, plans, "doodles")
         row(
             f"API: dry run of {count} curves",
             f"{seconds:.2f}",
-            f"{run.machine.job_seconds / seconds:.0f}x the machine",
+            f"{plans[0].summary.seconds / seconds:.0f}x the machine",
         )
     for suffix in "png", "gif", "html":
         seconds, _ = process(

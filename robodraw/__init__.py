@@ -1,32 +1,38 @@
 """Turn a picture into pen strokes and draw them on a plotter or a robot arm."""
 
-from typing import TYPE_CHECKING, Any
+import importlib
+from typing import TYPE_CHECKING
 
 from robodraw.core.errors import RobodrawError
-from robodraw.core.options import Method, PlanOptions, Style
 
 if TYPE_CHECKING:
+    from robodraw.api import complete, continue_drawing, plot, resume, save, simulate, trace
     from robodraw.core.drawing import Drawing
-    from robodraw.sources import SourceLike
-    from robodraw.vision.files import PictureLike
+    from robodraw.core.pens import Pen
+    from robodraw.result import Result
 
-__all__ = ["RobodrawError", "trace"]
+__all__ = [
+    "Drawing",
+    "Pen",
+    "Result",
+    "RobodrawError",
+    "complete",
+    "continue_drawing",
+    "plot",
+    "resume",
+    "save",
+    "simulate",
+    "trace",
+]
+_MODULES = {"Drawing": "core.drawing", "Pen": "core.pens", "Result": "result"}
 
 
-def trace(
-    source: "SourceLike",
-    method: Method = "dor",
-    style: Style = "auto",
-    drawn: "PictureLike | None" = None,
-    **options: Any,
-) -> "Drawing":
-    """Ordered strokes in the picture's pixels: x right, y down, pixel (i, j) centred on (i, j).
+def __getattr__(name: str) -> object:
+    """Each name loads on first use, so that the command line starts without numpy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'robodraw' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"robodraw.{_MODULES.get(name, 'api')}"), name)
 
-    `picture` and `drawn` are a path, a PIL image or an array. `drawn` shows what is already on the paper, in
-    the picture's frame; the result is then only what remains, and its `fit` says how well the two matched.
-    `options` are the fields of `PlanOptions`, such as `seed=1` or `pen_width="0.3mm"`.
-    Raises RobodrawError for input that cannot be drawn.
-    """
-    from robodraw.pipeline import trace_source  # here, so that the CLI starts without numpy
 
-    return trace_source(source, PlanOptions.parse(method=method, style=style, **options), drawn)
+def __dir__() -> list[str]:
+    return __all__

@@ -2,13 +2,24 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 
 from robodraw.core import storage
 from robodraw.machine.drivers import gcode_lines
-from robodraw.pipeline import Plan
+from robodraw.machine.sheet import require_taught
+from robodraw.pipeline import Plan, summarise_batch
+from robodraw.result import Result
+
+
+def save_plans(plans: Sequence[Plan], output: Path) -> Result:
+    """A file a sheet."""
+    paths = storage.numbered(output, len(plans))
+    for plan, path in zip(plans, paths, strict=True):
+        export(plan, path)
+    several = paths if len(paths) > 1 else None
+    return Result.of(summarise_batch(plans), plans[0].drawing, output=paths[0], outputs=several)
 
 
 def export(plan: Plan, path: Path) -> None:
@@ -19,6 +30,8 @@ def export(plan: Plan, path: Path) -> None:
 
 
 def _gcode(plan: Plan) -> Iterator[str]:
+    if plan.profile.pen.taught and not plan.program.surface:
+        require_taught(plan.profile)
     return gcode_lines(plan.program, plan.profile)
 
 

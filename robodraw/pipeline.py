@@ -24,7 +24,7 @@ from robodraw.layout import Layout, choose_sheet, lay_out
 from robodraw.machine.motion.program import Op, Program, compile_program
 from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, Profile, load_profile
-from robodraw.machine.sheet import Sheet, taught_sheet
+from robodraw.machine.sheet import Sheet, describe_paper, taught_sheet
 from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind
@@ -45,6 +45,7 @@ class Plan:
     pen_width: float  # mm
     kind: Kind = "drawing"
     given: Program | None = None  # the moves of a G-code file, which are followed as they stand
+    name: str = ""  # in a batch: its row, page or file
 
     @functools.cached_property
     def program(self) -> Program:
@@ -65,17 +66,19 @@ class Summary(NamedTuple):
     seconds: float
     kind: Kind
     paper_mm: tuple[float, float]
+    sheets: int = 1
 
     def __str__(self) -> str:
         pens = f" in {len(self.pens)} pens ({', '.join(self.pens)})" if len(self.pens) > 1 else ""
+        paper = f"{self.sheets} sheets, first " * (self.sheets > 1) + describe_paper(self.paper_mm)
         return (
             f"{self.strokes} stroke{'s' * (self.strokes != 1)}{pens},"
             f" {self.width_mm:.0f} x {self.height_mm:.0f} mm, {self.ink_mm / 1000:.2f} m of ink,"
-            f" {format_duration(self.seconds)} on the machine"
+            f" {format_duration(self.seconds)} on the machine; on {paper}"
         )
 
 
-def plan_source(source: SourceLike, profile: Profile, options: PlanOptions) -> Plan:
+def plan_source(source: "SourceLike | None", profile: Profile, options: PlanOptions) -> Plan:
     if suffix_of(source) in GCODE_SUFFIXES and not options.moves:
         return _plan_gcode(Path(str(source)), profile, options)
     return plan_layout(lay_out(source, profile, options))
@@ -101,7 +104,7 @@ def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) ->
     return Drawing(strokes, layers[0].content.size, "px", pens=pens)
 
 
-def trace_source(picture: SourceLike, options: PlanOptions, drawn: "PictureLike | None") -> Drawing:
+def trace_source(picture: "SourceLike | None", options: PlanOptions, drawn: "PictureLike | None") -> Drawing:
     """`robodraw.trace`: the plan on the reference machine, in the pixels of the user's picture."""
     layout = lay_out(picture, reference_profile(), options, for_paper=False)
     source = layout.source
@@ -130,6 +133,23 @@ def summarise(drawing: Drawing, program: Program, profile: Profile, sheet: Sheet
     pens = [pen.name for pen, _ in itertools.groupby(drawing.pens)]
     width, height, ink, travel, seconds = (round(float(figure), 2) for figure in figures)
     return Summary(len(drawing.strokes), pens, width, height, ink, travel, seconds, kind, sheet.size)
+
+
+def summarise_batch(plans: Sequence[Plan]) -> Summary:
+    """The totals, with the size of the largest drawing and of the first sheet."""
+    each = [plan.summary for plan in plans]
+    if len(each) == 1:
+        return each[0]
+    return each[0]._replace(
+        sheets=len(each),
+        strokes=sum(one.strokes for one in each),
+        pens=list(dict.fromkeys(pen for one in each for pen in one.pens)),
+        width_mm=max(one.width_mm for one in each),
+        height_mm=max(one.height_mm for one in each),
+        ink_mm=round(sum(one.ink_mm for one in each), 2),
+        travel_mm=round(sum(one.travel_mm for one in each), 2),
+        seconds=round(sum(one.seconds for one in each), 2),
+    )
 
 
 def _plan_gcode(path: Path, profile: Profile, options: PlanOptions) -> Plan:

@@ -5,29 +5,31 @@ import gc
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from robodraw.cli import (
     calibrate,
-    camera,
     continuing,
     machines,
     plot,
     setup,
     simulate,
     trace,
+    train_recogniser,
     training,
     visuomotor,
 )
 from robodraw.cli.shared import console
-from robodraw.core.errors import RobodrawError
+from robodraw.core.errors import RobodrawError, plain_errors
 
 app = typer.Typer(
     help="Turn a picture into pen strokes, and draw them on a plotter or a robot arm.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
 app.command()(trace.trace)
@@ -40,10 +42,10 @@ app.command()(machines.machines)
 app.command()(setup.ports)
 app.command()(setup.jog)
 app.add_typer(calibrate.calibrate_app, name="calibrate")
-calibrate.calibrate_app.command("camera")(camera.calibrate_camera)
 app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")
 training.train_app.command("visuomotor")(visuomotor.train)
+training.train_app.command("recogniser")(train_recogniser.train_recogniser)
 training.evaluate_app.command("visuomotor")(visuomotor.evaluate)
 
 
@@ -71,7 +73,15 @@ class _ConsoleHandler(logging.Handler):
         console.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
 
 
+def _replace_closed_streams() -> None:
+    """Or a serial port could be given a closed stream's number, and with it what is meant for the user."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, errors="replace"))  # noqa: SIM115
+
+
 def main(arguments: list[str] | None = None) -> None:
+    _replace_closed_streams()
     # Imports make many objects and no garbage; searching them is much of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -81,7 +91,8 @@ def main(arguments: list[str] | None = None) -> None:
     logger.handlers, logger.propagate = [_ConsoleHandler()], False
     logger.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="robodraw")
+        with plain_errors():
+            app(arguments, prog_name="robodraw")
     except RobodrawError as error:
         console.print(str(error), style="red")
         sys.exit(1)

@@ -2,24 +2,25 @@
 
 import typer
 
-from robodraw.cli.shared import JsonOption, console, emit_json
-from robodraw.core.errors import RobodrawError
+from robodraw.cli.shared import JsonOption, emit_json
 
 
 def machines(as_json: JsonOption = False) -> None:
     """List the machine profiles: ours, and those that you saved."""
-    from robodraw.machine.profile import load_profile, profile_files
+    from robodraw.jobs.calibration.discovery import known_profiles
+    from robodraw.jobs.operator import Operator
+    from robodraw.machine.profile import profile_files
 
-    rows = []
-    for name, path in sorted(profile_files().items()):
-        try:
-            profile = load_profile(name)
-        except RobodrawError as error:  # one broken file must not hide the rest
-            console.print(str(error), style="yellow")
-            continue
-        rows.append(
-            {"name": name, "checked": profile.checked, "description": profile.description, "file": str(path)}
-        )
+    files = profile_files()
+    rows = [
+        {
+            "name": name,
+            "checked": profile.checked,
+            "description": profile.description,
+            "file": str(files[name]),
+        }
+        for name, profile in known_profiles(Operator()).items()
+    ]
     if as_json:
         emit_json({"machines": rows})
         return

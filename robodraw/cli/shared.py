@@ -6,23 +6,25 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.console import Console
 
-from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.core.options.declare import flag_of
-
-if TYPE_CHECKING:
-    from robodraw.machine.profile import Profile
+from robodraw.core.storage import check_output as check_output
 
 # No markup: file names and firmware messages are full of square brackets.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-PictureArgument = Annotated[
-    Path, typer.Argument(metavar="PICTURE", help="PNG, JPEG, WebP, TIFF, BMP, GIF, HEIC or SVG.")
+SourcesArgument = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...",
+        help="A picture, PDF, SVG, text, G-code file or saved drawing. Several are a sheet each.",
+        show_default=False,
+    ),
 ]
 MachineOption = Annotated[
     str | None,
@@ -32,19 +34,30 @@ PortOption = Annotated[
     str | None, typer.Option(help="A port from `robodraw ports`, or a pyserial URL such as socket://HOST:23.")
 ]
 YesOption = Annotated[
-    bool,
-    typer.Option("--yes", "-y", help="Ask nothing: the sheet is in place and the pen is at the origin."),
+    bool, typer.Option("--yes", "-y", help="Ask nothing: the sheet is in place. It never stands for a guess.")
 ]
+PenAtOption = Annotated[
+    Literal["origin", "stop"] | None,
+    typer.Option(
+        help="Where the pen is, when the machine cannot know: at the origin, or untouched since it stopped."
+    ),
+]
+UnlockOption = Annotated[
+    bool,
+    typer.Option("--unlock", help="Clear an alarm on a machine that cannot home; --yes alone never does."),
+]
+CAMERA_HELP = "A device number or path, a stream URL, or an HTTP URL that returns one picture a request."
+CameraOption = Annotated[str | None, typer.Option(metavar="SOURCE", help=CAMERA_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result on stdout, for scripts.")]
 
 
 def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command every field of PlanOptions as an option; it receives them as its `options`."""
+    """Give a command every field of PlanOptions as an option, which it receives unparsed in `options`."""
     fields = dataclasses.fields(PlanOptions)
 
     @functools.wraps(command)
     def parse(**arguments: Any) -> None:
-        options = PlanOptions.parse(**{field.name: arguments.pop(field.name) for field in fields})
+        options = {field.name: arguments.pop(field.name) for field in fields}
         command(options=options, **arguments)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
@@ -66,29 +79,6 @@ def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )
-
-
-def chosen_profile(machine: str | None, *, real: bool) -> "Profile":
-    """The named profile, or the one that `setup` saved. Only a machine that is not `real` may be guessed."""
-    from robodraw.machine.defaults import load_defaults
-    from robodraw.machine.profile import REFERENCE, load_profile
-
-    machine = machine or load_defaults().machine
-    if machine is None and real:
-        raise RobodrawError(
-            "No machine is chosen; run `robodraw setup`, or pass a --machine from `robodraw machines`."
-        )
-    return load_profile(machine or REFERENCE)
-
-
-def check_output(path: Path, suffixes: tuple[str, ...], *inputs: Path | None) -> None:
-    """Refuse a bad output name before the work, not after it."""
-    if path.suffix.lower() not in suffixes:
-        raise RobodrawError(
-            f"Cannot tell what to write from the name {path}; end it in {', '.join(suffixes)}."
-        )
-    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
-        raise RobodrawError(f"{path} is the input itself; choose another name for the output.")
 
 
 def emit_json(result: Mapping[str, object]) -> None:

@@ -1,39 +1,34 @@
 """`robodraw trace`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import robodraw
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
-    PictureArgument,
-    check_output,
-    chosen_profile,
+    SourcesArgument,
     console,
     emit_json,
     with_plan_options,
 )
-from robodraw.core.options import PlanOptions
 
 
 @with_plan_options
 def trace(
-    picture: PictureArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", help="OUT.gcode, OUT.svg or OUT.json.")],
-    options: PlanOptions,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="OUT.gcode, OUT.svg or OUT.json; {row} numbers several sheets."),
+    ],
+    options: dict[str, Any],
+    sources: SourcesArgument = None,
     machine: MachineOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Plan the strokes for a picture and save them. Nothing moves."""
-    from robodraw.export import SUFFIXES, export
-    from robodraw.pipeline import plan_source
-
-    check_output(output, SUFFIXES, picture)
-    plan = plan_source(picture, chosen_profile(machine, real=False), options)
-    summary = plan.summary
-    export(plan, output)
-    console.print(f"Wrote {output}: {summary}.")
+    """Plan the strokes and save them. Nothing moves."""
+    result = robodraw.save(list(sources or ()), output, machine, **options)
+    console.print(f"Wrote {output if result.outputs else result.output}: {result}.")
     if as_json:
-        emit_json({"output": output, **summary._asdict()})
+        emit_json(result.as_json())

@@ -1,148 +1,112 @@
-"""Finish what a person began, at one go or in turns."""
+"""A sheet that a person began: who answers their lines, and the job that draws the answer."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-import numpy as np
-
-from robodraw.core.drawing import Drawing, remaining
+from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError
-from robodraw.core.ink import Ink
-from robodraw.core.render import render
-from robodraw.jobs.job import Job, Stopped
-from robodraw.jobs.supervisors.repair import WORTH_A_SECOND_LOOK, Mender
-from robodraw.layout import Layout
+from robodraw.core.options import PlanOptions
+from robodraw.jobs.events import Note
+from robodraw.jobs.job import Outcome, connected
+from robodraw.jobs.journal import Journal
+from robodraw.jobs.operator import Operator
+from robodraw.jobs.rig import Rig
+from robodraw.jobs.supervisors.turns import agree_on_subject, finish
+from robodraw.jobs.supervisors.watch import CameraWatch
+from robodraw.layout import choose_sheet, context_for, lay_out
 from robodraw.machine.placement import Placement
-from robodraw.pipeline import Plan, plan_layers
-from robodraw.planners.continuation import POOR_FIT, Fit, fit_target, spans_on_ink
-from robodraw.vision import filters
+from robodraw.machine.profile import Profile
+from robodraw.partners import Partner
+from robodraw.partners.target import TargetPartner
+from robodraw.pipeline import Plan
+from robodraw.sources import SourceLike
 from robodraw.vision.camera.rectify import inside
-from robodraw.vision.camera.sheet_camera import EDGE_BAND, SheetCamera
-from robodraw.vision.camera.sources import Frame
+from robodraw.vision.camera.sheet_camera import EDGE_BAND
+from robodraw.vision.files import PictureLike
 
-log = logging.getLogger(__name__)
-
-UPRIGHT_BONUS = 0.1  # of fit, for a photo taken the way up that the sheet lies
-NEW_LINE = 4.0  # mm; the least that counts as the person's turn
+NOTHING_TO_DO = "The drawing is finished; there is nothing to do."
 
 
-class Continuation:
-    """A picture that is laid out on a sheet, and a view of that sheet in which it is to be finished."""
+@dataclass(frozen=True)
+class Sharing:
+    """What a person asks of drawing together."""
 
-    def __init__(self, layout: Layout, placement: Placement, least_fit: float | None = None) -> None:
-        self.layout, self.placement = layout, placement
-        self.least_fit = POOR_FIT if least_fit is None else least_fit
-        self._context = layout.context(placement)
+    picture: "SourceLike | None" = None  # the target; without one, the sketchbook answers
+    subject: str | None = None
+    sketchbook: str | Path | None = None
+    least_fit: float | None = None
+    turns: int | None = None  # strokes a turn
 
-    def fit(self, views: Sequence[Ink]) -> Fit:
-        """The best fit to any of these views, which are the ways round that the sheet might lie."""
-        placed = self.placement.inverse @ self.layout.placement.matrix
-        fits = [fit_target(self.layout.layers, view, self._context.pen_width, placed) for view in views]
-        fit = max(fits, key=lambda fit: fit.score + UPRIGHT_BONUS * (fit is fits[0]))
-        if fit.score < self.least_fit:
-            raise RobodrawError(
-                f"What is on the sheet does not match the picture (fit {fit.score:.2f}, where"
-                f" {self.least_fit:.2f} is needed); check the picture and which way up the sheet lies,"
-                " or lower --least-fit."
-            )
-        return fit
+    def __post_init__(self) -> None:
+        if self.picture is not None and self.subject:
+            raise RobodrawError("The picture says what is drawn; give either it or --subject.")
+        if self.turns is not None and self.turns < 1:
+            raise RobodrawError(f"--turns cannot be {self.turns}; use 1 or more.")
 
-    def hides(self, fit: Fit) -> bool:
-        return fit.hidden * self.placement.mm_per_pixel > WORTH_A_SECOND_LOOK
 
-    def plan(self, fit: Fit) -> Plan:
-        """What is left to draw, in the sheet's millimetres."""
-        layout = self.layout
-        if fit.blank and not self.hides(fit):
-            log.info("The sheet is blank, so the whole picture is drawn.")
-            whole = layout.placement.to_paper(plan_layers(layout.layers, None, layout.context()))
-            return Plan(replace(whole, fit=fit.score), layout.sheet, layout.profile, layout.options.pen_width)
-        planned = Drawing([], self.placement.frame, "px")
-        if fit.layers:
-            planned = plan_layers(fit.layers, fit.drawn, self._context)
-        room = inside(self.placement, self._border() + self.placement.mm_per_pixel)
-        drawing = remaining(planned, spans_on_ink(planned, Ink(np.zeros(room.shape, np.float32), room), 0.0))
-        lost = (fit.hidden + planned.ink_length - drawing.ink_length) * self.placement.mm_per_pixel
-        if lost > WORTH_A_SECOND_LOOK:
-            log.warning(
-                "%.0f mm of the picture are left out, as they would be off the sheet or out of sight.", lost
-            )
-        return Plan(
-            replace(self.placement.to_paper(drawing), fit=fit.score),
-            layout.sheet,
-            layout.profile,
-            layout.options.pen_width,
+class SharedSheet:
+    """All that is fixed before the sheet is seen."""
+
+    def __init__(self, sharing: Sharing, profile: Profile, options: PlanOptions) -> None:
+        self.sharing, self.profile, self.options = sharing, profile, options
+        self.layout = None if sharing.picture is None else lay_out(sharing.picture, profile, options)
+        self.sheet = self.layout.sheet if self.layout else choose_sheet(profile, options)
+
+    def partner(self, placement: Placement) -> Partner:
+        """A new one, for views of the sheet that have this placement."""
+        sharing, room = self.sharing, inside(placement, self._border() + placement.mm_per_pixel)
+        if self.layout:
+            return TargetPartner(self.layout, placement, room, sharing.least_fit)
+        from robodraw.partners.sketchbook import SketchbookPartner
+
+        context = context_for(placement, self.sheet, self.profile, self.options)
+        return SketchbookPartner(
+            context, room, sharing.subject, Path(sharing.sketchbook) if sharing.sketchbook else None
         )
 
+    def plan(self, response: Drawing, placement: Placement) -> Plan:
+        kind = self.layout.source.kind if self.layout else "drawing"
+        return Plan(placement.to_paper(response), self.sheet, self.profile, self.options.pen_width, kind)
+
+    def answer_photo(self, photo: PictureLike, operator: Operator) -> Plan:
+        from robodraw.vision.camera.photo import read_photo
+
+        views, placement = read_photo(photo, self.sheet.size)
+        partner = self.partner(placement)
+        seen = partner.best_view(views) if isinstance(partner, TargetPartner) else views[0]
+        agree_on_subject(partner, seen, operator)
+        return self.plan(partner.respond(seen), placement)
+
+    def answer_camera(self, watch: CameraWatch, operator: Operator) -> Plan:
+        """With the machine wherever it is, and not connected."""
+        self._expect_fills(watch)
+        partner, seen = self.partner(watch.camera.placement), watch.observer.preview(parked=False)
+        agree_on_subject(partner, seen, operator)
+        return self.plan(partner.respond(seen), watch.camera.placement)
+
+    def draw(self, rig: Rig, watch: CameraWatch, journal: Journal) -> tuple[Plan, Outcome]:
+        """A first look comes before the port is opened, so that a refusal moves nothing."""
+        self._expect_fills(watch)
+        placement = watch.camera.placement
+        partner = self.partner(placement)
+        seen = watch.observer.preview(parked=not (rig.profile.motion.homing or rig.profile.reach.absolute))
+        if self.layout and not partner.needs_hidden(seen) and not (rest := partner.respond(seen)).strokes:
+            rig.operator.tell(Note(NOTHING_TO_DO))
+            return self.plan(rest, placement), Outcome()
+        with connected(rig, journal, watch.supervisors) as job:
+            job.begin("look")
+            plan = finish(job, watch, partner, lambda px: self.plan(px, placement), self.sharing.turns)
+        return plan, job.outcome
+
+    def _expect_fills(self, watch: CameraWatch) -> None:
+        """The picture's fills and shading may be on the sheet already, and are no obstacle."""
+        for layer in self.layout.layers if self.layout else ():
+            if self.layout and isinstance(layer.content, Drawing):
+                drawing = replace(layer.content, pens=[layer.pen] * len(layer.content.strokes))
+                watch.camera.expect(self.layout.placement.to_paper(drawing), self.options.pen_width)
+
     def _border(self) -> float:
-        """A copy that is a little large may run into the margin, as far as the pen reaches."""
-        sheet, margin = self.layout.sheet, self.layout.options.margin
-        edge = sheet.outline(EDGE_BAND)
-        in_reach = self.layout.profile.reach.overshoot(edge[:-1], edge[1:]).max() <= 0
+        """Our lines may run into the margin after the person's, as far as the pen reaches."""
+        edge, margin = self.sheet.outline(EDGE_BAND), self.options.margin
+        in_reach = self.profile.reach.overshoot(edge[:-1], edge[1:]).max() <= 0
         return min(margin, EDGE_BAND) if in_reach else margin
-
-
-def sharing(eye: SheetCamera, layout: Layout) -> Mender:
-    """The supervisor for a sheet on which the picture's fills and shading may be drawn already."""
-    for layer in layout.layers:
-        if isinstance(layer.content, Drawing):
-            drawing = replace(layer.content, pens=[layer.pen] * len(layer.content.strokes))
-            eye.expect(layout.placement.to_paper(drawing), layout.options.pen_width)
-    return Mender(eye, layout.options.pen_width, shared=True)
-
-
-def finish(job: Job, mender: Mender, continuation: Continuation, turns: int | None = None) -> Plan:
-    """Draw the rest, `turns` strokes at a time, on a job that has begun. Returns the last plan."""
-    eye, frame = mender.eye, mender.first_frame
-    first = True
-    while True:
-        view, fit = _read(job, mender, continuation, frame)
-        plan = continuation.plan(fit)
-        whole = plan.drawing
-        if not whole.strokes:
-            log.info("The drawing is finished.")
-            return plan
-        part = replace(whole, strokes=whole.strokes[:turns], pens=whole.pens[:turns])
-        program = replace(plan, drawing=part).program
-        if first:
-            job.confirm(program)
-        eye.expect(part, mender.pen_width)
-        mender.first_look(job, mender.parked_frame(job))
-        job.draw(program)
-        if len(part.strokes) == len(whole.strokes):
-            return plan
-        ours = render(eye.placement.to_pixels(part).strokes, view.size, 1.0)
-        with job.machine.holding():
-            _wait_for_their_turn(job, mender, Ink(np.maximum(view.darkness, 2 * ours.darkness), view.known))
-        frame, first = mender.parked_frame(job), False
-
-
-def _read(job: Job, mender: Mender, continuation: Continuation, frame: Frame) -> tuple[Ink, Fit]:
-    eye = mender.eye
-    fits: list[tuple[Ink, Fit]] = []
-
-    def hides(view: Ink) -> bool:
-        fits.append((view, continuation.fit([view])))
-        behind_machine = (eye.readable & ~np.asarray(view.known)).any()
-        return bool(behind_machine and continuation.hides(fits[0][1]))
-
-    view = mender.look(job, frame, lambda seen, parked: eye.ink(seen, parked=parked), hides)
-    return fits[0] if view is fits[0][0] else (view, continuation.fit([view]))
-
-
-def _wait_for_their_turn(job: Job, mender: Mender, expected: Ink) -> None:
-    """Until a hand has come over the sheet or there is a new line; the next look waits for it to go."""
-    log.info("Your turn: draw, and take your hand away. To pass, wave it over the sheet.")
-    eye = mender.eye
-    known = np.asarray(expected.known) & ~filters.dilate(expected.mask, filters.square(4 * eye.view.scale))
-    while True:
-        with job.operator.watching():
-            frame, request = mender.still_frame(), job.operator.request()
-        if request == "park":
-            raise Stopped("Stopped between turns; run `robodraw continue` again to carry on.")
-        if frame is None or eye.strangers(frame, parked=True).any():
-            mender.wait_until_clear(job.operator, parked=True, patient=True)
-            return
-        if (filters.Blobs.of(eye.ink(frame).mask & known).extents[1:] > NEW_LINE * eye.view.scale).any():
-            return

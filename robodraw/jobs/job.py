@@ -1,91 +1,96 @@
 """One connection to a machine, on which programs are drawn, journalled, paused and given their pens."""
 
-import logging
 import math
-from contextlib import suppress
-from types import TracebackType
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.drawing import Drawing, Pen
+from robodraw.core.drawing import Drawing, Pen, transform
 from robodraw.core.errors import RobodrawError
-from robodraw.core.units import format_duration
 from robodraw.jobs import steps
+from robodraw.jobs.events import DrawingBegan, DrawingEnded, Progress, SheetChanged
+from robodraw.jobs.job_record import QueuedSheet
 from robodraw.jobs.journal import Journal
-from robodraw.jobs.operator import ENTER, Declined, Operator
-from robodraw.jobs.position import Locator, require_taught
-from robodraw.jobs.steering import travel
-from robodraw.machine.drivers import Port, connect
+from robodraw.jobs.operator import Declined, Request, Stopped, Unanswered
+from robodraw.jobs.position import Locator
+from robodraw.jobs.questions import ChangePen, NewSheet, Paused, Purpose, TouchPaper, Wait
+from robodraw.jobs.rig import Rig
+from robodraw.jobs.steering import Steering, route_to
+from robodraw.jobs.supervisors import Supervisor
+from robodraw.machine.drivers import Driver, MachineFault, connect
 from robodraw.machine.motion.program import Program, check_reach
 from robodraw.machine.motion.timing import step_seconds
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import Sheet, taught_sheet
-from robodraw.pipeline import summarise
+from robodraw.machine.sheet import taught_sheet
 
-log = logging.getLogger(__name__)
-
-
-class Stopped(RobodrawError):
-    """The job ended early, and its journal is kept."""
+Interruption = Callable[[], None]  # what deals with it, once the machine is still
 
 
 class Outcome(NamedTuple):
     """What was drawn on this connection."""
 
-    strokes: int
-    ink_mm: float
-    seconds: float
+    strokes: int = 0
+    ink_mm: float = 0.0
+    seconds: float = 0.0
 
 
-class Supervisor:
-    """Somebody who watches a job and may step in: the camera. This one sees nothing."""
+class Timed(NamedTuple):
+    """A program, with its number in the journal if it has one."""
 
-    look_seconds = math.inf  # of drawing, after which `after_pen` is also called between two strokes
-
-    def before_drawing(self, job: "Job") -> None:
-        """The position is known and the pen is up."""
-
-    def objection(self, job: "Job") -> str | None:
-        """Asked several times a second, so it must not block. A reason stops the machine at once."""
-        return None
-
-    def after_objection(self, job: "Job", reason: str) -> None:
-        """The machine is still, its pen up. Return to carry on from there; raise to end the job."""
-        job.wait_for(reason)
-
-    def after_pen(self, job: "Job", pen: Pen) -> None:
-        """The machine is parked, before each pen change and after the last pen."""
-
-
-class _Batch(NamedTuple):
-    number: int
     program: Program
     clock: NDArray[np.float64]  # the time at which each step begins, then the end
+    number: int | None
+
+    @classmethod
+    def of(cls, program: Program, profile: Profile, number: int | None = None) -> "Timed":
+        return cls(program, np.concatenate([[0], np.cumsum(step_seconds(program, profile))]), number)
+
+    @property
+    def seconds(self) -> float:
+        return float(self.clock[-1])
 
     def seconds_at(self, progress: float) -> float:
         step = min(int(progress), len(self.program) - 1)
         return float(self.clock[step] + (progress - step) * (self.clock[step + 1] - self.clock[step]))
 
 
+@contextmanager
+def connected(
+    rig: Rig, journal: Journal | None = None, supervisors: Sequence[Supervisor] = ()
+) -> Iterator["Job"]:
+    """Open the rig's port. However the block ends, what is known of the pen and the ink is on record."""
+    journal = journal or Journal.new(rig, "")
+    try:
+        with rig.hardware.open_port(rig.port, rig.profile.link) as port:
+            job = Job(connect(port, rig.profile), rig, journal, supervisors)
+            try:
+                yield job
+            except (Exception, KeyboardInterrupt) as error:
+                with suppress(RobodrawError, OSError):  # the first failure is the one to report
+                    job.locator.close(error)
+                if isinstance(error, RobodrawError | KeyboardInterrupt) and job.is_under_way:
+                    raise Stopped(job.parting_words(error)) from error
+                raise
+            job.locator.close(None)
+    finally:
+        journal.close()
+
+
 class Job:
     def __init__(
-        self,
-        port: Port,
-        profile: Profile,
-        operator: Operator,
-        journal: Journal,
-        supervisor: Supervisor | None = None,
-        *,
-        unlock: bool = False,
+        self, machine: Driver, rig: Rig, journal: Journal, supervisors: Sequence[Supervisor]
     ) -> None:
-        self.operator, self.journal, self.supervisor = operator, journal, supervisor or Supervisor()
-        self.machine = connect(port, profile)
-        self.locator = Locator(self.machine, operator, journal, unlock=unlock)
-        self.outcome = Outcome(0, 0.0, 0.0)
+        self.machine, self.rig, self.journal, self.supervisors = machine, rig, journal, supervisors
+        self.operator = rig.operator
+        self.locator = Locator(machine, rig, journal.record.port)
+        self.outcome = Outcome()
+        self.stack: list[Timed] = []  # each later one is a repair that interrupts the one before
         self._placed = False
-        self._batches: list[_Batch] = []  # each later one interrupts the one before
+        self._seconds_behind = 0.0  # of the sheets that this connection has finished
 
     @property
     def profile(self) -> Profile:
@@ -93,208 +98,265 @@ class Job:
 
     @property
     def pen(self) -> Pen | None:
-        return self.journal.record.pen
+        return self.locator.record.pen
 
     @property
-    def position(self) -> tuple[float, float]:
-        """The machine X, Y of the confirmed progress."""
-        batch = self._batches[-1]
-        return steps.position_at(batch.program, self.journal.progress(batch.number))
+    def fingerprint(self) -> str:
+        """What the firmware says of itself, which another machine is unlikely to share."""
+        return f"{self.machine.firmware} at {self.profile.motion.steps_per_mm:g} steps/mm"
+
+    @property
+    def is_under_way(self) -> bool:
+        return self._placed and self.journal.record.is_unfinished
+
+    def progress(self, timed: Timed) -> float:
+        return 0.0 if timed.number is None else self.journal.progress(timed.number)
 
     def drawn(self) -> Drawing:
-        """What is known to be on the paper of the outermost program, in bed millimetres."""
-        batch = self._batches[0]
-        return batch.program.ink(self.profile, self.journal.progress(batch.number))
+        """What is known to be on the paper of this sheet's plan, in bed millimetres."""
+        return self.stack[0].program.ink(self.profile, self.progress(self.stack[0]))
 
-    def begin(self, program: Program | None = None, question: str = "Start?") -> None:
-        """Show what is to come, ask, and settle the position of a new job."""
-        if not self.operator.rehearsal:
-            require_taught(self.profile)
-        if program:
-            self._announce(program)
-        self.locator.start(question, program)
-        self._get_ready(program)
-
-    def confirm(self, program: Program) -> None:
-        self._announce(program)
-        if not self.operator.confirm("Start?"):
-            raise Declined
-
-    def draw(self, program: Program) -> None:
-        """Draw a program to its end. A supervisor may call this from `after_pen`."""
-        self._check(program)
-        if not self.journal.record.batches_made:
-            self._take(steps.parts(program)[0].pen)  # it was named before the start
-        self._stack(self.journal.add_batch(program), program)
-        self._draw_last_batch()
-
-    def carry_on(self) -> None:
-        """Find the position again, and draw what the journal has left."""
-        journal = self.journal
-        for number in journal.record.batches:
-            self._stack(number, journal.program(number))
-            self._check(self._batches[-1].program)
-        left = sum(b.clock[-1] - b.seconds_at(journal.progress(b.number)) for b in self._batches)
-        pen = journal.record.pen_asked_for or self.pen
-        with_pen = f", with the {pen.name} pen" if pen else ""
-        source, done = journal.record.source, self._share_done()
-        log.info(f"Resuming {source} at {done:.0%}{with_pen}: {format_duration(left)} to go.")
-        last = self._batches[-1]
-        self.locator.recover(last.program, journal.progress(last.number))
-        if journal.record.pen_asked_for and self.operator.yes:
-            self._take(journal.record.pen_asked_for)
-        self._get_ready(last.program)
-        while self._batches:
-            self._draw_last_batch()
-
-    def run(self, program: Program) -> None:
-        """Run an outline or a test pattern, which is not worth a journal."""
-        self._approach(program, 0)
-        self.machine.stream(program)
-
-    def park(self, at: tuple[float, float] | None = None) -> None:
-        """Returns when the machine is really still."""
-        self.machine.pen_up()
-        travel(self.machine, at or self.profile.motion.rest)
-
-    def wait_for(self, task: str) -> None:
-        """Keep the motors powered until somebody has done this."""
-        if self.operator.rehearsal:
-            return
-        if self.operator.present:
-            question = f"{task} Press Enter to carry on, or q to park and finish later."
-            with self.machine.holding():
-                key = self.operator.choose(question, (ENTER, " ", "q"), fresh=True)
-            if key != "q":
-                return
-            self.park()
-        raise Stopped(task)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
-        drawing = self._placed and bool(self._batches)
-        try:
-            if isinstance(error, Exception | KeyboardInterrupt):
-                with suppress(RobodrawError):  # the first failure is the one to report
-                    self.locator.note_stop(error, drawing=drawing)
-            if isinstance(error, RobodrawError | KeyboardInterrupt) and drawing:
-                saved = (
-                    f"{self._share_done():.0%} is done; leave the sheet in place and run `robodraw resume`."
-                )
-                lines = str(error) or "Interrupted.", saved, self.locator.advice()
-                raise Stopped("\n".join(filter(None, lines))) from error
-        finally:
-            self.journal.close()
-
-    def _check(self, program: Program) -> None:
-        if self.profile.pen.taught and not program.surface and not self.operator.rehearsal:
+    def check(self, program: Program) -> None:
+        if self.profile.pen.taught and not program.surface:
             raise RobodrawError("The paper's height is not known; teach it with `robodraw calibrate paper`.")
-        if self.profile.reach != self.journal.profile.reach:  # the firmware's soft limits narrowed it
-            check_reach(program, self.profile)
+        check_reach(program, self.profile)  # the firmware's soft limits may have narrowed it
 
-    def _announce(self, program: Program) -> None:
-        self._check(program)
-        if self.operator.rehearsal:
-            return
-        log.info(
-            "%s.",
-            summarise(
-                program.ink(self.profile), program, self.profile, Sheet(size=(1, 1), corner=(0, 0)), "vector"
-            ),
-        )
-        pens = [part.pen for part in steps.parts(program)]
-        if pens != [Pen()]:
-            log.info("It starts with the %s pen.", pens[0].name)
-        if len(pens) > 1 and not self.operator.present:
-            log.info("With nobody at a terminal it will stop at each pen change, for `robodraw resume`.")
+    def begin(self, purpose: Purpose, program: Program | None = None) -> None:
+        """Ask, and settle the position of a new job."""
+        if program:
+            self.check(program)
+        self.require_hands()
+        self.locator.start(purpose)
+        self.get_ready(program, 0, height_known=False)
 
-    def _get_ready(self, program: Program | None) -> None:
+    def require_hands(self) -> None:
+        if self._loses_height and not self.operator.can_answer(TouchPaper()):
+            raise Unanswered(TouchPaper())
+
+    def get_ready(self, program: Program | None, progress: float, *, height_known: bool) -> None:
+        """Once the locator has done its part."""
+        if self._loses_height and not height_known:
+            self._touch_paper(program, progress)
         self._placed = True
         if source := program or self.journal.record.sheet or taught_sheet(self.profile):
             self.machine.surface = source.surface
         self.machine.pen_up()
-        self.supervisor.before_drawing(self)
+        for supervisor in self.supervisors:
+            supervisor.before_drawing(self)
 
-    def _take(self, pen: Pen) -> None:
-        self.journal.update(pen=pen, pen_asked_for=None)
-        for other in self.locator.neighbours:
-            if other.record.pen != pen:
-                other.update(pen=None, pen_asked_for=None)
+    def draw(self, program: Program, later: Sequence[tuple[Program, QueuedSheet]] = ()) -> None:
+        """Draw a program to its end, and queue `later` sheets. Repair calls this from `after_pen`."""
+        self.check(program)
+        if not self.journal.record.programs_made:
+            self.take_pen(steps.pen_runs(program)[0].pen)  # it was named before the start
+            self.journal.update(firmware=self.fingerprint)
+            self.journal.mark_latest()
+        self.stack.append(Timed.of(program, self.profile, self.journal.add_program(program, later)))
+        self.finish_program()
+
+    def finish_program(self) -> None:
+        """Draw what is left of the one on top of the stack."""
+        timed, is_plan = self.stack[-1], len(self.stack) == 1
+        assert timed.number is not None
+        between_looks = min((s.look_seconds for s in self.supervisors if is_plan), default=math.inf)
+        for whole in steps.pen_runs(timed.program):
+            for run in steps.split_by_time(whole, timed.program, timed.clock, between_looks):
+                if self.progress(timed) < run.end:
+                    if self.pen != run.pen:
+                        self._change_pen(run.pen)
+                    self._stream(timed, run)
+                if is_plan and self.pen == run.pen and self.progress(timed) == run.end:
+                    self.park()
+                    for supervisor in self.supervisors:
+                        supervisor.after_pen(self, run.pen)
+        self.journal.finish_program(timed.number)
+        self._seconds_behind += self.stack.pop().seconds * is_plan
+
+    def finish_batch(self, *, laid: bool = False, height_known: bool = True) -> None:
+        """Draw each queued sheet, once it is in place. The first may be `laid` already."""
+        self._placed = True
+        while queue := self.journal.record.queue:
+            if (height_known or not self._loses_height) and (sheet := self.journal.record.sheet):
+                self.machine.surface = sheet.surface
+            self.park()
+            if not laid:
+                self._await_sheet(queue[0])
+            number, laid = self.journal.take_next_sheet(), False
+            self.operator.tell(SheetChanged(queue[0].sheet))
+            self.stack.append(Timed.of(self.journal.program(number), self.profile, number))
+            self.get_ready(self.stack[-1].program, 0, height_known=height_known)
+            height_known = True
+            self.finish_program()
+
+    def run(self, program: Program) -> None:
+        """Run an outline or a test pattern, which is not worth a journal."""
+        self._stream(Timed.of(program, self.profile), steps.PenRun(0, len(program), self.pen or Pen()))
+
+    def park(self, at: tuple[float, float] | None = None) -> None:
+        """Returns when the machine is really still."""
+        machine, watchers = self.machine, [s for s in self.supervisors if s.watches_travel]
+        machine.pen_up()
+        while len(route := route_to(machine, at or self.profile.motion.rest)) > 1:
+            if not watchers:
+                for x, y in route[1:].tolist():
+                    machine.move_to(x, y)
+                return
+            if not (interruption := self._drive(steps.trip(route, machine.surface), 0, watchers)):
+                return
+            interruption()
+
+    def wait_for(self, task: Wait) -> None:
+        """Keep the motors powered until somebody has done this."""
+        if not self.operator.can_answer(task):
+            raise Unanswered(task)
+        with self.machine.holding():
+            while True:
+                with self.locator.at_rest():
+                    answer = self.operator.ask(task)
+                knows_paper = self.machine.surface is not None or not self.profile.pen.taught
+                self.machine.pen_down() if answer == "lower" and knows_paper else self.machine.pen_up()
+                if answer in ("done", "park"):
+                    break
+        if answer == "park":
+            self.park()
+            raise Unanswered(task)
+
+    def take_pen(self, pen: Pen) -> None:
+        self.locator.note(pen=pen, pen_asked_for=None)
+
+    def seconds_left(self) -> float:
+        under_way = sum(timed.seconds - timed.seconds_at(self.progress(timed)) for timed in self.stack)
+        return under_way + sum(queued.seconds for queued in self.journal.record.queue)
+
+    def share_done(self) -> float:
+        """Of all the job's sheets."""
+        record, share = self.journal.record, 1.0
+        for plan in self.stack[:1]:
+            share = plan.seconds_at(self.progress(plan)) / max(plan.seconds, 1e-9)
+        return (record.sheet_number - 1 + share) / record.sheet_count
+
+    def parting_words(self, error: BaseException) -> str:
+        lines = [str(error) or "Interrupted."]
+        if isinstance(error, MachineFault) and not error.pen_lifted:
+            lines.append("The pen may still be on the paper; lift or cap it, without moving the carriage.")
+        if isinstance(error, Unanswered) and isinstance(error.question, Wait):
+            lines.append("The motors are released as robodraw ends, so take care not to push the carriage.")
+        on_sheet = bool(self.journal.record.programs)
+        then = "leave the sheet in place and run" if on_sheet else "lay the next sheet and run"
+        lines += f"{self.share_done():.0%} is done; {then} `robodraw resume`.", self.locator.advice()
+        return "\n".join(filter(None, lines))
+
+    @property
+    def _loses_height(self) -> bool:
+        """A 3D printer cannot home Z with a pen fitted, so its Z means nothing on a new connection."""
+        return self.profile.pen.taught and not self.profile.reach.absolute
+
+    def _touch_paper(self, program: Program | None, progress: float) -> None:
+        """Give Z its meaning again. The touch leaves a dot, so it is made where this pen's ink begins."""
+        machine, sheet = self.machine, self.journal.record.sheet or taught_sheet(self.profile)
+        assert sheet and sheet.surface
+        x, y = transform(np.ones((1, 2)), sheet.to_machine(self.profile))[0].tolist()
+        machine.pen_up()
+        machine.move_to(*(steps.first_ink(program, progress) if program else (x, y)))
+        if Steering(machine, self.operator, bounded=True).until(TouchPaper()) == "no":
+            raise Declined
+        x, y, _ = machine.position()
+        machine.set_position(x, y, float(np.dot(sheet.surface, (x, y, 1))))
 
     def _change_pen(self, pen: Pen) -> None:
         self.park()
-        # `resume --yes` takes a pen that was asked for to be in, so the request must reach somebody.
-        self.journal.update(pen=None, pen_asked_for=pen if self.operator.listening else None)
-        self.wait_for(f"Put in the {pen.name} pen.")
-        self._take(pen)
+        self.locator.note(pen=None, pen_asked_for=None)
+        try:
+            self.wait_for(ChangePen(pen=pen))
+        except Unanswered:
+            # `resume --yes` takes a pen that was asked for to be in, so the request must reach somebody.
+            self.locator.note(pen_asked_for=pen if self.operator.listening else None)
+            raise
+        self.take_pen(pen)
 
-    def _stack(self, number: int, program: Program) -> None:
-        clock = np.concatenate([[0], np.cumsum(step_seconds(program, self.profile))])
-        self._batches.append(_Batch(number, program, clock))
+    def _await_sheet(self, queued: QueuedSheet) -> None:
+        record = self.journal.record
+        if any(supervisor.await_sheet(self) for supervisor in self.supervisors):
+            return
+        number, count = record.sheet_number + 1, record.sheet_count
+        try:
+            self.wait_for(NewSheet(number=number, count=count, paper=str(queued.sheet), name=queued.name))
+        except Unanswered:
+            self.journal.update(sheet_asked_for=self.operator.listening)
+            raise
 
-    def _draw_last_batch(self) -> None:
-        batch, outermost = self._batches[-1], len(self._batches) == 1
-        between_looks = self.supervisor.look_seconds if outermost else math.inf
-        for whole in steps.parts(batch.program):
-            for part in steps.split_by_time(whole, batch.program, batch.clock, between_looks):
-                if self.journal.progress(batch.number) < part.end:
-                    if self.pen != part.pen:
-                        self._change_pen(part.pen)
-                    while reason := self._stream(batch, part):
-                        self._attend_to(reason)
-                if outermost and self.pen == part.pen and self.journal.progress(batch.number) == part.end:
-                    self.park()
-                    self.supervisor.after_pen(self, part.pen)
-        self.journal.finish_batch(batch.number)
-        self._batches.pop()
-
-    def _stream(self, batch: _Batch, part: steps.PenRun) -> str | None:
-        """Draw on to the end of a part, or return why not: a request, or an objection."""
-        machine, journal, program = self.machine, self.journal, part.of(batch.program)
-        start, began = max(journal.progress(batch.number) - part.first, 0.0), machine.now()
-        reason: str | None = None
+    def _stream(self, timed: Timed, run: steps.PenRun) -> None:
+        """Draw on to the end of a run, through any pauses."""
+        program, done = run.of(timed.program), max(self.progress(timed) - run.first, 0.0)
+        is_repair = timed.number is not None and len(self.stack) > 1
+        behind, ahead = self._seconds_behind, sum(queued.seconds for queued in self.journal.record.queue)
+        behind, ahead = (0.0, 0.0) if is_repair else (behind, ahead)
 
         def record(progress: float) -> None:
-            journal.advance(batch.number, part.first + progress)
-            self.operator.progress(batch.seconds_at(part.first + progress), float(batch.clock[-1]))
+            nonlocal done
+            done = max(done, progress)
+            if timed.number is not None:
+                self.journal.advance(timed.number, run.first + done)
+            seconds = behind + timed.seconds_at(run.first + done)
+            self.operator.tell(Progress(run.first + done, seconds, behind + timed.seconds + ahead))
+
+        while True:
+            start = done
+            if not self.profile.reach.convex:  # the way there is none of its checked moves
+                self.park(steps.position_at(program, start))
+            began = self.machine.now()
+            self.operator.tell(DrawingBegan(timed.program, self.journal.record.sheet, run.pen, is_repair))
+            try:
+                interruption = self._drive(program, start, self.supervisors, record)
+            finally:
+                self.operator.tell(DrawingEnded())
+            drawn = *steps.count_ink(program, start, done), self.machine.now() - began
+            self.outcome = Outcome(*(total + more for total, more in zip(self.outcome, drawn, strict=True)))  # type: ignore[arg-type]
+            if not interruption:
+                return
+            interruption()
+
+    def _drive(
+        self,
+        program: Program,
+        start: float,
+        watchers: Sequence[Supervisor],
+        record: Callable[[float], None] = lambda _: None,
+    ) -> Interruption | None:
+        """Stream to the end of a program, or return what stopped it."""
+        machine, interruption = self.machine, self._interruption(watchers)
+        if interruption:
+            return interruption
 
         def watch(progress: float) -> bool:
-            nonlocal reason
+            nonlocal interruption
             record(progress)
-            reason = reason or self.operator.request() or self.supervisor.objection(self)
-            return reason is not None
+            interruption = interruption or self._interruption(watchers)
+            return interruption is not None
 
-        self._approach(program, start)
-        with self.operator.watching():
-            earlier = machine.progress
-            try:
-                finished = machine.stream(program, watch, start)
-            except (Exception, KeyboardInterrupt):
-                if machine.progress != earlier:  # or it could be that of the program before
-                    record(machine.progress)
-                raise
-            record(len(program) if finished else machine.progress)
-        strokes, ink_mm = steps.count_ink(program, start, journal.progress(batch.number) - part.first)
-        before, seconds = self.outcome, machine.now() - began
-        self.outcome = Outcome(before.strokes + strokes, before.ink_mm + ink_mm, before.seconds + seconds)
-        return None if finished else reason
+        earlier = machine.progress
+        try:
+            finished = machine.stream(program, watch, start)
+        except (Exception, KeyboardInterrupt):
+            if machine.progress != earlier:  # or it could be that of the program before
+                record(machine.progress)
+            raise
+        record(len(program) if finished else machine.progress)
+        # With no interruption of ours, it was the machine's own pause button.
+        return None if finished else interruption or partial(self._grant, "pause")
 
-    def _approach(self, program: Program, start: float) -> None:
-        """The way to a program is none of its checked moves, and could cross the hole in an arm's reach."""
-        if not self.profile.reach.convex:
-            self.park(steps.position_at(program, start))
+    def _interruption(self, watchers: Sequence[Supervisor]) -> Interruption | None:
+        if request := self.operator.request():
+            return partial(self._grant, request)
+        for supervisor in watchers:
+            if reason := supervisor.objection(self):
+                return partial(supervisor.after_objection, self, reason)
+        return None
 
-    def _attend_to(self, reason: str) -> None:
-        if reason == "park":
+    def _grant(self, request: Request) -> None:
+        if request == "pause":
+            self.wait_for(Paused())
+            return
+        if request == "park":
             self.park()
-            raise Stopped("Parked.")
-        if reason == "pause":
-            self.wait_for("Paused, with the pen up.")
-        else:
-            self.supervisor.after_objection(self, reason)
-
-    def _share_done(self) -> float:
-        batch = self._batches[0]
-        return batch.seconds_at(self.journal.progress(batch.number)) / max(float(batch.clock[-1]), 1e-9)
+        raise Stopped("Parked." if request == "park" else "Stopped.")

@@ -1,160 +1,126 @@
 """What `resume` needs, kept on disk while a job runs: its programs, and how much of each is on the paper."""
 
 import dataclasses
-import logging
 import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self
+from typing import Any, BinaryIO, Self
 from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import JsonValue
 
 from robodraw.core import storage
-from robodraw.core.drawing import Drawing, Pen, pack, unpack
 from robodraw.core.errors import RobodrawError
-from robodraw.core.stored import Stored, read_stored
+from robodraw.core.pens import Pen
+from robodraw.jobs.job_record import JobRecord, QueuedSheet, read_job_record
+from robodraw.jobs.rig import Rig
 from robodraw.machine.motion.program import Program
-from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import Sheet
-
-log = logging.getLogger(__name__)
 
 SYNC_SECONDS = 1.0  # a power cut loses at most this much of the progress, which is then drawn again
-Position = tuple[float, float, float]
-
-
-class Record(Stored):
-    """job.json. It changes a few times a job; progress has a file of its own."""
-
-    format: Literal[1] = 1
-    source: str
-    started: datetime
-    port: str
-    profile: Profile
-    sheet: Sheet | None = None
-    notes: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies defaults)
-    batches: tuple[int, ...] = ()  # unfinished programs; each later one interrupts the one before
-    batches_made: int = 0
-    pen: Pen | None = None  # in the holder, if that is known
-    pen_asked_for: Pen | None = None  # the user was told to put this one in
-    origin: Position | None = None  # in the firmware's count; None once that count is known to be lost
-    stopped_at: Position | None = None  # after a clean stop, until anything moves
-    disturbed: bool = False  # another command has moved the machine since
+PRIVATE = 0o700  # a camera's address may hold a password
 
 
 class Journal:
-    """One job's folder. With no folder it is kept in memory only."""
+    """One job's folder."""
 
-    def __init__(self, record: Record, folder: Path | None, drawing: Drawing | None = None) -> None:
-        self.record, self.folder, self._drawing = record, folder, drawing
-        self._lock = FileLock(folder / "lock", timeout=0, thread_local=False) if folder else None
+    def __init__(self, record: JobRecord, folder: Path) -> None:
+        self.record, self.folder = record, folder
+        self._lock = FileLock(folder / "lock", timeout=0, thread_local=False)
         self._progress: dict[int, float] = {}
         self._log: BinaryIO | None = None
         self._synced = 0.0
         self._syncing: threading.Thread | None = None
 
     @classmethod
-    def new(
-        cls,
-        profile: Profile,
-        port: str,
-        source: str | Path,
-        drawing: Drawing | None = None,
-        sheet: Sheet | None = None,
-        notes: Mapping[str, JsonValue] | None = None,
-    ) -> Self:
-        """Nothing is written until the first batch is added."""
+    def new(cls, rig: Rig, source: str, **about: Any) -> Self:
+        """`about` are fields of the record. Nothing is written until the first program is added."""
         now = datetime.now().astimezone()
-        name = str(source).encode(errors="replace").decode()  # a file name need not be valid Unicode
-        record = Record(
-            source=name, started=now, port=port, profile=profile, sheet=sheet, notes=dict(notes or {})
+        name = source.encode(errors="replace").decode()  # a file name need not be valid Unicode
+        record = JobRecord(
+            source=name, started=now, port=rig.port, profile=rig.profile, camera=rig.camera, **about
         )
-        return cls(record, _journals() / f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}", drawing)
+        return cls(record, _journals() / f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
 
     @classmethod
-    def unsaved(cls, profile: Profile, drawing: Drawing | None = None, sheet: Sheet | None = None) -> Self:
-        now = datetime.now().astimezone()
-        return cls(Record(source="", started=now, port="", profile=profile, sheet=sheet), None, drawing)
+    def open(cls, folder: Path) -> Self:
+        journal = cls(read_job_record(folder), folder)
+        with suppress(FileNotFoundError), (folder / "progress.log").open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError):  # a line that a power cut tore
+                    number, steps = line[: line.index(b";")].split()
+                    journal._progress[int(number)] = float(steps)
+        return journal
 
     @property
     def name(self) -> str:
-        return self.folder.name if self.folder else ""
-
-    @property
-    def profile(self) -> Profile:
-        return self.record.profile
-
-    @property
-    def drawing(self) -> Drawing | None:
-        """The plan in the sheet's millimetres, where the job came from a picture."""
-        if self._drawing is None and self.folder and (self.folder / "plan.npz").exists():
-            with _reading(self.folder / "plan.npz") as (arrays, pens):
-                width, height = arrays["size"].tolist()
-                strokes = unpack(arrays["points"], arrays["offsets"])
-                self._drawing = Drawing(strokes, (width, height), "mm", pens)
-        return self._drawing
+        return self.folder.name
 
     def update(self, **changes: Any) -> None:
         before, self.record = self.record, self.record.model_copy(update=changes)
-        if self.folder and self.record.batches_made and self.record != before:
-            if self.record.batches:
-                storage.write_text(self.folder / "job.json", self.record.model_dump_json(indent=2))
-            else:
-                (self.folder / "job.json").unlink(missing_ok=True)  # there is nothing to resume
-
-    def note(self, **notes: JsonValue) -> None:
-        self.update(notes=self.record.notes | notes)
-
-    def add_batch(self, program: Program) -> int:
-        batch = self.record.batches_made
-        if self.folder:
-            columns = {field.name: getattr(program, field.name) for field in dataclasses.fields(program)}
-            _write(self.folder / f"{batch}.npz", **columns)
-            self.claim()
-            if self._drawing and not batch:
-                points, offsets = pack(self._drawing.strokes)
-                size, pens = self._drawing.size, self._drawing.pens
-                _write(self.folder / "plan.npz", pens, points=points, offsets=offsets, size=size)
-        self.update(batches=(*self.record.batches, batch), batches_made=batch + 1)
-        return batch
-
-    def finish_batch(self, batch: int) -> None:
-        self.update(batches=tuple(other for other in self.record.batches if other != batch))
-
-    def program(self, batch: int) -> Program:
-        assert self.folder
-        with _reading(self.folder / f"{batch}.npz") as (arrays, pens):
-            surface = tuple(arrays.pop("surface").tolist()) if "surface" in arrays else None
-            return Program(**arrays, pens=pens, surface=surface)
-
-    def progress(self, batch: int) -> float:
-        """The steps of a batch that are known to be on the paper; 12.4 is 40% into step 12."""
-        return self._progress.get(batch, 0.0)
-
-    def advance(self, batch: int, steps: float) -> None:
-        if steps <= self.progress(batch):
+        if not self.record.programs_made or self.record == before:
             return
-        self._progress[batch] = steps
-        if not self.folder:
+        if self.record.is_unfinished:
+            storage.write_text(self.folder / "job.json", self.record.model_dump_json(indent=2), private=True)
+        else:
+            (self.folder / "job.json").unlink(missing_ok=True)
+
+    def add_program(self, program: Program, later: Sequence[tuple[Program, QueuedSheet]] = ()) -> int:
+        """Put a program on top of those under way, and queue the `later` sheets."""
+        number = self.record.programs_made
+        self.claim()
+        _write_program(self.folder / f"{number}.npz", program)
+        queue = list(self.record.queue)
+        for other, (queued, sheet) in enumerate(later, number + 1):
+            _write_program(self.folder / f"{other}.npz", queued)
+            queue.append(sheet.model_copy(update={"program": other}))
+        made = number + 1 + len(later)
+        self.update(programs=(*self.record.programs, number), programs_made=made, queue=tuple(queue))
+        return number
+
+    def finish_program(self, number: int) -> None:
+        self.update(programs=tuple(other for other in self.record.programs if other != number))
+
+    def take_next_sheet(self) -> int:
+        """Returns its program's number."""
+        queued, *later = self.record.queue
+        self.update(
+            programs=(queued.program,),
+            queue=tuple(later),
+            sheet=queued.sheet,
+            sheet_number=self.record.sheet_number + 1,
+            sheet_asked_for=False,
+            sheet_edges=None,
+        )
+        return queued.program
+
+    def program(self, number: int) -> Program:
+        """At the paper's height as the record now has it."""
+        program, sheet = _read_program(self.folder / f"{number}.npz"), self.record.sheet
+        return dataclasses.replace(program, surface=sheet.surface) if sheet else program
+
+    def progress(self, number: int) -> float:
+        """The steps of a program that are known to be on the paper; 12.4 is 40% into step 12."""
+        return self._progress.get(number, 0.0)
+
+    def advance(self, number: int, steps: float) -> None:
+        if steps <= self.progress(number):
             return
+        self._progress[number] = steps
         try:
             if self._log is None:
                 self._log = (self.folder / "progress.log").open("ab", buffering=0)
                 self._log.write(b"\n")  # a power cut may have left half a line
-            self._log.write(f"{batch} {float(steps)!r};\n".encode())
+            self._log.write(f"{number} {float(steps)!r};\n".encode())
         except OSError as error:
-            raise RobodrawError(f"Cannot write the journal in {self.folder}: {error.strerror}.") from error
-        if time.monotonic() > self._synced + SYNC_SECONDS and not (
-            self._syncing and self._syncing.is_alive()
-        ):
+            raise self._unwritable(error) from error
+        is_syncing = self._syncing and self._syncing.is_alive()
+        if time.monotonic() > self._synced + SYNC_SECONDS and not is_syncing:
             # On an SD card a sync can outlast the firmware's queue of moves, so the sender must not wait.
             self._synced = time.monotonic()
             self._syncing = threading.Thread(target=_sync, args=(self._log.fileno(),))
@@ -162,11 +128,19 @@ class Journal:
 
     def claim(self) -> None:
         """Keep other runs off this job until `close`."""
+        if self._lock.is_locked:
+            return
         try:
-            if self._lock and not self._lock.is_locked:
-                self._lock.acquire()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.chmod(PRIVATE)
+            self._lock.acquire()
         except Timeout:
             raise RobodrawError(f"Another robodraw is drawing the job {self.name}; let it finish.") from None
+        except OSError as error:
+            raise self._unwritable(error) from error
+
+    def mark_latest(self) -> None:
+        self.update(sequence=1 + max((journal.record.sequence for journal in open_journals()), default=0))
 
     def close(self) -> None:
         """Let go of the job, and remove it if nothing is left to draw."""
@@ -176,57 +150,38 @@ class Journal:
             _sync(self._log.fileno())
             self._log.close()
         self._log = None
-        if self._lock:
-            self._lock.release()
-        if self.folder and not self.record.batches:
+        self._lock.release()
+        if not self.record.is_unfinished:
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def neighbours(self) -> list["Journal"]:
-        """The other unfinished jobs on this job's port, the latest first."""
-        found = on_port(self.record.port) if self.folder else []
-        return [journal for journal in found if journal.folder != self.folder]
-
-
-def open_journal(folder: Path) -> Journal:
-    record = read_stored(Record, folder / "job.json", "robodraw plot")
-    if record is None:
-        raise RobodrawError(f"There is no unfinished job {folder.name}; see `robodraw resume --list`.")
-    journal = Journal(record, folder)
-    with suppress(FileNotFoundError), (folder / "progress.log").open("rb") as lines:
-        for line in lines:
-            with suppress(ValueError):  # a line that a power cut tore
-                batch, steps = line[: line.index(b";")].split()
-                journal._progress[int(batch)] = float(steps)
-    return journal
-
-
-def discard_job(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+    def _unwritable(self, error: OSError) -> RobodrawError:
+        return RobodrawError(
+            f"Cannot write the journal in {self.folder}: {error.strerror}; make that folder writable."
+        )
 
 
 def job_folders() -> list[Path]:
-    """The folders of the jobs that are neither finished nor running, the last one drawn first."""
-    drawn_at = {}
-    for folder in (path.parent for path in _journals().glob("*/job.json")):
-        with suppress(Timeout, FileNotFoundError), FileLock(folder / "lock", timeout=0):
-            # Not by job.json: other commands note in it that they moved the machine.
-            written = [folder / "progress.log", folder / "0.npz"]
-            drawn_at[folder] = max((path.stat().st_mtime_ns for path in written if path.exists()), default=0)
-    return sorted(drawn_at, key=lambda folder: -drawn_at[folder])
+    """Of every unfinished job, be it stopped, running or damaged."""
+    return sorted(path.parent for path in _journals().glob("*/job.json"))
 
 
-def unfinished() -> list[Journal]:
+def is_running(folder: Path) -> bool:
+    try:
+        with FileLock(folder / "lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # nobody can be writing where nobody can write
+        return False
+
+
+def open_journals() -> list[Journal]:
+    """Those that can be read, the last one drawn first."""
     journals = []
     for folder in job_folders():
-        try:
-            journals.append(open_journal(folder))
-        except RobodrawError as error:  # one damaged journal must not stand in the way of other jobs
-            log.debug("%s", error)
-    return journals
-
-
-def on_port(port: str) -> list[Journal]:
-    return [j for j in unfinished() if os.path.realpath(j.record.port) == os.path.realpath(port)]
+        with suppress(RobodrawError, OSError):  # one damaged journal must not stand in the way of other jobs
+            journals.append(Journal(read_job_record(folder), folder))
+    return sorted(journals, key=lambda j: (j.record.sequence, j.record.started), reverse=True)
 
 
 def _journals() -> Path:
@@ -238,20 +193,24 @@ def _sync(descriptor: int) -> None:
         os.fsync(descriptor)
 
 
-def _write(path: Path, pens: list[Pen], **columns: Any) -> None:
-    numbers = {pen: number for number, pen in enumerate(dict.fromkeys(pens))}
-    columns |= {"pens": np.array(list(numbers), str), "pen_of_stroke": [numbers[pen] for pen in pens]}
+def _write_program(path: Path, program: Program) -> None:
+    numbers = {pen: number for number, pen in enumerate(dict.fromkeys(program.pens))}
+    columns: dict[str, Any] = {
+        field.name: getattr(program, field.name) for field in dataclasses.fields(program)
+    }
+    columns |= {"pens": np.array(list(numbers), str), "pen_of_stroke": [numbers[pen] for pen in program.pens]}
     with storage.replacing(path) as scratch:
         np.savez(scratch, **{name: column for name, column in columns.items() if column is not None})
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[tuple[dict[str, Any], list[Pen]]]:
+def _read_program(path: Path) -> Program:
     try:
         with path.open("rb") as file:
             arrays = dict(np.load(file))
         pens = [Pen(*row) for row in arrays.pop("pens").tolist()]
-        yield arrays, [pens[number] for number in arrays.pop("pen_of_stroke").tolist()]
+        pens = [pens[number] for number in arrays.pop("pen_of_stroke").tolist()]
+        surface = tuple(arrays.pop("surface").tolist()) if "surface" in arrays else None
+        return Program(**arrays, pens=pens, surface=surface)
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise RobodrawError(
             f"The file {path} is damaged; drop its job with `robodraw resume {path.parent.name} --discard`."

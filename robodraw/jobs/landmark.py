@@ -1,5 +1,6 @@
 """A point of the ink that a person can put the pen on, and a picture that shows it."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -7,33 +8,64 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from robodraw.core import storage
-from robodraw.core.drawing import Drawing, Points, cut, resample
+from robodraw.core.drawing import Drawing, Points, resample
 
+_CLOSE = 1.0  # mm around a point, within which a smooth curve is as good as straight
+_ONE_SIDED = 0.25  # of _CLOSE, for the mean of the ink there: an end has 0.5, a right angle 0.35, a line 0
 _NEAR = 3.0  # mm around a landmark in which other ink would confuse
 _CANDIDATES = 150
 _CROWDED = 50  # strokes near a point, past which it is not worth a closer look
 _SIDE = 1400  # px
 
 
-def find_landmark(drawn: Drawing) -> Points:
-    """The start of a stroke that is easiest to find: a free end or a corner, with little ink around it."""
-    # The last stroke is left out where possible: it may go on for a little beyond what is known.
-    strokes = drawn.strokes[:-1] or drawn.strokes
-    strokes = strokes[:: len(strokes) // _CANDIDATES + 1]
-    lows = np.array([stroke.min(axis=0) for stroke in drawn.strokes]) - _NEAR
-    highs = np.array([stroke.max(axis=0) for stroke in drawn.strokes]) + _NEAR
+def find_landmark(drawn: Drawing, plan: Drawing) -> Points | None:
+    """The free end or corner with the least ink around it, if there is any.
 
-    def clutter(point: Points) -> float:
-        near = np.flatnonzero(((lows < point) & (point < highs)).all(axis=1))
+    It must be one in the whole `plan` too, since a little more may be on the paper than is known.
+    """
+    if not drawn.strokes:
+        return None
+    corners = [
+        corner
+        for stroke in drawn.strokes[:: len(drawn.strokes) // _CANDIDATES + 1]
+        for corner in _corners(stroke)
+    ]
+    on_paper, planned = _InkAround(drawn), _InkAround(plan)
+    best, least = None, math.inf
+    for point in corners[:: len(corners) // (3 * _CANDIDATES) + 1]:
+        near = on_paper(point)
+        if len(near) < least and _is_one_sided(near) and _is_one_sided(planned(point)):
+            best, least = point, len(near)
+    return best
+
+
+class _InkAround:
+    def __init__(self, drawing: Drawing) -> None:
+        self._strokes = drawing.strokes
+        self._lows = np.array([stroke.min(axis=0) for stroke in drawing.strokes]) - _NEAR
+        self._highs = np.array([stroke.max(axis=0) for stroke in drawing.strokes]) + _NEAR
+        self._samples = functools.cache(lambda index: resample(self._strokes[index], _CLOSE / 8))
+
+    def __call__(self, point: Points) -> Points:
+        """The way from the point to each sample of ink near it; none where it is crowded."""
+        near = np.flatnonzero(((self._lows < point) & (point < self._highs)).all(axis=1)).tolist()
         if len(near) > _CROWDED:
-            return math.inf
-        offsets = np.vstack([resample(cut(drawn.strokes[i], 0, 1000), 0.25) for i in near]) - point
-        offsets = offsets[np.hypot(*offsets.T) < _NEAR]
-        # Ink to one side only has its mean away from the point; a line passing through has it on the point.
-        return len(offsets) / (0.1 + float(np.hypot(*offsets.mean(axis=0))))
+            return np.empty((0, 2))
+        offsets = np.vstack([self._samples(index) for index in near]) - point
+        return np.asarray(offsets[np.hypot(*offsets.T) < _NEAR])
 
-    starts: list[Points] = [stroke[0] for stroke in strokes]
-    return min(starts, key=clutter)
+
+def _is_one_sided(offsets: Points) -> bool:
+    close = offsets[np.hypot(*offsets.T) < _CLOSE]
+    is_dot = len(offsets) == 1
+    return is_dot or (len(close) > 0 and bool(np.hypot(*close.mean(axis=0)) > _ONE_SIDED * _CLOSE))
+
+
+def _corners(stroke: Points) -> Points:
+    """Its ends, and the points at which it turns by more than 60 degrees."""
+    moves = np.diff(stroke @ (1, 1j))
+    sharp = np.abs(np.angle(moves[1:] * moves[:-1].conj())) > math.pi / 3
+    return np.vstack([stroke[0], stroke[1:-1][sharp], stroke[-1]])
 
 
 def show_landmark(plan: Drawing, drawn: Drawing, landmark: Points, path: Path) -> None:

@@ -1,62 +1,65 @@
-"""The person at the machine. Jobs ask and show through this, and tell things through logging."""
+"""Whoever is at the machine: a terminal, a web page, a simulated owner, or nobody."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import logging
 from typing import Literal
 
 from robodraw.core.errors import RobodrawError
+from robodraw.jobs.events import Caution, Event
+from robodraw.jobs.questions import Answer, Question
 
-ENTER = "enter"
-Request = Literal["pause", "park"]
+log = logging.getLogger(__name__)
+
+Request = Literal["pause", "park", "stop"]
 
 
 class Operator:
-    """Nobody, who said --yes beforehand. The terminal and the tests put a person behind it."""
+    """Nobody, who said --yes beforehand. A subclass puts somebody behind it."""
 
-    yes = True  # ask nothing that has a default
-    present = False  # somebody can press keys
-    listening = True  # what is logged still reaches somebody
-    rehearsal = False  # the machine is simulated, so its pens and paper look after themselves
+    yes = True  # take each question's default, and ask only for what needs hands
+    present = False  # somebody can answer
+    listening = True  # what is told still reaches somebody
 
-    def choose(self, question: str, keys: Sequence[str], status: str = "", *, fresh: bool = False) -> str:
-        """Wait for one of `keys`: a lower-case character, `enter`, an arrow such as `left`, or `pgup`.
+    def answer(self, question: Question) -> Answer:
+        """Wait for one of its `choices`, or a move of its `pad`. Raises Unanswered if the person leaves."""
+        raise Unanswered(question)
 
-        A question that was just asked is not shown again, but its `status` line is.
-        With `fresh`, a key that was pressed before the question does not answer it.
-        """
-        raise RobodrawError("This needs somebody at the keyboard; run it in a terminal.")
-
-    def enter_text(self, question: str) -> str:
-        raise RobodrawError("This needs somebody at the keyboard; run it in a terminal.")
-
-    def confirm(self, question: str) -> bool:
-        return self.yes or self.agrees(question)
-
-    def agrees(self, question: str) -> bool:
-        """A question that --yes cannot answer."""
-        return self.choose(f"{question} [y/n]", ("y", "n")) == "y"
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """While the machine draws: `progress` is shown, and `request` is asked several times a second."""
-        yield
-
-    def progress(self, seconds_done: float, seconds: float) -> None:
-        """How far the machine has got, in its own time."""
+    def tell(self, event: Event) -> None:
+        """Must return at once, as the machine may be waiting for its next move."""
+        if event.text:
+            log.log(logging.WARNING if isinstance(event, Caution) else logging.INFO, "%s", event.text)
 
     def request(self) -> Request | None:
+        """Asked several times a second while the machine draws."""
         return None
 
+    def ask(self, question: Question) -> Answer:
+        if self.yes and question.default is not None:
+            return question.default
+        if not self.can_answer(question):
+            raise Unanswered(question)
+        return self.answer(question)
 
-class Rehearsal(Operator, ABC):
-    rehearsal = True
+    def can_answer(self, question: Question) -> bool:
+        return self.present and (question.needs_hands or not self.yes)
 
-    @abstractmethod
-    def true_z(self) -> float:
-        """What a person finds out by lowering the pen to the paper."""
+    def agrees(self, question: Question) -> bool:
+        return self.ask(question) == "yes"
+
+    def require(self, question: Question) -> None:
+        if not self.agrees(question):
+            raise Declined
+
+
+class Unanswered(RobodrawError):
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.refusal)
+        self.question = question
 
 
 class Declined(RobodrawError):
     def __init__(self) -> None:
         super().__init__("Cancelled; nothing more was drawn or saved.")
+
+
+class Stopped(RobodrawError):
+    """The job ended early, and its journal is kept."""

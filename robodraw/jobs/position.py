@@ -1,32 +1,45 @@
 """Settling where the pen is before anything is drawn. A wrong guess here shifts the whole drawing."""
 
-import logging
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from robodraw.core.drawing import transform
-from robodraw.core.errors import RobodrawError
-from robodraw.jobs import steps
-from robodraw.jobs.journal import Journal
-from robodraw.jobs.operator import ENTER, Declined, Operator, Rehearsal
-from robodraw.jobs.steering import Steering, travel
-from robodraw.machine.drivers import Driver, MachineFault
-from robodraw.machine.motion.program import Program
+from robodraw.jobs.events import Note
+from robodraw.jobs.journal import open_journals
+from robodraw.jobs.operator import Declined, Unanswered
+from robodraw.jobs.pen_record import (
+    SAME_PLACE,
+    PenRecord,
+    blank_record,
+    find_record,
+    is_parked,
+    save_record,
+)
+from robodraw.jobs.questions import Place, PlacePen, Purpose, Start, Unlock
+from robodraw.jobs.rig import Rig, same_port
+from robodraw.jobs.steering import Steering
+from robodraw.machine.drivers import Driver, MachineFault, Vector
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import taught_sheet
 
-log = logging.getLogger(__name__)
-
-SAME_PLACE = 0.5  # mm
+SAME_HEIGHT = 0.05  # mm
 
 
-def require_taught(profile: Profile) -> None:
-    if profile.pen.taught and not ((sheet := taught_sheet(profile)) and sheet.surface):
-        raise RobodrawError(
-            f"{profile.name} could drive its pen into the table, as it does not know the paper's height;"
-            f" teach it with `robodraw calibrate paper --machine {profile.name}`."
-        )
+class Landmark(NamedTuple):
+    position: tuple[float, float]  # the machine's X and Y
+    picture: Path
+
+
+class Unfinished(NamedTuple):
+    """What an interrupted job adds to the search for the pen."""
+
+    is_on_path: Callable[[tuple[float, float]], bool]  # could the machine have run on to there by itself?
+    landmark: Callable[[], Landmark | None]
+    was_handled: bool  # the user was told to change the pen or the sheet
 
 
 def origin_in_words(profile: Profile) -> str:
@@ -38,210 +51,197 @@ def origin_in_words(profile: Profile) -> str:
     return f"the origin (the sheet's {corner}{touching})"
 
 
+def last_record(rig: Rig, former_port: str | None = None) -> PenRecord | None:
+    """The machine's own record, or else the one that a journal of format 1 holds for it."""
+    in_journals = (journal.record.pen_record for journal in open_journals())
+    port = former_port or rig.port
+    return find_record(rig, former_port) or next(
+        (r for r in in_journals if r and same_port(r.port, port)), None
+    )
+
+
 class Locator:
-    """Gives a machine its coordinates, and keeps what the journals on its port say of them true."""
+    """Gives a machine its coordinates, and keeps the record of its pen true."""
 
-    def __init__(self, machine: Driver, operator: Operator, journal: Journal, *, unlock: bool) -> None:
-        self.machine, self.operator, self.journal, self.unlock = machine, operator, journal, unlock
-        self.neighbours = journal.neighbours()
-        if machine.restarted or machine.alarm:
-            self._void_origins()
+    def __init__(self, machine: Driver, rig: Rig, former_port: str | None = None) -> None:
+        self.machine, self.rig, self.operator = machine, rig, rig.operator
+        found = last_record(rig, former_port)
+        self.record, self._first_use = found or blank_record(rig), found is None
+        self._moved = False  # on this connection
+        self._counted = self._contradicted = False
+        self._shift: Vector | None = None  # from the machine's coordinates to the true ones, if that is known
+        if found and found.origin and (machine.restarted or machine.alarm):
+            self.note(origin=None)  # or a later move could make the lost count look kept
 
-    def start(self, question: str, program: Program | None) -> None:
+    @property
+    def finds_itself(self) -> bool:
+        return self.machine.can_home or self.machine.profile.reach.absolute
+
+    def start(self, purpose: Purpose) -> None:
         """For a new job: home, or have the pen placed."""
-        self._require_hands()
         self.clear_alarm()
-        # After an interruption the pen is not at the origin, and the firmware may know that.
-        left_here = [journal for journal in self.neighbours if not journal.record.disturbed]
-        if self.operator.yes and not self.machine.can_home and self._restore(left_here):
-            log.info("Keeping the origin of the interrupted job, which the machine still knows.")
+        if self.finds_itself:
+            self.home(purpose)
         else:
-            self.take_origin(question)
-            self._touch_paper(program, 0)
-        self._settle()
+            self.follow()
+            self._place(purpose, None)
 
-    def recover(self, program: Program, progress: float) -> None:
-        """For an interrupted job: by the firmware's count, by homing, or by the user's word."""
-        if not (self._restore([self.journal, *self.neighbours]) and self._believes_count(program, progress)):
-            self._require_hands()
-            self.clear_alarm()
-            if self._finds_itself() or self.operator.yes:
-                if not self._finds_itself():
-                    origin = origin_in_words(self.machine.profile)
-                    log.info("The machine does not know its place; taking the pen to be at %s.", origin)
-                self.take_origin("Carry on?", new_job=False)
-            else:
-                self._ask_where()
-            self._touch_paper(program, progress)
-        self._settle()
+    def recover(self, job: Unfinished) -> bool:
+        """For an interrupted job. Returns whether the firmware's count was kept, and with it the height."""
+        self.follow()
+        machine, record = self.machine, self.record
+        plausible = self._counted and not self._contradicted and not record.doubt
+        if plausible and record.position is None and not machine.profile.reach.absolute:
+            plausible = job.is_on_path(machine.position()[:2])
+        overruled = self.rig.pen_at == "origin" or (job.was_handled and machine.profile.pen.touch_off)
+        if plausible and (self.finds_itself or not overruled):
+            self.operator.require(Start(purpose="resume", first="kept"))
+            self._settle()
+            return True
+        self.clear_alarm()
+        self.home("resume") if self.finds_itself else self._place("resume", job)
+        return False
+
+    def follow(self) -> None:
+        """Take up the record's coordinates, by the firmware's count or else by the record's word."""
+        machine, record = self.machine, self.record
+        self._counted = record.origin is not None and machine.restore_origin(record.origin)
+        here = machine.position()
+        if self._counted:
+            self._contradicted = record.position is not None and not self._same(here, record.position)
+            self._shift = None if self._contradicted else (0.0, 0.0, 0.0)
+        elif record.position is not None:
+            x, y, z = np.subtract(record.position, here).tolist()
+            self._shift = x, y, z
 
     def clear_alarm(self) -> None:
         """A machine that can home is cleared by that. No other is unlocked on --yes alone."""
         machine = self.machine
-        if not machine.alarm or machine.can_home:
-            return
-        locked = f"The machine is locked by an alarm ({machine.alarm})"
-        if not self.unlock and self.operator.yes:
-            raise RobodrawError(
-                f"{locked}; remove the cause, put the pen at {origin_in_words(machine.profile)}"
-                " and run again with --unlock."
-            )
-        if not self.unlock and not self.operator.agrees(f"{locked}. If the cause is removed, unlock it?"):
-            raise Declined
-        machine.unlock()
+        if machine.alarm and not machine.can_home:
+            if not self.rig.unlock:
+                self.operator.require(Unlock(alarm=machine.alarm, origin=origin_in_words(machine.profile)))
+            if not self._first_use:
+                self.note(position=None, parked=False)  # an alarm may have cost steps
+            machine.unlock()
 
-    def take_origin(self, question: str, *, new_job: bool = True) -> None:
-        machine, profile = self.machine, self.machine.profile
-        if not self._finds_itself():
-            self._place_at_origin(question, new_job=new_job)
-            return
-        move = "move to its start pose" if profile.reach.absolute else "home"
-        if not self.operator.confirm(
-            f"The machine will first {move}; keep clear. " * machine.can_home + question
-        ):
-            raise Declined
-        self.disturb()
+    def home(self, purpose: Purpose) -> None:
+        machine = self.machine
+        pose = machine.profile.reach.absolute
+        first = None if not machine.can_home else "start pose" if pose else "home"
+        self.operator.require(Start(purpose=purpose, first=first))  # type: ignore[arg-type]
+        self.lose()
         if machine.can_home:
-            log.info("Homing; keep clear of the machine.")
+            self.operator.tell(Note("Homing; keep clear of the machine."))
             machine.home()
+        self._settle()
 
-    def disturb(self) -> None:
-        """The machine is about to leave the place where other jobs stopped."""
-        for journal in self.neighbours:
-            journal.update(disturbed=True, stopped_at=None)
+    def lose(self) -> None:
+        """The pen is about to go somewhere that cannot be followed."""
+        self._shift, self._counted, self._first_use = None, False, False
+        self._moved = True
+        self.note(position=None, parked=False, origin=None)
 
-    def note_stop(self, error: BaseException, *, drawing: bool) -> None:
-        if isinstance(error, MachineFault) and not error.position_kept:
-            self._void_origins()
-        elif drawing and (not isinstance(error, MachineFault) or error.pen_lifted):
-            self.journal.update(stopped_at=self.machine.position())
+    def before_jogging(self) -> None:
+        if not self._first_use:  # with no origin yet, steering is no different from pushing by hand
+            self._moved = True
+            self.note(position=None, parked=False, jogged=True)
+
+    @contextmanager
+    def at_rest(self) -> Iterator[None]:
+        """While the machine waits for a person, its place is on record, in case that wait never ends."""
+        self._note_position()
+        yield
+        self.note(position=None, parked=False)
+
+    def close(self, error: BaseException | None) -> None:
+        fault = error if isinstance(error, MachineFault) else None
+        if fault and not fault.position_kept:
+            if self._moved or not self._first_use:
+                self.note(position=None, parked=False, origin=None)
+        elif self._moved and (fault is None or fault.pen_lifted):
+            self._note_position()
+
+    def note(self, **changes: Any) -> None:
+        changed = self.record.model_copy(update=changes)
+        if changed != self.record or not changed.sequence:
+            self.record = save_record(changed, self.rig)
 
     def advice(self) -> str:
         """What the user must know of the pen's place before a resume."""
-        record, profile = self.journal.record, self.machine.profile
-        parked = record.stopped_at and math.dist(record.stopped_at[:2], profile.motion.rest) < SAME_PLACE
-        if self._finds_itself() or (parked and not profile.pen.touch_off):
+        record, profile = self.record, self.machine.profile
+        if self.finds_itself or (record.parked and not profile.pen.touch_off):
             return ""
-        asks = f"resume asks where the pen is; with --yes, first put it at {origin_in_words(profile)}."
-        if record.origin is None or self.machine.greeted or parked:
-            return f"The machine will have lost its place, so {asks}"
-        return f"Do not move the pen: the machine knows its place. If it has lost power by then, {asks}"
+        origin = f"put it at {origin_in_words(profile)} and pass --pen-at origin"
+        if record.position is not None:
+            return (
+                f"Do not move the pen; with --yes, pass --pen-at stop to say so. If it has moved, {origin}."
+            )
+        if record.origin is not None:
+            return f"Do not move the pen: the machine may still know its place. If it does not, {origin}."
+        return f"The machine has lost its place, so resume asks where the pen is; with --yes, {origin}."
 
-    def _finds_itself(self) -> bool:
-        return self.machine.can_home or self.machine.profile.reach.absolute
+    def _note_position(self) -> None:
+        position = None
+        if self._shift is not None and not self.machine.alarm:
+            x, y, z = np.add(self.machine.position(), self._shift).tolist()
+            position = x, y, z
+        self.note(position=position, parked=is_parked(position, self.machine.profile))
 
-    def _void_origins(self) -> None:
-        """An origin is a value of the firmware's count. Once that is lost, no later move may revive it."""
-        for journal in (self.journal, *self.neighbours):
-            journal.update(origin=None)
-
-    def _restore(self, journals: list[Journal]) -> bool:
-        name = self.machine.profile.name
-        origins = [j.record.origin for j in journals if j.record.origin and j.profile.name == name]
-        return bool(origins) and self.machine.restore_origin(origins[0])
-
-    def _believes_count(self, program: Program, progress: float) -> bool:
-        """A count that was restarted and then jogged by another sender looks kept, but is off the path."""
-        record, profile = self.journal.record, self.machine.profile
-        x, y, _ = self.machine.position()
-        known = profile.motion.rest, (record.stopped_at or profile.motion.rest)[:2]
-        gap = min(steps.distance_ahead(program, progress, (x, y)), *(math.dist((x, y), at) for at in known))
-        if gap <= SAME_PLACE or record.disturbed or profile.reach.absolute:
-            if not self.operator.confirm("The machine has kept its place, if nobody pushed it. Carry on?"):
-                raise Declined
-            return True
-        doubt = f"The machine reports X{x:.1f} Y{y:.1f}, which is not where the job left it"
-        if self.machine.can_home:
-            return False
-        if self.operator.yes:
-            raise RobodrawError(f"{doubt}; run `robodraw resume` without --yes to say where the pen is.")
-        return self.operator.agrees(f"{doubt}. Is the pen really there?")
+    def _same(self, first: Vector, second: Vector) -> bool:
+        level = not self.machine.profile.pen.touch_off or abs(first[2] - second[2]) < SAME_HEIGHT
+        return level and math.dist(first[:2], second[:2]) < SAME_PLACE
 
     def _settle(self) -> None:
-        self.disturb()
-        self.journal.update(origin=self.machine.origin, stopped_at=None, disturbed=False)
+        self._shift, self._moved, self._first_use = (0.0, 0.0, 0.0), True, False
+        self.note(position=None, parked=False, jogged=False, origin=self.machine.origin, doubt="")
 
-    def _place_at_origin(self, question: str, *, new_job: bool) -> None:
+    def _place(self, purpose: Purpose, job: Unfinished | None) -> None:
+        """By --pen-at, by a record that leaves no doubt, or by asking."""
         machine, profile = self.machine, self.machine.profile
-        # A restart would show Z0, so this is where the last job left the pen.
-        raised = new_job and profile.pen.touch_off and abs(machine.position()[2] - profile.pen.up) < 0.02
-        if not self.operator.yes:
-            question = f"Put the pen at {origin_in_words(profile)}. {question} [y/n]"
-            question += "\n  r: yes, but the pen is still raised as the last job left it." * raised
-            raised = self._steer(question, ("y", "r") if raised else ("y",)) == "r"
-        self._leave_stop()
-        machine.set_position(*profile.motion.rest, machine.position()[2] if raised else None)
-
-    def _ask_where(self) -> None:
-        machine, journal, profile = self.machine, self.journal, self.machine.profile
-        stopped_at, before = journal.record.stopped_at, machine.position()
-        places = {"y": f"the pen is at {origin_in_words(profile)}"}
-        if landmark := self._landmark():
-            places["l"] = f"the pen {'touches' if profile.pen.touch_off else 'is over'} the point ringed in"
-            places["l"] += f" {landmark[1]}"
-        if stopped_at:
-            places["s"] = "nothing has moved the pen since it stopped"
-        choices = "".join(f"\n  {key}: {place}" for key, place in (places | {"n": "cancel"}).items())
-        journal.update(origin=None)
-        key = self._steer(f"The machine does not know its place. Press{choices}", tuple(places))
-        self._leave_stop()
-        if key == "s" and stopped_at:
-            x, y, z = (np.add(stopped_at, machine.position()) - before).tolist()
-            machine.set_position(x, y, z if profile.pen.touch_off else None)
+        question, landmark = self._where(purpose, job), None
+        if place := self.rig.pen_at:
+            if place not in question.places and not (place == "stop" and self._shift):
+                reason = question.doubt or "robodraw has not moved this machine before"
+                raise Unanswered(replace(question, doubt=f"--pen-at stop cannot be followed. {reason}"))
+            self.operator.require(Start(purpose=purpose))
+            answer = str(place)
         else:
-            machine.set_position(*(landmark[0] if key == "l" and landmark else profile.motion.rest))
-
-    def _steer(self, question: str, answers: tuple[str, ...]) -> str:
-        steering = Steering(self.machine, self.operator, bounded=False, before_moving=self._leave_stop)
-        if (key := steering.until(question, (*answers, "n"))) == "n":
+            if job and question.doubt and self.operator.can_answer(question) and (landmark := job.landmark()):
+                question = replace(question, places=(*question.places, "landmark"), picture=landmark.picture)
+            answer = Steering(machine, self.operator, False, self.before_jogging).until(question)
+        if answer == "no":
             raise Declined
-        return key
-
-    def _leave_stop(self) -> None:
-        self.disturb()
-        self.journal.update(stopped_at=None)
-
-    def _landmark(self) -> tuple[tuple[float, float], str] | None:
-        from robodraw.jobs.landmark import find_landmark, show_landmark
-
-        journal = self.journal
-        batch = journal.record.batches[0]
-        program = journal.program(batch)
-        drawn = program.ink(journal.profile, journal.progress(batch))
-        if not drawn.strokes or not journal.folder:
-            return None
-        landmark, path = find_landmark(drawn), journal.folder / "landmark.png"
-        show_landmark(program.ink(journal.profile), drawn, landmark, path)
-        x, y = transform(landmark[None], journal.profile.axes.from_bed)[0].tolist()
-        return (x, y), str(path)
-
-    def _loses_height(self) -> bool:
-        """A 3D printer cannot home Z with a pen fitted, so its Z means nothing on a new connection."""
-        profile = self.machine.profile
-        return profile.pen.taught and not profile.reach.absolute
-
-    def _require_hands(self) -> None:
-        if self._loses_height() and not (self.operator.present or self.operator.rehearsal):
-            raise RobodrawError(
-                f"{self.machine.profile.name} cannot know the height of its pen until you lower it to the"
-                " paper; run this in a terminal."
+        if answer == "stop" and self._shift:
+            x, y, z = np.add(machine.position(), self._shift).tolist()
+            self.lose()
+            machine.set_position(x, y, z if profile.pen.touch_off else None)
+        elif answer != "reported":
+            self.lose()
+            machine.set_position(
+                *(landmark.position if landmark and answer == "landmark" else profile.motion.rest)
             )
+        self._settle()
 
-    def _touch_paper(self, program: Program | None, progress: float) -> None:
-        """Give Z its meaning again. The touch leaves a dot, so it is made where this pen's ink begins."""
-        if not self._loses_height():
-            return
-        machine = self.machine
-        if isinstance(self.operator, Rehearsal):
-            machine.set_position(*machine.position()[:2], self.operator.true_z())
-            return
-        sheet = self.journal.record.sheet or taught_sheet(machine.profile)
-        assert sheet and sheet.surface
-        x, y = transform(np.ones((1, 2)), sheet.to_machine(machine.profile))[0].tolist()
-        machine.pen_up()
-        travel(machine, steps.first_ink(program, progress) if program else (x, y))
-        question = "Lower the pen until it touches the paper, then press Enter (n: cancel)."
-        if Steering(machine, self.operator, bounded=True).until(question, (ENTER, "n")) == "n":
-            raise Declined
-        x, y, _ = machine.position()
-        machine.set_position(x, y, float(np.dot(sheet.surface, (x, y, 1))))
+    def _where(self, purpose: Purpose, job: Unfinished | None) -> PlacePen:
+        record, profile = self.record, self.machine.profile
+        question = PlacePen(purpose=purpose, origin=origin_in_words(profile))
+        at_origin = record.position and self._same(record.position, (*profile.motion.rest, profile.pen.down))
+        if (self._first_use and job is None) or (at_origin and not self._contradicted and not record.doubt):
+            return replace(question, default="origin")
+        places: tuple[Place, ...] = ("origin", "stop") if self._shift else ("origin",)
+        if self._contradicted:
+            x, y, _ = self.machine.position()
+            doubt = f"The machine reports X{x:.1f} Y{y:.1f}, which is not where robodraw left it"
+            return replace(question, places=("origin", "reported"), doubt=doubt)
+        if record.doubt or record.position is None:
+            doubt = record.doubt or "The machine was cut off while it moved, so its place is not certain"
+            return replace(question, places=places, doubt=doubt)
+        x, y, _ = record.position
+        doubt = f"The pen was left at X{x:.1f} Y{y:.1f}, and the machine cannot tell if it is still there"
+        if record.parked:
+            doubt = (
+                "The pen was left raised, and the machine cannot tell if it has been set on the paper since"
+            )
+        # A count that was kept through an interruption still holds that job's origin.
+        kept = job is None and self._counted and not record.jogged and not profile.pen.touch_off
+        return replace(question, places=places, doubt=doubt, default="stop" if kept else None)

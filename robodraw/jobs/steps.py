@@ -1,4 +1,4 @@
-"""Views of a Program that jobs need: its pens' parts, its ink and its outline."""
+"""Views of a Program that jobs need: each pen's run of steps, its ink and its outline."""
 
 import dataclasses
 from itertools import pairwise
@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.drawing import Pen, transform
+from robodraw.core.drawing import Pen, Points, transform
 from robodraw.core.plane import distances_from_origin
+from robodraw.machine.drivers import Vector
 from robodraw.machine.motion.program import DRAWN, Op, Program, check_reach
 from robodraw.machine.profile import Profile
 from robodraw.machine.reach import rectangle
@@ -28,21 +29,21 @@ class PenRun(NamedTuple):
         return _rows(program, self.first, self.end)
 
 
-def parts(program: Program) -> list[PenRun]:
+def pen_runs(program: Program) -> list[PenRun]:
     edges = [0, *np.flatnonzero(program.op == Op.CHANGE_PEN).tolist(), len(program)]
     pens = [*program.pens, program.pens[-1] if program.pens else Pen()]
     return [PenRun(first, end, pens[program.stroke[first]]) for first, end in pairwise(edges)]
 
 
-def split_by_time(part: PenRun, program: Program, clock: NDArray[np.float64], seconds: float) -> list[PenRun]:
-    """Cut a part between strokes, each time that `seconds` have passed. `clock` has each step's start."""
-    op = program.op[part.first : part.end]
-    lifts = part.first + np.flatnonzero((op[:-2] == Op.PEN_UP) & (op[2:] == Op.PEN_DOWN))
-    times, pieces, first = clock[lifts], [], part.first
+def split_by_time(run: PenRun, program: Program, clock: NDArray[np.float64], seconds: float) -> list[PenRun]:
+    """Cut a run between strokes, each time that `seconds` have passed. `clock` has each step's start."""
+    op = program.op[run.first : run.end]
+    lifts = run.first + np.flatnonzero((op[:-2] == Op.PEN_UP) & (op[2:] == Op.PEN_DOWN))
+    times, pieces, first = clock[lifts], [], run.first
     while (later := np.searchsorted(times, clock[first] + seconds, "right")) < len(lifts):
-        pieces.append(PenRun(first, int(lifts[later]) + 1, part.pen))  # the lift also begins the next piece
+        pieces.append(PenRun(first, int(lifts[later]) + 1, run.pen))  # the lift also begins the next piece
         first = int(lifts[later])
-    return [*pieces, PenRun(first, part.end, part.pen)]
+    return [*pieces, PenRun(first, run.end, run.pen)]
 
 
 def distance_ahead(program: Program, steps: float, point: tuple[float, float]) -> float:
@@ -62,7 +63,7 @@ def position_at(program: Program, steps: float) -> tuple[float, float]:
 
 def first_ink(program: Program, steps: float) -> tuple[float, float]:
     """Where the pen that is in use after this many steps first comes down."""
-    first = max(part.first for part in parts(program) if part.first < max(steps, 1))
+    first = max(run.first for run in pen_runs(program) if run.first < max(steps, 1))
     x, y = program.xy[first + (program.op[first:] == Op.PEN_DOWN).argmax()].tolist()
     return x, y
 
@@ -81,11 +82,16 @@ def outline(program: Program, profile: Profile, sheet: Sheet | None) -> Program:
     (left, bottom), (right, top) = on_sheet.bounds.tolist()
     corners = transform(rectangle((left, bottom), (right, top)), profile.axes.from_bed @ frame)
     rest = profile.motion.rest
-    xy = np.vstack([rest, corners, rest, rest])
-    op = np.array([Op.PEN_UP, *[Op.TRAVEL] * 6, Op.BARRIER], np.uint8)
-    tour = Program(op, xy, np.zeros_like(xy), np.zeros(8, np.int64), np.zeros(8), [], program.surface)
+    tour = trip(np.vstack([rest, corners, rest]), program.surface)
     check_reach(tour, profile)
     return tour
+
+
+def trip(path: Points, surface: Vector | None) -> Program:
+    """Along the machine's X and Y in `path`, with the pen up."""
+    xy = np.vstack([path, path[-1]])
+    op = np.array([Op.PEN_UP, *[Op.TRAVEL] * (len(path) - 1), Op.BARRIER], np.uint8)
+    return Program(op, xy, np.zeros_like(xy), np.zeros(len(xy), np.int64), np.zeros(len(xy)), [], surface)
 
 
 def _rows(program: Program, first: int, end: int) -> Program:

@@ -12,10 +12,13 @@ from robodraw.core import storage
 from robodraw.core.drawing import Drawing, Points, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.stored import Positive, Stored, read_stored
+from robodraw.core.units import PAPER_MM
+from robodraw.machine.calibrations import calibration_folder, calibration_to_write
 from robodraw.machine.profile import Profile
 from robodraw.machine.reach import rectangle
 
 REACH_TOLERANCE = 0.005  # mm; under a motor step, and over the rounding of G-code numbers
+TAUGHT = "paper.json"
 
 
 class Sheet(Stored):
@@ -24,6 +27,9 @@ class Sheet(Stored):
     corner: tuple[float, float]  # its lower left, in bed millimetres
     angle: float = 0.0  # degrees, anticlockwise
     surface: tuple[float, float, float] | None = None  # a, b, c of Z = aX + bY + c, in machine coordinates
+
+    def __str__(self) -> str:
+        return describe_paper(self.size)
 
     @property
     def to_bed(self) -> NDArray[np.float64]:
@@ -46,22 +52,35 @@ class Sheet(Stored):
         return transform(inside, self.to_bed)
 
 
-def calibration_folder(profile: Profile) -> Path:
-    return storage.home() / "calibrations" / profile.name
+def describe_paper(size: tuple[float, float]) -> str:
+    """Such as "a 297 x 210 mm sheet (A4, landscape)"."""
+    width, height = (round(side, 1) for side in size)
+    names = [name for name, sides in PAPER_MM.items() if math.dist(sorted(sides), sorted(size)) < 0.5]
+    way = "landscape" if width > height else "portrait" if width < height else "square"
+    name = [name.upper() if len(name) < 4 else name for name in names[:1]]
+    return f"a {width:g} x {height:g} mm sheet ({', '.join([*name, way])})"
+
+
+def require_taught(profile: Profile) -> None:
+    if profile.pen.taught and not ((sheet := taught_sheet(profile)) and sheet.surface):
+        raise RobodrawError(
+            f"{profile.name} could drive its pen into the table, as it does not know the paper's height;"
+            f" teach it with `robodraw calibrate paper --machine {profile.file or profile.name}`."
+        )
 
 
 def save_taught_sheet(profile: Profile, sheet: Sheet) -> Path:
-    path = _taught_path(profile)
+    path = calibration_to_write(profile, TAUGHT)
     storage.write_text(path, sheet.model_dump_json(indent=2))
     return path
 
 
 def taught_sheet(profile: Profile) -> Sheet | None:
-    return read_stored(Sheet, _taught_path(profile), "robodraw calibrate paper")
+    return read_stored(Sheet, (calibration_folder(profile) / TAUGHT), "robodraw calibrate paper")
 
 
 def forget_taught_sheet(profile: Profile) -> None:
-    _taught_path(profile).unlink(missing_ok=True)
+    (calibration_folder(profile) / TAUGHT).unlink(missing_ok=True)
 
 
 def lay_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet:
@@ -86,10 +105,6 @@ def overshoot(profile: Profile, sheet: Sheet, margin: float) -> float:
     """How far the sheet, inside its margins, leaves the reach."""
     edge = sheet.outline(margin)
     return float(profile.reach.overshoot(edge[:-1], edge[1:]).max())
-
-
-def _taught_path(profile: Profile) -> Path:
-    return calibration_folder(profile) / "paper.json"
 
 
 def reachable_sheet(profile: Profile, size: tuple[float, float], margin: float) -> Sheet | None:

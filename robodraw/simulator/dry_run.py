@@ -1,41 +1,121 @@
-"""The real job, with the real sender, on a simulated machine."""
+"""What a dry run needs around the real job: a folder of its own, a taught sheet, a calibrated camera."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from robodraw.core.drawing import Pen
-from robodraw.jobs.job import Supervisor
-from robodraw.jobs.journal import Journal
-from robodraw.jobs.operator import Rehearsal
-from robodraw.jobs.plot import plot
-from robodraw.machine.motion.program import Program
+import numpy as np
+
+from robodraw.core import storage
+from robodraw.core.drawing import Drawing, Points, transform
+from robodraw.core.errors import RobodrawError
+from robodraw.jobs.rig import Rig
+from robodraw.machine.placement import Placement
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import Sheet, taught_sheet
-from robodraw.simulator.firmware import simulated_machine
+from robodraw.machine.sheet import Sheet, save_taught_sheet
+from robodraw.pipeline import Plan
+from robodraw.simulator.firmware import SimulatedMachine, simulated_machine
 from robodraw.simulator.paper import Paper
 from robodraw.simulator.preview.recording import Recording, recording_of
+from robodraw.simulator.rig import CAMERA, PORT, SimulatedHardware, SimulatedOperator
+
+if TYPE_CHECKING:
+    from robodraw.simulator.camera_scene import Optics
+    from robodraw.vision.camera.calibration import Calibration
+    from robodraw.vision.files import PictureLike
+
+LEVEL = (0.0, 0.0, 0.0)  # the surface of a sheet that nobody has taught
 
 
-class DryRun(Rehearsal):
-    """A simulated machine, and the operator who stands by it and notes each change of pen."""
+class DryRun:
+    """A simulated machine with a sheet on it, and with `optics`, a camera over that."""
 
-    def __init__(self, profile: Profile, paper: Paper | None = None) -> None:
-        self.profile = profile
-        taught = taught_sheet(profile)
-        self.machine = simulated_machine(profile, paper=paper, surface=taught.surface if taught else None)
-        self.journal = Journal.unsaved(profile)
-        self._pen_changes: list[tuple[float, Pen]] = []
+    def __init__(
+        self,
+        profile: Profile,
+        sheet: Sheet,
+        pen_width: float = 0.5,
+        paper: Paper | None = None,
+        optics: "Optics | None" = None,
+    ) -> None:
+        self.sheet, self.pen_width = as_taught(sheet, profile), pen_width
+        self.machine: SimulatedMachine = simulated_machine(profile, paper=paper, surface=self.sheet.surface)
+        self.hardware = SimulatedHardware(self.machine)
+        if optics:
+            from robodraw.simulator.camera import SimulatedCamera
 
-    def plot(self, program: Program, supervisor: Supervisor | None = None) -> None:
-        plot(self.machine.open(), program, self.profile, self, self.journal, supervisor)
+            self.hardware.camera = SimulatedCamera(self.machine, self.sheet, pen_width, optics)
+        self.operator = SimulatedOperator(self.hardware)
+        self.rig = Rig(profile, PORT, self.operator, CAMERA if optics else None, hardware=self.hardware)
 
-    def recording(self, sheet: Sheet, pen_width: float) -> Recording:
-        return recording_of(self.machine.paper.tracks, self._pen_changes, pen_width, sheet, self.profile)
+    @property
+    def seconds(self) -> float:
+        return self.machine.job_seconds - self.operator.own_seconds
 
-    def true_z(self) -> float:
-        return self.machine.body.z
+    def recordings(self, sheets: Sequence[Sheet]) -> Iterator[Recording]:
+        """What the pen did on each sheet."""
+        tracks, changes = self.machine.paper.tracks, self.operator.pen_changes
+        ends = np.searchsorted([track.times[0] for track in tracks], self.operator.sheet_changes).tolist()
+        for sheet, first, end in zip(sheets, [0, *ends], [*ends, len(tracks)], strict=True):
+            yield recording_of(tracks[first:end], changes, self.pen_width, sheet, self.rig.profile)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        self._pen_changes.append((self.machine.now, self.journal.record.pen or Pen()))
+
+def as_taught(sheet: Sheet, profile: Profile) -> Sheet:
+    return sheet.model_copy(update={"surface": LEVEL}) if profile.pen.taught and not sheet.surface else sheet
+
+
+def on_taught_sheet(plan: Plan) -> Plan:
+    """An arm can be tried out before its owner has taught it the paper."""
+    sheet = as_taught(plan.sheet, plan.profile)
+    if sheet is plan.sheet:
+        return plan
+    return replace(plan, sheet=sheet, given=plan.given and replace(plan.given, surface=sheet.surface))
+
+
+@contextmanager
+def scratch_home(profile: Profile, sheet: Sheet) -> Iterator[None]:
+    """A folder for the simulated machine's journal and calibrations, with the sheet taught if it must be."""
+    with tempfile.TemporaryDirectory() as folder, storage.home_at(Path(folder)):
+        if (sheet := as_taught(sheet, profile)).surface:
+            save_taught_sheet(profile, sheet)
         yield
+
+
+def simulated_calibration(
+    profile: Profile, sheet: Sheet, margin: float = 10.0, optics: "Optics | None" = None
+) -> "Calibration":
+    """The real calibration, of a simulated camera."""
+    from robodraw.jobs.calibration.camera import draw_and_solve
+    from robodraw.jobs.job import connected
+    from robodraw.simulator.camera_scene import Optics
+
+    run = DryRun(profile, sheet, max(sheet.size) / 600, optics=optics or Optics())
+    assert run.hardware.camera
+    with scratch_home(profile, sheet), connected(run.rig) as job:
+        return draw_and_solve(job, run.hardware.camera, run.sheet, margin, None)
+
+
+def begun_lines(
+    drawn: "PictureLike", placement: Placement | None, sheet: Sheet, margin: float
+) -> list[Points]:
+    """The lines of a picture of somebody's start, in the sheet's millimetres.
+
+    With a target, whose `placement` is given, the picture has that one's frame.
+    """
+    from robodraw.graph import extract
+    from robodraw.machine.placement import centred
+    from robodraw.sources.raster import read_ink
+
+    ink = read_ink(drawn)
+    placement = placement or centred(ink.size, sheet.size, margin)
+    size, zoom = placement.frame, np.divide(placement.frame, ink.size)
+    if abs(zoom[0] / zoom[1] - 1) > 0.02:
+        raise RobodrawError(
+            f"The picture is {size[0]:g} x {size[1]:g} px but --drawn is {ink.size[0]} x {ink.size[1]} px;"
+            " give both in the same frame."
+        )
+    lines = Drawing(extract(ink).components, ink.size, "px")
+    return lines.mapped(lambda px: transform((px + 0.5) * zoom - 0.5, placement.matrix)).strokes

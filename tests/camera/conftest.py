@@ -3,13 +3,13 @@ import pytest
 
 from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import Sheet
-from robodraw.simulator.camera_run import rehearse_calibration
+from robodraw.simulator.dry_run import simulated_calibration
 from tests.camera.desk import OPTICS, PAPER
 
 
 @pytest.fixture(scope="session")
 def calibration():
     with np.errstate(all="raise", under="ignore"):
-        return rehearse_calibration(
+        return simulated_calibration(
             load_profile("grbl-servo"), Sheet(size=PAPER, corner=(0, 0)), optics=OPTICS
         )

@@ -1,18 +1,25 @@
 """A small sheet under a small camera, which keeps the tests quick, and things to draw on it."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 from scipy.spatial import cKDTree
 
+from robodraw import workbench
 from robodraw.core.drawing import Drawing, resample, transform
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.layout import lay_out
-from robodraw.machine.motion.program import compile_program
+from robodraw.jobs.continuing import SharedSheet, Sharing
+from robodraw.jobs.events import SheetChecked
+from robodraw.jobs.operator import Operator
+from robodraw.jobs.unfinished import find_job
 from robodraw.machine.profile import load_profile
-from robodraw.simulator.camera_run import CameraRun
+from robodraw.pipeline import Plan
 from robodraw.simulator.camera_scene import Optics
+from robodraw.simulator.dry_run import DryRun
 from robodraw.simulator.paper import Paper
+from robodraw.vision.camera.calibration import save_calibration
 
 PAPER = (148.0, 105.0)
 OPTICS = Optics(size=(640, 480), tilt=20, lag=4)
@@ -28,23 +35,40 @@ BOAT = [
 COPY = [(resample(line, 2.0) - (74, 52)) @ [[0.9, 0.06], [-0.06, 0.9]] + (77, 50) for line in BOAT]
 
 
-def desk(calibration, takes_ink=None, optics=OPTICS):
-    profile = load_profile("grbl-servo")
-    return CameraRun(profile, calibration.sheet, calibration, paper=Paper(takes_ink), optics=optics)
+class Desk(DryRun):
+    """A simulated rig whose camera is calibrated."""
 
+    def __init__(self, calibration, takes_ink=None, optics=OPTICS):
+        self.profile = load_profile("grbl-servo")
+        super().__init__(self.profile, calibration.sheet, paper=Paper(takes_ink), optics=optics)
+        self.camera, self.report = self.hardware.camera, None
+        save_calibration(self.profile, calibration)
+        tell = self.operator.tell
 
-def program(run, strokes=BOAT, pens=()):
-    return compile_program(Drawing(strokes, PAPER, "mm", list(pens)), run.profile, run.camera.sheet)
+        def keep_report(event):
+            self.report = event.report if isinstance(event, SheetChecked) else self.report
+            tell(event)
+
+        self.operator.tell = keep_report
+
+    def plot(self, strokes=BOAT, pens=(), operator=None):
+        plan = Plan(Drawing(strokes, PAPER, "mm", list(pens)), self.sheet, self.profile, 0.5)
+        workbench.plot(replace(self.rig, operator=operator or self.operator), [plan], "boat")
+        return self.machine.paper.strokes
+
+    def finish(self, **sharing):
+        options = PlanOptions.parse(method="fast", paper="a6")
+        shared = SharedSheet(Sharing(boat_picture(), **sharing), self.profile, options)
+        return workbench.continue_drawing(self.rig, shared)
+
+    def resume(self, operator=None, **options):
+        return workbench.resume(find_job(), operator or Operator(), hardware=self.hardware, **options)
 
 
 def boat_picture():
     """Of the sheet inside its margins, at 4 px/mm."""
     lines = [(line * (1, -1) + (-10, PAPER[1] - 10)) * 4 - 0.5 for line in BOAT]
     return Image.fromarray(np.uint8(255 * (1 - render(lines, (512, 340), 3).darkness)))
-
-
-def boat_layout():
-    return lay_out(boat_picture(), load_profile("grbl-servo"), PlanOptions.parse(method="fast", paper="a6"))
 
 
 def share_near(lines, others, tolerance):

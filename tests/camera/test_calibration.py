@@ -6,6 +6,7 @@ import pytest
 
 from robodraw.core import storage
 from robodraw.core.errors import RobodrawError
+from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import Sheet
 from robodraw.vision.camera.calibration import (
     Calibration,
@@ -17,14 +18,14 @@ from robodraw.vision.camera.calibration import (
 from robodraw.vision.camera.capture import capture
 from robodraw.vision.camera.pattern import Pattern
 from robodraw.vision.camera.sheet_camera import SheetCamera
-from tests.camera.desk import BOAT, OPTICS, PAPER, desk, lens_error
+from tests.camera.desk import BOAT, OPTICS, PAPER, Desk, lens_error
 
 PATTERN = Pattern.for_sheet(PAPER, 10)
 RINGS = PATTERN.drawing().strokes
 
 
 def seen(calibration, lines, **optics):
-    camera = desk(calibration, optics=replace(OPTICS, **optics)).camera
+    camera = Desk(calibration, optics=replace(OPTICS, **optics)).camera
     camera.draw_by_hand(lines, 0.4)
     return camera
 
@@ -32,7 +33,7 @@ def seen(calibration, lines, **optics):
 def test_the_machine_draws_its_own_marks_and_the_error_is_reported(calibration):
     assert calibration.rings == 35
     assert calibration.error_mm < 0.1
-    assert lens_error(calibration, desk(calibration).camera.studio) < 0.1
+    assert lens_error(calibration, Desk(calibration).camera.studio) < 0.1
 
 
 @pytest.mark.parametrize("paper", [(297, 210), (210, 297), (300, 100), (100, 100)])
@@ -79,7 +80,7 @@ def test_a_poor_fit_is_refused_with_a_picture(calibration, tmp_path, lines, caus
 
 
 def test_a_calibration_is_kept_for_its_machine(calibration):
-    profile = desk(calibration).profile
+    profile = load_profile("grbl-servo")
     with pytest.raises(RobodrawError, match="calibrate camera"):
         load_calibration(profile)
     save_calibration(profile, calibration)
@@ -124,4 +125,4 @@ def test_other_light_and_a_sheet_laid_by_hand_are_no_move(calibration):
 
 def test_a_larger_sheet_needs_its_own_calibration(calibration):
     with pytest.raises(RobodrawError, match="148 x 105 mm"):
-        SheetCamera(desk(calibration).camera, calibration, Sheet(size=(297, 210), corner=(0, 0)))
+        SheetCamera(Desk(calibration).camera, calibration, Sheet(size=(297, 210), corner=(0, 0)))

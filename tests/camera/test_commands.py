@@ -10,7 +10,7 @@ from PIL import Image
 from robodraw.cli import main
 from robodraw.simulator.camera import skipping
 from robodraw.vision.camera.calibration import load_calibration, save_calibration
-from tests.camera.desk import BOAT, COPY, OPTICS, RING, boat_picture, desk, lens_error, share_near
+from tests.camera.desk import BOAT, COPY, OPTICS, RING, Desk, boat_picture, lens_error, share_near
 from tests.camera.rig import connected
 
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -36,13 +36,13 @@ def command(capsys, tmp_path, monkeypatch):
 
 @needs_pty
 def test_calibrate_then_plot_with_repairs(command, calibration):
-    scrap = desk(calibration)
+    scrap = Desk(calibration)
     with connected(scrap.camera, speed=100) as options:
         status, result, said = command("calibrate camera", *options)
     assert (status, result["rings"]) == (0, 35), said
     assert lens_error(load_calibration(scrap.profile), scrap.camera.studio) < 0.2
 
-    run = desk(calibration, skipping(0.15))
+    run = Desk(calibration, skipping(0.15))
     with connected(run.camera, speed=100) as options:
         status, result, said = command("plot boat.png --method fast", *options)
     assert status == 0, said
@@ -61,7 +61,7 @@ def test_calibrate_then_plot_with_repairs(command, calibration):
     ],
 )
 def test_continue(command, calibration, lines, status, words):
-    run = desk(calibration)
+    run = Desk(calibration)
     save_calibration(run.profile, calibration)
     run.camera.draw_by_hand(lines)
     with connected(run.camera, speed=10) as options:
@@ -75,7 +75,7 @@ def test_continue(command, calibration, lines, status, words):
 
 @pytest.mark.parametrize("roll", [7, 98])
 def test_continue_from_a_photo_taken_any_way_round(command, calibration, tmp_path, roll):
-    run = desk(calibration, optics=replace(OPTICS, size=(1000, 900), roll=roll, barrel=0, fill=0.7))
+    run = Desk(calibration, optics=replace(OPTICS, size=(1000, 900), roll=roll, barrel=0, fill=0.7))
     run.machine.place(-60, 0)
     run.camera.draw_by_hand(COPY[:2])
     Image.fromarray(run.camera.shoot()).save("photo.jpg")
@@ -89,7 +89,7 @@ def test_continue_from_a_photo_taken_any_way_round(command, calibration, tmp_pat
     ("options", "words"),
     [
         ("--yes", "either --camera"),
-        ("--photo boat.png --turns 2", "turns needs the camera"),
+        ("--photo boat.png --turns 2 --yes", "turns needs the camera"),
         ("--photo boat.png -o rest.gcode", "No sheet was found"),
         ("--camera 0 -o rest.gcode", "No camera is calibrated"),
     ],
@@ -101,7 +101,7 @@ def test_continue_refuses_with_the_cause(command, tmp_path, options, words):
 
 
 def test_a_photo_of_a_finished_sheet_gives_a_file_that_draws_nothing(command, calibration, tmp_path):
-    run = desk(calibration, optics=replace(OPTICS, roll=183, barrel=0, fill=0.7))
+    run = Desk(calibration, optics=replace(OPTICS, roll=183, barrel=0, fill=0.7))
     run.machine.place(-60, 0)
     run.camera.draw_by_hand(COPY)
     Image.fromarray(run.camera.shoot()).save("photo.jpg")

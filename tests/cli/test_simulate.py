@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from robodraw import workbench
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.options import PlanOptions
 from robodraw.layout import choose_sheet
-from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile, profile_files
 from robodraw.machine.sheet import save_taught_sheet
-from robodraw.simulator.dry_run import DryRun
+from robodraw.pipeline import Plan
+from robodraw.simulator.dry_run import DryRun, on_taught_sheet, scratch_home
 from robodraw.simulator.preview.recording import COLOURS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -80,8 +81,12 @@ def test_a_dry_run_inks_the_plan_on_every_machine(machine, taught):
         sheet = sheet.model_copy(update={"surface": (0.01, -0.01, -12.0) if profile.pen.taught else None})
         save_taught_sheet(profile, sheet)
     line = np.array([[20.0, 20.0], [50.0, 60.0]])
-    run = DryRun(profile)
-    run.plot(compile_program(Drawing([line], sheet.size, "mm"), profile, sheet))
+    run, plan = (
+        DryRun(profile, sheet),
+        on_taught_sheet(Plan(Drawing([line], sheet.size), sheet, profile, 0.5)),
+    )
+    with scratch_home(profile, sheet):
+        workbench.plot(run.rig, [plan], "a line")
     ink = run.machine.paper.strokes[-1]
     assert np.allclose(ink[[0, -1]], transform(line, sheet.to_machine(profile)), atol=0.1)
 

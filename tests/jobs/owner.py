@@ -1,52 +1,107 @@
-"""A person at a simulated machine, who knows only what the prompts say, and the trial of one interruption."""
+"""People at a simulated machine, and a small job for them."""
 
-import random
 from typing import NamedTuple
 
 import numpy as np
 
+from robodraw import workbench
 from robodraw.core.drawing import Drawing, Pen, transform
-from robodraw.core.errors import RobodrawError
-from robodraw.jobs.journal import Journal, discard_job, job_folders, unfinished
+from robodraw.jobs import questions
+from robodraw.jobs.job import connected
+from robodraw.jobs.journal import Journal, open_journals
 from robodraw.jobs.landmark import find_landmark
-from robodraw.jobs.operator import ENTER, Operator
-from robodraw.jobs.plot import plot, resume
+from robodraw.jobs.operator import Operator
+from robodraw.jobs.plot import draw_sheets
+from robodraw.jobs.rig import Rig
+from robodraw.jobs.unfinished import find_job
 from robodraw.machine.motion.program import compile_program
 from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import Sheet, save_taught_sheet
-from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
+from robodraw.pipeline import Plan
+from robodraw.simulator.firmware import simulated_machine
+from robodraw.simulator.rig import PORT, SimulatedHardware, SimulatedOperator
 from tests.machine.bench import farthest, length, placed
 
-PORT = "simulated"
 RED = Pen("red", "#ff0000")
-FAULTS = ["link", "reset", "kill", "error", "alarm"]
 
 
-class Owner(Operator):
-    """`way` answers a lost position, where it is offered: y (origin), l (landmark) or s (unmoved)."""
+def unfinished():
+    return [Journal.open(journal.folder) for journal in open_journals()]
+
+
+class Requests:
+    """Makes one request while the machine draws, as soon as `when()` holds. `interrupt` is Ctrl-C."""
+
+    wish = None
+
+    def asking(self, wish, when):
+        self.wish, self.when = wish, when
+        return self
+
+    def request(self):
+        if not (self.wish and self.when()):
+            return None
+        wish, self.wish = self.wish, None
+        if wish == "interrupt":
+            raise KeyboardInterrupt
+        return wish
+
+
+class Nobody(Requests, Operator):
+    """Said --yes and left."""
+
+    def __init__(self):
+        self.events = []
+
+    def tell(self, event):
+        self.events.append(event)
+        super().tell(event)
+
+
+class Owner(Requests, SimulatedOperator):
+    """`way` answers a lost position, where it is offered: origin, landmark or stop."""
+
+    def __init__(self, sim, way="origin"):
+        super().__init__(SimulatedHardware(sim))
+        self.sim, self.way, self.questions = sim, way, []
+
+    def answer(self, question):
+        self.questions.append(question)
+        if isinstance(question, questions.PlacePen) and self.way in question.places[1:]:
+            if self.way == "landmark":
+                self.sim.place(*self.landmark)
+            return self.way
+        return super().answer(question)
+
+
+class Script(Nobody):
+    """Gives these answers in turn. A function among them is called instead, and may return one."""
 
     yes, present = False, True
 
-    def __init__(self, sim, way="y"):
-        self.sim, self.way, self.questions = sim, way, []
+    def __init__(self, *answers):
+        super().__init__()
+        self.answers, self.questions = list(answers), []
 
-    def choose(self, question, keys, status="", *, fresh=False):
+    def answer(self, question):
         self.questions.append(question)
-        if "touches the paper" in question:
-            body = self.sim.body
-            height = body.z - body.paper_height(body.x, body.y)
-            if height < 0.06:
-                return ENTER
-            key, step = ("2", "step 1 mm") if height > 0.99 else ("1", "step 0.1 mm")
-            return "d" if status.endswith(step) else key
-        if "does not know its place" in question or "Put the pen at" in question:
-            way = self.way if self.way in keys else "y"
-            if way != "s":
-                self.sim.place(*(self.landmark if way == "l" else self.sim.profile.motion.rest))
-            return way
-        if "really there" in question:
-            return "n"
-        return keys[0]
+        answer = self.answers.pop(0)
+        if callable(answer):
+            return answer() or self.answer(question)
+        assert answer in question.choices or question.pad or not question.choices, (answer, question)
+        return answer
+
+
+class Faulty(SimulatedHardware):
+    """The fault counts its bytes from the opening of the port."""
+
+    fault = None
+
+    def open_port(self, port, link):
+        opened = self.machine.open()
+        if self.fault:
+            self.machine.inject(self.fault)
+        return opened
 
 
 class Bench:
@@ -54,52 +109,55 @@ class Bench:
 
     def __init__(self, machine="grbl-servo", pens=(), changes=None, **options):
         self.profile = profile = load_profile(machine).changed(**changes or {})
+        if changes:  # as a file that has gone, so that resuming keeps them
+            self.profile = profile = profile.model_copy(update={"name": f"changed-{machine}"})
         self.surface = (0.004, -0.003, -20.0 if profile.arm else 0.0) if profile.pen.taught else None
         self.sheet = Sheet(size=(100, 100), corner=(0, 0), surface=self.surface)
         if self.surface:
             save_taught_sheet(profile, self.sheet)
         self.strokes = placed(profile)
         on_bed = [transform(stroke, np.linalg.inv(profile.axes.from_bed)) for stroke in self.strokes]
-        self.program = compile_program(Drawing(on_bed, (100, 100), "mm", list(pens)), profile, self.sheet)
+        self.drawing = Drawing(on_bed, (100, 100), "mm", list(pens))
+        self.program = compile_program(self.drawing, profile, self.sheet)
         self.planned = (
             self.program.ink(profile).mapped(lambda bed: transform(bed, profile.axes.from_bed)).strokes
         )
+        self.port = PORT
         self.renew(**options)
+
+    @property
+    def plan(self):
+        return Plan(self.drawing, self.sheet, self.profile, 0.5, given=self.program)
 
     def renew(self, **options):
         self.sim = simulated_machine(self.profile, surface=self.surface, **options)
 
-    def plot(self, operator=None, supervisor=None, fault=None, **options):
-        journal = Journal.new(self.profile, PORT, "job.svg", sheet=self.sheet)
-        return plot(
-            self._open(fault),
-            self.program,
-            self.profile,
-            operator or Operator(),
-            journal,
-            supervisor,
-            **options,
-        )
+    def rig(self, operator=None, fault=None, **options):
+        hardware = Faulty(self.sim)
+        hardware.fault = fault
+        return Rig(self.profile, self.port, operator or Nobody(), hardware=hardware, **options)
 
-    def resume(self, operator=None, supervisor=None, fault=None, **options):
-        journal = unfinished()[0]
-        if isinstance(operator, Owner) and operator.way == "l":
-            drawn = self.program.ink(self.profile, journal.progress(0))
-            if drawn.strokes:
-                operator.landmark = transform(find_landmark(drawn)[None], self.profile.axes.from_bed)[0]
-        return resume(self._open(fault), journal, operator or Operator(), supervisor, **options)
+    def plot(self, operator=None, fault=None, copies=1, **options):
+        return workbench.plot(self.rig(operator, fault, **options), [self.plan] * copies, "job.svg")
+
+    def plot_watched(self, operator, *supervisors):
+        rig = self.rig(operator)
+        with connected(rig, Journal.new(rig, "job.svg", sheet=self.sheet), supervisors) as job:
+            draw_sheets(job, [self.plan])
+
+    def resume(self, operator=None, fault=None, **options):
+        folder, rig = find_job(), self.rig(operator, fault)
+        if getattr(operator, "way", None) == "landmark":
+            drawn = self.program.ink(self.profile, Journal.open(folder).progress(0))
+            if (point := find_landmark(drawn, self.program.ink(self.profile))) is not None:
+                operator.landmark = transform(point[None], self.profile.axes.from_bed)[0]
+        return workbench.resume(folder, rig.operator, hardware=rig.hardware, **options)
 
     def compare(self):
         self.sim.settle()
         drawn = self.sim.paper.strokes
         twice = length(drawn) / length(self.planned) - 1
         return Comparison(farthest(self.planned, drawn), farthest(drawn, self.planned), twice)
-
-    def _open(self, fault):
-        port = self.sim.open()
-        if fault:
-            self.sim.inject(fault)
-        return port
 
 
 class Comparison(NamedTuple):
@@ -110,66 +168,3 @@ class Comparison(NamedTuple):
     @property
     def right(self):
         return self.missing <= 0.1 and self.stray <= 0.1 and self.twice <= 0.05
-
-
-def interruptions(machine, seed):
-    """Endless trials of (what happened, the paper after resuming), each with a fault at a random byte."""
-    bench, chance = Bench(machine), random.Random(f"{machine} {seed}")
-    bench.plot(Owner(bench.sim))
-    size = bench.sim.bytes_received
-    kinds = FAULTS + ["damage"] * (bench.profile.link.dialect in ("marlin", "dexarm"))
-    while True:
-        fault = Fault(chance.choice(kinds), chance.randrange(size))
-        resets, way = chance.random() < 0.5, chance.choice("yls")
-        bench.renew(resets_on_open=resets)
-        story = f"{machine}: {fault}, resets_on_open={resets}, way={way}"
-        try:
-            bench.plot(Owner(bench.sim), fault=fault)
-            if fault.kind != "damage":  # which a resend mends with no stop
-                continue  # it came after the last line that it could spoil
-        except (RobodrawError, HostKilled):
-            try:
-                if unfinished():
-                    bench.resume(Owner(bench.sim, way))
-                elif not length(bench.sim.paper.strokes):  # it had not begun; touching the paper leaves a dot
-                    bench.plot(Owner(bench.sim))
-            except RobodrawError as error:  # the paper will show what is missing
-                story += f", then: {error}"
-        for folder in job_folders():
-            discard_job(folder)
-        yield story, bench.compare()
-
-
-class Typist(Operator):
-    """Presses these keys in turn. A function among them is called instead, and may return a key."""
-
-    yes, present = False, True
-
-    def __init__(self, *keys):
-        self.keys, self.questions = list(keys), []
-
-    def choose(self, question, keys, status="", *, fresh=False):
-        key = self.enter_text(question)
-        assert key in keys, f"{key!r} does not answer {question!r}"
-        return key
-
-    def enter_text(self, question):
-        self.questions.append(question)
-        key = self.keys.pop(0)
-        return (key() or self.enter_text(question)) if callable(key) else key
-
-
-class Asking(Typist):
-    """Also makes one request while the machine draws, as soon as `when()` holds. `interrupt` is Ctrl-C."""
-
-    def __init__(self, wish, when, *keys):
-        super().__init__(*keys)
-        self.wish, self.when, self.yes = wish, when, not keys
-
-    def request(self):
-        if not (self.wish and self.when()):
-            return None
-        wish, self.wish = self.wish, None
-        if wish == "interrupt":
-            raise KeyboardInterrupt
-        return wish

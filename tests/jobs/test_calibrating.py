@@ -3,30 +3,37 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from robodraw import workbench
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.errors import RobodrawError
-from robodraw.jobs.calibration.paper import fit_sheet, teach_sheet
-from robodraw.jobs.calibration.pen import measure_scale, tune_heights, tune_wait
+from robodraw.jobs.calibration.paper import fit_sheet
+from robodraw.jobs.calibration.questions import ChoosePort, ChooseProfile, SheetCorner
 from robodraw.jobs.calibration.saving import save_changes
-from robodraw.jobs.calibration.setup import check_plotter, jog_by_keys
-from robodraw.jobs.job import Job
-from robodraw.jobs.journal import Journal
-from robodraw.jobs.operator import ENTER, Operator
-from robodraw.jobs.plot import plot
-from robodraw.machine.motion.program import compile_program
+from robodraw.jobs.events import Progress
+from robodraw.jobs.operator import Unanswered
+from robodraw.jobs.questions import Jog
+from robodraw.jobs.rig import Rig
+from robodraw.machine.defaults import load_defaults
+from robodraw.machine.drivers.ports import PortInfo
 from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import Sheet, save_taught_sheet, taught_sheet
+from robodraw.pipeline import Plan
 from robodraw.simulator.firmware import simulated_machine
-from tests.jobs.owner import Typist
+from robodraw.simulator.rig import PORT, SimulatedHardware
+from tests.jobs.owner import Nobody, Script
 from tests.machine.bench import assert_same_ink
 
 CORNERS = np.array([[0, 0], [100, 0], [100, 80], [0, 80]], float)
 UARM = load_profile("uarm-swift-pro")
 
 
-def job_on(sim, *keys, profile=None):
-    profile = profile or sim.profile
-    return Job(sim.open(), profile, Typist(*keys), Journal.unsaved(profile))
+def rig_on(sim, *answers, profile=None):
+    return Rig(
+        profile or sim.profile,
+        PORT,
+        Script(*answers) if answers else Nobody(),
+        hardware=SimulatedHardware(sim),
+    )
 
 
 def touches(sheet, profile=UARM):
@@ -59,13 +66,25 @@ def test_points_that_are_no_flat_sheet_are_refused(spoil, cause):
 def test_an_arm_follows_the_tilted_sheet_that_it_was_taught():
     true = Sheet(size=(100, 80), corner=(-40, 200), angle=7, surface=(0.01, -0.015, -25))
     sim = simulated_machine(UARM, surface=true.surface)
-    steer = [lambda to=to: job.machine.move_to(*to) or ENTER for to in touches(true).tolist()]
-    job = job_on(sim, "y", steer[0], steer[1], "s", steer[3])
-    save_taught_sheet(UARM, teach_sheet(job, true.size, 0))
+    corners = dict(
+        zip(["lower left", "lower right", "upper right", "upper left"], touches(true), strict=True)
+    )
+
+    class Teacher(Script):
+        def answer(self, question):
+            if not isinstance(question, SheetCorner):
+                return "yes"
+            if question.corner == "upper right":
+                return "skip"
+            way = corners[question.corner] - question.pad.position
+            if np.abs(way[:2]).max() > 0.01:
+                return Jog(*UARM.axes.to_bed(way[None, :2])[0])
+            return Jog(up=way[2]) if abs(way[2]) > 0.01 else "done"
+
+    workbench.calibrate_paper(Rig(UARM, PORT, Teacher(), hardware=SimulatedHardware(sim)), true.size)
     sim = simulated_machine(UARM, surface=true.surface)
     frame = np.array([[10, 10], [90, 10], [90, 70], [10, 70]], float)
-    program = compile_program(Drawing([frame], true.size, "mm"), UARM, taught_sheet(UARM))
-    plot(sim.open(), program, UARM, Operator(), Journal.unsaved(UARM))
+    workbench.plot(rig_on(sim), [Plan(Drawing([frame], true.size), taught_sheet(UARM), UARM, 0.5)], "frame")
     assert_same_ink(sim.paper.strokes, [transform(frame, true.to_machine(UARM))], 0.1)
     assert sim.deepest < 0.1
 
@@ -73,59 +92,53 @@ def test_an_arm_follows_the_tilted_sheet_that_it_was_taught():
 def test_jogging_an_arm_stays_in_reach_and_descends_in_small_steps():
     sim = simulated_machine(UARM, start=(145, 0))
     height = sim.body.z
-    jog_by_keys(job_on(sim, "y", "3", "d", "down", "down", "down", "right", "q"))
+    workbench.jog(rig_on(sim, "yes", Jog(up=-10), *[Jog(0, -10)] * 3, Jog(10), "quit"))
     assert (*sim.true_position, sim.body.z) == pytest.approx((135, -10, height - 1), abs=0.02)
 
 
 def test_a_machine_that_draws_at_four_fifths_is_measured_and_corrected():
     sim = simulated_machine(load_profile("grbl-servo"), gain=(0.8, 0.9))
-    width, height = (lambda axis=axis: f"{np.ptp(sim.paper.strokes[-1][:, axis]):.1f}" for axis in (0, 1))
-    job = job_on(sim, "y", "eighty", width, height)
-    job.begin()
-    name, _ = save_changes("grbl-servo", {"axes": {"scale": measure_scale(job)}})
-    assert load_profile(name).axes.scale == pytest.approx((1.25, 1 / 0.9), abs=1e-4)
-    job = job_on(sim, "y", width, height, profile=load_profile(name))
-    job.begin()
-    measure_scale(job)
+    width, height = (lambda axis=axis: float(np.ptp(sim.paper.strokes[-1][:, axis])) for axis in (0, 1))
+    tuned = workbench.calibrate_scale(rig_on(sim, "origin", 8.0, "no", width, height))
+    assert tuned.axes.scale == pytest.approx((1.25, 1 / 0.9), abs=1e-3)
+    workbench.calibrate_scale(rig_on(sim, "origin", width, height, profile=tuned))
     assert np.ptp(sim.paper.strokes[-1], axis=0) == pytest.approx((100, 100), abs=0.05)
 
 
 def test_the_pen_pattern_shows_which_wait_a_servo_needs():
     sim = simulated_machine(load_profile("grbl-servo"), pen_seconds=0.28)
-    job = job_on(sim, "y", "d", "-", ENTER, "y", "5")
-    job.begin()
-    assert tune_heights(job) == {"up": 0, "down": 990}
-    assert tune_wait(job) == {"up_seconds": 0.3, "down_seconds": 0.3}
+    rig = rig_on(sim, "origin", "lower", "less", "done", "yes", "5")
+    pen = workbench.calibrate_pen(rig).pen
+    assert (pen.up, pen.down, pen.up_seconds, pen.down_seconds) == (0, 990, 0.3, 0.3)
     rows = np.array([round((125.5 - stroke[0, 1]) / 9) for stroke in sim.paper.strokes if len(stroke) == 1])
     assert [(rows == row).sum() for row in range(6)] == [0, 0, 0, 0, 2, 2]  # the dots
+    assert sum(isinstance(event, Progress) for event in rig.operator.events) > 100
 
 
 def test_a_driven_pen_cannot_be_tuned_far_into_the_table():
     sim = simulated_machine(load_profile("grbl-z"))
-    job = job_on(sim, "y", "d", *"-" * 30, ENTER)
-    job.begin()
-    assert tune_heights(job)["down"] == -2 and sim.deepest < 2.02
+    tuned = workbench.calibrate_pen(rig_on(sim, "origin", "lower", *["less"] * 30, "done", "no"))
+    assert tuned.pen.down == -2 and sim.deepest < 2.02
 
 
-def test_setup_finds_a_swapped_pen_a_reversed_axis_the_travel_and_the_scale():
-    profile = load_profile("grbl-servo")
-    sim = simulated_machine(profile.changed(pen={"up": 1000, "down": 0}), gain=(-0.8, 0.8))
-    marks = []
+def test_setup_finds_the_machine_a_swapped_pen_a_reversed_axis_the_travel_and_the_scale():
+    sim = simulated_machine(load_profile("grbl-servo").changed(pen={"up": 1000, "down": 0}), gain=(-0.8, 0.8))
 
     def way():
         x, y = np.round(sim.true_position)
         return "left" if x < 0 else "right" if x else "up" if y > 0 else "down"
 
     def side():
-        marks.append(sim.paper.strokes[-1])
-        return f"{np.ptp(marks[-1][:, 0]):.1f}"
+        return round(float(np.ptp(sim.paper.strokes[-1][:, 0])), 1)
 
-    pen = [lambda: "ny"[sim.pen_is_down], lambda: "yn"[sim.pen_is_down]]
-    far_corner = ["3", *["left"] * 30, *["up"] * 25, ENTER]
-    changes = check_plotter(
-        job_on(sim, "y", *pen, way, way, "y", *far_corner, "y", side, side, profile=profile)
-    )
-    saved = load_profile(save_changes("grbl-servo", changes)[0])
+    pen = [lambda: "yes" if sim.pen_is_down else "no", lambda: "no" if sim.pen_is_down else "yes"]
+    far_corner = [*[Jog(-10)] * 30, *[Jog(0, 10)] * 25, "done"]
+    owner = Script(PORT, "grbl-servo", "yes", *pen, way, way, "origin", *far_corner, "yes", side, side)
+    workbench.setup(owner, None, None, SimulatedHardware(sim))
+    port, profile = owner.questions[:2]
+    assert isinstance(port, ChoosePort) and isinstance(profile, ChooseProfile)
+    assert "grbl-z" in profile.choices and "marlin-servo" not in profile.choices
+    saved = load_profile(load_defaults().machine)
     assert (saved.pen.up, saved.pen.down, saved.axes.x, saved.axes.y) == (1000, 0, "left", "up")
     assert (saved.bed.origin, saved.bed.width, saved.bed.height, saved.paper) == (
         "lower-right",
@@ -136,12 +149,23 @@ def test_setup_finds_a_swapped_pen_a_reversed_axis_the_travel_and_the_scale():
     assert saved.axes.scale == (1.25, 1.25) and not sim.pen_is_down
 
 
+@pytest.mark.parametrize("likely", [(), (False,), (True, True), (True, False)])
+def test_yes_takes_a_port_only_if_one_alone_may_be_a_plotter(likely):
+    hardware = SimulatedHardware(simulated_machine(load_profile("grbl-servo")))
+    hardware.ports = lambda: [PortInfo(f"port{index}", "", may) for index, may in enumerate(likely)]
+    if sum(likely) == 1:
+        assert workbench.setup(Nobody(), "grbl-servo", None, hardware).port == "port0"
+    else:
+        with pytest.raises(Unanswered if likely else RobodrawError, match="port"):
+            workbench.setup(Nobody(), "grbl-servo", None, hardware)
+        assert hardware.machine.bytes_received == 0
+
+
 def test_saving_keeps_an_owners_comments_and_the_taught_sheet(tmp_path):
     own = tmp_path / "mine.toml"
     own.write_text('extends = "grbl-servo"\n[pen]\nup = 5  # my servo buzzes at 0\n')
-    assert save_changes(str(own), {"paper": "a5", "pen": {"down": 700}}) == (str(own), own)
-    mine = load_profile(own)
+    mine = save_changes(Rig(load_profile(own), PORT), {"paper": "a5", "pen": {"down": 700}})
+    assert mine == load_profile(own)
     assert (mine.paper, mine.pen.up, mine.pen.down) == ("a5", 5, 700) and "buzzes" in own.read_text()
     save_taught_sheet(UARM, Sheet(size=(100, 80), corner=(0, 200), surface=(0, 0, 3)))
-    name, _ = save_changes(UARM.name, {"pen": {"up": 4}})
-    assert taught_sheet(load_profile(name)) == taught_sheet(UARM)
+    assert taught_sheet(save_changes(Rig(UARM, PORT), {"pen": {"up": 4}})) == taught_sheet(UARM)

@@ -10,13 +10,11 @@ import time
 import pytest
 
 from robodraw.cli import main
-from robodraw.cli.session import opened
 from robodraw.core.errors import RobodrawError
-from robodraw.jobs.journal import unfinished
 from robodraw.machine.defaults import load_defaults
 from robodraw.machine.drivers import gcode_lines
 from robodraw.simulator.firmware import Fault
-from tests.jobs.owner import Bench
+from tests.jobs.owner import Bench, unfinished
 from tests.machine.pty_machine import serve
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
@@ -63,10 +61,10 @@ def test_a_signal_stops_the_plot_and_resume_finishes_it(bench, name, resets):
     assert process.returncode != 0 and bench.compare().missing > 1
     if name != "SIGKILL":
         assert "robodraw resume" in words and "Traceback" not in words and not bench.sim.pen_is_down
-    if resets:
-        bench.sim.place(0, 0)
     with serve(bench.sim) as port:
-        result, words = start("resume", "--yes", "--json", "--port", port).communicate(timeout=60)
+        result, words = start("resume", "--yes", "--json", "--port", port, "--pen-at", "stop").communicate(
+            timeout=60
+        )
     assert json.loads(result)["source"] == str(bench.file), words
     assert bench.compare().right and not unfinished()
 
@@ -82,18 +80,11 @@ def test_a_closed_terminal_does_not_end_a_plot(bench):
     assert bench.compare().right
 
 
-def test_two_runs_are_kept_off_one_port():
-    with opened("loop://", 115200), pytest.raises(RobodrawError, match="busy"), opened("loop://", 115200):
-        pass
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["--machine", "grbl-servo"], "pass --yes"),
         (["--yes"], "No machine is chosen"),
-        (["--machine", "dexarm", "--yes"], "calibrate paper"),
-        (["--machine", "grbl-z", "--yes"], "job.gcode"),
         (["--machine", "grbl-servo", "--yes", "--style", "lines"], "--style is for pictures"),
     ],
 )

@@ -4,11 +4,11 @@ from itertools import islice
 
 import pytest
 
-from tests.jobs.owner import interruptions
+from tests.jobs.trials import trials
 from tests.machine.bench import ONE_PER_DIALECT
 
 
 @pytest.mark.parametrize("machine", ONE_PER_DIALECT)
-def test_resume_after_a_fault_at_any_byte_leaves_no_gap_and_no_stray_ink(machine):
-    for story, paper in islice(interruptions(machine, seed=1), 8):
-        assert paper.right, f"{story}: {paper}"
+def test_any_interruption_ends_with_the_right_ink(machine):
+    for trial in islice(trials(machine, seed=1), 8):
+        assert trial.right, trial

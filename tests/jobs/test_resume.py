@@ -1,30 +1,43 @@
 """Where the pen is taken to be after each kind of interruption."""
 
+import shutil
+
+import numpy as np
 import pytest
 from PIL import Image
 
+from robodraw import workbench
+from robodraw.core.drawing import Drawing, Pen
 from robodraw.core.errors import RobodrawError
-from robodraw.jobs.calibration.setup import jog_by_keys
-from robodraw.jobs.job import Job, Stopped
-from robodraw.jobs.journal import Journal, unfinished
-from robodraw.jobs.operator import Declined
+from robodraw.jobs.landmark import find_landmark
+from robodraw.jobs.operator import Declined, Stopped, Unanswered
+from robodraw.jobs.questions import Jog, PlacePen
+from robodraw.jobs.unfinished import discard_job, find_job
 from robodraw.machine.drivers import connect
 from robodraw.simulator.firmware import Fault, HostKilled
-from tests.jobs.owner import PORT, RED, Asking, Bench, Owner, Typist
+from tests.jobs.owner import RED, Bench, Nobody, Owner, Script, unfinished
 
 
 def interrupted(wish="interrupt", y=15, **options):
     bench = Bench(**options)
     with pytest.raises(Stopped) as stop:
-        bench.plot(Asking(wish, lambda: bench.sim.true_position[1] > y))
+        bench.plot(Nobody().asking(wish, lambda: bench.sim.true_position[1] > y))
     bench.advice = str(stop.value)
     return bench
 
 
-def jog(bench, *keys):
-    journal = Journal.new(bench.profile, PORT, "")
-    with Job(bench.sim.open(), bench.profile, Typist(*keys, "q"), journal) as job:
-        jog_by_keys(job)
+def jog(bench, *jogs):
+    workbench.jog(bench.rig(Script(*jogs, "quit")))
+
+
+def places_offered_in_refusing(bench, command, **options):
+    """Nothing may move meanwhile."""
+    bench.sim.settle()
+    before = bench.sim.job_seconds
+    with pytest.raises(Unanswered, match="--pen-at") as refusal:
+        command(**options)
+    assert bench.sim.job_seconds == before
+    return refusal.value.question.places
 
 
 def test_ctrl_c_lifts_the_pen_saves_the_progress_and_names_resume():
@@ -34,12 +47,116 @@ def test_ctrl_c_lifts_the_pen_saves_the_progress_and_names_resume():
     assert bench.compare().right and not unfinished()
 
 
-def test_on_a_board_that_resets_yes_means_that_the_pen_is_at_the_origin():
-    bench = interrupted()
-    assert "first put it at the origin" in bench.advice
-    bench.sim.place(0, 0)
-    bench.resume()
+@pytest.mark.parametrize("machine", ["grbl-servo", "grbl-z", "marlin-servo"])
+@pytest.mark.parametrize("place", ["origin", "stop"])
+@pytest.mark.parametrize("then", ["resume", "plot", "discard and plot"])
+def test_after_a_restart_yes_is_refused_until_the_pen_is_placed(machine, place, then):
+    bench = interrupted(machine=machine, changes={"motion": {"homing": False}}, resets_on_open=True)
+    command = bench.resume if then == "resume" else bench.plot
+    if then == "discard and plot":
+        discard_job(find_job())
+    assert places_offered_in_refusing(bench, command) == ("origin", "stop")
+    if place == "origin":
+        bench.sim.place(0, 0)
+    command(pen_at=place)
+    paper = bench.compare()
+    assert max(paper.missing, paper.stray) < 0.1 and bench.sim.deepest < 0.02
+
+
+@pytest.mark.parametrize("then", ["resume", "plot"])
+def test_after_a_kill_and_a_restart_nobody_knows_where_it_stopped(then):
+    bench = Bench()
+    with pytest.raises(HostKilled):
+        bench.plot(fault=Fault("kill", 400))
+    assert places_offered_in_refusing(bench, getattr(bench, then)) == ("origin",)
+    assert places_offered_in_refusing(bench, getattr(bench, then), pen_at="stop") == ("origin",)
+
+
+@pytest.mark.parametrize("ending", [HostKilled, Unanswered(PlacePen(purpose="plot", origin=""))])
+def test_a_pause_that_never_ends_leaves_the_place_on_record(ending):
+    def leave():
+        raise ending
+
+    bench = Bench()
+    with pytest.raises((HostKilled, Stopped)):
+        bench.plot(Script("origin", leave).asking("pause", lambda: bench.sim.true_position[1] > 15))
+    assert places_offered_in_refusing(bench, bench.resume) == ("origin", "stop")
+    bench.resume(pen_at="stop")
     assert bench.compare().right
+
+
+@pytest.mark.parametrize("resets", [True, False])
+@pytest.mark.parametrize("place", ["origin", "stop"])
+@pytest.mark.parametrize("then", ["plot", "resume"])
+def test_a_z_pen_that_was_left_raised_is_not_guessed_at(resets, place, then):
+    bench = Bench("grbl-z", pens=[Pen(), Pen(), RED, RED] if then == "resume" else (), resets_on_open=resets)
+    if then == "resume":
+        with pytest.raises(Stopped, match="red pen"):
+            bench.plot()
+    else:
+        bench.plot()
+    assert places_offered_in_refusing(bench, getattr(bench, then)) == ("origin", "stop")
+    if place == "origin":
+        bench.sim.place(0, 0)
+    getattr(bench, then)(pen_at=place)
+    assert len(bench.sim.paper.strokes) == (8 if then == "plot" else 4)
+    assert bench.compare().stray < 0.1 and bench.sim.deepest < 0.02
+
+
+def test_a_parked_servo_pen_needs_no_word():
+    bench = Bench()
+    bench.plot()
+    bench.plot()
+    assert len(bench.sim.paper.strokes) == 8 and bench.compare().stray < 0.1
+
+
+def test_the_record_follows_a_machine_to_a_port_with_a_new_name():
+    bench = interrupted()
+    bench.port = "replugged"
+    bench.rig = lambda *given, rig=bench.rig, **more: _unplugged(rig(*given, **more))
+    assert places_offered_in_refusing(bench, bench.plot) == ("origin", "stop")
+    bench.resume(port="replugged", pen_at="stop")
+    assert bench.compare().right
+
+
+def _unplugged(rig):
+    rig.hardware.ports = list
+    return rig
+
+
+def test_another_profile_on_the_same_port_does_not_forget_the_pen():
+    bench = interrupted()
+    bench.profile = Bench("grbl-z").profile
+    assert places_offered_in_refusing(bench, bench.plot) == ("origin",)
+
+
+def test_a_damaged_record_is_not_taken_for_a_parked_pen(home):
+    bench = interrupted()
+    for record in (home / "machines").iterdir():
+        record.write_text("{")
+    assert places_offered_in_refusing(bench, bench.plot) == ("origin",)
+
+
+def test_a_new_plot_after_jogging_asks_whether_the_origin_has_moved():
+    bench = Bench(resets_on_open=False)
+    bench.plot()
+    jog(bench, Jog(10, 10))
+    assert places_offered_in_refusing(bench, bench.plot) == ("origin", "stop")
+    bench.plot(pen_at="stop")
+    assert bench.compare().stray < 0.1
+
+
+def test_a_landmark_is_an_end_or_a_corner_and_a_circle_has_none():
+    turn = np.linspace(0, 2 * np.pi, 200)
+    circle, square = (
+        20 * np.column_stack([np.cos(turn), np.sin(turn)]),
+        np.array([[55.0, 0], [60, 0], [60, 9], [50, 9], [50, 0], [55, 0]]),
+    )
+    assert find_landmark(Drawing([circle]), Drawing([circle, square])) is None
+    assert find_landmark(Drawing([circle[:100]]), Drawing([circle])) is None
+    assert (
+        find_landmark(Drawing([circle, square]), Drawing([circle, square])).tolist() in square[1:5].tolist()
+    )
 
 
 def test_parking_makes_resume_right_on_a_board_that_resets():
@@ -49,18 +166,18 @@ def test_parking_makes_resume_right_on_a_board_that_resets():
 
 
 @pytest.mark.parametrize("machine", ["grbl-servo", "grbl-z"])
-@pytest.mark.parametrize("way", "yls")
+@pytest.mark.parametrize("way", ["origin", "landmark", "stop"])
 def test_the_user_gives_a_lost_position_by_origin_landmark_or_word(machine, way):
     bench = interrupted(machine=machine, y=36)
     owner = Owner(bench.sim, way)
     bench.resume(owner)
-    assert f"  {way}: " in owner.questions[0]
+    assert way in owner.questions[0].places
     assert bench.compare().right and bench.sim.deepest < 0.02
 
 
 def test_jogs_before_saying_that_the_pen_was_not_moved_are_counted():
     bench = interrupted()
-    bench.resume(Typist("left", "up", "up", "s"))
+    bench.resume(Script(Jog(-1), Jog(0, 2), "stop"))
     assert bench.compare().right
 
 
@@ -69,23 +186,24 @@ def test_resume_moves_nothing_until_asked_and_loses_nothing_when_cancelled(reset
     bench = interrupted(y=36, resets_on_open=resets)
     seconds = bench.sim.job_seconds
     with pytest.raises(Declined):
-        bench.resume(Typist("n"))
+        bench.resume(Script("no"))
     assert bench.sim.job_seconds == seconds
     if resets:
         with Image.open(unfinished()[0].folder / "landmark.png") as picture:
             assert (255, 0, 0) in {colour for _, colour in picture.convert("RGB").getcolors()}
-    bench.resume(Owner(bench.sim, "s"))
+    bench.resume(Owner(bench.sim, "stop"))
     assert bench.compare().right
 
 
-def test_an_interruption_at_every_line_leaves_no_gap_and_no_stray_ink():
+def test_an_interruption_at_every_line_leaves_no_gap_and_no_stray_ink(home):
     bench = Bench(resets_on_open=False)
     bench.plot()
     for byte in range(60, bench.sim.bytes_received - 30, 24):
         bench.renew(resets_on_open=False)
+        shutil.rmtree(home)
         with pytest.raises((RobodrawError, HostKilled)):
             bench.plot(fault=Fault(("link", "kill")[byte // 24 % 2], byte))
-        bench.resume() if unfinished() else bench.plot()
+        (bench.resume if unfinished() else bench.plot)(Owner(bench.sim, "stop"))
         assert bench.compare().right, byte
 
 
@@ -108,13 +226,13 @@ def test_an_alarm_is_not_unlocked_by_yes_and_its_count_is_not_trusted():
         bench.resume()
     assert "$X" not in bench.sim.lines
     bench.sim.place(0, 0)
-    bench.resume(unlock=True)
+    bench.resume(unlock=True, pen_at="origin")
     assert bench.compare().right
 
 
 def test_jogging_does_not_lose_a_kept_position():
     bench = interrupted(resets_on_open=False)
-    jog(bench, "3", "right", "up")
+    jog(bench, Jog(10, 10))
     bench.resume()
     assert bench.compare().right
 
@@ -123,8 +241,9 @@ def test_jogging_after_a_power_cut_does_not_revive_the_old_origin():
     bench = interrupted(resets_on_open=False)
     bench.sim.restart()
     bench.sim.place(10, 10)
-    jog(bench, "3", "left", "down")
-    bench.resume()
+    jog(bench, Jog(-10, -10))
+    places_offered_in_refusing(bench, bench.resume)
+    bench.resume(pen_at="origin")
     assert bench.compare().right
 
 
@@ -132,8 +251,7 @@ def test_a_count_that_is_off_the_jobs_path_is_not_taken_on_yes():
     bench = interrupted(resets_on_open=False)
     bench.sim.restart()
     connect(bench.sim.open(), bench.profile).jog(-20, -5)  # another sender
-    with pytest.raises(RobodrawError, match="not where the job left it"):
-        bench.resume()
+    assert places_offered_in_refusing(bench, bench.resume) == ("origin", "reported")
     bench.resume(Owner(bench.sim))
     assert bench.compare().right
 

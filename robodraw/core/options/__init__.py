@@ -7,6 +7,7 @@ from typing import Any, Self
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options.declare import parsed
 from robodraw.core.options.layout import LayoutOptions
+from robodraw.core.options.machine import MachineOptions
 from robodraw.core.options.picture import PictureOptions, Style
 from robodraw.core.options.planner import Device, Method, PlannerOptions, Script
 from robodraw.core.options.text import TextOptions
@@ -16,7 +17,7 @@ __all__ = ["Device", "Method", "PlanOptions", "Script", "Style"]
 
 
 @dataclass(frozen=True)
-class PlanOptions(PlannerOptions, LayoutOptions, TextOptions, VectorOptions, PictureOptions):
+class PlanOptions(PlannerOptions, MachineOptions, LayoutOptions, TextOptions, VectorOptions, PictureOptions):
     """Holds parsed values only. A stage that needs one group of them takes that group's type."""
 
     @classmethod

@@ -1,11 +1,11 @@
 """`calibrate camera`: the machine draws rings, and poses for the camera."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
 
 from robodraw.core.drawing import transform
+from robodraw.jobs.events import Note
 from robodraw.jobs.job import Job
 from robodraw.machine.motion.program import compile_program
 from robodraw.machine.sheet import Sheet
@@ -14,21 +14,19 @@ from robodraw.vision.camera.capture import capture
 from robodraw.vision.camera.pattern import Pattern
 from robodraw.vision.camera.sources import Camera
 
-log = logging.getLogger(__name__)
-
 # Shares of the sheet. The poses uncover the rings that the parked machine hides, and show how it looks.
 POSES = ((0.85, 0.85), (0.5, 0.5), (0.15, 0.15))
 
 
-def calibrate_camera(
+def draw_and_solve(
     job: Job, camera: Camera, sheet: Sheet, margin: float, picture: Path | None
 ) -> Calibration:
     pattern = Pattern.for_sheet(sheet.size, margin)
     program = compile_program(pattern.drawing(), job.profile, sheet)
-    job.begin(program, "Draw the rings on this scrap sheet?")
+    job.operator.tell(Note(f"The rings go on {sheet}."))
+    job.begin("rings", program)
     job.run(program)
-    if not job.operator.rehearsal:
-        log.info("Taking pictures; keep out of view.")
+    job.operator.tell(Note("Taking pictures; keep out of view."))
     places = margin + np.array(POSES) * np.subtract(sheet.size, 2 * margin)
     frames = []
     for x, y in [*transform(places, sheet.to_machine(job.profile)).tolist(), job.profile.motion.rest]:

@@ -8,23 +8,27 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
+from robodraw.core.options.layout import LayoutOptions
+from robodraw.jobs.calibration.questions import SheetCorner
+from robodraw.jobs.events import Caution, Note
 from robodraw.jobs.job import Job
-from robodraw.jobs.operator import ENTER, Declined
+from robodraw.jobs.operator import Declined
+from robodraw.jobs.rig import Rig
 from robodraw.jobs.steering import Steering
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import Sheet
+from robodraw.machine.sheet import Sheet, lay_sheet, overshoot
 
 log = logging.getLogger(__name__)
 
 WORST_FIT = 3.0  # mm by which a taught point may miss the fitted sheet
 WORST_WARP = 0.5  # mm by which one may lie off the fitted plane
 STEEPEST = 3.0  # degrees
+CLOSEST_POINTS = 20.0  # mm
 
 
 def teach_sheet(job: Job, size: tuple[float, float], inset: float) -> Sheet:
     """Three or four corners, or points `inset` inside them where the corners are out of reach."""
-    job.locator.clear_alarm()
-    job.locator.take_origin("Then you steer the pen to the sheet's corners. Go on?")
+    job.locator.start("corners")
     steering = Steering(job.machine, job.operator, bounded=True)
     left, bottom, right, top = inset, inset, size[0] - inset, size[1] - inset
     corners = {
@@ -33,21 +37,16 @@ def teach_sheet(job: Job, size: tuple[float, float], inset: float) -> Sheet:
         "upper right": (right, top),
         "upper left": (left, top),
     }
-    action = "Lower the pen until it just touches" if job.profile.pen.lift == "z" else "Bring the pen over"
-    inside = f"the point {inset:g} mm inside both edges at " if inset else ""
     on_sheet: list[tuple[float, float]] = []
     touched: list[tuple[float, float, float]] = []
     for asked, (name, corner) in enumerate(corners.items()):
-        may_skip = len(touched) == asked
-        question = f"{action} {inside}the sheet's {name} corner, then press Enter"
-        question += f" ({'s: skip this one; ' * may_skip}n: cancel)."
-        key = steering.until(question, (ENTER, "n", "s") if may_skip else (ENTER, "n"))
-        if key == ENTER:
+        key = steering.until(SheetCorner(corner=name, inset=inset, may_skip=len(touched) == asked))
+        if key == "done":
             on_sheet.append(corner)
             touched.append(job.machine.position())
-        if key != "s":
+        if key != "skip":
             steering.lift()
-        if key == "n":
+        if key == "no":
             raise Declined
     if not job.profile.reach.absolute:
         job.park()  # so that the pen is at the origin for the next job
@@ -89,3 +88,25 @@ def _fit_surface(profile: Profile, touched: NDArray[np.float64]) -> tuple[float,
     if profile.pen.touch_off:  # each job finds the height at the origin again, so only the tilt is kept
         c = -a * profile.motion.rest[0] - b * profile.motion.rest[1]
     return a, b, c
+
+
+def say_where(rig: Rig, size: tuple[float, float], inset: float) -> None:
+    """Refuse a sheet that fits nowhere, and tell an arm's owner where to fix it."""
+    if min(size) < 2 * inset + CLOSEST_POINTS:
+        raise RobodrawError(
+            f"The points to teach would be under {CLOSEST_POINTS:g} mm apart; use a smaller --inset."
+        )
+    where = lay_sheet(rig.profile, size, inset)
+    if rig.profile.reach.base:
+        near, turned = where.outline()[:, 1].min(), ", its lower edge on the right" * bool(where.angle)
+        rig.operator.tell(
+            Note(f"Fix the sheet straight ahead of the arm{turned}, {near:.0f} mm from the base's centre.")
+        )
+        rig.operator.tell(Note("Left, right and the arrows are as seen from the base, looking out."))
+
+
+def warn_of_overshoot(rig: Rig, sheet: Sheet) -> None:
+    margin = LayoutOptions().margin
+    if (beyond := round(overshoot(rig.profile, sheet, margin), 1)) > 0:
+        words = f"Even inside a {margin:g} mm margin it goes {beyond:g} mm out of reach"
+        rig.operator.tell(Caution(f"{words}; move it and teach it again, or plot with a wider --margin."))

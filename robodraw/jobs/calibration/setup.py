@@ -1,20 +1,28 @@
 """Moving a plotter by hand, and checking a new one: which way its pen and its axes go, and how far."""
 
-import logging
-
 import numpy as np
 
 from robodraw.core.drawing import transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.units import parse_paper
-from robodraw.jobs.calibration.pen import Changes, change_pen, is_driven, measure_scale, tune_heights
+from robodraw.jobs.calibration.pen import Changes, change_pen, is_driven, tune_heights
+from robodraw.jobs.calibration.questions import (
+    CheckScale,
+    FarCorner,
+    PenIs,
+    PenRose,
+    ReadyToMove,
+    SteerFreely,
+    WhichWay,
+)
+from robodraw.jobs.calibration.scale import measure_scale
+from robodraw.jobs.events import Caution, Note
 from robodraw.jobs.job import Job
-from robodraw.jobs.operator import ENTER, Declined
-from robodraw.jobs.steering import ARROWS, Steering, upward
+from robodraw.jobs.questions import Answer
+from robodraw.jobs.steering import Steering, upward
 from robodraw.machine.profile import Profile
 
-log = logging.getLogger(__name__)
-
+DIRECTIONS = {"right": (1, 0), "left": (-1, 0), "up": (0, 1), "down": (0, -1)}
 TEST_MOVE = 10.0  # mm
 SMALLEST_BED = 40.0  # mm
 
@@ -23,36 +31,30 @@ def check_plotter(job: Job) -> Changes:
     """Walk the owner through the checks, and return the keys that differ from the profile."""
     before, machine = job.profile, job.machine
     job.locator.clear_alarm()
-    place = "" if machine.can_home else " Push the pen to about the middle of the bed."
-    if not job.operator.agrees(
-        f"Fit a pen, clear of the bed, and lay scrap paper under it.{place} Ready to move?"
-    ):
-        raise Declined
-    job.locator.disturb()
+    job.operator.require(ReadyToMove(homes=machine.can_home))
+    job.locator.lose()
     if homed := bool(machine.alarm):  # a locked machine does not move its pen
-        job.locator.take_origin("Go on?")
+        job.locator.home("move")
     _check_pen(job)
     if machine.can_home and not homed:
-        job.locator.take_origin("Go on?")
+        job.locator.home("move")
     _check_axes(job)
     if not machine.can_home:
-        job.locator.take_origin("Is it there?")
+        job.locator.start("move")
     measured = _check_travel(job)
-    if not before.pen.taught and job.operator.agrees("Draw a square, to check the scale with a ruler?"):
+    if not before.pen.taught and job.operator.agrees(CheckScale()):
         _correct_scale(job, bed_too=measured)
     return _differences(before, job.profile)
 
 
-def jog_by_keys(job: Job) -> None:
+def steer_freely(job: Job) -> None:
     machine, locator = job.machine, job.locator
     locator.clear_alarm()
     placed = bool(job.profile.reach.absolute or machine.alarm)  # neither moves before it is homed
-    if placed:
-        locator.take_origin("Go on?")
-    steering = Steering(machine, job.operator, bounded=placed, before_moving=locator.disturb)
-    question = f"Steer the pen. {'h: home. ' * machine.can_home}q: quit."
-    while steering.until(question, ("q", ENTER, "escape", *["h"] * machine.can_home)) == "h":
-        locator.take_origin("Go on?")
+    locator.home("move") if placed else locator.follow()
+    steering = Steering(machine, job.operator, placed, locator.before_jogging)
+    while steering.until(SteerFreely(can_home=machine.can_home)) == "home":
+        locator.home("move")
         steering.bounded = True
     if not is_driven(job.profile.pen):  # a driven one may have been set on the paper on purpose
         machine.pen_up()
@@ -62,16 +64,16 @@ def _check_pen(job: Job) -> None:
     machine, pen, agrees = job.machine, job.profile.pen, job.operator.agrees
     if is_driven(pen):
         machine.jog(dz=upward(job.profile))
-        if not agrees("The pen has moved by 1 mm. Did it rise?"):
+        if not agrees(PenRose()):
             change_pen(job, up=2 * pen.down - pen.up)
             machine.jog(dz=2 * upward(job.profile))
         return
     machine.pen_down()
-    lowered = agrees("Is the pen down now?")
+    lowered = agrees(PenIs(height="down"))
     machine.pen_up()
-    raised = agrees("Is it up now?")
+    raised = agrees(PenIs(height="up"))
     if not lowered and not raised:
-        log.info("Up and down are the other way round on this machine.")
+        job.operator.tell(Note("Up and down are the other way round on this machine."))
         change_pen(job, up=pen.down, down=pen.up)
         machine.pen_up()
     elif lowered != raised:
@@ -87,29 +89,26 @@ def _check_axes(job: Job) -> None:
     seen = []
     for axis, sign in enumerate(toward_middle):
         move = np.eye(2)[axis] * sign * TEST_MOVE
-        question = "Seen from where you stand, which way did the pen go over the paper? Press that arrow"
-        key = "r"
-        while key == "r":
+        key: Answer = "again"
+        while key == "again":
             job.machine.jog(*move.tolist())
-            key = job.operator.choose(
-                f"{question} (up is away from you; r: again; n: it did not move).", (*ARROWS, "r", "n")
-            )
+            key = job.operator.ask(WhichWay())
             job.machine.jog(*(-move).tolist())
-        if key == "n":
+        if key == "no":
             raise RobodrawError(
                 f"The {'XY'[axis]} axis does not move; check the motors' power and their plugs."
             )
-        seen.append(np.multiply(ARROWS[key], sign))
+        seen.append(np.multiply(DIRECTIONS[str(key)], sign))
     if seen[0] @ seen[1]:
         raise RobodrawError(
             "X and Y must move at right angles; if they go diagonally, the firmware needs its CoreXY build."
         )
-    names = {vector: name for name, vector in ARROWS.items()}
+    names = {vector: name for name, vector in DIRECTIONS.items()}
     x, y = (names[tuple(direction.tolist())] for direction in seen)
     rightward, away = far @ np.array(seen) > 0
     corner = f"{'lower' if away else 'upper'}-{'left' if rightward else 'right'}"
     bed: Changes = {"origin": "centre" if profile.bed.origin == "centre" else corner}
-    if not np.dot(ARROWS[x], ARROWS[profile.axes.x]):
+    if not np.dot(DIRECTIONS[x], DIRECTIONS[profile.axes.x]):
         bed |= {"width": profile.bed.height, "height": profile.bed.width}
     job.machine.profile = _with_paper_that_fits(profile.changed(axes={"x": x, "y": y}, bed=bed))
 
@@ -118,11 +117,7 @@ def _check_travel(job: Job) -> bool:
     """Returns whether the bed was measured."""
     bed, steering = job.profile.bed, Steering(job.machine, job.operator, bounded=False)
     assert bed
-    question = (
-        f"Steer the pen to the far corner, as far as it safely goes, and press Enter; or press k to keep"
-        f" {bed.width:g} x {bed.height:g} mm."
-    )
-    while (key := steering.until(question, (ENTER, "k"))) == ENTER:
+    while (key := steering.until(FarCorner(bed=(bed.width, bed.height)))) == "done":
         corner = job.profile.axes.to_bed(np.array([job.machine.position()[:2]]))[0]
         inward = np.sign(job.profile.reach.outline()[:4].sum(axis=0))
         width, height = (2 * np.abs(corner) if bed.origin == "centre" else corner * inward).round().tolist()
@@ -131,9 +126,9 @@ def _check_travel(job: Job) -> bool:
                 job.profile.changed(bed={"width": width, "height": height})
             )
             break
-        log.warning("That leaves a bed of only %g x %g mm; steer further from the origin.", width, height)
+        job.operator.tell(Caution(f"That leaves a bed of only {width:g} x {height:g} mm; steer further."))
     job.park()
-    return key == ENTER
+    return key == "done"
 
 
 def _correct_scale(job: Job, *, bed_too: bool) -> None:

@@ -69,7 +69,7 @@ def recording_of(
         points=profile.axes.to_bed(points),
         times=np.maximum(times - began, 0),
         pen=np.insert(pen, starts, TRAVEL),
-        pens=[pen for _, pen in pen_changes],
+        pens=[pen for _, pen in pen_changes] or [Pen()],
         pen_width=pen_width,
         sheet=sheet.outline(),
         reach=profile.reach.outline() if profile.reach.base else None,

@@ -13,8 +13,9 @@ from PIL import Image, ImageDraw
 from robodraw.core import storage
 from robodraw.core.drawing import transform
 from robodraw.core.stored import Stored, read_stored
+from robodraw.machine.calibrations import calibration_folder, calibration_to_write
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import Sheet, calibration_folder
+from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
 from robodraw.vision.camera.lens import Lens, solve_lens
 from robodraw.vision.camera.obstacles import SKIN, MachineLooks, ObstacleFinder
@@ -63,7 +64,9 @@ def calibration_path(profile: Profile) -> Path:
 
 
 def save_calibration(profile: Profile, calibration: Calibration) -> None:
-    storage.write_text(calibration_path(profile), calibration.model_dump_json(indent=2))
+    storage.write_text(
+        calibration_to_write(profile, calibration_path(profile).name), calibration.model_dump_json(indent=2)
+    )
 
 
 def load_calibration(profile: Profile) -> Calibration:

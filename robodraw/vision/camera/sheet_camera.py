@@ -13,7 +13,7 @@ from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
 from robodraw.vision.camera.calibration import Calibration, stored_picture
-from robodraw.vision.camera.capture import QUEUED_FRAMES, STILL_FRAMES, capture
+from robodraw.vision.camera.capture import QUEUED_FRAMES, STILL_FRAMES, Restless, capture
 from robodraw.vision.camera.compare import of_pen
 from robodraw.vision.camera.movement import EdgeGauge, camera_shift
 from robodraw.vision.camera.obstacles import ObstacleFinder
@@ -65,6 +65,13 @@ class SheetCamera:
             self.frame_seconds, (self.camera.now() - began) / (QUEUED_FRAMES + STILL_FRAMES)
         )
         return frame
+
+    def still_frame(self) -> Frame | None:
+        """None while somebody keeps moving in view."""
+        try:
+            return self.capture()
+        except Restless:
+            return None
 
     def check_setup(self, frame: Frame, *, in_full_view: bool = True) -> None:
         """Refuse a camera or a sheet that is not where it was at calibration."""

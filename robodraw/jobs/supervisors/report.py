@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw
 
 from robodraw.core import storage
 from robodraw.core.drawing import Drawing, Points, stroke_lengths, transform
+from robodraw.machine.calibrations import calibration_folder
 from robodraw.machine.placement import Placement
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import calibration_folder
 from robodraw.vision.camera.sources import Frame
 
 SHOWN = 0.0005  # a smaller share would read as 0.0%
@@ -18,7 +18,7 @@ DOT = 0.5  # mm of ink that a dot counts for
 
 
 @dataclass(frozen=True)
-class Findings:
+class SheetReport:
     """Lines are in the sheet's millimetres."""
 
     plan: Drawing  # as far as it has been drawn

@@ -1,0 +1,200 @@
+"""The Python API: each command as a function. Keywords are the command line's options, with `_` for `-`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from robodraw.core import storage
+from robodraw.core.drawing import Drawing
+from robodraw.core.errors import RobodrawError, plain_errors
+from robodraw.core.options import Method, PlanOptions, Style
+from robodraw.core.options.declare import flag_of
+from robodraw.machine.choosing import choose_profile
+from robodraw.result import Result
+from robodraw.sources import SourceLike
+
+if TYPE_CHECKING:
+    from robodraw.jobs.continuing import SharedSheet
+    from robodraw.jobs.operator import Operator
+    from robodraw.vision.files import PictureLike
+
+File = str | Path
+
+
+@plain_errors()
+def trace(
+    source: "SourceLike | None" = None,
+    method: Method = "dor",
+    style: Style = "auto",
+    drawn: "PictureLike | None" = None,
+    **options: Any,
+) -> Drawing:
+    """Ordered strokes in the source's pixels: x right, y down, pixel (i, j) centred on (i, j).
+
+    `drawn` shows what is already on the paper, in the source's frame; the result is then only what remains,
+    and its `fit` says how well the two matched.
+    """
+    from robodraw.pipeline import trace_source
+
+    return trace_source(source, PlanOptions.parse(method=method, style=style, **options), drawn)
+
+
+@plain_errors()
+def complete(
+    drawn: "PictureLike", subject: str | None = None, sketchbook: File | None = None, **options: Any
+) -> Drawing:
+    """The strokes that finish a person's own drawing, in its pixels. `.subject` is what it was taken for."""
+    from robodraw.partners.sketchbook import complete
+
+    return complete(drawn, subject, Path(sketchbook) if sketchbook else None, PlanOptions.parse(**options))
+
+
+@plain_errors()
+def save(
+    source: "SourceLike | list[SourceLike] | None", output: File, machine: File | None = None, **options: Any
+) -> Result:
+    """Plan, and write G-code, SVG or JSON, as `robodraw trace` does."""
+    from robodraw.batch import plan_sheets
+    from robodraw.export import SUFFIXES, save_plans
+
+    parsed, sources = PlanOptions.parse(**options), _listed(source)
+    storage.check_output(Path(output), SUFFIXES, *sources)
+    return save_plans(plan_sheets(sources, choose_profile(machine, parsed, real=False), parsed), Path(output))
+
+
+@plain_errors()
+def simulate(
+    source: "SourceLike | list[SourceLike] | None" = None,
+    machine: File | None = "grbl-servo",
+    *,
+    output: File | Sequence[File] = (),
+    drawn: "PictureLike | None" = None,
+    skip: float | None = None,
+    **options: Any,
+) -> Result:
+    """Run the real job on a simulated machine. `output` names previews; `machine=None` is the default one."""
+    from robodraw import workbench
+    from robodraw.batch import plan_sheets
+    from robodraw.simulator.preview import SUFFIXES
+
+    sources, previews = (
+        _listed(source),
+        [Path(output)] if isinstance(output, File) else list(map(Path, output)),
+    )
+    for preview in previews:
+        storage.check_output(preview, SUFFIXES, *sources, drawn)
+    if drawn is not None:
+        return workbench.simulate_continuing(
+            _shared_sheet(sources, machine, options, real=False), drawn, previews, skip
+        )
+    if unused := [name for name in _SHARING if options.pop(name, None) is not None]:
+        raise RobodrawError(f"{flag_of(unused[0])} is for continuing a drawing; give the start with --drawn.")
+    parsed = PlanOptions.parse(**options)
+    plans = plan_sheets(sources, choose_profile(machine, parsed, real=False), parsed)
+    return workbench.simulate(plans, workbench.title_of(sources), previews, skip)
+
+
+@plain_errors()
+def plot(
+    source: "SourceLike | list[SourceLike] | None" = None,
+    machine: File | None = None,
+    port: str | None = None,
+    *,
+    camera: str | None = None,
+    outline: bool = False,
+    pen_at: Literal["origin", "stop"] | None = None,
+    unlock: bool = False,
+    operator: "Operator | None" = None,
+    **options: Any,
+) -> Result:
+    """Draw. Without an `operator` it asks nothing, as with --yes."""
+    from robodraw import workbench
+    from robodraw.batch import plan_sheets
+    from robodraw.jobs.operator import Operator
+
+    parsed, sources = PlanOptions.parse(**options), _listed(source)
+    rig = workbench.choose_rig(
+        machine, port, operator or Operator(), parsed, camera=camera, pen_at=pen_at, unlock=unlock
+    )
+    plans, title = plan_sheets(sources, rig.profile, parsed), workbench.title_of(sources)
+    return workbench.outline(rig, plans[0], title) if outline else workbench.plot(rig, plans, title, parsed)
+
+
+@plain_errors()
+def resume(
+    job: str | None = None,
+    *,
+    speed: float | str | None = None,
+    pen_up: float | None = None,
+    pen_down: float | None = None,
+    operator: "Operator | None" = None,
+    **changes: Any,
+) -> Result:
+    """Carry on an interrupted job. `changes` are the keywords of `workbench.resume`, such as `port`."""
+    from robodraw import workbench
+    from robodraw.jobs.operator import Operator
+    from robodraw.jobs.unfinished import find_job
+
+    options = PlanOptions.parse(speed=speed, pen_up=pen_up, pen_down=pen_down)
+    return workbench.resume(
+        find_job(job, changes.get("port")), operator or Operator(), options=options, **changes
+    )
+
+
+@plain_errors()
+def continue_drawing(
+    picture: "SourceLike | None" = None,
+    machine: File | None = None,
+    port: str | None = None,
+    *,
+    camera: str | None = None,
+    photo: "PictureLike | None" = None,
+    output: File | None = None,
+    pen_at: Literal["origin", "stop"] | None = None,
+    unlock: bool = False,
+    operator: "Operator | None" = None,
+    **options: Any,
+) -> Result:
+    """Finish what a person began on the sheet, or with `output`, only write the rest to a file."""
+    from robodraw import workbench
+    from robodraw.export import SUFFIXES, save_plans
+    from robodraw.jobs.operator import Operator
+    from robodraw.jobs.rig import Rig
+
+    if (camera is None) == (photo is None):
+        raise RobodrawError("Say how to see the sheet: give either --camera SOURCE or --photo FILE.")
+    if options.get("turns") and (photo is not None or output):
+        raise RobodrawError("Taking turns needs the camera and the machine; leave out --photo and --output.")
+    if output:
+        storage.check_output(Path(output), SUFFIXES, picture, photo)
+    shared, operator = (
+        _shared_sheet(_listed(picture), machine, options, real=not output),
+        operator or Operator(),
+    )
+    if output:
+        return save_plans(
+            [workbench.answer(shared, Rig(shared.profile, "", operator, camera), photo)], Path(output)
+        )
+    rig = workbench.choose_rig(
+        machine, port, operator, shared.options, camera=camera, pen_at=pen_at, unlock=unlock
+    )
+    return workbench.continue_drawing(rig, shared, photo)
+
+
+_SHARING = ("subject", "sketchbook", "least_fit", "turns")
+
+
+def _shared_sheet(
+    sources: "list[SourceLike]", machine: File | None, options: dict[str, Any], *, real: bool
+) -> "SharedSheet":
+    from robodraw.jobs.continuing import SharedSheet, Sharing
+
+    if len(sources) > 1:
+        raise RobodrawError("A drawing is continued after one picture, or none; give at most one.")
+    sharing = Sharing(next(iter(sources), None), **{name: options.pop(name, None) for name in _SHARING})
+    parsed = PlanOptions.parse(**options)
+    return SharedSheet(sharing, choose_profile(machine, parsed, real=real), parsed)
+
+
+def _listed(source: "SourceLike | list[SourceLike] | None") -> "list[SourceLike]":
+    return [] if source is None else source if isinstance(source, list) else [source]

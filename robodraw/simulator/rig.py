@@ -1,0 +1,99 @@
+"""The simulated hardware and owner of a Rig. Jobs cannot tell them from real ones."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
+
+from robodraw.core.pens import Pen
+from robodraw.jobs import questions
+from robodraw.jobs.events import Caution, DrawingBegan, Event, SheetChanged
+from robodraw.jobs.operator import Operator
+from robodraw.jobs.questions import Answer, Jog, Question
+from robodraw.jobs.rig import Hardware
+from robodraw.jobs.steering import upward
+from robodraw.machine.drivers import Port
+from robodraw.machine.drivers.ports import PortInfo
+from robodraw.machine.profile import LinkSettings
+from robodraw.simulator.firmware import SimulatedMachine
+
+if TYPE_CHECKING:
+    from robodraw.simulator.camera import SimulatedCamera
+    from robodraw.vision.camera.sources import Camera
+
+log = logging.getLogger(__name__)
+
+PORT = "simulated"
+CAMERA = "simulated"
+FEEL = 0.02  # mm; how near the owner brings a pen to the paper
+
+
+class SimulatedHardware(Hardware):
+    def __init__(self, machine: SimulatedMachine, camera: "SimulatedCamera | None" = None) -> None:
+        self.machine, self.camera = machine, camera
+
+    def ports(self) -> list[PortInfo]:
+        return [PortInfo(PORT, "The simulator", True)]
+
+    @contextmanager
+    def open_port(self, port: str, link: LinkSettings) -> Iterator[Port]:
+        with self.machine.open() as opened:
+            yield opened
+
+    def open_camera(self, address: str, size: tuple[int, int] | None) -> "AbstractContextManager[Camera]":
+        assert self.camera
+        return nullcontext(self.camera)
+
+
+class SimulatedOperator(Operator):
+    """Stands by a simulated machine, does what its job asks, and notes what a preview needs."""
+
+    yes, present = False, True
+
+    def __init__(self, hardware: SimulatedHardware) -> None:
+        self.hardware = hardware
+        self.pen_changes: list[tuple[float, Pen]] = []  # from when on each was in the holder
+        self.sheet_changes: list[float] = []
+        self.own_seconds = 0.0  # for which the machine moved at this person's hand
+        self._steering_since: float | None = None
+
+    def answer(self, question: Question) -> Answer:
+        machine, camera = self.hardware.machine, self.hardware.camera
+        match question:
+            case questions.PlacePen():
+                if not question.default:
+                    machine.place(*machine.profile.motion.rest)
+                return "origin"
+            case questions.TouchPaper():
+                return self._lower_pen()
+            case questions.ReplaceDryPen():
+                return "park"  # a simulated pen skips by design, and another would do the same
+            case questions.Wait():
+                return "done"
+            case questions.ViewIsClear():
+                return "yes" if camera and camera.hand() is None else "no"
+            case _:
+                return question.default or next(iter(question.choices))
+
+    def tell(self, event: Event) -> None:
+        machine, camera = self.hardware.machine, self.hardware.camera
+        if isinstance(event, DrawingBegan):
+            self.pen_changes.append((machine.now, event.pen))
+            if camera:
+                camera.pen_colour = event.pen.colour
+        elif isinstance(event, SheetChanged):
+            self.sheet_changes.append(machine.now)
+            if camera:
+                camera.new_sheet()
+        elif isinstance(event, Caution):
+            log.warning("%s", event.text)
+
+    def _lower_pen(self) -> Answer:
+        machine, body = self.hardware.machine, self.hardware.machine.body
+        self._steering_since = self._steering_since or machine.now
+        height = (body.z - body.paper_height(body.x, body.y)) * upward(machine.profile)
+        if abs(height) > FEEL:
+            return Jog(up=-height)
+        self.own_seconds += machine.now - self._steering_since
+        self._steering_since = None
+        return "done"
