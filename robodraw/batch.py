@@ -1,19 +1,130 @@
 """From sources to sheets: several files, copies, the rows of a table, the pages of a text, and tiles."""
 
-from collections.abc import Sequence
+import contextlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.layout import MOST_SHEETS
+from robodraw.handwriting import trace_font
+from robodraw.layout import lay_out_pages
 from robodraw.machine.profile import Profile
-from robodraw.pipeline import Plan, plan_source
-from robodraw.sources import SourceLike
+from robodraw.machine.tiles import cut_into_tiles
+from robodraw.pipeline import Plan, plan_layout, plan_source
+from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of, text_of
+from robodraw.sources.text.rows import fields_in, read_rows
+from robodraw.sources.text.scribe import Scribe
+
+log = logging.getLogger(__name__)
+
+MOST_NAMED = 10  # faulty rows that one refusal lists
 
 
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:
     """A plan for each sheet, in the order of drawing. All of them are checked, down to the machine's reach."""
-    if not sources:
-        raise RobodrawError("There is nothing to draw; give a file, or words with --text.")
-    plans = [plan_source(source, profile, options) for source in sources]
+    scribe = Scribe(options, trace_font)
+    plans: list[Plan] = []
+    with _each_note_once():
+        for number, source in enumerate(sources or [None], 1):
+            name = Path(source).name if isinstance(source, str | Path) else f"drawing {number}"
+            with _naming(name if len(sources) > 1 else ""):
+                plans += (_plan_rows if options.rows else _plan_pages)(source, profile, scribe, name * (len(sources) > 1))
+    if len(plans) * options.copies > MOST_SHEETS:
+        raise RobodrawError(f"That is over {MOST_SHEETS} sheets; draw them in several batches.")
+    return plans * options.copies
+
+
+def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, name: str) -> list[Plan]:
+    assert scribe.options.rows
+    text = text_of(source, scribe.options)
+    if text is None and suffix_of(source) in (".svg", ".svgz"):
+        from robodraw.sources.svg.lettering import words_in
+
+        text = words_in(Path(str(source)))
+    if not (fields := fields_in(text or "")):
+        raise RobodrawError(
+            "--rows has nothing to fill in; write a column's name in braces, such as {name}, in a text or in an"
+            " SVG's text."
+        )
+    rows, plans = read_rows(scribe.options.rows, fields), []
+    faults: dict[int, str] = {}
+    for row in rows:
+        try:
+            plans += _plan_pages(source, profile, replace(scribe, row=row), _joined(name, row.name))
+        except RobodrawError as error:
+            faults[row.number] = str(error)
+            if len(faults) > MOST_NAMED:
+                break
+    if not faults:
+        return plans
+    if len(faults) > 1 and not plans and len(set(faults.values())) == 1:  # no fault of the rows
+        raise RobodrawError(faults[rows[0].number])
+    first, *others = (row for row in rows if row.number in faults)
+    also = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1]) + " and more" * (len(faults) > MOST_NAMED)
+    also = f" Check row{'s' * (len(others) > 1)} {also} too." if others else ""
+    raise RobodrawError(f"{scribe.options.rows.name}, {first.name}: {faults[first.number]}{also}")
+
+
+def _plan_pages(source: "SourceLike | None", profile: Profile, scribe: Scribe, name: str) -> list[Plan]:
+    options = scribe.options
+    if source is not None and suffix_of(source) in GCODE_SUFFIXES and not options.moves:
+        return [replace(plan_source(source, profile, replace(options, copies=1)), name=name)]
+    layouts = lay_out_pages(source, profile, scribe)
+    if len(layouts) > 1 and scribe.row:
+        raise RobodrawError("The text does not fit on one sheet; use a smaller --text-size or --line-spacing.")
+    plans = []
+    for page, layout in enumerate(layouts, 1):
+        plan = replace(plan_layout(layout), name=_joined(name, f"page {page}" * (len(layouts) > 1)))
+        plans += _tiled(plan, options) if options.tiles else [plan]
     for plan in plans:
         _ = plan.program  # compiling it checks the reach
-    return plans * options.copies
+    return plans
+
+
+def _tiled(plan: Plan, options: PlanOptions) -> list[Plan]:
+    tiles = cut_into_tiles(plan.drawing, plan.sheet.size, options.margin)
+    across, down = (round(whole / tile) for whole, tile in zip(plan.drawing.size, options.margin.inside(plan.sheet.size), strict=True))
+    blank = across * down - len(tiles)
+    left_out = f", less {blank} that would stay blank" if blank else ""
+    log.info("The drawing is spread over %d sheets across and %d down%s.", across, down, left_out)
+    return [
+        replace(plan, drawing=drawing, name=_joined(plan.name, f"tile {column + 1} across, {row + 1} down"))
+        for (row, column), drawing in tiles.items()
+    ]
+
+
+def _joined(*names: str) -> str:
+    return ", ".join(filter(None, names))
+
+
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Say which of several files an error is about."""
+    try:
+        yield
+    except RobodrawError as error:
+        if name in str(error):
+            raise
+        raise RobodrawError(f"{name}: {error}") from error
+
+
+@contextlib.contextmanager
+def _each_note_once() -> Iterator[None]:
+    """Five hundred rows would otherwise repeat each remark on their template five hundred times."""
+    first: dict[str, logging.LogRecord] = {}
+
+    def is_new(record: logging.LogRecord) -> bool:
+        return not record.name.startswith("robodraw") or first.setdefault(record.getMessage(), record) is record
+
+    handlers = [*logging.getLogger("robodraw").handlers, *logging.getLogger().handlers]
+    handlers = handlers or [handler for handler in [logging.lastResort] if handler]
+    for handler in handlers:
+        handler.addFilter(is_new)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_new)

@@ -1,25 +1,43 @@
-"""Sources: a picture, an SVG, a G-code file or a saved drawing, as layers of Ink or of ready strokes."""
+"""Sources: a picture, an SVG, a text, a G-code file or a saved drawing, as layers of Ink or of ready strokes."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from robodraw.core.drawing import Drawing
+from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.machine.profile import Profile
 from robodraw.sources.source import Source
 
 if TYPE_CHECKING:
+    from robodraw.sources.text.scribe import Scribe
     from robodraw.vision.files import PictureLike
 
 SourceLike: TypeAlias = "PictureLike | Drawing"
 GCODE_SUFFIXES = (".gcode", ".gco", ".gc", ".g", ".nc", ".ngc", ".tap")
 
 
-def suffix_of(source: SourceLike) -> str:
+def suffix_of(source: "SourceLike | None") -> str:
     return Path(source).suffix.lower() if isinstance(source, str | Path) else ""
 
 
-def open_source(source: SourceLike, profile: Profile, options: PlanOptions) -> Source:
+def text_of(source: "SourceLike | None", options: PlanOptions) -> str | None:
+    """The words of a `.txt` file or, with no source, of `--text`. None for any other source."""
+    if options.text is not None:
+        if source is not None:
+            raise RobodrawError("There is both a file and --text; give one of them.")
+        return options.text.replace("\\n", "\n")
+    if source is None:
+        raise RobodrawError("There is nothing to draw; give a file, or words with --text.")
+    if suffix_of(source) != ".txt":
+        return None
+    from robodraw.sources.text.files import read_text
+
+    text = read_text(Path(str(source)))
+    return None if text.lstrip().startswith(("<?xml", "<svg")) else text  # an SVG saved from a text editor
+
+
+def open_source(source: SourceLike, profile: Profile, options: PlanOptions, scribe: "Scribe | None" = None) -> Source:
     """Whatever Pillow recognises is a raster, whatever its name says; any other file may be an SVG."""
     if isinstance(source, Drawing) or suffix_of(source) == ".json":
         from robodraw.sources.saved import SavedDrawing, read_drawing
@@ -40,4 +58,4 @@ def open_source(source: SourceLike, profile: Profile, options: PlanOptions) -> S
             raise
     from robodraw.sources.svg import open_svg
 
-    return open_svg(Path(source), options)
+    return open_svg(Path(source), options, scribe)

@@ -30,6 +30,10 @@ class Margins(float):
         margins.top, margins.right, margins.bottom, margins.left = clockwise
         return margins
 
+    def inside(self, paper: tuple[float, float]) -> tuple[float, float]:
+        """The width and the height that they leave."""
+        return paper[0] - self.left - self.right, paper[1] - self.top - self.bottom
+
 
 class Anchor(NamedTuple):
     """A point of a rectangle, from 0 at its left and top to 1 at its right and bottom."""
@@ -39,6 +43,16 @@ class Anchor(NamedTuple):
 
 
 TOP_LEFT, CENTRE = Anchor(0.0, 0.0), Anchor(0.5, 0.5)
+
+
+class Alignment(NamedTuple):
+    """An anchor of which the user may have given only one half, as in `--align right`."""
+
+    across: float | None = None
+    down: float | None = None
+
+    def anchor(self, default: Anchor) -> Anchor:
+        return Anchor(*(usual if said is None else said for said, usual in zip(self, default, strict=True)))
 
 
 def _lengths(given: Any) -> list[float]:
@@ -65,12 +79,13 @@ def _point(given: Any) -> tuple[float, float]:
     return point[0], point[1]
 
 
-def _anchor(given: Any) -> Anchor:
+def _alignment(given: Any) -> Alignment:
     words = re.split(r"[-_, ]+", str(given).strip().lower())
     across, down = ([side[word] for word in words if word in side] for side in (_ACROSS, _DOWN))
     if len(across) > 1 or len(down) > 1 or set(words) - {*_ACROSS, *_DOWN, *_MIDDLE}:
         raise ValueError("centre, a side such as left or top, or a corner such as bottom-right")
-    return Anchor(across[0] if across else 0.5, down[0] if down else 0.5)
+    unsaid = 0.5 if _MIDDLE.intersection(words) else None
+    return Alignment(across[0] if across else unsaid, down[0] if down else unsaid)
 
 
 def _turn(given: Any) -> int | Literal["auto"]:
@@ -123,11 +138,11 @@ class LayoutOptions:
         _point,
         "X,Y",
     )
-    align: Anchor | None = option(
+    align: Alignment | None = option(
         None,
         "Layout",
         "centre, left, top, bottom-right... inside the margins. Default: centre; for a text, top-left.",
-        _anchor,
+        _alignment,
         "WHERE",
     )
     rotate: int | Literal["auto"] = option(

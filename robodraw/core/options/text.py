@@ -36,5 +36,5 @@ class TextOptions:
     )
     line_spacing: float = option(1.5, "Text", "From one line to the next, in font sizes.", number(0.5, 10))
     text_align: TextAlign | None = option(
-        None, "Text", "How the lines of a text are aligned. Default: as --align.", one_of(TextAlign), "SIDE"
+        None, "Text", "How the lines of a text are aligned. Default: as --align.", one_of(TextAlign)
     )

@@ -1,0 +1,143 @@
+"""The rows of a CSV file, and the `{column}` fields of a text that they fill in."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from robodraw.core.errors import RobodrawError
+from robodraw.core.options.layout import MOST_SHEETS
+from robodraw.sources.text.files import read_text
+
+log = logging.getLogger(__name__)
+
+FIELD = re.compile(r"\{\{|\}\}|\{([^{}\n]+)\}")  # a doubled brace stands for a brace
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 20  # rows; a title and notes may come before the header
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet shows it
+    cells: dict[str, str]  # by `_key`, in the order of the text's fields
+
+    @property
+    def name(self) -> str:
+        first = next((cell for cell in self.cells.values() if cell), "").partition("\n")[0]
+        return f"row {self.number} ({first[:40]})" if first else f"row {self.number}"
+
+    def value(self, field: re.Match[str]) -> str:
+        if field[1] is None:
+            return field[0][0]
+        if _key(field[1]) not in self.cells:
+            raise RobodrawError(f"The field {field[0]} cannot be filled in; write it in one piece of text.")
+        return self.cells[_key(field[1])]
+
+    def fill(self, text: str) -> str:
+        """A line that is left blank by its empty cells is dropped, as a second address line often is."""
+        lines = [(line, FIELD.sub(self.value, line)) for line in text.split("\n")]
+        return "\n".join(self._closed_up(line) for line, filled in lines if filled.strip() or not line.strip())
+
+    def _closed_up(self, line: str) -> str:
+        """Filled in, with no double space where a cell is empty."""
+        filled, parts = "", [*FIELD.finditer(line)]
+        for start, field in zip([0, *(part.end() for part in parts)], [*parts, None], strict=True):
+            between = line[start : field.start() if field else None]
+            if start and (not filled or filled.endswith(" ")):
+                between = between.removeprefix(" ")
+            filled += between + (self.value(field) if field else "")
+        return filled
+
+
+def fields_in(text: str) -> list[str]:
+    return list(dict.fromkeys(field[1] for field in FIELD.finditer(text) if field[1]))
+
+
+def read_rows(path: Path, fields: list[str]) -> list[Row]:
+    """The rows under the header that names all of `fields`. Empty rows are skipped."""
+    text = re.sub(r"\Asep=.\n", "", read_text(path, 'save it as "CSV UTF-8"'))
+    tables = [_Table(path, text, delimiter, fields) for delimiter in DELIMITERS]
+    # One column shows no delimiter, and a comma in it may be part of a name.
+    table = max(tables, key=lambda table: (len(table.found), len(table.header) > 1, not table.overlong))
+    if missing := [field for field in fields if _key(field) not in table.found]:
+        header = max((table.header for table in tables), key=len) if not table.found else table.header
+        columns = ", ".join(cell for cell in header[:20] if cell) or "none"
+        raise RobodrawError(
+            f"{path.name} has no column {{{missing[0]}}}; its columns are: {columns}. Change the text or the"
+            " header, or write {{ and }} for braces that are no field."
+        )
+    rows = table.rows()
+    if not rows:
+        raise RobodrawError(f"{path.name} has no rows under its header; add one for each sheet.")
+    if len(rows) > MOST_SHEETS:
+        raise RobodrawError(f"{path.name} has over {MOST_SHEETS} rows; split it into smaller files.")
+    for field in fields:
+        if empty := [str(row.number) for row in rows if not row.cells[_key(field)]]:
+            more = f" and {len(empty) - 5} more" if len(empty) > 5 else ""
+            log.info("{%s} is empty in row %s%s of %s.", field, ", ".join(empty[:5]), more, path.name)
+    return rows
+
+
+class _Table:
+    """The file as it reads with one delimiter."""
+
+    def __init__(self, path: Path, text: str, delimiter: str, fields: list[str]) -> None:
+        self._name, self._wanted = path.name, [_key(field) for field in fields]
+        self._damage = ""
+        records: list[list[str]] = []
+        try:
+            for record in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True):
+                records.append([_tidy(cell) for cell in record])
+        except csv.Error as error:
+            self._damage = f"{error}"
+        filled = [(number, record) for number, record in enumerate(records, 1) if any(record)]
+        starts = filled[:HEADER_WITHIN] or [(0, [])]
+        start, self.header = max(starts, key=lambda row: len(self._among(row[1])))
+        self.found = self._among(self.header)
+        self._body = [(number, record) for number, record in filled if number > start and record != self.header]
+        self.overlong = [number for number, record in self._body if any(record[len(self.header) :])]
+        if _ends_in_a_quoted_cell(text, delimiter):
+            self._damage = f"a quotation mark in row {len(records)} is never closed"
+
+    def _among(self, cells: Iterable[str]) -> set[str]:
+        return set(self._wanted).intersection(map(_key, cells))
+
+    def rows(self) -> list[Row]:
+        keys = [_key(cell) for cell in self.header]
+        if self._damage:
+            raise RobodrawError(f"{self._name} cannot be read, as {self._damage}; save it again as CSV.")
+        if twice := [key for key in self._wanted if keys.count(key) > 1]:
+            raise RobodrawError(f"{self._name} has two columns named {twice[0]}; rename one of them.")
+        if self.overlong:
+            raise RobodrawError(
+                f"Row {self.overlong[0]} of {self._name} has more cells than the header; put quotation marks"
+                " around a cell that holds a comma or a semicolon."
+            )
+        columns = {key: keys.index(key) for key in self._wanted}
+        return [
+            Row(number, {key: record[at] if at < len(record) else "" for key, at in columns.items()})
+            for number, record in self._body
+        ]
+
+
+def _ends_in_a_quoted_cell(text: str, delimiter: str) -> bool:
+    """The reader takes all the rest of such a file for one cell, and so would swallow one more line."""
+    lines = itertools.chain(io.StringIO(text), ["\n", "end"])
+    try:
+        return [*csv.reader(lines, delimiter=delimiter, skipinitialspace=True)][-1] != ["end"]
+    except csv.Error:
+        return False
+
+
+def _tidy(cell: str) -> str:
+    return "\n".join(line.strip() for line in cell.strip().splitlines())
+
+
+def _key(name: str) -> str:
+    """`First Name`, `first_name` and `FIRSTNAME` are one column."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", name)).casefold()
