@@ -338,16 +338,6 @@ def test_crop(read):
     assert art.points == [[[20, 10], [30, 10]]]
 
 
-def test_text_is_written_in_single_lines(read, caplog):
-    art = read(
-        '<text x="50" y="40" font-size="20" text-anchor="middle">H<tspan x="50" dy="30">H</tspan></text>'
-    )
-    assert len(art.strokes) == 6
-    assert art.bounds == pytest.approx((45.8, 26, 54.2, 70), abs=0.1)
-    assert "single-line font" in caplog.text
-    assert len(read('<text y="40">é</text>').strokes) == len(read('<text y="40">e</text>').strokes) + 1
-
-
 @pytest.mark.parametrize(
     ("body", "told"),
     [
@@ -356,8 +346,6 @@ def test_text_is_written_in_single_lines(read, caplog):
         ("<style>@import url(other.css);</style>", "style sheet"),
         ("<foreignObject/>", "HTML"),
         ("<flowRoot/>", "flowed text"),
-        ('<text y="20">永</text>', "font lacks"),
-        ("<text><textPath>round</textPath></text>", "text on a path"),
         ('<path d="M1 1h5" marker-end="url(#m)"/>', "markers"),
         ('<path d="M1 1h5" mask="url(#m)"/>', "mask"),
         ('<rect width="9" height="9" fill="url(#p)"/><pattern id="p"><circle r="1"/></pattern>', "pattern"),

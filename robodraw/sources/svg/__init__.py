@@ -27,6 +27,7 @@ from robodraw.sources.svg.lines import Lines, clip_to_box, merge
 from robodraw.sources.svg.shapes import Shapes
 from robodraw.sources.svg.tree import DAMAGED, NONE, Tree
 from robodraw.sources.svg.values import PHYSICAL_UNITS, PIXELS_PER_MM, Box, length, unit_of, view_box
+from robodraw.sources.text.scribe import Scribe
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +35,9 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 _UNSIZED_PAGE = Box(0, 0, 300, 150)  # what percentages refer to, as in a browser
 
 
-def open_svg(path: Path, options: PlanOptions) -> Source:
+def open_svg(path: Path, options: PlanOptions, scribe: Scribe | None = None) -> Source:
     try:
-        return SvgSource(path, options)
+        return SvgSource(path, options, scribe or Scribe(options))
     except RecursionError:
         raise RobodrawError(
             f"{path.name} refers to itself or nests its groups too deeply; ungroup it and export it again."
@@ -48,10 +49,10 @@ class SvgSource:
 
     kind: Kind = "vector"
 
-    def __init__(self, path: Path, options: PlanOptions) -> None:
+    def __init__(self, path: Path, options: PlanOptions, scribe: Scribe) -> None:
         document = Document(path)
         page = _page(document.root)
-        self._name, self._tree = path.name, Tree(document, page or _UNSIZED_PAGE)
+        self._name, self._tree = path.name, Tree(document, page or _UNSIZED_PAGE, scribe)
         self._chosen = choose_layers(self._tree.layers, options.layers)
         if not self._tree.shapes:
             raise self._nothing_to_draw()
@@ -126,8 +127,6 @@ class SvgSource:
             log.warning("Left out of the drawing (%d): %s.", count, what)
         if cut:
             log.warning("The SVG's page cuts off %d of its lines; enlarge it to draw them whole.", cut)
-        if self._tree.texts:
-            log.warning("Text is written in a single-line font; convert it to paths to keep its own.")
         if not fill and (shapes.filled & ~shapes.like_paper(shapes.fill_colour)).any():
             log.info("Filled shapes are only outlined; --fill fills them too.")
 

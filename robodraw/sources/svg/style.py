@@ -20,6 +20,9 @@ _PROPERTIES = {
     *("clip-path", "clip-rule", "display", "overflow", "visibility"),
     *("filter", "mask", "mix-blend-mode", "opacity"),
     *("font", "font-size", "text-anchor", "transform", "transform-box", "transform-origin"),
+    *("font-family", "font-style", "letter-spacing", "word-spacing", "line-height", "white-space"),
+    *("alignment-baseline", "baseline-shift", "dominant-baseline", "inline-size", "text-decoration"),
+    "writing-mode",
 }
 _STYLING = _PROPERTIES | {"style"}
 
@@ -40,6 +43,14 @@ class Style(NamedTuple):
     visibility: str = "visible"
     text_anchor: str = "start"
     mix_blend_mode: str = "normal"
+    font_family: str = ""
+    font_style: str = ""
+    letter_spacing: str = ""
+    word_spacing: str = ""
+    dominant_baseline: str = ""
+    white_space: str = ""
+    line_height: str = ""
+    writing_mode: str = ""
     font_size: float = 16.0
     opacity: float = 1.0  # with that of every group around it
     markers: bool = False

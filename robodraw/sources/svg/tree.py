@@ -11,6 +11,7 @@ from robodraw.sources.svg.document import Document, check_limits, tag
 from robodraw.sources.svg.outlines import SHAPES, Outlines
 from robodraw.sources.svg.style import Style, apply_style_sheets, declared, inherit
 from robodraw.sources.svg.values import Box, fit_view, length, parse_origin, parse_transform
+from robodraw.sources.text.scribe import Scribe
 
 NONE = -1  # no clip, or no layer
 DAMAGED = "shape with damaged numbers, in whole or in part"
@@ -42,7 +43,8 @@ class FileLayer:
 class Tree:
     """Shape `i` of `outlines` has the setting `settings[shapes[i]]`."""
 
-    def __init__(self, document: Document, page: Box) -> None:
+    def __init__(self, document: Document, page: Box, scribe: Scribe) -> None:
+        self.scribe = scribe
         self.document = document
         self.outlines = Outlines()
         self.shapes: list[int] = []
@@ -50,7 +52,6 @@ class Tree:
         self.clips: list[int] = []  # for each clip, the one around it
         self.layers: list[FileLayer] = []
         self.left_out: Counter[str] = Counter()
-        self.texts = 0
         self._clip_numbers: dict[tuple[Element, Transform, int], int] = {}
         self._visits = 0
 
@@ -140,13 +141,9 @@ class Tree:
     def _text(self, element: Element, setting: Setting) -> None:
         from robodraw.sources.svg.lettering import write
 
-        if element.find(".//{*}textPath") is not None:
-            self.left_out["text on a path (convert it to paths)"] += 1
-        letters, missing = write(element, setting.style, setting.viewport)
-        if missing:
-            self.left_out["text's characters that the single-line font lacks (convert it to paths)"] += 1
+        scale = abs(setting.matrix.xx * setting.matrix.yy - setting.matrix.xy * setting.matrix.yx) ** 0.5
+        letters = write(element, setting.style, setting.viewport, self.scribe, scale=scale)
         letters = [letter for letter in letters if letter[0].visibility == "visible"]
-        self.texts += bool(letters)
         for style, strokes in letters:
             for stroke in strokes:
                 self.outlines.polyline(stroke.ravel().tolist())
