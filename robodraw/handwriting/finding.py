@@ -1,0 +1,238 @@
+"""Find the lines of a sheet of separate characters, and the characters of each line."""
+
+import functools
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.core.drawing import Points
+from robodraw.core.ink import Darkness, Ink
+from robodraw.handwriting.usual import usual
+
+MOST_PIECES = 5000  # a sheet of characters has a few hundred
+# In heights of a tall letter:
+BODY = 0.4  # a piece that is lower than this cannot show where a line runs
+SMALL = 0.3  # a piece or a sign that is no larger than this is a dot, an accent or a comma
+OVERSIZE = 4.0  # a piece that is larger is the sheet's edge, a rule or a fold
+LINE_REACH = 0.85  # how far the middle of a letter may be from the middle of its line
+INNER_GAP = 0.3  # the widest gap inside one character
+
+SMALL_PULL = 0.4  # the gap beside a small piece counts for this much, as dots stray far from their letters
+CLEAR_RATIO = 1.5  # every gap between characters must be this many times any gap inside one
+NARROW_SHARE = 0.25  # and this share of their median
+_SLOPES = np.radians(np.arange(-30, 30.1, 0.5))
+_SLANTS = np.arange(-0.3, 0.71, 0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Ink that is connected."""
+
+    label: int
+    outline: Points  # its convex hull, in the page's levelled pixels
+    is_speck: bool  # no more than a touch of the pen
+
+    @functools.cached_property
+    def middle(self) -> Points:
+        return np.array((self.outline.min(axis=0) + self.outline.max(axis=0)) / 2)
+
+    @functools.cached_property
+    def size(self) -> Points:
+        return np.array(np.ptp(self.outline, axis=0) + 1)
+
+
+Character = list[Piece]
+
+
+class _Run(NamedTuple):
+    """Pieces that overlap when seen along the slant of the writing."""
+
+    pieces: Character
+    left: float
+    right: float
+
+
+class Page:
+    """`lines` run from the top down, and each holds its pieces from left to right."""
+
+    def __init__(self, darkness: Darkness) -> None:
+        self._darkness = darkness
+        _, self._labels, self._boxes, _ = cv2.connectedComponentsWithStats((darkness >= 0.5).view(np.uint8))
+        self.level = np.eye(2)  # from the picture's pixels to levelled ones, as `points @ level`
+        self.lines: list[list[Piece]] = []
+        self.height = self.line_width = self.slant = 0.0
+        if 1 < len(self._boxes) <= MOST_PIECES:
+            self._read()
+
+    def _read(self) -> None:
+        sides, areas = self._boxes[1:, 2:4].max(axis=1), self._boxes[1:, 4]
+        # By the root of its area, neither dust nor one long edge outweighs the letters.
+        self.height = float(np.quantile(sides, 0.65, weights=np.sqrt(areas), method="inverted_cdf"))
+        labels = [int(label) for label in np.flatnonzero(sides < OVERSIZE * self.height) + 1]
+        contours = {label: self._contours(label) for label in labels}
+        letters = [label for label in labels if sides[label - 1] >= BODY * self.height]
+        rims = sum(cv2.arcLength(contour, True) for label in letters for contour in contours[label])
+        self.line_width = 2 * float(self._boxes[letters, 4].sum()) / max(rims, 1)
+        hulls = {
+            label: cv2.convexHull(np.concatenate(contours[label]))[:, 0].astype(np.float64)
+            for label in labels
+            if areas[label - 1] >= 0.25 * self.line_width**2 and not self._touches_edge(label)
+        }
+        if not (middles := [hulls[label].mean(axis=0) for label in letters if label in hulls]):
+            return
+        self.level = _levelling(np.array(middles), self.height)
+        pieces = [
+            Piece(label, hull @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
+            for label, hull in hulls.items()
+        ]
+        self.lines = _find_lines(pieces, self.height)
+        self.slant = float(max(sorted(_SLANTS, key=abs), key=self._white))
+
+    def characters(self, line: list[Piece], text: list[str]) -> tuple[list[Character], bool]:
+        """The characters that the gaps of a line show, and whether they can be those of `text`."""
+        runs = _runs(line, self.slant)
+        expected = [usual(character) for character in text]
+        if not any(known is None or (known.is_small and known.dots) for known in expected):
+            runs = [run for index, run in enumerate(runs) if not self._is_dust(runs, index)]
+        widest_inside = 0.0
+        while len(runs) > len(text):
+            gaps = self._gaps(runs)
+            if min(gaps) > INNER_GAP * self.height:
+                break
+            at, widest_inside = int(np.argmin(gaps)), max(widest_inside, min(gaps))
+            runs[at : at + 2] = [_Run(runs[at].pieces + runs[at + 1].pieces, runs[at].left, runs[at + 1].right)]
+        gaps = [after.left - before.right for before, after in pairwise(runs)]
+        narrow = min(NARROW_SHARE * float(np.median(gaps)), INNER_GAP * self.height) if gaps else 0.0
+        clear = min(gaps, default=np.inf) >= max(narrow, CLEAR_RATIO * widest_inside)
+        if len(runs) != len(text) or not clear:
+            return self._as_they_stand(line), False
+        characters = [
+            run.pieces if known is None or known.dots or known.is_small else self._without_dust(run.pieces)
+            for run, known in zip(runs, expected, strict=True)
+        ]
+        sizes = [self._size(character) for character in characters]
+        fitting = all(
+            known is None or (size < 3 * SMALL if known.is_small else size > SMALL / 2)
+            for size, known in zip(sizes, expected, strict=True)
+        )
+        return characters, fitting
+
+    def ink_of(self, character: Character) -> tuple[Ink, Points]:
+        """The character alone, and the picture's pixel that is its first."""
+        labels = [piece.label for piece in character]
+        border = int(3 * self.line_width) + 4
+        low = self._boxes[labels, :2].min(axis=0)
+        high = (self._boxes[labels, :2] + self._boxes[labels, 2:4]).max(axis=0)
+        corner, end = np.maximum(low - border, 0), high + border
+        window = np.s_[corner[1] : end[1], corner[0] : end[0]]
+        own = np.isin(self._labels[window], labels)
+        near = cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)) > 0  # with the soft edge of its lines
+        kept = near & (own | (self._labels[window] == 0))
+        return Ink(np.pad(self._darkness[window] * kept, 2)), corner - 2.0
+
+    def _as_they_stand(self, line: list[Piece]) -> list[Character]:
+        """The characters by the gaps alone, with no count to aim for."""
+        runs = _runs(line, self.slant)
+        runs = [run for index, run in enumerate(runs) if not self._is_dust(runs, index)]
+        gaps = self._gaps(runs)
+        limit = min(INNER_GAP * self.height, float(np.median(gaps)) / 2) if gaps else 0.0
+        characters: list[Character] = []
+        for run, gap in zip(runs, [np.inf, *gaps], strict=False):
+            characters += [[]] if gap > limit else []
+            characters[-1] += run.pieces
+        return characters
+
+    def _gaps(self, runs: list[_Run]) -> list[float]:
+        small = [self._size(run.pieces) <= SMALL for run in runs]
+        return [
+            (after.left - before.right) * (SMALL_PULL if any(small[index : index + 2]) else 1)
+            for index, (before, after) in enumerate(pairwise(runs))
+        ]
+
+    def _is_dust(self, runs: list[_Run], index: int) -> bool:
+        """Specks that are too far from any character to be its dot."""
+        near = self._gaps(runs[max(index - 1, 0) : index + 2])
+        return all(piece.is_speck for piece in runs[index].pieces) and min(near, default=np.inf) > INNER_GAP * self.height
+
+    def _without_dust(self, character: Character) -> Character:
+        return [piece for piece in character if not piece.is_speck] or character
+
+    def _size(self, pieces: Character) -> float:
+        """In heights of a tall letter."""
+        return float(np.ptp(np.concatenate([piece.outline for piece in pieces]), axis=0).max()) / self.height
+
+    def _white(self, slant: float) -> float:
+        """How much of the lines is clear of ink, seen along a slant."""
+        runs = [_runs(line, slant) for line in self.lines]
+        return sum(after.left - before.right for line in runs for before, after in pairwise(line))
+
+    def _contours(self, label: int) -> list[NDArray[np.int32]]:
+        x, y, width, height = self._boxes[label, :4].tolist()
+        own = (self._labels[y : y + height, x : x + width] == label).view(np.uint8)
+        return list(cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0])  # type: ignore[arg-type]
+
+    def _touches_edge(self, label: int) -> bool:
+        x, y, width, height = self._boxes[label, :4].tolist()
+        return bool(min(x, y) == 0 or y + height == len(self._labels) or x + width == self._labels.shape[1])
+
+
+def _levelling(middles: Points, height: float) -> Points:
+    """The turn that brings the most pairs of letters onto one level."""
+    first, second = np.triu_indices(len(middles), 1)
+    links = middles[first] - middles[second]
+    links = links[np.hypot(*links.T) < 20 * height]
+
+    def pairs_level(slope: float) -> float:
+        rises = links @ (-np.sin(slope), np.cos(slope))
+        return float(np.exp(-((rises / (0.4 * height)) ** 2)).sum())
+
+    slope = max(sorted(_SLOPES, key=abs), key=pairs_level)
+    return np.array([[np.cos(slope), -np.sin(slope)], [np.sin(slope), np.cos(slope)]])
+
+
+def _find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
+    """Each line is followed from the left, so that it may bend and drift."""
+    lines: list[list[Piece]] = []
+    bodies = [piece for piece in pieces if piece.size[1] >= BODY * height]
+    for piece in sorted(bodies, key=lambda piece: piece.middle[0]):
+        offsets = [abs(piece.middle[1] - _middle_near(line, piece)) for line in lines]
+        if min(offsets, default=np.inf) < LINE_REACH * height:
+            lines[int(np.argmin(offsets))].append(piece)
+        else:
+            lines.append([piece])
+    joined: list[list[Piece]] = []  # a tall letter after a deep one can start a line inside another
+    for line in sorted(lines, key=len, reverse=True):
+        offsets = [np.median([abs(piece.middle[1] - _middle_near(other, piece)) for piece in line]) for other in joined]
+        if min(offsets, default=np.inf) < 1.2 * LINE_REACH * height:
+            joined[int(np.argmin(offsets))] += line
+        else:
+            joined.append(line)
+    lines = [list(line) for line in joined]
+    for piece in pieces if joined else ():
+        if piece.size[1] < BODY * height:
+            # Dots and accents lie further above a line than commas lie below it.
+            offsets = [abs(piece.middle[1] + 0.2 * height - _middle_near(line, piece)) for line in joined]
+            if min(offsets) < 1.3 * LINE_REACH * height:
+                lines[int(np.argmin(offsets))].append(piece)
+    lines.sort(key=lambda line: float(np.median([piece.middle[1] for piece in line])))
+    return [sorted(line, key=lambda piece: piece.middle[0]) for line in lines]
+
+
+def _middle_near(line: list[Piece], piece: Piece) -> float:
+    middles = np.array([other.middle for other in line])
+    return float(middles[np.argsort(np.abs(middles[:, 0] - piece.middle[0]))[:5], 1].mean())
+
+
+def _runs(line: list[Piece], slant: float) -> list[_Run]:
+    spans = [(piece.outline @ (1, slant), piece) for piece in line]
+    runs: list[_Run] = []
+    for across, piece in sorted(spans, key=lambda span: span[0].min()):
+        if runs and across.min() <= runs[-1].right:
+            runs[-1] = _Run([*runs[-1].pieces, piece], runs[-1].left, max(runs[-1].right, across.max()))
+        else:
+            runs.append(_Run([piece], across.min(), across.max()))
+    return runs
