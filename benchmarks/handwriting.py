@@ -29,7 +29,7 @@ EM, PEN = 100, 3.6  # px: capitals 9 mm tall, from a 0.45 mm pen
 
 
 def photograph(lines, rng):
-    """`lines` holds (character, strokes). The data's glyphs have no baseline, so each is given its usual place."""
+    """`lines` holds (character, strokes). The data has no baselines, so each glyph gets its usual place."""
     placed = []
     for row, line in enumerate(lines):
         x, slope = rng.uniform(130, 190), rng.normal(0, 0.012)
@@ -38,7 +38,9 @@ def photograph(lines, rng):
             width, height = np.maximum(np.ptp(points, axis=0), 1e-6)
             scale = min((form.top - form.bottom) * EM * rng.lognormal(0, 0.08) / height, 0.95 * EM / width)
             foot = (x, 300 + row * 250 + slope * x - form.bottom * EM + rng.normal(0, 3))
-            placed += [(stroke - (points[:, 0].min(), points[:, 1].max())) * scale + foot for stroke in strokes]
+            placed += [
+                (stroke - (points[:, 0].min(), points[:, 1].max())) * scale + foot for stroke in strokes
+            ]
             x += width * scale + rng.uniform(45, 85)
     darkness = render(placed, SHEET, PEN).darkness[..., None]
     corners = np.array([(190, 170), (2620, 170), (2620, 1900), (190, 1900)]) + rng.uniform(-110, 110, (4, 2))
@@ -82,7 +84,9 @@ def main():
     for record in judge.load(shared / "strokes/unipen.ndjson.gz"):
         if record["split"] == options.split:
             samples[record["writer"]][record["label"]].append(record["strokes"])
-    writers = sorted(writer for writer, own in samples.items() if own.keys() >= set(ALPHABET))[: options.writers]
+    writers = sorted(writer for writer, own in samples.items() if own.keys() >= set(ALPHABET))[
+        : options.writers
+    ]
 
     def error(drawn, truth):
         return judge.order_error(judge.fit(drawn), judge.fit(truth))[0]
@@ -100,14 +104,17 @@ def main():
             if options.mistakes:
                 lines, slip = with_mistake(lines, rng)
             photo, start = photograph(lines, rng), time.process_time()
-            result = teach(name, photo, "\n".join(LINES), proof=Path(os.environ["ROBODRAW_HOME"], "proof.png"))
+            result = teach(
+                name, photo, "\n".join(LINES), proof=Path(os.environ["ROBODRAW_HOME"], "proof.png")
+            )
             seconds = time.process_time() - start
             stored = {c: strokes for c in ALPHABET if (strokes := written_back(name, c))}
             right = sum(error(strokes, truth[c]) <= judge.ORDER_TOLERANCE for c, strokes in stored.items())
             misnamed = [
                 c
                 for c, strokes in stored.items()
-                if has_shape(strokes, truth[c]) < 0.8 and any(has_shape(strokes, other) > 0.9 for other in truth.values())
+                if has_shape(strokes, truth[c]) < 0.8
+                and any(has_shape(strokes, other) > 0.9 for other in truth.values())
             ]
             totals.update(characters=len(ALPHABET), right=right, stored=len(stored), misnamed=len(misnamed))
             print(

@@ -24,14 +24,16 @@ MOST_NAMED = 10  # faulty rows that one refusal lists
 
 
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:
-    """A plan for each sheet, in the order of drawing. All of them are checked, down to the machine's reach."""
+    """A plan for each sheet, in the order of drawing. All are checked, down to the machine's reach."""
     scribe = Scribe(options, trace_font)
     plans: list[Plan] = []
     with _each_note_once():
         for number, source in enumerate(sources or [None], 1):
             name = Path(source).name if isinstance(source, str | Path) else f"drawing {number}"
             with _naming(name if len(sources) > 1 else ""):
-                plans += (_plan_rows if options.rows else _plan_pages)(source, profile, scribe, name * (len(sources) > 1))
+                plans += (_plan_rows if options.rows else _plan_pages)(
+                    source, profile, scribe, name * (len(sources) > 1)
+                )
     if len(plans) * options.copies > MOST_SHEETS:
         raise RobodrawError(f"That is over {MOST_SHEETS} sheets; draw them in several batches.")
     return plans * options.copies
@@ -46,8 +48,8 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
         text = words_in(Path(str(source)))
     if not (fields := fields_in(text or "")):
         raise RobodrawError(
-            "--rows has nothing to fill in; write a column's name in braces, such as {name}, in a text or in an"
-            " SVG's text."
+            "--rows has nothing to fill in; write a column's name in braces, such as {name}, in a text or"
+            " in an SVG's text."
         )
     rows, plans = read_rows(scribe.options.rows, fields), []
     faults: dict[int, str] = {}
@@ -63,7 +65,9 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
     if len(faults) > 1 and not plans and len(set(faults.values())) == 1:  # no fault of the rows
         raise RobodrawError(faults[rows[0].number])
     first, *others = (row for row in rows if row.number in faults)
-    also = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1]) + " and more" * (len(faults) > MOST_NAMED)
+    also = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1]) + " and more" * (
+        len(faults) > MOST_NAMED
+    )
     also = f" Check row{'s' * (len(others) > 1)} {also} too." if others else ""
     raise RobodrawError(f"{scribe.options.rows.name}, {first.name}: {faults[first.number]}{also}")
 
@@ -71,10 +75,12 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
 def _plan_pages(source: "SourceLike | None", profile: Profile, scribe: Scribe, name: str) -> list[Plan]:
     options = scribe.options
     if source is not None and suffix_of(source) in GCODE_SUFFIXES and not options.moves:
-        return [replace(plan_source(source, profile, replace(options, copies=1)), name=name)]
+        return [replace(plan_source(source, profile, options), name=name)]
     layouts = lay_out_pages(source, profile, scribe)
     if len(layouts) > 1 and scribe.row:
-        raise RobodrawError("The text does not fit on one sheet; use a smaller --text-size or --line-spacing.")
+        raise RobodrawError(
+            "The text does not fit on one sheet; use a smaller --text-size or --line-spacing."
+        )
     plans = []
     for page, layout in enumerate(layouts, 1):
         plan = replace(plan_layout(layout), name=_joined(name, f"page {page}" * (len(layouts) > 1)))
@@ -86,7 +92,10 @@ def _plan_pages(source: "SourceLike | None", profile: Profile, scribe: Scribe, n
 
 def _tiled(plan: Plan, options: PlanOptions) -> list[Plan]:
     tiles = cut_into_tiles(plan.drawing, plan.sheet.size, options.margin)
-    across, down = (round(whole / tile) for whole, tile in zip(plan.drawing.size, options.margin.inside(plan.sheet.size), strict=True))
+    across, down = (
+        round(whole / tile)
+        for whole, tile in zip(plan.drawing.size, options.margin.inside(plan.sheet.size), strict=True)
+    )
     blank = across * down - len(tiles)
     left_out = f", less {blank} that would stay blank" if blank else ""
     log.info("The drawing is spread over %d sheets across and %d down%s.", across, down, left_out)
@@ -117,7 +126,9 @@ def _each_note_once() -> Iterator[None]:
     first: dict[str, logging.LogRecord] = {}
 
     def is_new(record: logging.LogRecord) -> bool:
-        return not record.name.startswith("robodraw") or first.setdefault(record.getMessage(), record) is record
+        return (
+            not record.name.startswith("robodraw") or first.setdefault(record.getMessage(), record) is record
+        )
 
     handlers = [*logging.getLogger("robodraw").handlers, *logging.getLogger().handlers]
     handlers = handlers or [handler for handler in [logging.lastResort] if handler]

@@ -11,16 +11,19 @@ from robodraw.core.errors import RobodrawError
 
 def hand(
     picture: Annotated[
-        Path | None, typer.Argument(metavar="[PICTURE]", help="A photo of characters written apart, line by line.")
+        Path | None,
+        typer.Argument(metavar="[PICTURE]", help="A photo of characters written apart, line by line."),
     ] = None,
     text: Annotated[
         Path | None, typer.Option(metavar="FILE", help="What the photo shows. Default: the suggested text.")
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="The hand to make or add to, for --font NAME.")
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The hand to make or add to, for --font NAME."),
     ] = None,
     proof: Annotated[
-        Path | None, typer.Option("--proof", "-o", help="Where the proof sheet goes. Default: beside the hand.")
+        Path | None,
+        typer.Option("--proof", "-o", help="Where the proof sheet goes. Default: beside the hand."),
     ] = None,
     forget: Annotated[str, typer.Option(metavar="CHARACTERS", help="Drop the samples of these first.")] = "",
     as_json: JsonOption = False,
@@ -32,7 +35,7 @@ def hand(
 
     if picture is None and name is None and not (text or proof or forget):
         console.print(
-            "Write these lines on plain paper with a fine dark pen, with a letter's width between characters:\n"
+            "Write these lines on plain paper with a fine dark pen, leaving a letter's width after each:\n"
         )
         typer.echo(SUGGESTED_TEXT)
         console.print("\nPhotograph the sheet from above, and run `robodraw hand PHOTO --name NAME`.")
@@ -49,8 +52,8 @@ def hand(
     if result.proof:
         learned = f"Learned {result.learned} sample{'s' * (result.learned != 1)}. " if picture else ""
         console.print(
-            f"{learned}The hand {name} has {len(result.characters)} characters; look at {result.proof}, and write"
-            f" with --font {name}."
+            f"{learned}The hand {name} has {len(result.characters)} characters; look at {result.proof},"
+            f" and write with --font {name}."
         )
         if result.missing:
             console.print(f"It has no {' '.join(result.missing)} yet; another photo can add them.")
@@ -59,6 +62,6 @@ def hand(
     if result.faults:
         what = "The other lines are stored, but" if result.learned else "Nothing was learned, as"
         raise RobodrawError(
-            f"{what} {'; '.join(result.faults)}. Make the --text say just what is on the sheet, or write it again"
-            " with wider gaps."
+            f"{what} {'; '.join(result.faults)}. Make the --text say just what is on the sheet, or write"
+            " it again with wider gaps."
         )

@@ -104,7 +104,9 @@ class Page:
             if min(gaps) > INNER_GAP * self.height:
                 break
             at, widest_inside = int(np.argmin(gaps)), max(widest_inside, min(gaps))
-            runs[at : at + 2] = [_Run(runs[at].pieces + runs[at + 1].pieces, runs[at].left, runs[at + 1].right)]
+            runs[at : at + 2] = [
+                _Run(runs[at].pieces + runs[at + 1].pieces, runs[at].left, runs[at + 1].right)
+            ]
         gaps = [after.left - before.right for before, after in pairwise(runs)]
         narrow = min(NARROW_SHARE * float(np.median(gaps)), INNER_GAP * self.height) if gaps else 0.0
         clear = min(gaps, default=np.inf) >= max(narrow, CLEAR_RATIO * widest_inside)
@@ -130,7 +132,9 @@ class Page:
         corner, end = np.maximum(low - border, 0), high + border
         window = np.s_[corner[1] : end[1], corner[0] : end[0]]
         own = np.isin(self._labels[window], labels)
-        near = cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)) > 0  # with the soft edge of its lines
+        near = (
+            cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        )  # with the soft edge of its lines
         kept = near & (own | (self._labels[window] == 0))
         return Ink(np.pad(self._darkness[window] * kept, 2)), corner - 2.0
 
@@ -156,7 +160,10 @@ class Page:
     def _is_dust(self, runs: list[_Run], index: int) -> bool:
         """Specks that are too far from any character to be its dot."""
         near = self._gaps(runs[max(index - 1, 0) : index + 2])
-        return all(piece.is_speck for piece in runs[index].pieces) and min(near, default=np.inf) > INNER_GAP * self.height
+        return (
+            all(piece.is_speck for piece in runs[index].pieces)
+            and min(near, default=np.inf) > INNER_GAP * self.height
+        )
 
     def _without_dust(self, character: Character) -> Character:
         return [piece for piece in character if not piece.is_speck] or character
@@ -206,7 +213,10 @@ def _find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
             lines.append([piece])
     joined: list[list[Piece]] = []  # a tall letter after a deep one can start a line inside another
     for line in sorted(lines, key=len, reverse=True):
-        offsets = [np.median([abs(piece.middle[1] - _middle_near(other, piece)) for piece in line]) for other in joined]
+        offsets = [
+            np.median([abs(piece.middle[1] - _middle_near(other, piece)) for piece in line])
+            for other in joined
+        ]
         if min(offsets, default=np.inf) < 1.2 * LINE_REACH * height:
             joined[int(np.argmin(offsets))] += line
         else:

@@ -68,14 +68,20 @@ class _Line(NamedTuple):
 class _Reading:
     """The photo, held one way up."""
 
-    lines: dict[int, list[tuple[str, list[Points]]]] = field(default_factory=dict)  # by number; levelled pixels
+    lines: dict[int, list[tuple[str, list[Points]]]] = field(
+        default_factory=dict
+    )  # by number; levelled pixels
     faults: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     checked: bool = False  # whether any line was known by its shapes, and not by its count alone
 
 
 def teach(
-    name: str, picture: PictureLike | None, text: str = SUGGESTED_TEXT, forget: str = "", proof: Path | None = None
+    name: str,
+    picture: PictureLike | None,
+    text: str = SUGGESTED_TEXT,
+    forget: str = "",
+    proof: Path | None = None,
 ) -> Taught:
     """Change the stored hand of this name: drop the characters in `forget`, add a photo, and save a proof."""
     path, dropped = hand_path(name), characters_of(forget)
@@ -92,7 +98,9 @@ def teach(
         hand, proof = lesson.hand, proof or path.with_suffix(".png")
         save_proof(hand, name, proof)
         storage.write_text(path, hand.model_dump_json())
-    missing = [character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters]
+    missing = [
+        character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters
+    ]
     return Taught(len(lesson.learned), sorted(hand.characters), missing, lesson.faults, proof)
 
 
@@ -126,7 +134,9 @@ def learn(picture: PictureLike, text: str, hand: Hand, options: PlanOptions) -> 
         sample = Sample(strokes=[stroke.round(DECIMALS).tolist() for stroke in strokes], origin=photo)
         characters.setdefault(character, []).append(sample)
     characters = {character: samples for character, samples in characters.items() if samples}
-    everything = [[np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own]
+    everything = [
+        [np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own
+    ]
     return Lesson(Hand(slant=round(slant_of(everything), 3), characters=characters), learned, reading.faults)
 
 
@@ -139,16 +149,24 @@ def _darkness_of(picture: PictureLike) -> Darkness:
 def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Reading:
     page, reading = Page(darkness), _Reading()
     if len(page.lines) != len(lines):
-        reading.faults.append(f"the text has {_count(len(lines), 'line')} but the photo has {len(page.lines)}")
+        reading.faults.append(
+            f"the text has {_count(len(lines), 'line')} but the photo has {len(page.lines)}"
+        )
         return reading
     for line, pieces in zip(lines, page.lines, strict=True):
         characters, matching = page.characters(pieces, line.text)
         if not matching:
-            found = len(characters) if len(characters) != len(line.text) else "others, or gaps that are unclear"
-            reading.faults.append(f"{line} has {_count(len(line.text), 'character')} but the photo has {found}")
+            found = (
+                len(characters) if len(characters) != len(line.text) else "others, or gaps that are unclear"
+            )
+            reading.faults.append(
+                f"{line} has {_count(len(line.text), 'character')} but the photo has {found}"
+            )
             continue
         shapes = _strokes(page, characters, line.text, options)
-        scores = likeness.score([[slanted(stroke, page.slant) for stroke in shape] for shape in shapes], line.text)
+        scores = likeness.score(
+            [[slanted(stroke, page.slant) for stroke in shape] for shape in shapes], line.text
+        )
         if likeness.is_unlike(scores):
             reading.faults.append(f"{line} does not look like that line of the photo")
         elif span := likeness.misplaced(scores):
@@ -156,12 +174,16 @@ def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Read
             reading.faults.append(f"{line} seems to be in another order on the photo, from {first} to {last}")
         else:
             reading.lines[line.number] = list(zip(line.text, shapes, strict=True))
-            reading.doubts += [f"The {line.text[odd]} of line {line.number}" for odd in likeness.odd_ones(scores)]
+            reading.doubts += [
+                f"The {line.text[odd]} of line {line.number}" for odd in likeness.odd_ones(scores)
+            ]
             reading.checked |= likeness.is_checked(scores)
     return reading
 
 
-def _strokes(page: Page, characters: list[Character], text: list[str], options: PlanOptions) -> list[list[Points]]:
+def _strokes(
+    page: Page, characters: list[Character], text: list[str], options: PlanOptions
+) -> list[list[Points]]:
     shapes = []
     for character, name in zip(characters, text, strict=True):
         ink, corner = page.ink_of(character)

@@ -16,7 +16,9 @@ from robodraw.handwriting.usual import usual, ways_of_writing
 Scores = NDArray[np.float64]
 
 CELLS, DIRECTIONS = 6, 8  # of the histogram that describes a shape
-ALPHABET = string.ascii_letters + string.digits  # what a shape is also compared with, to standardise its scores
+ALPHABET = (
+    string.ascii_letters + string.digits
+)  # what a shape is also compared with, to standardise its scores
 # In standard deviations of a shape's likeness to ALPHABET. Its own character scores about 2.5, any other 0.
 LEAST_MEAN = 1.0  # over a line of LINE_LENGTH characters or more; a shorter one is given more room
 LINE_LENGTH = 8

@@ -31,7 +31,10 @@ def in_ems(lines: Sequence[Sequence[tuple[str, Strokes]]], hand: Hand) -> list[l
     em = _em(found, hand)
     sizes = _kind_sizes([(character, (top - bottom) / em) for character, (bottom, top) in found])
     return [
-        [_settled(character, [stroke / em for stroke in strokes], sizes) for (character, _), strokes in zip(line, stood, strict=True)]
+        [
+            _settled(character, [stroke / em for stroke in strokes], sizes)
+            for (character, _), strokes in zip(line, stood, strict=True)
+        ]
         for line, stood in zip(lines, standing, strict=True)
     ]
 
@@ -44,7 +47,9 @@ def slant_of(shapes: Sequence[Strokes]) -> float:
     for _ in range(3):  # the window follows the slant, or a steep one would be cut off on one side
         near = np.abs(leans - slant) < STEEP
         if near.any():
-            slant = float(np.quantile(leans[near], 0.5, weights=np.abs(steps[near, 1]), method="inverted_cdf"))
+            slant = float(
+                np.quantile(leans[near], 0.5, weights=np.abs(steps[near, 1]), method="inverted_cdf")
+            )
     return float(np.clip(slant, -STEEP, STEEP))
 
 
@@ -54,7 +59,7 @@ def _stands(character: str) -> bool:
 
 
 def _on_baseline(line: Sequence[tuple[str, Strokes]]) -> list[Strokes]:
-    """Each character from its own left end and the line's baseline, which is fitted to those that stand on it."""
+    """Each character from its own left end and the baseline, which is fitted to those that stand on it."""
     points = [np.concatenate(strokes) for _, strokes in line]
     feet = np.array([(each[:, 0].mean(), each[:, 1].max()) for each in points])
     stands = np.array([_stands(character) for character, _ in line])

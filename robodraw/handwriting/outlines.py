@@ -1,4 +1,4 @@
-"""A TTF or OTF font as single lines: each glyph is rendered when it is first used, and `dor` finds its strokes."""
+"""A TTF or OTF font as single lines: a glyph is rendered on first use, and `dor` finds its strokes."""
 
 import functools
 from pathlib import Path
@@ -24,7 +24,9 @@ MEASURING_SIZE = 2048  # px to the em, at which advances are not rounded to spea
 
 def outline_font(path: Path, face: int, options: PlanOptions) -> Font:
     # Only these options bear on a glyph's strokes, so a font is traced once for any number of plans.
-    planning = PlanOptions(weights=options.weights if options.method == "dor" else None, device=options.device)
+    planning = PlanOptions(
+        weights=options.weights if options.method == "dor" else None, device=options.device
+    )
     return _outline_font(path.resolve(), path.stat().st_mtime_ns, face, planning)
 
 
@@ -50,14 +52,18 @@ def _outline_font(path: Path, _changed: int, face: int, options: PlanOptions) ->
             return []
         ink, origin = _render(drawn, character)
         depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        lines = [_trimmed(_trimmed(line, depth)[::-1], depth)[::-1] for line in recover(ink, character, options)]
+        lines = [
+            _trimmed(_trimmed(line, depth)[::-1], depth)[::-1] for line in recover(ink, character, options)
+        ]
         strokes = [(line - origin) * (1, -1) / PIXELS_PER_EM for line in lines]
         return [Glyph(strokes, advance=width(character))] if strokes else []
 
     def kerning(before: str, after: str) -> float:
         return width(before + after) - width(before) - width(after)
 
-    return Font(drawn.getname()[0] or path.name, own, space=width(" ") if ord(" ") in codes else 0.3, kerning=kerning)
+    return Font(
+        drawn.getname()[0] or path.name, own, space=width(" ") if ord(" ") in codes else 0.3, kerning=kerning
+    )
 
 
 def _render(font: ImageFont.FreeTypeFont, character: str) -> tuple[Ink, np.ndarray]:
@@ -70,7 +76,7 @@ def _render(font: ImageFont.FreeTypeFont, character: str) -> tuple[Ink, np.ndarr
 
 
 def _trimmed(line: Points, depth: np.ndarray) -> Points:
-    """Without the hook with which a centre line starts in the sharp corner of a stem that is cut on a slant."""
+    """Without the hook with which a centre line starts in the corner of a stem that is cut on a slant."""
     length = float(distances_along(line)[-1])
     along = np.arange(0, min(3 * float(depth.max()), length / 3) + 1e-9)
     columns, rows = np.clip(np.rint(points_at(line, along)), 0, np.array(depth.shape[::-1]) - 1).astype(int).T

@@ -19,13 +19,15 @@ BASELINE = 80  # px down a cell
 STROKE_COLOURS = (20, 20, 25), (35, 90, 210), (30, 150, 70), (215, 120, 20)  # the first stroke, the second...
 START_COLOUR, LABEL_COLOUR, RULE_COLOUR = (220, 40, 40), (130, 130, 130), (215, 215, 215)
 SENTENCES = (
-    "The quick brown fox jumps over the lazy dog. Dear Anna, thank you for a wonderful weekend! We hope to see"
-    " you in London on 24 May, at 7 Kings Road."
+    "The quick brown fox jumps over the lazy dog. Dear Anna, thank you for a wonderful weekend! We hope to"
+    " see you in London on 24 May, at 7 Kings Road."
 )
 
 
 def save_proof(hand: Hand, name: str, path: Path) -> None:
-    cells = [(character, sample) for character in sorted(hand.characters) for sample in hand.characters[character]]
+    cells = [
+        (character, sample) for character in sorted(hand.characters) for sample in hand.characters[character]
+    ]
     inks: dict[tuple[tuple[int, int, int], float], list[Points]] = {}  # by colour and pen width
 
     def draw(colour: tuple[int, int, int], width: float, strokes: list[Points]) -> None:
@@ -60,5 +62,7 @@ def _label(character: str) -> list[Points]:
 
 def _writable(font: Font) -> str:
     """The words of SENTENCES that the hand has the letters for."""
-    words = ["".join(each for each in word if each.isalnum() or font.samples(each)) for word in SENTENCES.split()]
+    words = [
+        "".join(each for each in word if each.isalnum() or font.samples(each)) for word in SENTENCES.split()
+    ]
     return " ".join(word for word in words if all(map(font.samples, word)))

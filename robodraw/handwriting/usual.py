@@ -34,7 +34,9 @@ def usual(character: str) -> Usual | None:
     if not samples:
         return None
     glyph = samples[0]
-    (left, bottom), (right, top) = (corner(np.concatenate(glyph.alone), axis=0) for corner in (np.min, np.max))
+    (left, bottom), (right, top) = (
+        corner(np.concatenate(glyph.alone), axis=0) for corner in (np.min, np.max)
+    )
     dots = sum(np.ptp(stroke, axis=0).max() < DOT_SIZE for stroke in glyph.strokes) + len(glyph.marks)
     return Usual(float(bottom), float(top), float(right - left), int(dots))
 

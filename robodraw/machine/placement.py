@@ -54,5 +54,14 @@ def place(
     return Placement(matrix, frame, paper)
 
 
+def centred(
+    frame: Size, paper: Size, margin: float, rotate: int = 0, width: float | None = None
+) -> Placement:
+    """The default layout: the whole frame in the middle, as large as the margin allows."""
+    across, down = turned(frame, rotate)
+    scale = min((width or paper[0] - 2 * margin) / across, (paper[1] - 2 * margin) / down)
+    return place(frame, paper, scale, rotate, (paper[0] / 2, paper[1] / 2))
+
+
 def turned(size: Size, rotate: int) -> Size:
     return (size[1], size[0]) if rotate % 180 else size

@@ -18,7 +18,7 @@ def cut_into_tiles(drawing: Drawing, paper: tuple[float, float], margins: Margin
     parts: dict[Tile, list[tuple[Points, Pen]]] = defaultdict(list)
     for stroke, pen in zip(drawing.strokes, drawing.pens, strict=True):
         for cell, piece in _pieces(stroke, inside, counts):
-            on_sheet = np.clip(piece - cell * inside, 0, inside) + (margins.left, margins.bottom)
+            on_sheet = np.clip(piece - cell * inside, 0, inside) + np.array([margins.left, margins.bottom])
             parts[int(counts[1] - 1 - cell[1]), int(cell[0])].append((on_sheet, pen))
     return {
         tile: Drawing([stroke for stroke, _ in own], paper, "mm", [pen for _, pen in own])

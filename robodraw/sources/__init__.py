@@ -1,4 +1,4 @@
-"""Sources: a picture, an SVG, a text, a G-code file or a saved drawing, as layers of Ink or of ready strokes."""
+"""Sources: a picture, an SVG, a text, a G-code file or a saved drawing, as layers of Ink or of strokes."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -37,7 +37,9 @@ def text_of(source: "SourceLike | None", options: PlanOptions) -> str | None:
     return None if text.lstrip().startswith(("<?xml", "<svg")) else text  # an SVG saved from a text editor
 
 
-def open_source(source: SourceLike, profile: Profile, options: PlanOptions, scribe: "Scribe | None" = None) -> Source:
+def open_source(
+    source: SourceLike, profile: Profile, options: PlanOptions, scribe: "Scribe | None" = None
+) -> Source:
     """Whatever Pillow recognises is a raster, whatever its name says; any other file may be an SVG."""
     if isinstance(source, Drawing) or suffix_of(source) == ".json":
         from robodraw.sources.saved import SavedDrawing, read_drawing

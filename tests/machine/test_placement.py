@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.machine.motion.program import Op, compile_program
-from robodraw.machine.placement import centred
+from robodraw.machine.placement import place
 from robodraw.machine.profile import load_profile
 from robodraw.machine.reach import RingSector
 from robodraw.machine.sheet import lay_sheet
@@ -19,18 +19,18 @@ points = st.tuples(st.integers(-400, 400), st.integers(-50, 400))
 
 
 @given(sides, sides, st.sampled_from([0, 90, 180, 270, -90]))
-def test_the_frame_is_centred_and_touches_the_margins(width, height, rotate):
-    placement = centred((width, height), A4, 10, rotate)
+def test_a_frame_is_centred_on_its_point_and_comes_back(width, height, rotate):
+    placement = place((width, height), A4, 0.04, rotate, (148.5, 105))
     frame = Drawing([np.array([[0, 0], [width, height]]) - 0.5], (width, height), "px")
     low, high = placement.to_paper(frame).bounds
     assert np.allclose(low + high, A4)
-    assert low.min() == pytest.approx(10)
+    assert sorted(high - low) == pytest.approx(sorted([0.04 * width, 0.04 * height]))
     assert np.allclose(placement.to_pixels(placement.to_paper(frame)).strokes[0], frame.strokes[0])
 
 
 @pytest.mark.parametrize(("rotate", "side"), [(0, (-1, 1)), (90, (1, 1)), (180, (1, -1)), (270, (-1, -1))])
 def test_the_top_left_corner_goes_round_clockwise(rotate, side):
-    corner = transform(np.zeros((1, 2)), centred((100, 80), A4, 10, rotate).matrix)[0]
+    corner = transform(np.zeros((1, 2)), place((100, 80), A4, 1, rotate, (148.5, 105)).matrix)[0]
     assert np.sign(corner - np.divide(A4, 2)).tolist() == list(side)
 
 

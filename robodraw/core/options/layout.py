@@ -134,7 +134,7 @@ class LayoutOptions:
     at: tuple[float, float] | None = option(
         None,
         "Layout",
-        "Where the picture's top left corner goes, measured from the sheet's; with --align, that point of it.",
+        "Where the picture's top left corner goes, from the sheet's; with --align, that point of it.",
         _point,
         "X,Y",
     )

@@ -67,7 +67,13 @@ def write(
 
 
 def write_block(
-    text: str, style: Style, box: Box, scribe: Scribe, across: float = 0.5, down: float = 0.5, scale: float = 1.0
+    text: str,
+    style: Style,
+    box: Box,
+    scribe: Scribe,
+    across: float = 0.5,
+    down: float = 0.5,
+    scale: float = 1.0,
 ) -> Written:
     """Plain text wrapped in a box; `across` and `down` run from 0, at its left and top, to 1."""
     setter = _Setter(scribe, scale)
@@ -75,7 +81,9 @@ def write_block(
     if size <= 0:
         return []
     words = text if scribe.row is None else scribe.row.fill(text)
-    block = stack(wrap(words, scribe.writer(style.font_family), box.width / size), setter.leading(style), across)
+    block = stack(
+        wrap(words, scribe.writer(style.font_family), box.width / size), setter.leading(style), across
+    )
     spare = np.array([box.width, box.height]) - np.multiply(block.size, size)
     corner = spare * (across, down) + (box.left, box.top)
     return [(style, [stroke * size + corner for stroke in block.strokes])] if block.strokes else []
@@ -231,11 +239,15 @@ class _Setter:
         self._cursor = np.array([(along if given is None else offset + given) - anchor, 0.0])
         written, lost = [], False
         for style, strokes in self._set(runs):
-            kept = [stroke for stroke in strokes if 0 <= (stroke[:, 0].min() + stroke[:, 0].max()) / 2 <= total]
+            kept = [
+                stroke for stroke in strokes if 0 <= (stroke[:, 0].min() + stroke[:, 0].max()) / 2 <= total
+            ]
             lost |= len(kept) < len(strokes)
             written += [(style, [_bent(stroke, path, size) for stroke in kept])] if kept else []
         if lost and self._scribe.row:
-            raise RobodrawError("The text runs off the end of its path; make the path longer or the text smaller.")
+            raise RobodrawError(
+                "The text runs off the end of its path; make the path longer or the text smaller."
+            )
         if lost:
             log.warning("A text runs off the end of its path, and is cut there as a viewer cuts it.")
         self._path, self._along_path, self._cursor = element, self._cursor, path[-1].astype(np.float64)

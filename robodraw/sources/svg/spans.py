@@ -15,7 +15,10 @@ _SHIFTS = {"sub": -0.2, "super": 0.4}  # ems up
 _BASELINES = {  # how far the alphabetic baseline is below each of the others, in ems
     **dict.fromkeys(("text-before-edge", "before-edge", "text-top"), 0.95),
     **dict.fromkeys(("text-after-edge", "after-edge", "text-bottom", "ideographic"), -0.25),
-    **{"hanging": 0.75, "mathematical": 0.45, "central": 0.35, "middle": 0.25},
+    "hanging": 0.75,
+    "mathematical": 0.45,
+    "central": 0.35,
+    "middle": 0.25,
 }
 
 
@@ -60,7 +63,10 @@ def filled(letters: list[Letter], row: Row) -> list[Letter]:
         first, end = starts[match.start()], starts[match.end() - 1] + 1
         brace = letters[first]
         turn = {"rotate": brace.moves["rotate"]} if "rotate" in brace.moves else {}
-        cell = [replace(brace, character=each, moves=turn, from_cell=True) for each in characters_of(row.value(match))]
+        cell = [
+            replace(brace, character=each, moves=turn, from_cell=True)
+            for each in characters_of(row.value(match))
+        ]
         result += [*letters[done:first], replace(brace, character=""), *cell]
         done = end
     return result + letters[done:]
@@ -69,7 +75,9 @@ def filled(letters: list[Letter], row: Row) -> list[Letter]:
 def _span(element: Element, style: Style, outer: Span) -> Span:
     own = declared(element)
     shift = own.get("baseline-shift", "") if tag(element) != "text" else ""
-    rise = _SHIFTS.get(shift, 0.0) * style.font_size + sum(lengths(shift, style.font_size, style.font_size)[:1])
+    rise = _SHIFTS.get(shift, 0.0) * style.font_size + sum(
+        lengths(shift, style.font_size, style.font_size)[:1]
+    )
     aligned = own.get("alignment-baseline", "")
     keeps = element.get(_XML_SPACE, "preserve" if outer.keeps_spaces else "") == "preserve"
     return Span(

@@ -46,7 +46,9 @@ class TextPage:
         return [Layer(pen, self.drawing, authored=True, ordered=True)]
 
 
-def set_pages(text: str, room: tuple[float, float], align: float, scribe: Scribe, *, fixed_width: bool) -> list[TextPage]:
+def set_pages(
+    text: str, room: tuple[float, float], align: float, scribe: Scribe, fixed_width: bool
+) -> list[TextPage]:
     """The pages of a text in a column of `room` mm. With `--fit`, its lines stay whole and fill the room."""
     options = scribe.options
     text = _normalised(text if scribe.row is None else scribe.row.fill(_normalised(text)))
@@ -81,7 +83,9 @@ def _require_room(lines: list[Line], blocks: list[Block], room: tuple[float, flo
     widest, tallest = max(lines, key=lambda line: line.width), max(block.size[1] for block in blocks)
     largest = min(room[0] / widest.width, room[1] / tallest)
     if size > largest + 1e-6:
-        what = f'"{widest.text.strip()[:60]}" is wider' if widest.width * size > room[0] else "a line is taller"
+        what = (
+            f'"{widest.text.strip()[:60]}" is wider' if widest.width * size > room[0] else "a line is taller"
+        )
         raise RobodrawError(
             f"At this size {what} than the {room[0]:.0f} x {room[1]:.0f} mm that the text has; use a"
             f" --text-size of up to {math.floor(largest * 10) / 10:g}mm, or give it more room."

@@ -98,10 +98,14 @@ def _crossed(glyph: Glyph, base: str, name: str, height: float) -> Glyph:
     left, right = _span(glyph, height - 0.05, height + 0.05)
     y = low[1] + height * (high[1] - low[1])
     if name in ("slash", "long bar"):  # drawn for a letter one em square
-        strokes = [stroke * (right - left, high[1] - low[1]) + ((left + right) / 2, y) for stroke in accent(name)]
+        strokes = [
+            stroke * (right - left, high[1] - low[1]) + ((left + right) / 2, y) for stroke in accent(name)
+        ]
     else:
         x = left if base == "D" else (left + right) / 2
-        strokes = [stroke + np.array([x if glyph.accent_x is None else glyph.accent_x, y]) for stroke in accent(name)]
+        strokes = [
+            stroke + np.array([x if glyph.accent_x is None else glyph.accent_x, y]) for stroke in accent(name)
+        ]
     return replace(glyph, marks=glyph.marks + strokes)
 
 

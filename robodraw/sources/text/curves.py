@@ -1,4 +1,4 @@
-"""Smooth curves through points with headings, in which the built-in fonts are drawn and letters are joined."""
+"""Smooth curves through points with headings, in which fonts are drawn and letters are joined."""
 
 import cmath
 import math
@@ -41,7 +41,7 @@ def bezier(start: complex, first: complex, second: complex, end: complex) -> lis
 
 
 def _handles(start: Node, end: Node) -> tuple[complex, complex]:
-    """Hobby's spline, as in METAFONT. An end with no heading mirrors the other, which makes a circular arc."""
+    """Hobby's spline, as in METAFONT. An end with no heading mirrors the other, which makes an arc."""
     chord = end.point - start.point
     direction = cmath.phase(chord)
     leaving = None if start.heading is None else math.remainder(start.heading - direction, math.tau)

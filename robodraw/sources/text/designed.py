@@ -109,4 +109,6 @@ def _circle(centre: str, radius: float) -> Points:
     """Anticlockwise from the top."""
     middle, turns = _nodes(centre)[0].point, np.arange(1, 6) * math.pi / 2
     spokes = radius / UNITS_PER_EM * np.exp(1j * turns)
-    return curve([Node(middle + spoke, turn + math.pi / 2) for spoke, turn in zip(spokes, turns, strict=True)])
+    return curve(
+        [Node(middle + spoke, turn + math.pi / 2) for spoke, turn in zip(spokes, turns, strict=True)]
+    )

@@ -7,7 +7,14 @@ import re
 from pathlib import Path
 
 OUTLINE_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
-_FAMILY, _STYLE, _FULL_NAME, _POSTSCRIPT_NAME, _WIDE_FAMILY, _WIDE_STYLE = 1, 2, 4, 6, 16, 17  # OpenType's ids
+_FAMILY, _STYLE, _FULL_NAME, _POSTSCRIPT_NAME, _WIDE_FAMILY, _WIDE_STYLE = (
+    1,
+    2,
+    4,
+    6,
+    16,
+    17,
+)  # OpenType's ids
 _UPRIGHT = {"regular", "book", "roman", "normal"}
 
 
@@ -50,14 +57,18 @@ def _names(path: Path) -> list[tuple[int, int, str]]:
     try:
         with path.open("rb") as file:
             collection = path.suffix.lower() in (".ttc", ".otc")
-            for face, font in enumerate(TTCollection(file, lazy=True) if collection else [TTFont(file, lazy=True)]):
+            for face, font in enumerate(
+                TTCollection(file, lazy=True) if collection else [TTFont(file, lazy=True)]
+            ):
                 table = font["name"]
                 for record in table.names:
                     if record.nameID in (_FULL_NAME, _POSTSCRIPT_NAME):
                         names.append((face, 0, record.toUnicode("ignore")))
                     elif record.nameID in (_FAMILY, _WIDE_FAMILY):
                         style = table.getDebugName(_STYLE if record.nameID == _FAMILY else _WIDE_STYLE) or ""
-                        names.append((face, 2 if style.lower() in _UPRIGHT else 3, record.toUnicode("ignore")))
+                        names.append(
+                            (face, 2 if style.lower() in _UPRIGHT else 3, record.toUnicode("ignore"))
+                        )
     except Exception:  # fontTools raises all kinds, and one damaged font must not hide the others
         return []
     return names

@@ -60,7 +60,7 @@ def paginate(lines: list[Line], height: float, spacing: float) -> list[list[Line
 
 
 def stack(lines: list[Line], spacing: float, align: float, width: float | None = None) -> Block:
-    """`align` runs from 0, flush left, to 1, flush right, in a column as wide as `width` or the widest line."""
+    """`align` runs from 0, flush left, to 1, flush right, in a column of `width` or the widest line."""
     column = max(line.width for line in lines) if width is None else width
     first = _first_baseline(lines, spacing)
     strokes = [
@@ -76,7 +76,9 @@ def _first_baseline(lines: list[Line], spacing: float) -> float:
 
 
 def _height(lines: list[Line], spacing: float) -> float:
-    return _first_baseline(lines, spacing) + max(row * spacing + line.descent for row, line in enumerate(lines))
+    return _first_baseline(lines, spacing) + max(
+        row * spacing + line.descent for row, line in enumerate(lines)
+    )
 
 
 class _Growing:

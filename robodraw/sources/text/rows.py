@@ -41,7 +41,9 @@ class Row:
     def fill(self, text: str) -> str:
         """A line that is left blank by its empty cells is dropped, as a second address line often is."""
         lines = [(line, FIELD.sub(self.value, line)) for line in text.split("\n")]
-        return "\n".join(self._closed_up(line) for line, filled in lines if filled.strip() or not line.strip())
+        return "\n".join(
+            self._closed_up(line) for line, filled in lines if filled.strip() or not line.strip()
+        )
 
     def _closed_up(self, line: str) -> str:
         """Filled in, with no double space where a cell is empty."""
@@ -99,7 +101,9 @@ class _Table:
         starts = filled[:HEADER_WITHIN] or [(0, [])]
         start, self.header = max(starts, key=lambda row: len(self._among(row[1])))
         self.found = self._among(self.header)
-        self._body = [(number, record) for number, record in filled if number > start and record != self.header]
+        self._body = [
+            (number, record) for number, record in filled if number > start and record != self.header
+        ]
         self.overlong = [number for number, record in self._body if any(record[len(self.header) :])]
         if _ends_in_a_quoted_cell(text, delimiter):
             self._damage = f"a quotation mark in row {len(records)} is never closed"

@@ -17,7 +17,16 @@ from robodraw.sources.text.writing import Writer
 
 log = logging.getLogger(__name__)
 
-_GENERIC_FAMILIES = {"cursive", "serif", "sans-serif", "sans", "monospace", "fantasy", "system-ui", "ui-sans-serif"}
+_GENERIC_FAMILIES = {
+    "cursive",
+    "serif",
+    "sans-serif",
+    "sans",
+    "monospace",
+    "fantasy",
+    "system-ui",
+    "ui-sans-serif",
+}
 _LIKE_SCRIPT = re.compile(r"cursive|script|chancery|calligra|roundhand|handwriting")
 
 # Makes a font from a TTF or OTF file and the number of a face in it. It needs a planner, so it is handed in.
@@ -41,7 +50,7 @@ class Scribe:
             self._fonts[wanted] = self._chosen(wanted) if self.options.font else self._by_family(wanted)
         font = self._fonts[wanted]
         if font not in self._writers:
-            # By the row's words and not its number, so that a sheet is the same when it is written again alone.
+            # By the row's words, not its number, so that a sheet is the same when written again alone.
             words = "" if self.row is None else "\n".join(self.row.cells.values())
             self._writers[font] = Writer(font, f"{self.options.seed} {words}")
         return self._writers[font]
@@ -89,5 +98,7 @@ class Scribe:
 
             return read_svg_font(path)
         if self.trace_font is None:
-            raise RobodrawError(f"{path.name} has outlines, which cannot be traced here; use print or script.")
+            raise RobodrawError(
+                f"{path.name} has outlines, which cannot be traced here; use print or script."
+            )
         return self.trace_font(path, face, self.options)

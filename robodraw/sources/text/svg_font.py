@@ -25,10 +25,14 @@ def read_svg_font(path: Path) -> Font:
         em = float(1000 if face is None else face.get("units-per-em", 1000))
         usual = font.get("horiz-adv-x", "0")
         drawn = {glyph.get("unicode", ""): glyph for glyph in reversed(font.findall(".//{*}glyph"))}
-        advances = {character: float(glyph.get("horiz-adv-x", usual)) / em for character, glyph in drawn.items()}
+        advances = {
+            character: float(glyph.get("horiz-adv-x", usual)) / em for character, glyph in drawn.items()
+        }
         kerning = _kerning(font, drawn, em)
     except (ElementTree.ParseError, OSError, ValueError, ZeroDivisionError) as error:
-        raise RobodrawError(f"{path.name} cannot be read as an SVG font ({error}); check the file.") from error
+        raise RobodrawError(
+            f"{path.name} cannot be read as an SVG font ({error}); check the file."
+        ) from error
 
     def own(character: str) -> list[Glyph]:
         if character not in drawn:

@@ -1,4 +1,4 @@
-"""Write words as strokes, in the order that a hand would: spaced or joined, and in a hand, never twice alike."""
+"""Write words as strokes in a writer's order: spaced or joined, and in a person's hand never twice alike."""
 
 import functools
 import itertools
