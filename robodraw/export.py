@@ -48,7 +48,7 @@ def _svg(plan: Plan) -> Iterator[str]:
         zip(drawing.pens, drawing.strokes, strict=True), lambda pair: pair[0]
     ):
         name, colour = map(escape, pen)
-        yield f'<g inkscape:groupmode="layer" inkscape:label="{name}" stroke="{colour}">'
+        yield f'<g inkscape:groupmode="layer" inkscape:label="{name}" data-pen="true" stroke="{colour}">'
         for _, stroke in group:
             points = stroke.tolist() * (
                 2 if len(stroke) == 1 else 1

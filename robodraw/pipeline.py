@@ -19,10 +19,12 @@ from robodraw.core.options import PlanOptions
 from robodraw.core.options.declare import flag_of
 from robodraw.core.options.picture import PictureOptions
 from robodraw.core.options.planner import PlannerOptions
+from robodraw.core.options.vector import VectorOptions
 from robodraw.core.units import format_duration
 from robodraw.layout import Layout, choose_sheet, lay_out
 from robodraw.machine.motion.program import Op, Program, compile_program
 from robodraw.machine.motion.timing import estimate_seconds
+from robodraw.machine.placement import Placement
 from robodraw.machine.profile import REFERENCE, Profile, load_profile
 from robodraw.machine.sheet import Sheet, describe_paper, taught_sheet
 from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of
@@ -46,6 +48,7 @@ class Plan:
     kind: Kind = "drawing"
     given: Program | None = None  # the moves of a G-code file, which are followed as they stand
     name: str = ""  # in a batch: its row, page or file
+    placement: Placement | None = None  # of the source's working frame
 
     @functools.cached_property
     def program(self) -> Program:
@@ -86,7 +89,14 @@ def plan_source(source: "SourceLike | None", profile: Profile, options: PlanOpti
 
 def plan_layout(layout: Layout) -> Plan:
     drawing = layout.placement.to_paper(plan_layers(layout.layers, None, layout.context()))
-    return Plan(drawing, layout.sheet, layout.profile, layout.options.pen_width, layout.source.kind)
+    return Plan(
+        drawing,
+        layout.sheet,
+        layout.profile,
+        layout.options.pen_width,
+        layout.source.kind,
+        placement=layout.placement,
+    )
 
 
 def plan_layers(layers: Sequence[Layer], drawn: Ink | None, context: Context) -> Drawing:
@@ -155,11 +165,11 @@ def summarise_batch(plans: Sequence[Plan]) -> Summary:
 def _plan_gcode(path: Path, profile: Profile, options: PlanOptions) -> Plan:
     from robodraw.sources.gcode import read_gcode
 
-    for name, default in (vars(PictureOptions()) | vars(PlannerOptions())).items():
-        if getattr(options, name) != default:
+    for name, default in (vars(PictureOptions()) | vars(VectorOptions()) | vars(PlannerOptions())).items():
+        if getattr(options, name) != default and name != "draws_with":
             raise RobodrawError(f"{flag_of(name)} is for pictures; leave it out for a G-code file.")
     sheet = taught_sheet(profile) or choose_sheet(profile, options)
-    program = read_gcode(path, profile, options, sheet.surface)
+    program = read_gcode(path, profile, options, sheet.surface, sheet)
     return Plan(sheet.on_sheet(program.ink(profile)), sheet, profile, options.pen_width, "vector", program)
 
 

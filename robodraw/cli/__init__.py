@@ -2,13 +2,15 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.main import get_command
 
 from robodraw.cli import (
     calibrate,
@@ -25,11 +27,13 @@ from robodraw.cli import (
 from robodraw.cli.shared import console
 from robodraw.core.errors import RobodrawError, plain_errors
 
+HELP_FLAGS = ["-h", "--help"]
+
 app = typer.Typer(
     help="Turn a picture into pen strokes, and draw them on a plotter or a robot arm.",
     no_args_is_help=True,
     add_completion=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": HELP_FLAGS},
     pretty_exceptions_enable=False,
 )
 app.command()(trace.trace)
@@ -73,15 +77,26 @@ class _ConsoleHandler(logging.Handler):
         console.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
 
 
-def _replace_closed_streams() -> None:
-    """Or a serial port could be given a closed stream's number, and with it what is meant for the user."""
+def _with_bare_flags(command: Any) -> Any:
+    """Typer's help would show each flag as taking a <bool>."""
+    for parameter in command.get_params(typer.Context(command, help_option_names=HELP_FLAGS)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _with_bare_flags(inner)
+    return command
+
+
+def _mend_streams() -> None:
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open(mode, errors="replace"))  # noqa: SIM115
+        if getattr(sys, name) is None:  # or a serial port could be given the closed stream's number
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+        if mode == "w" and isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a file's name need not be valid text
 
 
 def main(arguments: list[str] | None = None) -> None:
-    _replace_closed_streams()
+    _mend_streams()
     # Imports make many objects and no garbage; searching them is much of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -92,7 +107,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     try:
         with plain_errors():
-            app(arguments, prog_name="robodraw")
+            _with_bare_flags(get_command(app))(arguments, prog_name="robodraw")
     except RobodrawError as error:
         console.print(str(error), style="red")
         sys.exit(1)

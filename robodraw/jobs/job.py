@@ -25,7 +25,7 @@ from robodraw.machine.drivers import Driver, MachineFault, connect
 from robodraw.machine.motion.program import Program, check_reach
 from robodraw.machine.motion.timing import step_seconds
 from robodraw.machine.profile import Profile
-from robodraw.machine.sheet import taught_sheet
+from robodraw.machine.sheet import scrap_sheet, taught_sheet
 
 Interruption = Callable[[], None]  # what deals with it, once the machine is still
 
@@ -125,17 +125,12 @@ class Job:
         """Ask, and settle the position of a new job."""
         if program:
             self.check(program)
-        self.require_hands()
         self.locator.start(purpose)
         self.get_ready(program, 0, height_known=False)
 
-    def require_hands(self) -> None:
-        if self._loses_height and not self.operator.can_answer(TouchPaper()):
-            raise Unanswered(TouchPaper())
-
     def get_ready(self, program: Program | None, progress: float, *, height_known: bool) -> None:
         """Once the locator has done its part."""
-        if self._loses_height and not height_known:
+        if self.locator.loses_height and not height_known:
             self._touch_paper(program, progress)
         self._placed = True
         if source := program or self.journal.record.sheet or taught_sheet(self.profile):
@@ -176,7 +171,7 @@ class Job:
         """Draw each queued sheet, once it is in place. The first may be `laid` already."""
         self._placed = True
         while queue := self.journal.record.queue:
-            if (height_known or not self._loses_height) and (sheet := self.journal.record.sheet):
+            if (height_known or not self.locator.loses_height) and (sheet := self.journal.record.sheet):
                 self.machine.surface = sheet.surface
             self.park()
             if not laid:
@@ -246,22 +241,18 @@ class Job:
         lines += f"{self.share_done():.0%} is done; {then} `robodraw resume`.", self.locator.advice()
         return "\n".join(filter(None, lines))
 
-    @property
-    def _loses_height(self) -> bool:
-        """A 3D printer cannot home Z with a pen fitted, so its Z means nothing on a new connection."""
-        return self.profile.pen.taught and not self.profile.reach.absolute
-
     def _touch_paper(self, program: Program | None, progress: float) -> None:
         """Give Z its meaning again. The touch leaves a dot, so it is made where this pen's ink begins."""
-        machine, sheet = self.machine, self.journal.record.sheet or taught_sheet(self.profile)
-        assert sheet and sheet.surface
+        machine, sheet = self.machine, self.journal.record.sheet or scrap_sheet(self.profile)
         x, y = transform(np.ones((1, 2)), sheet.to_machine(self.profile))[0].tolist()
         machine.pen_up()
         machine.move_to(*(steps.first_ink(program, progress) if program else (x, y)))
         if Steering(machine, self.operator, bounded=True).until(TouchPaper()) == "no":
             raise Declined
         x, y, _ = machine.position()
-        machine.set_position(x, y, float(np.dot(sheet.surface, (x, y, 1))))
+        touching = self.profile.pen.down if self.profile.pen.touch_off else 0.0
+        machine.set_position(x, y, float(np.dot(sheet.surface or (0, 0, 0), (x, y, 1))) + touching)
+        self.locator.note(origin=machine.origin)
 
     def _change_pen(self, pen: Pen) -> None:
         self.park()

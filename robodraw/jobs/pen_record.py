@@ -27,6 +27,7 @@ class PenRecord(Stored):
     position: Vector | None = None  # the machine's X, Y and Z; None while it moves, and if it was cut off
     parked: bool = False  # that is over the origin
     jogged: bool = False  # by the user, who may have meant it as a new origin
+    homed: bool = False  # the origin was found by switches, and not set by hand
     origin: Vector | None = None  # in the firmware's count; None once that count is known to be lost
     pen: Pen | None = None  # in the holder, if that is known
     pen_asked_for: Pen | None = None  # a job ended by telling the user to put this one in

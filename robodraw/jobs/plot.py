@@ -55,7 +55,6 @@ def carry_on(job: Job, *, vouched_for: bool = False) -> None:
     paper = str(record.sheet or "its sheet")
     operator.tell(Resuming(record.source, job.share_done(), job.seconds_left(), paper, asked_for or job.pen))
 
-    job.require_hands()
     unfinished = Unfinished(
         is_on_path=lambda here: steps.distance_ahead(program, progress, here) <= SAME_PLACE,
         landmark=lambda: _landmark(job),

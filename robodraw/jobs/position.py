@@ -20,7 +20,7 @@ from robodraw.jobs.pen_record import (
     is_parked,
     save_record,
 )
-from robodraw.jobs.questions import Place, PlacePen, Purpose, Start, Unlock
+from robodraw.jobs.questions import OfferHoming, Place, PlacePen, Purpose, Start, TouchPaper, Unlock
 from robodraw.jobs.rig import Rig, same_port
 from robodraw.jobs.steering import Steering
 from robodraw.machine.drivers import Driver, MachineFault, Vector
@@ -67,6 +67,9 @@ class Locator:
         self.machine, self.rig, self.operator = machine, rig, rig.operator
         found = last_record(rig, former_port)
         self.record, self._first_use = found or blank_record(rig), found is None
+        told_to = machine.profile.motion.homing or machine.profile.reach.absolute
+        self._homes = machine.can_home and told_to
+        self._may_home = machine.can_home and not (rig.unlock or rig.pen_at)  # or the user has chosen not to
         self._moved = False  # on this connection
         self._counted = self._contradicted = False
         self._shift: Vector | None = None  # from the machine's coordinates to the true ones, if that is known
@@ -75,38 +78,47 @@ class Locator:
 
     @property
     def finds_itself(self) -> bool:
-        return self.machine.can_home or self.machine.profile.reach.absolute
+        return self._homes or self.machine.profile.reach.absolute
+
+    @property
+    def loses_height(self) -> bool:
+        """Homing cannot find the paper, and a 3D printer's Z means nothing on a new connection."""
+        profile = self.machine.profile
+        return (profile.pen.taught and not profile.reach.absolute) or (profile.pen.touch_off and self._homes)
 
     def start(self, purpose: Purpose) -> None:
         """For a new job: home, or have the pen placed."""
-        self.clear_alarm()
-        if self.finds_itself:
-            self.home(purpose)
-        else:
-            self.follow()
-            self._place(purpose, None)
+        self.offer_homing()
+        self.find(purpose)
+
+    def offer_homing(self) -> None:
+        if self._may_home and not self._homes:
+            default = "home" if self.machine.alarm or self.record.homed else "place"
+            if (answer := self.operator.ask(OfferHoming(default=default))) == "no":
+                raise Declined
+            self._homes = answer == "home"
 
     def recover(self, job: Unfinished) -> bool:
         """For an interrupted job. Returns whether the firmware's count was kept, and with it the height."""
+        self._homes |= self._may_home and self.record.homed  # the origin must be found as it was before
         self.follow()
         machine, record = self.machine, self.record
         plausible = self._counted and not self._contradicted and not record.doubt
         if plausible and record.position is None and not machine.profile.reach.absolute:
             plausible = job.is_on_path(machine.position()[:2])
-        overruled = self.rig.pen_at == "origin" or (job.was_handled and machine.profile.pen.touch_off)
-        if plausible and (self.finds_itself or not overruled):
+        new_height = job.was_handled and machine.profile.pen.touch_off
+        if plausible and not new_height and (self.finds_itself or self.rig.pen_at != "origin"):
             self.operator.require(Start(purpose="resume", first="kept"))
             self._settle()
             return True
-        self.clear_alarm()
-        self.home("resume") if self.finds_itself else self._place("resume", job)
+        self.find("resume", job)
         return False
 
     def follow(self) -> None:
         """Take up the record's coordinates, by the firmware's count or else by the record's word."""
         machine, record = self.machine, self.record
         self._counted = record.origin is not None and machine.restore_origin(record.origin)
-        here = machine.position()
+        here, self._shift, self._contradicted = machine.position(), None, False
         if self._counted:
             self._contradicted = record.position is not None and not self._same(here, record.position)
             self._shift = None if self._contradicted else (0.0, 0.0, 0.0)
@@ -117,7 +129,7 @@ class Locator:
     def clear_alarm(self) -> None:
         """A machine that can home is cleared by that. No other is unlocked on --yes alone."""
         machine = self.machine
-        if machine.alarm and not machine.can_home:
+        if machine.alarm and not self._homes:
             if not self.rig.unlock:
                 self.operator.require(Unlock(alarm=machine.alarm, origin=origin_in_words(machine.profile)))
             if not self._first_use:
@@ -126,14 +138,16 @@ class Locator:
 
     def home(self, purpose: Purpose) -> None:
         machine = self.machine
-        pose = machine.profile.reach.absolute
-        first = None if not machine.can_home else "start pose" if pose else "home"
-        self.operator.require(Start(purpose=purpose, first=first))  # type: ignore[arg-type]
+        self._homes = machine.can_home
+        question = Start(purpose=purpose)
+        if self._homes:
+            question = replace(question, first="start pose" if machine.profile.reach.absolute else "home")
+        self.operator.require(question)
         self.lose()
-        if machine.can_home:
+        if self._homes:
             self.operator.tell(Note("Homing; keep clear of the machine."))
             machine.home()
-        self._settle()
+        self._settle(homed=self._homes)
 
     def lose(self) -> None:
         """The pen is about to go somewhere that cannot be followed."""
@@ -191,9 +205,19 @@ class Locator:
         level = not self.machine.profile.pen.touch_off or abs(first[2] - second[2]) < SAME_HEIGHT
         return level and math.dist(first[:2], second[:2]) < SAME_PLACE
 
-    def _settle(self) -> None:
+    def _settle(self, **changes: Any) -> None:
         self._shift, self._moved, self._first_use = (0.0, 0.0, 0.0), True, False
-        self.note(position=None, parked=False, jogged=False, origin=self.machine.origin, doubt="")
+        self.note(position=None, parked=False, jogged=False, origin=self.machine.origin, doubt="", **changes)
+
+    def find(self, purpose: Purpose, job: Unfinished | None = None) -> None:
+        if self.loses_height and not self.operator.can_answer(TouchPaper()):
+            raise Unanswered(TouchPaper())
+        self.clear_alarm()
+        if self.finds_itself:
+            self.home(purpose)
+        else:
+            self.follow()
+            self._place(purpose, job)
 
     def _place(self, purpose: Purpose, job: Unfinished | None) -> None:
         """By --pen-at, by a record that leaves no doubt, or by asking."""
@@ -220,7 +244,7 @@ class Locator:
             machine.set_position(
                 *(landmark.position if landmark and answer == "landmark" else profile.motion.rest)
             )
-        self._settle()
+        self._settle(homed=self.record.homed and answer != "origin")
 
     def _where(self, purpose: Purpose, job: Unfinished | None) -> PlacePen:
         record, profile = self.record, self.machine.profile

@@ -124,6 +124,17 @@ class PlacePen(Question):
 
 
 @dataclass(frozen=True, kw_only=True)
+class OfferHoming(Question):
+    """The firmware has homing on, though the profile has the pen placed by hand."""
+
+    text = "This machine is set up to find its origin by switches. Home it?"
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return {"home": "Home; keep clear", "place": "I will put the pen at the origin", "no": "Cancel"}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unlock(Question):
     alarm: str
     origin: str  # in words

@@ -12,12 +12,13 @@ from robodraw.core import storage
 from robodraw.core.drawing import Drawing, Points, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.stored import Positive, Stored, read_stored
-from robodraw.core.units import PAPER_MM
+from robodraw.core.units import PAPER_MM, parse_paper
 from robodraw.machine.calibrations import calibration_folder, calibration_to_write
 from robodraw.machine.profile import Profile
 from robodraw.machine.reach import rectangle
 
 REACH_TOLERANCE = 0.005  # mm; under a motor step, and over the rounding of G-code numbers
+SCRAP_MARGIN = 10.0  # mm
 TAUGHT = "paper.json"
 
 
@@ -77,6 +78,11 @@ def save_taught_sheet(profile: Profile, sheet: Sheet) -> Path:
 
 def taught_sheet(profile: Profile) -> Sheet | None:
     return read_stored(Sheet, (calibration_folder(profile) / TAUGHT), "robodraw calibrate paper")
+
+
+def scrap_sheet(profile: Profile) -> Sheet:
+    """For test patterns, when no job says what the sheet is."""
+    return taught_sheet(profile) or lay_sheet(profile, parse_paper(profile.paper), SCRAP_MARGIN)
 
 
 def forget_taught_sheet(profile: Profile) -> None:

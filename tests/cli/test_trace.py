@@ -115,7 +115,7 @@ def test_a_filled_spot_is_drawn_with_the_line_beside_it():
         (["truncated.png"], "truncated.png"),
         (["missing.png"], "missing.png"),
         (["empty.png"], "empty.png"),
-        (["."], "."),
+        (["."], "folder"),
         (["f.png", "--machine", "typo.toml"], "motion.draw_fed"),
         (["f.png", "--machine", "grbl-sevro"], "try grbl-servo"),
         (["f.png", "--paper", "a44"], "not a paper size"),

@@ -14,7 +14,7 @@ from robodraw.jobs.operator import Declined, Stopped, Unanswered
 from robodraw.jobs.questions import Jog, PlacePen
 from robodraw.jobs.unfinished import discard_job, find_job
 from robodraw.machine.drivers import connect
-from robodraw.simulator.firmware import Fault, HostKilled
+from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.jobs.owner import RED, Bench, Nobody, Owner, Script, unfinished
 
 
@@ -272,3 +272,28 @@ def test_a_plot_with_another_pen_in_between_makes_resume_ask_for_its_own():
     other.plot()
     with pytest.raises(Stopped, match="Put in the black pen"):
         bench.resume()
+
+
+def with_homing_on(machine):
+    """The firmware has it on, and the profile does not."""
+    bench = Bench(machine)
+    bench.sim = simulated_machine(bench.profile.changed(motion={"homing": True}), start=(50, 50))
+    bench.sim.settings[20], bench.sim.record = 1, True
+    return bench
+
+
+@pytest.mark.parametrize("machine", ["grbl-servo", "grbl-z"])
+def test_a_machine_with_homing_on_is_homed_and_never_unlocked(machine):
+    bench = with_homing_on(machine)
+    with pytest.raises(Stopped):
+        bench.plot(Owner(bench.sim).asking("interrupt", lambda: len(bench.sim.paper.strokes) > 2))
+    bench.resume(Owner(bench.sim))
+    assert bench.sim.lines.count("$H") == 2 and "$X" not in bench.sim.lines
+    assert bench.compare().right and bench.sim.deepest < 0.05
+
+
+def test_a_z_pen_is_not_homed_when_nobody_could_then_lower_it():
+    bench = with_homing_on("grbl-z")
+    with pytest.raises(Unanswered, match="lower it to the paper"):
+        bench.plot()
+    assert bench.sim.job_seconds == 0

@@ -8,7 +8,6 @@ import numpy as np
 from robodraw.core import storage
 from robodraw.core.drawing import Drawing, Pen, Points
 from robodraw.core.errors import RobodrawError
-from robodraw.core.units import parse_paper
 from robodraw.jobs.calibration.questions import CleanRow, DrawPenTest, PatternIsWhole, TunePen
 from robodraw.jobs.events import Note
 from robodraw.jobs.job import Job
@@ -16,16 +15,10 @@ from robodraw.jobs.operator import Declined
 from robodraw.jobs.steps import PenRun
 from robodraw.machine.motion.program import Program, compile_program
 from robodraw.machine.profile import PenLift, Profile
-from robodraw.machine.sheet import Sheet, lay_sheet, taught_sheet
+from robodraw.machine.sheet import scrap_sheet
 
 Changes = dict[str, Any]  # keys of a profile, in their tables
-MARGIN = 10.0  # mm
 DEEPEST_PRESS = 2.0  # mm below the touch, for a pen that is driven by a motor
-
-
-def is_driven(pen: PenLift) -> bool:
-    """Whether a motor sets the pen's height, and could force it into the table. A servo only lets it drop."""
-    return pen.taught or pen.touch_off
 
 
 def change_pen(job: Job, **keys: float) -> None:
@@ -37,7 +30,7 @@ def tune_heights(job: Job) -> Changes:
     machine, chosen = job.machine, "up"
     pen = job.profile.pen
     step = 0.1 if pen.lift == "z" else 10 if max(pen.up, pen.down) > 255 else 1
-    may_swap = not is_driven(pen)
+    may_swap = not pen.driven
     while True:
         pen = job.profile.pen
         if pen.lift == "z":
@@ -65,7 +58,7 @@ def tune_wait(job: Job) -> Changes:
     """Draw the test pattern with longer and longer waits, and keep the one that the user picks."""
     pattern = tomllib.loads((storage.bundled("calibration") / "pen-test.toml").read_text(encoding="utf-8"))
     pen, row = job.profile.pen, [np.array(stroke, float) for stroke in pattern["strokes"]]
-    waits = [pen.down_seconds] if is_driven(pen) else pattern["waits"]  # a motor is done when it has stopped
+    waits = [pen.down_seconds] if pen.driven else pattern["waits"]  # a motor is done when it has stopped
     offsets = (len(waits) / 2 - 1 - np.arange(len(waits))) * pattern["row_spacing"]
     half_width = np.vstack(row)[:, 0].max() / 2
     programs = [in_the_middle([s + (-half_width, y) for s in row], job.profile) for y in offsets]  # noqa: RUF005
@@ -93,11 +86,7 @@ def _allows(pen: PenLift, tried: PenLift) -> bool:
         return False
     if pen.lift != "z":
         return min(tried.up, tried.down) >= 0 and (pen.lift != "servo" or max(tried.up, tried.down) <= 180)
-    return not is_driven(pen) or bool(tried.down * rising >= -DEEPEST_PRESS)
-
-
-def scrap_sheet(profile: Profile) -> Sheet:
-    return taught_sheet(profile) or lay_sheet(profile, parse_paper(profile.paper), MARGIN)
+    return not pen.driven or bool(tried.down * rising >= -DEEPEST_PRESS)
 
 
 def in_the_middle(strokes: list[Points], profile: Profile) -> Program:

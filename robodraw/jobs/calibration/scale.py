@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from robodraw.jobs.calibration.pen import MARGIN, in_the_middle, scrap_sheet
+from robodraw.jobs.calibration.pen import in_the_middle
 from robodraw.jobs.calibration.questions import LengthIsRight, MeasureLength
 from robodraw.jobs.events import Note
 from robodraw.jobs.job import Job
 from robodraw.machine.reach import rectangle
+from robodraw.machine.sheet import SCRAP_MARGIN, scrap_sheet
 
 SQUARE = 100.0  # mm
 LIKELY = (0.7, 1.4)  # of the right length; outside this, a slip of the finger is likelier
@@ -15,7 +16,7 @@ LIKELY = (0.7, 1.4)  # of the right length; outside this, a slip of the finger i
 def measure_scale(job: Job) -> tuple[float, float]:
     """Draw a square, have it measured, and return the `axes.scale` that makes it true."""
     profile = job.profile
-    side = min(SQUARE, (min(scrap_sheet(profile).size) - 2 * MARGIN) // 10 * 10)
+    side = min(SQUARE, (min(scrap_sheet(profile).size) - 2 * SCRAP_MARGIN) // 10 * 10)
     job.run(in_the_middle([rectangle((-side / 2, -side / 2), (side / 2, side / 2))], profile))
     across, away = _measured(job, "from left to right", side), _measured(job, "from near to far", side)
     job.operator.tell(

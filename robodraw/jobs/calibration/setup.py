@@ -5,7 +5,7 @@ import numpy as np
 from robodraw.core.drawing import transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.units import parse_paper
-from robodraw.jobs.calibration.pen import Changes, change_pen, is_driven, tune_heights
+from robodraw.jobs.calibration.pen import Changes, change_pen, tune_heights
 from robodraw.jobs.calibration.questions import (
     CheckScale,
     FarCorner,
@@ -30,25 +30,32 @@ SMALLEST_BED = 40.0  # mm
 def check_plotter(job: Job) -> Changes:
     """Walk the owner through the checks, and return the keys that differ from the profile."""
     before, machine = job.profile, job.machine
+    job.locator.offer_homing()
     job.locator.clear_alarm()
-    job.operator.require(ReadyToMove(homes=machine.can_home))
+    homes = job.locator.finds_itself
+    job.operator.require(ReadyToMove(homes=homes))
     job.locator.lose()
     if homed := bool(machine.alarm):  # a locked machine does not move its pen
         job.locator.home("move")
     _check_pen(job)
-    if machine.can_home and not homed:
+    if homes and not homed:
         job.locator.home("move")
     _check_axes(job)
-    if not machine.can_home:
-        job.locator.start("move")
+    if not homes:
+        job.locator.find("move")
     measured = _check_travel(job)
     if not before.pen.taught and job.operator.agrees(CheckScale()):
+        job.get_ready(None, 0, height_known=False)
         _correct_scale(job, bed_too=measured)
-    return _differences(before, job.profile)
+    return _differences(before, job.profile) | (
+        {"motion": {"homing": True}} if homes and not before.motion.homing else {}
+    )
 
 
 def steer_freely(job: Job) -> None:
     machine, locator = job.machine, job.locator
+    if machine.alarm:
+        locator.offer_homing()
     locator.clear_alarm()
     placed = bool(job.profile.reach.absolute or machine.alarm)  # neither moves before it is homed
     locator.home("move") if placed else locator.follow()
@@ -56,13 +63,13 @@ def steer_freely(job: Job) -> None:
     while steering.until(SteerFreely(can_home=machine.can_home)) == "home":
         locator.home("move")
         steering.bounded = True
-    if not is_driven(job.profile.pen):  # a driven one may have been set on the paper on purpose
+    if not job.profile.pen.driven:  # a driven one may have been set on the paper on purpose
         machine.pen_up()
 
 
 def _check_pen(job: Job) -> None:
     machine, pen, agrees = job.machine, job.profile.pen, job.operator.agrees
-    if is_driven(pen):
+    if pen.driven:
         machine.jog(dz=upward(job.profile))
         if not agrees(PenRose()):
             change_pen(job, up=2 * pen.down - pen.up)
@@ -85,7 +92,9 @@ def _check_axes(job: Job) -> None:
     profile = job.profile
     assert profile.bed
     far = transform(profile.reach.outline()[:4], profile.axes.from_bed).sum(axis=0)
-    toward_middle = np.where(far / 4 < job.machine.position()[:2], -1, 1) if job.machine.can_home else (1, 1)
+    toward_middle = (
+        np.where(far / 4 < job.machine.position()[:2], -1, 1) if job.locator.finds_itself else (1, 1)
+    )
     seen = []
     for axis, sign in enumerate(toward_middle):
         move = np.eye(2)[axis] * sign * TEST_MOVE

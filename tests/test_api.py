@@ -1,0 +1,53 @@
+"""The Python API, as a script uses it."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+import robodraw
+from robodraw.machine.profile import load_profile
+from robodraw.simulator.firmware import simulated_machine
+from tests.machine.pty_machine import serve
+
+ZIGZAG = [[(150, 100), (20, 100)], [(20, 20), (60, 20), (60, 50)], [(100, 70)]]
+
+
+def test_a_dry_run_has_what_json_prints(cli):
+    robodraw.save(robodraw.Drawing(ZIGZAG), "zigzag.json")
+    result = robodraw.simulate(robodraw.Drawing(ZIGZAG), output="zigzag.png")
+    assert (result.strokes, result.ink_mm, result.kind, result.paper_mm) == (3, 200, "vector", (297, 210))
+    printed = json.loads(cli("simulate", "zigzag.json", "--json").out)
+    assert {"seconds", "ink_mm", "travel_mm", "kind", "paper_mm"} <= printed.keys()
+    for name in printed.keys() - {"source", "outputs"}:
+        assert printed[name] == json.loads(json.dumps(getattr(result, name))), name
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
+def test_a_script_plots_its_strokes_where_and_as_it_gave_them():
+    sim = simulated_machine(load_profile("grbl-servo"))
+    with serve(sim) as port:
+        result = robodraw.plot(robodraw.Drawing(ZIGZAG, size=(297, 210), unit="mm"), "grbl-servo", port)
+    assert (result.strokes, result.ink_mm, result.paper_mm) == (3, 200, (297, 210))
+    for drawn, given in zip(sim.paper.strokes, ZIGZAG, strict=True):
+        assert np.allclose(drawn[[0, -1]], np.array(given)[[0, -1]], atol=0.03)
+
+
+def test_a_dry_run_leaves_nothing_in_the_users_folder(home):
+    assert robodraw.simulate(robodraw.Drawing(ZIGZAG, (180, 120)), "ender3").ink_mm == 200
+    assert not home.exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"pen_widht": 1}, "try pen_width"),
+        ({"seed": "x"}, "--seed"),
+        ({"subject": "cat"}, "--drawn"),
+        ({"skip": 2}, "--skip"),
+    ],
+)
+def test_a_bad_option_is_named(options, cause):
+    with pytest.raises(robodraw.RobodrawError, match=cause):
+        robodraw.simulate(robodraw.Drawing(ZIGZAG), **options)
