@@ -15,6 +15,7 @@ from typer.main import get_command
 from robodraw.cli import (
     calibrate,
     continuing,
+    hand,
     machines,
     plot,
     setup,
@@ -41,6 +42,7 @@ app.command()(simulate.simulate)
 app.command()(plot.plot)
 app.command("continue")(continuing.continue_drawing)
 app.command()(plot.resume)
+app.command()(hand.hand)
 app.command()(setup.setup)
 app.command()(machines.machines)
 app.command()(setup.ports)

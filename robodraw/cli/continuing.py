@@ -43,7 +43,7 @@ def continue_drawing(
     picture: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[PICTURE]", help="What the person is copying, if anything.", show_default=False
+            metavar="PICTURE", help="What the person is copying, if anything.", show_default=False
         ),
     ] = None,
     camera: CameraOption = None,

@@ -6,7 +6,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from rich.console import Console
@@ -15,13 +15,15 @@ from robodraw.core.options import PlanOptions
 from robodraw.core.options.declare import flag_of
 from robodraw.core.storage import check_output as check_output
 
+WIDEST_CHOICES = 24  # characters; a longer list would squeeze the help, which names them anyway
+
 # No markup: file names and firmware messages are full of square brackets.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 SourcesArgument = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE]...",
+        metavar="FILE",
         help="A picture, PDF, SVG, text, G-code file or saved drawing. Several are a sheet each.",
         show_default=False,
     ),
@@ -31,7 +33,12 @@ MachineOption = Annotated[
     typer.Option(metavar="NAME|FILE", help="A profile from `robodraw machines`, or your own TOML file."),
 ]
 PortOption = Annotated[
-    str | None, typer.Option(help="A port from `robodraw ports`, or a pyserial URL such as socket://HOST:23.")
+    str | None,
+    typer.Option(
+        "--port",
+        metavar="PORT",
+        help="A port from `robodraw ports`, or a pyserial URL such as socket://HOST:23.",
+    ),
 ]
 YesOption = Annotated[
     bool, typer.Option("--yes", "-y", help="Ask nothing: the sheet is in place. It never stands for a guess.")
@@ -71,10 +78,10 @@ def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
     about, kind, default = field.metadata, field.type, field.default
     if about["metavar"]:  # text, for the option's own parser
         kind, default = str | None, f"{default:g}mm" if isinstance(default, float) else None
+    choices = "|".join(get_args(kind)) if get_origin(kind) is Literal else ""
+    metavar = about["metavar"] or (field.name.upper() if len(choices) > WIDEST_CHOICES else None)
     plain_flag = [flag_of(field.name)] if default is False or about["metavar"] else []
-    option = typer.Option(
-        *plain_flag, help=about["help"], rich_help_panel=about["group"], metavar=about["metavar"]
-    )
+    option = typer.Option(*plain_flag, help=about["help"], rich_help_panel=about["group"], metavar=metavar)
     annotation = Annotated[kind, option]  # type: ignore[valid-type]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation

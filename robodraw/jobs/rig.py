@@ -13,7 +13,8 @@ from robodraw.core.errors import RobodrawError
 from robodraw.jobs.operator import Operator
 from robodraw.machine.drivers import Port
 from robodraw.machine.drivers.ports import PortInfo, list_ports, locked_port
-from robodraw.machine.profile import LinkSettings, Profile
+from robodraw.machine.profile import Profile
+from robodraw.machine.profile_tables import LinkSettings
 
 if TYPE_CHECKING:
     from robodraw.vision.camera.sources import Camera
@@ -63,6 +64,9 @@ class Rig:
     def __post_init__(self) -> None:
         if self.pen_at not in (None, *get_args(PenAt)):
             raise RobodrawError(f"--pen-at cannot be {self.pen_at}; use origin or stop.")
+        for flag, name in ("--port", self.port), ("--camera", self.camera or ""):
+            if not name.isprintable():  # a journal could not hold it, and OpenCV crashes on it
+                raise RobodrawError(f"{flag} {name!a} is not plain text; give the device another name.")
 
 
 def same_port(first: str, second: str) -> bool:

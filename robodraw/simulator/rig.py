@@ -14,7 +14,7 @@ from robodraw.jobs.rig import Hardware
 from robodraw.jobs.steering import upward
 from robodraw.machine.drivers import Port
 from robodraw.machine.drivers.ports import PortInfo
-from robodraw.machine.profile import LinkSettings
+from robodraw.machine.profile_tables import LinkSettings
 from robodraw.simulator.firmware import SimulatedMachine
 
 if TYPE_CHECKING:

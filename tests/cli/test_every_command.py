@@ -25,6 +25,8 @@ COMMANDS = [
     "setup --yes --machine {} --port no-such-port",
     "jog --machine {}",
     "machines {}",
+    "hand {} --text blank.txt --name mine",
+    "hand pixel.png --text {} --name mine",
     "ports {}",
     "calibrate pen --machine {}",
     "calibrate scale --machine {}",

@@ -9,7 +9,8 @@ from robodraw.jobs.operator import Operator
 from robodraw.jobs.rig import Hardware
 from robodraw.machine.defaults import load_defaults
 from robodraw.machine.drivers import identify
-from robodraw.machine.profile import REFERENCE, LinkSettings, Profile, load_profile, profile_files
+from robodraw.machine.profile import REFERENCE, Profile, load_profile, profile_files
+from robodraw.machine.profile_tables import LinkSettings
 
 BAUD_RATES = (115200, 250000)
 NO_PORTS = "No serial port was found; plug the machine in, and check its USB driver (often CH340 or CP210x)."
@@ -29,7 +30,7 @@ def find_profile(port: str, operator: Operator, hardware: Hardware) -> tuple[str
     """What --machine calls a profile for the firmware on a port, and the baud rate at which that answers."""
     for baud in BAUD_RATES:
         operator.tell(Note(f"Listening on {port} at {baud} baud."))
-        with hardware.open_port(port, LinkSettings(dialect="grbl", baud=baud)) as opened:
+        with hardware.open_port(port, LinkSettings(dialect="grbl", baud=baud, feed_scale=1.0)) as opened:
             try:
                 identity = identify(opened)
                 break
