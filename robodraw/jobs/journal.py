@@ -74,10 +74,10 @@ class Journal:
         """Put a program on top of those under way, and queue the `later` sheets."""
         number = self.record.programs_made
         self.claim()
-        _write_program(self.folder / f"{number}.npz", program)
+        write_program(self.folder / f"{number}.npz", program)
         queue = list(self.record.queue)
         for other, (queued, sheet) in enumerate(later, number + 1):
-            _write_program(self.folder / f"{other}.npz", queued)
+            write_program(self.folder / f"{other}.npz", queued)
             queue.append(sheet.model_copy(update={"program": other}))
         made = number + 1 + len(later)
         self.update(programs=(*self.record.programs, number), programs_made=made, queue=tuple(queue))
@@ -101,7 +101,7 @@ class Journal:
 
     def program(self, number: int) -> Program:
         """At the paper's height as the record now has it."""
-        program, sheet = _read_program(self.folder / f"{number}.npz"), self.record.sheet
+        program, sheet = read_program(self.folder / f"{number}.npz"), self.record.sheet
         return dataclasses.replace(program, surface=sheet.surface) if sheet else program
 
     def progress(self, number: int) -> float:
@@ -193,7 +193,7 @@ def _sync(descriptor: int) -> None:
         os.fsync(descriptor)
 
 
-def _write_program(path: Path, program: Program) -> None:
+def write_program(path: Path, program: Program) -> None:
     numbers = {pen: number for number, pen in enumerate(dict.fromkeys(program.pens))}
     columns: dict[str, Any] = {
         field.name: getattr(program, field.name) for field in dataclasses.fields(program)
@@ -203,7 +203,7 @@ def _write_program(path: Path, program: Program) -> None:
         np.savez(scratch, **{name: column for name, column in columns.items() if column is not None})
 
 
-def _read_program(path: Path) -> Program:
+def read_program(path: Path) -> Program:
     try:
         with path.open("rb") as file:
             arrays = dict(np.load(file))

@@ -21,6 +21,7 @@ LEAST_ROOM = 0.4  # under a half, so that lines which met still touch on paper
 INK_ROOM = 0.8  # of the distance from the centre line to the edge of the ink
 MOST_PIXELS = 1.0  # that the pen may stray from a hairline, however wide the pen is
 WIGGLE = 0.2, 0.6  # radians turned each way within the span: from clean to rough
+SQUARE_TURN = 0.9  # radians at one point: a corner or a turn at a junction, which is no wiggle
 SWELL = 0.22, 0.4  # of the line's width, likewise; a junction of even lines swells by about 0.25
 
 
@@ -55,6 +56,7 @@ def _roughness(path: Complex, bounds: Indices, radii: Lengths, pen: float) -> Le
     turns = np.zeros(len(path))
     turns[1:-1] = np.angle(steps[1:] * steps[:-1].conj())
     turns[tips_of(bounds)] = 0
+    turns[np.abs(turns) > SQUARE_TURN] = 0
     window = 2 * round(WIGGLE_SPAN * pen) + 1
     box, span = np.ones(window), np.ones(2 * round(SWELL_SPAN * pen) + 1, np.uint8)
     left, right = (
