@@ -307,8 +307,8 @@ def test_layers_of_one_colour_share_a_pen_unless_numbered_or_asked(read):
     assert read(named).pens == {"black": 2}
     assert read(named, pens="red,blue").pens == {"red": 1, "blue": 1}
     assert read(layer("1 fine", row(10)) + layer("2 bold", row(20))).pens == {
-        "layer 1 fine": 1,
-        "layer 2 bold": 1,
+        "1 fine": 1,
+        "2 bold": 1,
     }
 
 
@@ -344,11 +344,12 @@ def test_crop(read):
         ('<image href="cat.png" width="9" height="9"/>', "image"),
         ('<use href="other.svg#a"/>', "not in the file"),
         ("<style>@import url(other.css);</style>", "style sheet"),
-        ("<foreignObject/>", "HTML"),
+        ("<foreignObject><video/></foreignObject>", "HTML"),
         ("<flowRoot/>", "flowed text"),
         ('<path d="M1 1h5" marker-end="url(#m)"/>', "markers"),
         ('<path d="M1 1h5" mask="url(#m)"/>', "mask"),
-        ('<rect width="9" height="9" fill="url(#p)"/><pattern id="p"><circle r="1"/></pattern>', "pattern"),
+        ('<path d="M1 1h5" filter="blur(2)"/>', "filter"),
+        ('<path d="M1 1h5" clip-path="circle(2px)"/>', "CSS shape"),
         ('<path d="M1 1h5" transform="rotate3d(1,1,1,9deg)"/>', "transform"),
         ('<path d="M1 1L5 undefined 7 7 8"/>', "damaged"),
         ('<polyline points="1,1 NaN,NaN 7,7"/>', "damaged"),
@@ -367,7 +368,7 @@ def test_what_cannot_be_drawn_is_named(read, caplog, body, told):
         (row(500), "No ink"),
         ('<image href="cat.png"/>', "left out: embedded or linked image"),
         ("<g>", "not valid SVG .*line 1"),
-        ('<g id="a"><use href="#a"/></g>', "refers to itself"),
+        ('<g id="a"><use href="#a"/></g>', "inside itself"),
         ("<g>" * 3000 + "</g>" * 3000, "too deeply"),
         ('<path d="M0 0h1e10" stroke="red" stroke-dasharray="1"/>', "limit"),
     ],

@@ -9,7 +9,12 @@ from robodraw.core.options.declare import option, switch
 class VectorOptions:
     layers: str | None = option(None, "SVG", "Draw only these layers: names or numbers.", str, "NAMES")
     page: str | None = option(
-        None, "SVG", "Which of Inkscape's pages to draw: a name or a number. Default: the first.", str, "PAGE"
+        None,
+        "Picture",
+        "Which page of a PDF, a TIFF or an Inkscape file to draw: its number, or in Inkscape its name."
+        " Default: the first.",
+        str,
+        "PAGE",
     )
     fill: bool = option(False, "SVG", "Hatch the filled shapes, as well as outlining them.", switch)
     see_through: bool = option(False, "SVG", "Also draw the lines that filled shapes cover.", switch)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
@@ -11,16 +12,47 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Mask
 from robodraw.core.pens import pen_for
 from robodraw.sources.colours import Colours, assign_pens, main_colours
-from robodraw.sources.svg.tree import NONE, FileLayer
+from robodraw.sources.svg.document import INKSCAPE, tag
+from robodraw.sources.svg.scene import NONE, FileLayer
 
 log = logging.getLogger(__name__)
+
+_DEFAULT_NAME = re.compile(r"(layer|ebene|calque|capa|livello|laag|camada)?[ _]?\d*", re.IGNORECASE)
+
+
+def layer_groups(root: Element, wanted: str | None) -> dict[Element, FileLayer]:
+    """Inkscape's layers or else the outermost groups, looking inside any that only wraps the rest.
+
+    Any other group is a layer too if `--layers` names it.
+    """
+    every = root.findall(".//{*}g")
+    marked = {group for group in every if group.get(f"{INKSCAPE}groupmode") == "layer"}
+    groups = inner = [] if marked else [child for child in root if tag(child) == "g"]
+    while len(inner) == 1:
+        inner = [child for child in inner[0] if tag(child) == "g"]
+    names = {word.strip().lower() for word in [wanted, *wanted.split(",")]} - {""} if wanted else set()
+    named = (
+        [group for group in every if names & {_label(group).lower(), group.get("id", "").lower()}]
+        if names
+        else []
+    )
+    return {
+        group: FileLayer(
+            _label(group), group.get("id", ""), NONE, group in marked, "data-pen" in group.attrib
+        )
+        for group in (*marked, *(inner or groups), *named)
+    }
+
+
+def _label(group: Element) -> str:
+    return " ".join((group.get(f"{INKSCAPE}label") or group.get("data-name") or group.get("id", "")).split())
 
 
 def choose_layers(layers: Sequence[FileLayer], wanted: str | None) -> Mask:
     """Whether each layer is drawn. The last entry, at index NONE, is for shapes outside every layer."""
     if wanted is None:
         notes = [
-            layer.label.startswith("%") for layer in layers
+            layer.label.startswith("%") and not layer.is_pen for layer in layers
         ]  # AxiDraw's mark for what is not to be plotted
         if any(notes):
             log.info("Left out the layers whose names start with %; name them in --layers to draw them.")
@@ -56,6 +88,13 @@ def choose_pens(
     """The pens, and which of them draws each mark: by its colour, and failing that by its layer."""
     tops = np.array([*(_top(layers, index) for index in range(len(layers))), NONE])[in_layer]
     used, place = np.unique(tops, return_inverse=True)
+    if asked is None and NONE not in used and all(layers[top].is_pen for top in used):
+        first = np.unique(place, return_index=True)[1]
+        saved = [
+            Pen(layers[top].label, pen_for(ink).colour) for top, ink in zip(used, colours[first], strict=True)
+        ]
+        if (colours == colours[first][place]).all():  # or else it has been edited since
+            return saved, place
     count = len(asked) if isinstance(asked, tuple) else asked or 0
     if 1 < count == len(used) and NONE not in used and len(inks := main_colours(colours, count)) == 1:
         by_layer = [_layer_pen(pen_for(inks[0]), layers, top) for top in used]
@@ -65,7 +104,30 @@ def choose_pens(
         pens, pen_of = _split_numbered(pens, pen_of, tops, layers)
         if len(pens) > 1:
             log.info("Using %d pens, by the SVG's colours and numbered layers; --pens 1 uses one.", len(pens))
+    if len(pens) > 1 and not isinstance(asked, tuple):
+        pens = _named_by_layer(pens, pen_of, tops, layers)
     return pens, pen_of
+
+
+def _named_by_layer(
+    pens: list[Pen], pen_of: Indices, tops: Indices, layers: Sequence[FileLayer]
+) -> list[Pen]:
+    """A pen that draws all of one layer, and nothing else, takes that layer's name if it says anything."""
+    named = list(pens)
+    for index, pen in enumerate(pens):
+        own = np.unique(tops[pen_of == index])
+        if len(own) != 1 or own[0] == NONE or (pen_of[tops == own[0]] != index).any():
+            continue
+        layer = layers[own[0]]
+        if (
+            layer.marked
+            and not _DEFAULT_NAME.fullmatch(layer.label)
+            and all(p.name != layer.label for p in named)
+        ):
+            named[index] = pen._replace(name=layer.label)
+    if renamed := [f"{new.name!r} is {old.name}" for old, new in zip(pens, named, strict=True) if old != new]:
+        log.info("The pens are named after their layers: %s.", ", ".join(renamed))
+    return named
 
 
 def _split_numbered(
@@ -88,11 +150,15 @@ def _split_numbered(
 
 
 def _layer_pen(pen: Pen, layers: Sequence[FileLayer], index: int) -> Pen:
-    return pen._replace(name=f"layer {layers[index].label or index + 1}")
+    label = layers[index].label
+    if not label or label.isdecimal():
+        return pen._replace(name=f"layer {label or index + 1}")
+    twin = any(layer.label == label for layer in layers[:index])
+    return pen._replace(name=f"{label} ({index + 1})" if twin else label)
 
 
 def _number(layer: FileLayer) -> int | None:
-    match = re.match(r"\s*(\d{1,6})", layer.label)
+    match = re.match(r"(?:layer )?(\d{1,6})", layer.label)  # robodraw's own files once had that word
     return int(match[1]) if match else None
 
 

@@ -3,8 +3,10 @@
 import gzip
 import re
 import zlib
+from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
 
 from robodraw.core.errors import RobodrawError
@@ -14,6 +16,7 @@ MAX_ELEMENTS = 2_500_000
 MAX_POINTS = 30_000_000
 
 NAMESPACE = "{http://www.w3.org/2000/svg}"
+INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _POINTS_A_LETTER = 15
 _CHUNK = 1 << 20
@@ -23,9 +26,22 @@ class Document:
     def __init__(self, path: Path) -> None:
         data = _read(path)
         self.root = _parse(data, path)
-        self._by_id = {name: element for element in self.root.iter() if (name := element.get("id"))}
+        self.styles: dict[Element, Any] = {}  # kept for `style_at`
+        self._by_id: dict[str, Element] = {}
+        for element in self.root.iter():
+            if name := element.get("id"):
+                self._by_id.setdefault(name, element)
         if len(data) > 4 * MAX_POINTS or self.root.find(".//{*}use") is not None:
             self._weigh(self.root, {})
+
+    @cached_property
+    def parents(self) -> dict[Element, Element]:
+        return {child: parent for parent in self.root.iter() for child in parent}
+
+    def contains(self, outer: Element, inner: Element | None) -> bool:
+        while inner is not None and inner is not outer:
+            inner = self.parents.get(inner)
+        return inner is outer
 
     def named(self, reference: str) -> Element | None:
         """The element of this file that `#id` or `url(#id)` names."""
@@ -38,6 +54,7 @@ class Document:
     def _weigh(self, element: Element, known: dict[Element, tuple[int, int]]) -> tuple[int, int]:
         """Elements and points once every `use` is copied out, counted without making the copies."""
         if element not in known:
+            known[element] = 0, 0  # for a copy inside itself, which is not drawn
             parts = list(element)
             if tag(element) == "use" and (original := self.linked(element)) is not None:
                 parts.append(original)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points, distances_along, unpack
 from robodraw.core.ink import Mask
-from robodraw.core.plane import count_up
+from robodraw.core.plane import as_complex, count_up, tips_of
 from robodraw.sources.svg.document import check_limits
 
 Floats = NDArray[np.float64]
@@ -29,8 +29,17 @@ class Lines(NamedTuple):
     def offsets(self) -> Indices:
         return np.append(np.flatnonzero(self.starts), len(self.starts))
 
-    def middles(self, segments: Indices) -> Points:
-        return (self.points[segments] + self.points[segments + 1]) / 2
+    @property
+    def length(self) -> float:
+        return float(np.abs(np.diff(as_complex(self.points)))[~self.starts[1:]].sum())
+
+    def boxes(self, shapes: int) -> Floats:
+        """The left, top, right and bottom of each shape; zeros for one that has no lines."""
+        boxes, first = np.zeros((shapes, 4)), np.flatnonzero(np.diff(self.shapes, prepend=-1))
+        if len(first):
+            sides = np.minimum.reduceat(self.points, first), np.maximum.reduceat(self.points, first)
+            boxes[self.shapes[first]] = np.hstack(sides)
+        return boxes
 
     def take(self, chosen: Mask | Indices) -> "Lines":
         """Whole lines, chosen by their points."""
@@ -58,6 +67,27 @@ class Lines(NamedTuple):
         first, last = offsets[:-1], offsets[1:] - 1
         spoilt = (at_cut[first] | at_cut[last]) & (along[last] - along[first] <= sliver)
         return pieces.take(np.repeat(~spoilt, np.diff(offsets)))
+
+    def pieces(self, segments: Indices, shares: Floats) -> "Lines":
+        """Just these parts of segments, given in order by the shares at which each begins and ends."""
+        goes_on = np.zeros(len(segments), bool)
+        goes_on[1:] = (np.diff(segments) == 1) & (shares[1:, 0] == 0) & (shares[:-1, 1] == 1)
+        piece, end = np.nonzero(np.stack([~goes_on, np.ones_like(goes_on)], axis=1))
+        at, share = segments[piece], shares[piece, end, None]
+        return Lines(self.points[at] * (1 - share) + self.points[at + 1] * share, end == 0, self.shapes[at])
+
+    def without_slivers(self, whole: "Lines", sliver: float) -> "Lines":
+        """Without the lines up to this long that were cut from `whole`; its own dots and short lines stay."""
+        offsets, along = self.offsets, distances_along(self.points)
+        first, last = offsets[:-1], offsets[1:] - 1
+        short = np.flatnonzero(along[last] - along[first] <= sliver)
+        if not len(short):
+            return self
+        tips = as_complex(whole.points[tips_of(whole.offsets)])
+        own = np.isin(as_complex(self.points[np.append(first[short], last[short])]), tips).reshape(2, -1)
+        kept = np.ones(len(first), bool)
+        kept[short] = own.all(axis=0)
+        return self.take(np.repeat(kept, np.diff(offsets)))
 
     def strokes(self) -> list[Points]:
         """A stroke a line, with no point repeated."""

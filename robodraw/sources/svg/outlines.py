@@ -11,7 +11,7 @@ from fontTools.svgLib.path.arc import EllipticalArc
 
 from robodraw.sources.svg.document import check_limits
 from robodraw.sources.svg.lines import Floats, Lines, ranges
-from robodraw.sources.svg.values import Box, length, numbers
+from robodraw.sources.svg.values import Box, Ruler, numbers
 
 Point = tuple[float, float]
 SHAPES = frozenset({"path", "line", "polyline", "polygon", "rect", "circle", "ellipse"})
@@ -19,6 +19,7 @@ SHAPES = frozenset({"path", "line", "polyline", "polygon", "rect", "circle", "el
 _MOVE, _LINE, _CONTROL, _CURVE = range(4)
 _CUBIC = bytes([_CONTROL, _CONTROL, _CURVE])
 _MOST_PIECES = 2000  # of one curve; more could only be needed far off the page
+_FINE = 1e-4  # of a shape's size
 _FAR = 1e12  # beyond this, a coordinate is an overflow in the program that wrote it
 _NOT_POINTS = re.compile(r"[^-+.,\d\seEpx]")  # such as the NaN that a sketch's program wrote
 _NOT_A_PATH = re.compile(r"[^-+.,\d\seEMmZzLlHhVvCcSsQqTtAa]")
@@ -40,14 +41,16 @@ class Outlines:
         self._kinds = bytearray()
         self._ends = array("q")
 
-    def add(self, name: str, attributes: Mapping[str, str], viewport: Box) -> None:
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def add(self, name: str, attributes: Mapping[str, str], ruler: Ruler) -> None:
         """Add one of `SHAPES`. A damaged path raises ValueError, and keeps what came before the damage."""
-        get, across, down = attributes.get, viewport.width, viewport.height
-        if name == "line":
-            ends = length(get("x1"), across), length(get("y1"), down)
-            self.polyline((*ends, length(get("x2"), across), length(get("y2"), down)))
-        elif name == "path":
+        get = attributes.get
+        if name == "path":
             self._path(get("d", ""))
+        elif name == "line":
+            self.polyline((ruler.x(get("x1")), ruler.y(get("y1")), ruler.x(get("x2")), ruler.y(get("y2"))))
         elif name in ("polyline", "polygon"):
             text, *damage = _NOT_POINTS.split(get("points", ""), maxsplit=1)
             values = numbers(text)
@@ -56,19 +59,24 @@ class Outlines:
             if damage or len(values) % 2:
                 raise ValueError(text)
         elif name == "rect":
-            corner = length(get("x"), across), length(get("y"), down)
-            box = Box(*corner, length(get("width"), across), length(get("height"), down))
-            self.rectangle(box, length(get("rx", get("ry")), across), length(get("ry", get("rx")), down))
+            self.rectangle(ruler.box(attributes, 0), *_radii(attributes, ruler))
         else:
-            if name == "circle":
-                rx = ry = length(get("r"), math.hypot(across, down) / math.sqrt(2))
-            else:
-                rx, ry = length(get("rx", get("ry")), across), length(get("ry", get("rx")), down)
-            x, y = length(get("cx"), across), length(get("cy"), down)
+            rx, ry = [ruler.any(get("r"))] * 2 if name == "circle" else _radii(attributes, ruler)
+            x, y = ruler.x(get("cx")), ruler.y(get("cy"))
             if rx > 0 and ry > 0:
                 self.moveTo((x + rx, y))
                 for quarter in range(4):
                     self._quarter(quarter, x, y, rx, ry)
+
+    def add_lines(self, lines: Lines) -> None:
+        self._coordinates.frombytes(lines.points.tobytes())
+        self._kinds += np.where(lines.starts, _MOVE, _LINE).astype(np.uint8).tobytes()
+
+    def nodes(self) -> tuple[list[complex], list[int], list[bool]]:
+        """The points as given, where each subpath starts among them, and which are not control points."""
+        kinds = np.array(self._kinds)
+        points = np.array(self._coordinates).view(complex)
+        return points.tolist(), np.flatnonzero(kinds == _MOVE).tolist(), (kinds != _CONTROL).tolist()
 
     def polyline(self, coordinates: Sequence[float]) -> None:
         if coordinates:
@@ -128,6 +136,13 @@ class Outlines:
         )
         return Lines(points, kinds[source] == _MOVE, shapes[source]), len(lost)
 
+    def flatten_finely(self, matrices: Floats) -> Lines:
+        """For measuring, before any pen is known."""
+        ends = self.flatten(matrices, math.inf)[0]
+        if _CURVE not in self._kinds or not len(ends.points):
+            return ends
+        return self.flatten(matrices, (float(np.ptp(ends.points, axis=0).max()) or 1.0) * _FINE)[0]
+
     def moveTo(self, point: Point) -> None:
         self._coordinates.extend(point)
         self._kinds.append(_MOVE)
@@ -174,3 +189,9 @@ class Outlines:
     def _quarter(self, quarter: int, x: float, y: float, rx: float, ry: float) -> None:
         self._coordinates.extend([v for p in _QUARTERS[quarter] for v in (x + rx * p.real, y + ry * p.imag)])
         self._kinds += _CUBIC * 2
+
+
+def _radii(attributes: Mapping[str, str], ruler: Ruler) -> tuple[float, float]:
+    """A radius that is missing or negative is the same as the other."""
+    rx, ry = ruler.x(attributes.get("rx"), -1), ruler.y(attributes.get("ry"), -1)
+    return (ry if rx < 0 else rx), (rx if ry < 0 else ry)

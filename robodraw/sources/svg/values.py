@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -11,7 +12,9 @@ from robodraw.sources.svg.document import NUMBER
 
 PIXELS_PER_MM = 96 / 25.4
 PHYSICAL_UNITS = {"mm": 96 / 25.4, "cm": 960 / 25.4, "q": 24 / 25.4, "in": 96.0, "pt": 96 / 72, "pc": 16.0}
+RELATIVE = "objectBoundingBox"
 _DEGREES = {"rad": 180 / math.pi, "grad": 0.9, "turn": 360.0}
+_UNIT = re.compile(r"[%a-df-z]")
 _QUANTITY = re.compile(rf"({NUMBER.pattern})(?:\s*(%|[a-zA-Z]+))?")
 
 
@@ -20,6 +23,55 @@ class Box(NamedTuple):
     top: float
     width: float
     height: float
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        right, bottom = self.left + self.width, self.top + self.height
+        return [(self.left, self.top), (right, self.top), (right, bottom), (self.left, bottom)]
+
+    @property
+    def from_unit_square(self) -> Transform:
+        return Transform(self.width, 0, 0, self.height, self.left, self.top)
+
+
+class Ruler(NamedTuple):
+    """What relative units refer to. Each method gives a length in user units, or `default` for none."""
+
+    viewport: Box
+    font_size: float
+
+    def x(self, text: str | None, default: float = 0.0) -> float:
+        return length(text, self.viewport.width, default, self)
+
+    def y(self, text: str | None, default: float = 0.0) -> float:
+        return length(text, self.viewport.height, default, self)
+
+    def any(self, text: str | None, default: float = 0.0) -> float:
+        """A length that has no direction, such as a radius."""
+        return length(text, math.hypot(*self.viewport[2:]) / math.sqrt(2), default, self)
+
+    def box(self, element: Element | Mapping[str, str], share: float = 1.0) -> Box:
+        """Its x, y, width and height. A side that is not given is that `share` of the viewport's."""
+        get, (_, _, across, down) = element.get, self.viewport
+        return Box(
+            self.x(get("x")),
+            self.y(get("y")),
+            self.x(get("width"), share * across),
+            self.y(get("height"), share * down),
+        )
+
+
+def region(attributes: Mapping[str, str], ruler: Ruler, bounds: Box | None) -> Box:
+    """The rectangle of a mask or a pattern, given in user units or as shares of a shape's `bounds`."""
+    if bounds is None:
+        return ruler.box(attributes, 0)
+    x, y, width, height = Ruler(Box(0, 0, 1, 1), ruler.font_size).box(attributes, 0)
+    left, top = bounds.from_unit_square.transformPoint((x, y))
+    return Box(left, top, width * bounds.width, height * bounds.height)
+
+
+def radians(angle: str) -> float:
+    return math.radians(next(iter(numbers(angle)), 0.0) * _DEGREES.get(unit_of(angle), 1.0))
 
 
 def numbers(text: str) -> list[float]:
@@ -31,19 +83,26 @@ def unit_of(text: str) -> str:
     return (match[2] or "").lower() if match else ""
 
 
-def lengths(text: str, whole: float = 0.0, font_size: float = 16.0) -> list[float]:
+def lengths(
+    text: str, whole: float = 0.0, font_size: float = 16.0, viewport: Box | None = None
+) -> list[float]:
     """A list of lengths in user units; `whole` is what 100% comes to."""
-    units = {**PHYSICAL_UNITS, "%": whole / 100, "em": font_size, "ex": font_size / 2, "rem": 16.0}
+    units = {**PHYSICAL_UNITS, "%": whole / 100, "em": font_size, "rem": 16.0}
+    units["ex"] = units["ch"] = font_size / 2
+    if viewport:
+        across, down = viewport.width / 100, viewport.height / 100
+        units |= {"vw": across, "vh": down, "vmin": min(across, down), "vmax": max(across, down)}
     return [float(number) * units.get(unit.lower(), 1.0) for number, unit in _QUANTITY.findall(text)]
 
 
-def length(text: str | None, whole: float = 0.0, default: float = 0.0) -> float:
+def length(text: str | None, whole: float = 0.0, default: float = 0.0, ruler: Ruler | None = None) -> float:
     if text is None:
         return default
     try:
         return float(text)
     except ValueError:
-        return next(iter(lengths(text, whole)), default)
+        found = lengths(text, whole, ruler.font_size, ruler.viewport) if ruler else lengths(text, whole)
+        return found[0] if found else default
 
 
 def parse_transform(text: str, viewport: Box) -> Transform:
@@ -51,10 +110,13 @@ def parse_transform(text: str, viewport: Box) -> Transform:
     matrix = Transform()
     for name, arguments in re.findall(r"(\w+)\s*\(([^)]*)\)", text.lower()):
         values = numbers(arguments)
-        angles = [math.radians(value * _DEGREES.get(unit_of(arguments), 1.0)) for value in values]
+        turning = name.startswith(("rotate", "skew"))
+        angles = [radians(match[0]) for match in _QUANTITY.finditer(arguments)] if turning else []
         match name, len(values):
             case "matrix", 6:
                 matrix = matrix.transform(values)
+            case "translate", 1 | 2 if not _UNIT.search(arguments):
+                matrix = matrix.translate(*values)
             case ("translate", 1 | 2) | ("translatex", 1):
                 across, down = lengths(arguments, viewport.width), lengths(arguments, viewport.height)
                 matrix = matrix.translate(across[0], *down[1:])
@@ -79,13 +141,13 @@ def parse_transform(text: str, viewport: Box) -> Transform:
 
 
 def parse_origin(text: str, viewport: Box) -> tuple[float, float]:
-    """A `transform-origin`."""
+    """A `transform-origin` in its reference box."""
     words = [*text.split(), "center"][:2]
     if words[0] in ("top", "bottom") or words[-1] in ("left", "right"):
         words.reverse()
     shares = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
     x, y = shares.get(words[0], words[0]), shares.get(words[-1], words[-1])
-    return length(x, viewport.width), length(y, viewport.height)
+    return viewport.left + length(x, viewport.width), viewport.top + length(y, viewport.height)
 
 
 def view_box(element: Element) -> Box | None:

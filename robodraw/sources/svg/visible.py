@@ -1,4 +1,4 @@
-"""What shows of each shape, once it is clipped and the shapes above have covered it."""
+"""What shows of each shape, once it is clipped and masked, and the shapes above have covered it."""
 
 import logging
 from collections import defaultdict
@@ -10,98 +10,184 @@ import shapely
 
 from robodraw.core.drawing import Indices, Points
 from robodraw.core.ink import Mask
-from robodraw.sources.svg.lines import Lines
-from robodraw.sources.svg.regions import Region, Regions, TooTangled, enclosed, grown, split_by
-from robodraw.sources.svg.shapes import Shapes
-from robodraw.sources.svg.tree import NONE
+from robodraw.sources.svg.areas import BARE, Areas
+from robodraw.sources.svg.lines import Lines, merge
+from robodraw.sources.svg.regions import Region, Regions, enclosed, lines_of, only_area, strokes_as_areas
+from robodraw.sources.svg.scene import NONE
+from robodraw.sources.svg.shapes import LUMA, Shapes
 
 log = logging.getLogger(__name__)
 
-MOST_COVERS = 50_000
+OPAQUE = 0.95
+FAINT = 0.1  # of full strength; what a mask lets through more weakly than this is not drawn
+MANY_COVERS = 100  # from here on it pays to find first which of them show at all
+MOST_SAMPLES = 2_000_000
 
 
 class Visibility:
     def __init__(self, shapes: Shapes) -> None:
         self.shapes = shapes
-        self.sliver = shapes.pen_width / 4
-        blends = shapes.column(lambda s: s.style.mix_blend_mode != "normal", bool)
-        self.opaque: Mask = shapes.filled & (shapes.fill_opacity > 0.95) & ~blends
+        self._sliver = shapes.pen_width / 4
+        self._rows = np.arange(len(shapes.drawn))
+        blends = shapes.column(lambda style: style.mix_blend_mode != "normal", bool)
+        self._opaque: Mask = shapes.filled & (shapes.fill_opacity > OPAQUE) & ~blends
+        self._inked: Mask = shapes.filled & ~shapes.like_paper(shapes.fill_colour)
+        self._even_odd = shapes.column(lambda style: style.fill_rule == "evenodd", bool)
 
     def clipped(self, lines: Lines) -> Lines:
-        clip, windows = self.shapes.clip, grown(self._windows, self.shapes.tolerance)
-        lines, window = split_by(lines, windows, lambda shape, region: clip[shape] == region)
-        outside = (window == NONE) & (clip[lines.shapes[lines.segments]] != NONE)
-        return lines.without(lines.segments[outside], self.sliver)
+        """A fill with no stroke is drawn as its edge, and so gains the window's edge where that cuts it."""
+        shapes, window = self.shapes, self.shapes.window
+        seen = window[lines.shapes] != NONE
+        if not seen.any():
+            return lines
+        windows = Areas(self._window_rings, np.ones(len(shapes.windows), bool), shapes.tolerance)
+        inside = windows.keep(lines.take(seen), window, window + 1, self._all_of(windows))[0]
+        parts = [lines.take(~seen), inside.without_slivers(lines, self._sliver)]
+
+        edged = np.zeros(len(window), bool)
+        edged[lines.shapes[seen]] = True
+        edged &= shapes.has_area & ~shapes.stroked
+        if edged.any():
+            areas = Areas(shapes.outlines_of(edged), self._even_odd, shapes.tolerance)
+            rims, boxes = shapely.boundary(self._windows), shapely.box(*areas.boxes[edged].T)
+            shapely.prepare(rims)
+            near = shapely.intersects(rims[window[edged]], boxes)
+            rows = self._rows[edged][near]
+            cuts = lines_of(shapely.intersection(rims[window[rows]], boxes[near]))
+            cuts = cuts._replace(shapes=rows[cuts.shapes])
+            within = areas.keep(cuts, self._rows, self._rows + 1, self._all_of(areas), both_sides=True)[0]
+            parts.append(within.without_slivers(cuts, self._sliver))
+        return merge(parts)
 
     def uncovered(self, lines: Lines) -> Lines:
-        try:
-            if self.opaque.sum() > MOST_COVERS:
-                raise TooTangled
-            # Covers shrink a little, so that a line which runs along the edge of one stays whole.
-            covers = grown(self._areas_of(self.opaque), -self.shapes.tolerance)
-            split, cover = split_by(lines, covers, np.less)
-        except TooTangled:
-            log.warning(
-                "The SVG has too many filled shapes to work out what they cover, so every line is drawn."
-            )
+        if not len(lines.points) or not self._opaque[lines.shapes[0] + 1 :].any():
             return lines
-        hidden = split.segments[cover != NONE]
-        if not len(hidden):
+        covers = self._areas(self._opaque)
+        only_bare = ~self._all_of(covers)
+        shown = covers.keep(lines, self._rows + 1, np.full_like(self._rows, len(self._rows)), only_bare)[0]
+        if lines.length - shown.length < self._sliver and shown.starts.sum() >= lines.starts.sum():
             return lines
         log.info("Left out the lines that lie behind filled shapes; --see-through draws them too.")
-        return split.without(hidden, self.sliver)
+        return shown.without_slivers(lines, self._sliver)
 
     def on_ink(self, lines: Lines) -> tuple[Lines, Indices]:
         """The parts of paper-coloured lines that show against a fill, and each shape's fill, or NONE."""
-        lines, below = split_by(lines, self._areas_of(self.opaque | self._inked), np.greater)
-        shows = (below != NONE) & self._inked[below]
-        ground = np.full(len(self.opaque), NONE)
-        ground[lines.shapes[lines.segments[shows]]] = below[shows]
-        return lines.without(lines.segments[~shows], self.sliver), ground
+        areas = self._areas(self._opaque | self._inked)
+        inked = np.pad(self._inked, (0, areas.count + 1 - len(self._inked)))
+        shown, ground = areas.keep(lines, np.zeros_like(self._rows), self._rows, inked)
+        return shown.without_slivers(lines, self._sliver), ground
 
     def fills(self, chosen: Mask, frame: Points, see_through: bool) -> Iterator[tuple[int, Region]]:
         """Each of the chosen shapes that has a fill to draw, with the part of it that shows."""
         shapes = self.shapes
-        covers = self._areas_of(self.opaque & ~(see_through & self._inked))
-        scored = shapes.outlines_of(shapes.drawn & shapes.stroked & shapes.like_paper(shapes.stroke_colour))
-        widths = np.maximum(shapes.stroke_widths(), shapes.pen_width)
-        for shape, line in zip(scored.shapes[scored.starts], scored.strokes(), strict=True):
-            groove = shapely.linestrings(np.vstack([line, line[-1]])).buffer(widths[shape] / 2)
-            covers[shape] = shapely.union_all([covers[shape], groove])
-        tree = shapely.STRtree(covers)
-        for shape in np.flatnonzero(chosen & self._inked).tolist():
-            area = self._areas[shape].intersection(shapely.box(*frame.ravel()))
-            near = tree.query(area)
-            yield shape, area.difference(shapely.union_all(covers[near[near > shape]]))
+        covering = self._opaque & ~(see_through & self._inked)
+        buried = covering & ~self._on_top(covering, frame) if covering.sum() > MANY_COVERS else ~shapes.filled
+        areas = self.regions((covering | (chosen & self._inked)) & ~buried)
+        covers = np.where(covering, areas, shapely.Polygon())
+        scoring = shapes.drawn & shapes.stroked & shapes.like_paper(shapes.stroke_colour)
+        if scoring.any():
+            widths = np.maximum(shapes.stroke_widths(), shapes.pen_width)
+            grooves = strokes_as_areas(self.clipped(shapes.outlines_of(scoring)), widths)
+            covers[scoring] = shapely.union(covers[scoring], grooves[scoring])
+        tree, page = shapely.STRtree(covers), shapely.box(*frame.ravel())
+        for shape in np.flatnonzero(chosen & self._inked & ~buried).tolist():
+            area = areas[shape].intersection(page)
+            near = tree.query(area, "intersects")
+            yield (
+                shape,
+                only_area(
+                    area.difference(shapely.union_all([shapely.Polygon(), *covers[near[near > shape]]]))
+                ),
+            )
 
-    def _areas_of(self, chosen: Mask) -> Regions:
-        return np.where(chosen, self._areas, shapely.Polygon())
-
-    @cached_property
-    def _inked(self) -> Mask:
-        return self.shapes.filled & ~self.shapes.like_paper(self.shapes.fill_colour)
-
-    @cached_property
-    def _areas(self) -> Regions:
-        shapes = self.shapes
-        even_odd = shapes.column(lambda s: s.style.fill_rule == "evenodd", bool)
-        areas = enclosed(shapes.outlines_of(shapes.filled), even_odd)
-        clipped = shapes.filled & (shapes.clip != NONE)
-        if clipped.any():
-            areas[clipped] = shapely.intersection(areas[clipped], self._windows[shapes.clip[clipped]])
+    def regions(self, chosen: Mask) -> Regions:
+        """The area of each chosen shape within its window."""
+        areas = enclosed(self.shapes.outlines_of(chosen), self._even_odd)
+        seen = chosen & (self.shapes.window != NONE)
+        if seen.any():
+            cut = shapely.intersection(areas[seen], self._windows[self.shapes.window[seen]])
+            areas[seen] = np.array([*map(only_area, cut), None], object)[:-1]
         return areas
+
+    def _on_top(self, covering: Mask, frame: Points) -> Mask:
+        """Which covers show anywhere over an area that the pen could fill."""
+        step = max(self.shapes.pen_width / 2, np.sqrt(np.prod(frame[1] - frame[0]) / MOST_SAMPLES))
+        samples = (
+            np.mgrid[frame[0, 0] : frame[1, 0] : step, frame[0, 1] : frame[1, 1] : step].reshape(2, -1).T
+        )
+        return np.isin(self._rows, self._areas(covering).topmost(samples + step / 2, len(covering)))
+
+    def _areas(self, chosen: Mask) -> Areas:
+        """The chosen shapes under their own numbers, followed by the windows that they are seen through."""
+        shapes, rows = self.shapes, len(chosen)
+        rings = shapes.outlines_of(chosen)
+        if (shapes.window[chosen] == NONE).all():
+            return Areas(rings, self._even_odd, shapes.tolerance)
+        rims, count = self._window_rings, len(shapes.windows)
+        window = np.append(np.where(shapes.window == NONE, BARE, shapes.window + rows), np.full(count, BARE))
+        rings = merge([rings, rims._replace(shapes=rims.shapes + rows)])
+        return Areas(rings, np.append(self._even_odd, np.ones(count, bool)), shapes.tolerance, window)
+
+    @staticmethod
+    def _all_of(areas: Areas) -> Mask:
+        return np.arange(areas.count + 1) < areas.count
+
+    @cached_property
+    def _window_rings(self) -> Lines:
+        return lines_of(shapely.boundary(self._windows))
 
     @cached_property
     def _windows(self) -> Regions:
-        """What each clip lets through."""
+        """What each window lets through."""
         shapes = self.shapes
-        even_odd = shapes.column(lambda s: s.style.clip_rule == "evenodd", bool)
-        areas = enclosed(shapes.outlines_of(shapes.shaping != NONE), even_odd)
-        parts = defaultdict(list)
-        for shape in np.flatnonzero(shapes.shaping != NONE):
-            parts[shapes.shaping[shape]].append(areas[shape])
-        windows = np.empty(len(shapes.clips), object)
-        for clip, around in enumerate(shapes.clips):
-            window = shapely.union_all(parts[clip])
-            windows[clip] = window if around == NONE else window.intersection(windows[around])
+        layers: dict[int, list[tuple[int, Region, bool]]] = defaultdict(list)
+        for shape, area, shows in self._window_parts():
+            layers[shapes.shaping[shape]].append((shapes.window[shape], area, shows))
+        windows = np.full(len(shapes.windows), None, object)
+
+        def solved(number: int) -> Region:
+            if windows[number] is None:
+                through: list[Region] = []
+                for own, area, shows in layers[number]:
+                    area = area if own == NONE else only_area(area.intersection(solved(own)))
+                    if shows:
+                        through.append(area)
+                    elif through:
+                        through = [shapely.union_all(through).difference(area)]
+                window = through[0] if len(through) == 1 else shapely.union_all([shapely.Polygon(), *through])
+                around = shapes.windows[number].around
+                windows[number] = only_area(window if around == NONE else window.intersection(solved(around)))
+            return windows[number]
+
+        for number in range(len(windows)):
+            solved(number)
         return windows
+
+    def _window_parts(self) -> Iterator[tuple[int, Region, bool]]:
+        """In order, each area that a shape paints in a window, and whether it opens or shuts that part."""
+        shapes = self.shapes
+        shaping = shapes.shaping != NONE
+        kinds = np.array([window.kind for window in shapes.windows] + [""])[shapes.shaping]
+        in_mask = shaping & (kinds != "clip")
+        even_odd = np.where(
+            in_mask, self._even_odd, shapes.column(lambda style: style.clip_rule == "evenodd", bool)
+        )
+        fills = enclosed(shapes.outlines_of(shaping & ~shapes.letter), even_odd)
+        lines = shapes.outlines_of((in_mask & shapes.stroked) | (shaping & shapes.letter))
+        strokes = strokes_as_areas(lines, shapes.stroke_widths()) if len(lines.points) else None
+        for shape in np.flatnonzero(shaping).tolist():
+            if not in_mask[shape]:
+                yield (
+                    shape,
+                    fills[shape] if strokes is None or not shapes.letter[shape] else strokes[shape],
+                    True,
+                )
+                continue
+            paints = [(fills[shape], shapes.fill_colour[shape], shapes.fill_opacity[shape])]
+            if strokes is not None:
+                paints.append((strokes[shape], shapes.stroke_colour[shape], shapes.stroke_opacity[shape]))
+            for area, colour, opacity in paints:
+                strength = opacity * (1.0 if kinds[shape] == "alpha" else colour @ LUMA / 255)
+                shows = strength > FAINT or shapes.uneven[shape]
+                if shows or opacity > OPAQUE:
+                    yield shape, area, shows
