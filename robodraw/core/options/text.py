@@ -30,7 +30,7 @@ class TextOptions:
     text_size: float | None = option(
         None,
         "Text",
-        "The font size, such as 18pt or 6mm; capitals are 0.7 of it. Default: 6mm, or an SVG's own.",
+        "The font size, such as 18pt or 6mm; capitals are 0.7 of it. Default: 6mm; 8mm for script.",
         length(0.5, 2000),
         "LENGTH",
     )

@@ -16,7 +16,6 @@ from robodraw.sources.source import Kind
 from robodraw.sources.text.paragraph import Block, Line, paginate, stack, wrap
 from robodraw.sources.text.scribe import Scribe
 
-DEFAULT_SIZE = 6.0  # mm to the em: ordinary handwriting, and open enough for a 0.5 mm pen
 MOST_CHARACTERS = 200_000  # about 100 sheets, and a week of the machine's time
 
 
@@ -56,7 +55,7 @@ def set_pages(
         raise RobodrawError(f"The text has over {MOST_CHARACTERS:,} characters; split it into several files.")
     writer = scribe.writer()
     writer.font.spell(text)  # which names all that is missing at once
-    size, spacing = options.text_size or DEFAULT_SIZE, options.line_spacing
+    size, spacing = options.text_size or writer.font.size, options.line_spacing
     width, height = (math.inf, math.inf) if options.fit else (room[0] / size, room[1] / size)
     pages = [
         page

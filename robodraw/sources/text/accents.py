@@ -85,7 +85,7 @@ def _accented(glyph: Glyph, base: str, marks: list[str]) -> Glyph:
         else:
             # Vietnamese sets a tone beside a circumflex, where it takes less height.
             beside = under == _CIRCUMFLEX and name in ("acute", "grave", "hook above")
-            x, y = (middle + 0.17, floor - 0.1) if beside else (middle, floor)
+            x, y = (middle + 0.19, floor - 0.08) if beside else (middle, floor)
             added += [stroke * squash + (x, y) for stroke in accent(name)]
             floor, under = np.concatenate(added)[:, 1].max() + STACK_GAP, mark
             continue

@@ -26,6 +26,8 @@ def built_in(name: str) -> Font:
         name,
         lambda character: [design.glyph(character)] if character in design.glyphs else [],
         space=design.table["space"] / UNITS_PER_EM,
+        size=design.table["size"],
+        stretch=design.table["stretch"],
         slant=math.tan(math.radians(design.table["slant"])),
         gap=design.table["gap"] / UNITS_PER_EM,
         block_capitals=Font(name, functools.partial(_plain, scale)) if scale else None,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from robodraw.core.errors import RobodrawError
 from robodraw.sources.text.glyph import Glyph
 
+DEFAULT_SIZE = 6.0  # mm to the em: ordinary handwriting, and open enough for a 0.5 mm pen
 MOST_NAMED = 8  # missing characters that a refusal lists
 
 # What is written the same way with a pen, for a font that has only the plain form.
@@ -32,6 +33,8 @@ class Font:
     name: str
     own: Callable[[str], Sequence[Glyph]]  # its samples of a character; none if it lacks that
     space: float = 0.3  # ems between words
+    size: float = DEFAULT_SIZE
+    stretch: float = 1.0  # how much wider it is written than its glyphs are drawn
     slant: float = 0.0  # its upright glyphs lean this far to the right for each em of height
     gap: float = 0.15  # ems between two upright strokes of neighbours, if it is spaced by its shapes
     kerning: Callable[[str, str], float] | None = None  # ems added to the advance between two characters

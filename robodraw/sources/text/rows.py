@@ -65,7 +65,7 @@ def read_rows(path: Path, fields: list[str]) -> list[Row]:
     text = re.sub(r"\Asep=.\n", "", read_text(path, 'save it as "CSV UTF-8"'))
     tables = [_Table(path, text, delimiter, fields) for delimiter in DELIMITERS]
     # One column shows no delimiter, and a comma in it may be part of a name.
-    table = max(tables, key=lambda table: (len(table.found), len(table.header) > 1, not table.overlong))
+    table = max(tables, key=lambda table: (len(table.found), len(table.header) > 1, -table.widest))
     if missing := [field for field in fields if _key(field) not in table.found]:
         header = max((table.header for table in tables), key=len) if not table.found else table.header
         columns = ", ".join(cell for cell in header[:20] if cell) or "none"
@@ -104,6 +104,7 @@ class _Table:
         self._body = [
             (number, record) for number, record in filled if number > start and record != self.header
         ]
+        self.widest = max((len(record) for _, record in self._body), default=0)
         self.overlong = [number for number, record in self._body if any(record[len(self.header) :])]
         if _ends_in_a_quoted_cell(text, delimiter):
             self._damage = f"a quotation mark in row {len(records)} is never closed"

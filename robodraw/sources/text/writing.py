@@ -49,7 +49,7 @@ class Writer:
             if blank:
                 x += sum(self._space(space) + letter_spacing + word_spacing for space in run)
             else:
-                word = self._word(list(run), letter_spacing)
+                word = self._word(list(run), letter_spacing / self.font.stretch)
                 strokes += [stroke + np.array([x, 0.0]) for stroke in word.strokes]
                 x += word.advance + letter_spacing
         return Writing(strokes, x)
@@ -83,7 +83,9 @@ class Writer:
         last = glyphs[-1]
         x += last.advance if last.advance is not None else _extent(last)[1] + BEARING * font.gap
         points, offsets = pack(strokes)
-        return Writing(unpack(slanted(points, font.slant) * (1, -1), offsets), x)
+        return Writing(
+            unpack(slanted(points * (font.stretch, 1), font.slant) * (1, -1), offsets), x * font.stretch
+        )
 
     def _step(self, before: Glyph, after: Glyph, pair: Sequence[str]) -> float:
         if before.advance is None:
@@ -144,7 +146,11 @@ def _link(before: Glyph, after: Glyph, letter_spacing: float) -> tuple[float, Po
 
 @functools.lru_cache(maxsize=1 << 14)
 def _extent(glyph: Glyph) -> tuple[float, float]:
-    """Its left and right ends. A descender may swing out under the space beside it."""
-    x, y = np.concatenate(glyph.alone).T
-    across = x[y > -0.1] if (y > -0.1).any() else x
-    return float(across.min()), float(across.max())
+    """Its left and right ends. A descender may swing out under the space beside it, and a hairline into it."""
+    ends = []
+    for strokes in glyph.alone, glyph.strokes + glyph.marks:
+        x, y = np.concatenate(strokes).T
+        across = x[y > -0.1] if (y > -0.1).any() else x
+        ends.append((across.min(), across.max()))
+    left, right = np.mean(ends, axis=0).tolist()
+    return left, right
