@@ -1,6 +1,7 @@
 """A camera over the simulated machine, behind the same seam as a real one, and a pen that skips."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 
@@ -36,6 +37,7 @@ class SimulatedCamera:
         self._placement = sheet_placement(sheet.size, self._scale)
         self._random = np.random.default_rng(0)
         self._glanced = -math.inf
+        self._scene_lock = threading.RLock()  # a live view asks from a thread of its own
         self._edition = self._strokes_shown = self._strokes_taken = 0
         self.new_sheet()
         self.set_up(optics or Optics())
@@ -74,18 +76,15 @@ class SimulatedCamera:
 
     def shoot(self) -> Frame:
         """A frame, for a caller that keeps the machine's clock running itself."""
-        strokes = self.machine.paper.strokes
-        self._strokes_taken = len(strokes) - self.machine.pen_is_down  # one under way is not finished
+        self._strokes_taken = self._finished_strokes()
         pose, count = self._delayed()
-        if count > self._strokes_shown:
-            to_sheet = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
-            new = [
-                transform(stroke, to_sheet) - self.sheet_shift
-                for stroke in strokes[self._strokes_shown : count]
-            ]
-            self.draw_by_hand(new, self.pen_width, self.pen_colour)
-            self._strokes_shown = count
+        self._show_strokes(count)
         return self._expose(self.studio, pose)
+
+    def latest(self) -> Frame:
+        """No time passes, and the job's frames stay as far behind as they were."""
+        self._show_strokes(self._finished_strokes())
+        return self._expose(self.studio, self._pose())
 
     def glance(self) -> Frame | None:
         """Small, and without the ink since the last full frame, so that a long rehearsal stays quick."""
@@ -96,17 +95,32 @@ class SimulatedCamera:
         self._glanced = self.now()
         return self._expose(self._small, pose)
 
-    def _delayed(self) -> tuple[Pose, int]:
+    def _finished_strokes(self) -> int:
+        return len(self.machine.paper.strokes) - self.machine.pen_is_down
+
+    def _show_strokes(self, count: int) -> None:
+        with self._scene_lock:
+            if strokes := self.machine.paper.strokes[self._strokes_shown : count]:
+                to_sheet = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
+                new = [transform(stroke, to_sheet) - self.sheet_shift for stroke in strokes]
+                self.draw_by_hand(new, self.pen_width, self.pen_colour)
+                self._strokes_shown = count
+
+    def _pose(self) -> Pose:
         body, from_bed = self.machine.body, self.machine.profile.axes.from_bed
         x, y = np.linalg.solve(from_bed[:2, :2], [body.x, body.y]).round(2).tolist()
-        self._queue.append((Pose((x, y), self.hand(), self.sheet_shift), self._strokes_taken))
+        return Pose((x, y), self.hand(), self.sheet_shift)
+
+    def _delayed(self) -> tuple[Pose, int]:
+        self._queue.append((self._pose(), self._strokes_taken))
         return self._queue[0]
 
     def _expose(self, studio: Studio, pose: Pose) -> Frame:
-        key = pose, self._edition
-        if self._rendered.get(studio, (None,))[0] != key:
-            self._rendered[studio] = key, studio.render(pose, self._reflected, self._edition)
-        clean = self._rendered[studio][1]
+        with self._scene_lock:
+            key = pose, self._edition
+            if self._rendered.get(studio, (None,))[0] != key:
+                self._rendered[studio] = key, studio.render(pose, self._reflected, self._edition)
+            clean = self._rendered[studio][1]
         start = self._random.integers(100_000)
         noise = self._noise[start : start + clean.size].reshape(clean.shape)
         return np.asarray(cv2.add(clean, noise, dtype=cv2.CV_8U), np.uint8)

@@ -1,6 +1,7 @@
 import base64
 import socket
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -90,6 +91,45 @@ def test_a_stream_gives_its_newest_frame_and_its_end_is_named():
                 levels.append(camera.read().mean())
         assert len(levels) > 1
         assert levels == sorted(levels)
+
+
+def test_readers_share_one_stream_and_none_takes_a_frame_from_another():
+    requests = []
+
+    def frames():
+        requests.append(1)
+        data = jpeg(red_frame())
+        for _ in range(3000):
+            yield b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(data), data)
+            time.sleep(0.02)
+
+    with (
+        web_server(lambda _: ("multipart/x-mixed-replace; boundary=x", frames())) as url,
+        open_camera(url.replace("shot.jpg", "video")) as view,
+    ):
+        view.read()
+        opened = len(requests)
+        with open_camera(url.replace("shot.jpg", "video")) as guard:
+            for _ in range(5):
+                view.read()
+                assert view.latest() is not None
+                assert guard.glance() is not None
+        assert len(requests) == opened
+        assert view.read().shape == (48, 64, 3)  # the stream outlasts one of its readers
+
+
+def test_a_camera_that_failed_comes_back(monkeypatch):
+    monkeypatch.setattr("robodraw.vision.camera.sources.RETRY_SECONDS", 0.01)
+    body = [b"busy"]
+    with web_server(lambda _: ("image/jpeg", body)) as url, open_camera(url) as camera:
+        with pytest.raises(CameraError):
+            camera.read()
+        body[0], frame, deadline = jpeg(red_frame()), None, time.monotonic() + 30
+        while frame is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+            with suppress(CameraError):
+                frame = camera.read()
+    assert frame.shape == (48, 64, 3)
 
 
 def test_a_web_page_is_no_camera():

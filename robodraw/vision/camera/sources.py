@@ -7,9 +7,9 @@ import threading
 import time
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -22,6 +22,8 @@ Frame = NDArray[np.uint8]  # (height, width, 3), RGB
 WANTED_SIZE = (1920, 1080)
 PATIENCE = 10.0  # seconds to wait for one frame
 SNAPSHOT_INTERVAL = 1 / 15
+WANTED_SECONDS = 0.5  # for which snapshots are fetched after a reader last asked for one
+RETRY_SECONDS = 2.0  # between tries at a camera that has failed
 LARGEST_SNAPSHOT = 40_000_000  # bytes
 
 
@@ -30,95 +32,122 @@ class CameraError(RobodrawError):
 
 
 class Camera(Protocol):
+    """One reader's frames. They are shared with other readers, so nobody may write to them."""
+
     def read(self) -> Frame:
-        """Wait for a frame that has not been handed out yet. It may still show the past."""
+        """Wait for the next frame to arrive. It may still show the past."""
 
     def glance(self) -> Frame | None:
-        """The same without waiting, and at any size; None when there is nothing new."""
+        """The newest frame without waiting, and at any size; None if this reader has had it."""
+
+    def latest(self) -> Frame | None:
+        """The newest frame, for a live view: it takes nothing from a job, and any thread may ask."""
 
     def now(self) -> float:
         """Seconds, on the clock that the frames come by."""
 
 
+_feeds: dict[str, "_Feed"] = {}  # by source; a device can be opened only once
+_feeds_lock = threading.Lock()
+
+
 @contextmanager
 def open_camera(source: str, size: tuple[int, int] = WANTED_SIZE) -> Iterator[Camera]:
-    """A device index or path, a stream URL, or an HTTP URL that returns one picture a request."""
-    snapshots = _Snapshots(source) if source.lower().startswith(("http://", "https://")) else None
-    if snapshots and snapshots.serves_pictures():
-        feed = _Feed(snapshots.grab, lambda: None, on_demand=True)
-    else:
-        video = _Video(source, size)
-        feed = _Feed(video.grab, video.capture.release, on_demand=False)
+    """A device index or path, a stream URL, or an HTTP URL that returns one picture a request.
+
+    A source that is open already gains a reader, at the size that it has. It closes with its last one.
+    """
+    with _feeds_lock:
+        feed = _feeds[source] = _feeds.get(source) or _Feed(_device(source, size))
+        feed.readers += 1
     try:
-        yield feed
+        yield _Reader(feed)
     finally:
-        feed.close()
+        with _feeds_lock:
+            feed.readers -= 1
+            if not feed.readers:
+                _feeds.pop(source).close()
+
+
+def _device(source: str, size: tuple[int, int]) -> "_Snapshots | _Video":
+    snapshots = _Snapshots(source) if source.lower().startswith(("http://", "https://")) else None
+    return snapshots if snapshots and snapshots.serves_pictures() else _Video(source, size)
 
 
 class _Feed:
-    """Grabs in a thread and keeps only the newest frame, since no driver reliably drops its queue."""
+    """Grabs in a thread and keeps only the newest frame, since no driver reliably drops its queue.
 
-    def __init__(self, grab: Callable[[], Frame], release: Callable[[], None], on_demand: bool) -> None:
-        self._changed = threading.Condition()
+    Readers get a fault for as long as it lasts; the feed keeps trying.
+    """
+
+    def __init__(self, device: "_Snapshots | _Video") -> None:
+        self.readers = 0
+        self._device = device
+        self._changed, self._closed = threading.Condition(), threading.Event()
+        self._number = 0
         self._frame: Frame | None = None
-        self._fault: CameraError | None = None
+        self._fault = ""
         self._wanted_until = 0.0
-        self._closed = False
-        self._thread = threading.Thread(target=self._run, args=(grab, release, on_demand), daemon=True)
+        self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def read(self) -> Frame:
+    def newest(self, wait: float = 0.0) -> tuple[int, Frame | None]:
+        """With its number. It waits for so many seconds for one more, and gives no frame if none comes."""
         with self._changed:
-            self._frame = None
-            self._want(PATIENCE)
-            self._changed.wait_for(lambda: self._frame is not None or self._fault, PATIENCE)
-            frame = self._take()
-            self._want(0.0)
+            number, deadline = self._number, time.monotonic() + wait
+            while True:
+                self._wanted_until = time.monotonic() + WANTED_SECONDS
+                if self._fault:
+                    raise CameraError(self._fault)
+                if not wait or (self._number > number and self._frame is not None):
+                    return self._number, self._frame
+                if time.monotonic() > deadline:
+                    return number, None
+                self._changed.wait(WANTED_SECONDS / 2)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(2.0)
+
+    def _run(self) -> None:
+        on_demand, pause = isinstance(self._device, _Snapshots), 0.0
+        while not self._closed.wait(pause):
+            began = time.monotonic()
+            if on_demand and began > self._wanted_until and not self._fault:
+                self._frame, pause = None, 0.005  # or the next reader would be given the past
+                continue
+            try:
+                frame, fault = self._device.grab(), ""
+                pause = max(began + SNAPSHOT_INTERVAL - time.monotonic(), 0.002) if on_demand else 0.0
+            except CameraError as error:
+                frame, fault, pause = None, str(error), RETRY_SECONDS
+            with self._changed:
+                self._number, self._frame, self._fault = self._number + 1, frame, fault
+                self._changed.notify_all()
+        if isinstance(self._device, _Video):
+            self._device.release()
+
+
+class _Reader:
+    def __init__(self, feed: _Feed) -> None:
+        self._feed, self._had = feed, 0
+
+    def read(self) -> Frame:
+        self._had, frame = self._feed.newest(PATIENCE)
         if frame is None:
             raise CameraError(f"The camera sent no picture for {PATIENCE:g} s; check its cable or network.")
         return frame
 
     def glance(self) -> Frame | None:
-        with self._changed:
-            self._want(0.5)
-            return self._take()
+        had = self._had
+        self._had, frame = self._feed.newest()
+        return frame if self._had > had else None
+
+    def latest(self) -> Frame | None:
+        return self._feed.newest()[1]
 
     def now(self) -> float:
         return time.monotonic()
-
-    def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-        self._thread.join(2.0)
-
-    def _want(self, seconds: float) -> None:
-        self._wanted_until = self.now() + seconds
-        self._changed.notify_all()
-
-    def _take(self) -> Frame | None:
-        if self._fault:
-            raise self._fault
-        frame, self._frame = self._frame, None
-        return frame
-
-    def _run(self, grab: Callable[[], Frame], release: Callable[[], None], on_demand: bool) -> None:
-        try:
-            while not self._closed:
-                began = self.now()
-                if not on_demand or began < self._wanted_until:
-                    frame = grab()
-                    with self._changed:
-                        self._frame = frame
-                        self._changed.notify_all()
-                if on_demand:
-                    time.sleep(max(began + SNAPSHOT_INTERVAL - self.now(), 0.002))
-        except CameraError as fault:
-            with self._changed:
-                self._fault = fault
-                self._changed.notify_all()
-        finally:
-            release()
 
 
 class _Snapshots:
@@ -173,32 +202,44 @@ class _Snapshots:
 
 class _Video:
     def __init__(self, source: str, size: tuple[int, int]) -> None:
-        self._name = _without_password(source)
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        self._source, self._size, self._name = source, size, _without_password(source)
+        logger: Any = getattr(cv2.utils, "logging", cv2)  # it moved there after OpenCV 4.12
+        logger.setLogLevel(0)
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet; our own message names the fault
-        if "://" in source:
-            limit = int(1000 * PATIENCE)
-            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, limit, cv2.CAP_PROP_READ_TIMEOUT_MSEC, limit]
-            self.capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, limits)
-        else:
-            self.capture = cv2.VideoCapture(int(source) if source.isdecimal() and len(source) < 5 else source)
-            # Uncompressed, most USB cameras manage only a few frames a second at full size.
-            self.capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-            self.capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-            self.capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        if not self.capture.isOpened():
-            raise CameraError(
-                f"The camera {self._name} cannot be opened; check that it is connected and that no other"
-                " program is using it."
-            )
+        self._capture = self._open()
 
     def grab(self) -> Frame:
-        grabbed, frame = self.capture.read()
+        if not self._capture.isOpened():
+            self._capture = self._open()
+        grabbed, frame = self._capture.read()
         if not grabbed:
+            self.release()
             raise CameraError(
                 f"The camera {self._name} stopped sending pictures; check its cable or network."
             )
         return _rgb(frame)
+
+    def release(self) -> None:
+        self._capture.release()
+
+    def _open(self) -> cv2.VideoCapture:
+        source = self._source
+        if "://" in source:
+            limit = int(1000 * PATIENCE)
+            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, limit, cv2.CAP_PROP_READ_TIMEOUT_MSEC, limit]
+            capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, limits)
+        else:
+            capture = cv2.VideoCapture(int(source) if source.isdecimal() and len(source) < 5 else source)
+            # Uncompressed, most USB cameras manage only a few frames a second at full size.
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._size[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size[1])
+        if not capture.isOpened():
+            raise CameraError(
+                f"The camera {self._name} cannot be opened; check that it is connected and that no other"
+                " program is using it."
+            )
+        return capture
 
 
 def _rgb(frame: cv2.typing.MatLike) -> Frame:
