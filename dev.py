@@ -4,6 +4,7 @@ python dev.py demo            dry-run the example picture, and leave previews in
 python dev.py test [PYTEST]   run the tests
 python dev.py lint            ruff, mypy and import-linter
 python dev.py package         install the wheel and the git URL outside the checkout, and dry-run each
+python dev.py oldest [PYTEST] run the tests on the oldest dependencies that pyproject.toml admits
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 import venv
 from pathlib import Path
 
@@ -67,6 +69,15 @@ def package():
         _dry_run_installed(f"git+{ROOT.as_uri()}", Path(scratch, "git"))
 
 
+def oldest(*arguments):
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    pins = [dependency.replace(">=", "==") for dependency in dependencies]
+    folder = ROOT / ".venv-oldest"
+    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    run("python", "-m", "pip", "install", "-q", *pins, "-e", ".[test]", environment=folder)
+    run("pytest", *(arguments or ("-q", "-n", "2")), environment=folder)
+
+
 def _dry_run_installed(requirement, folder):
     venv.create(folder, with_pip=True, symlinks=os.name != "nt")
     outside = {"environment": folder, "cwd": folder, "env": os.environ | {"ROBODRAW_HOME": str(folder)}}
@@ -85,7 +96,7 @@ def _packages(environment):
 
 
 if __name__ == "__main__":
-    tasks = {"demo": demo, "test": test, "lint": lint, "package": package}
+    tasks = {"demo": demo, "test": test, "lint": lint, "package": package, "oldest": oldest}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

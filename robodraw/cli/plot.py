@@ -115,5 +115,5 @@ def _list(as_json: bool) -> None:
     if not jobs:
         console.print("There are no unfinished jobs.")
     for job in jobs:
-        about = job.problem or f"{job.drawn:4.0%} drawn  {job.machine} on {job.port}  {job.source}"
+        about = job.problem or f"{job.drawn:4.0%} of the ink  {job.machine} on {job.port}  {job.source}"
         typer.echo(f"{job.job}  {job.state}  {about}")

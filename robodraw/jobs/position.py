@@ -249,6 +249,8 @@ class Locator:
     def _where(self, purpose: Purpose, job: Unfinished | None) -> PlacePen:
         record, profile = self.record, self.machine.profile
         question = PlacePen(purpose=purpose, origin=origin_in_words(profile))
+        if self._moved and record.position is None:  # `setup` has pushed it about on purpose
+            return question
         at_origin = record.position and self._same(record.position, (*profile.motion.rest, profile.pen.down))
         if (self._first_use and job is None) or (at_origin and not self._contradicted and not record.doubt):
             return replace(question, default="origin")
