@@ -6,12 +6,12 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from robodraw.core.drawing import Drawing, Points, remaining
+from robodraw.core.drawing import Drawing, Points, Span, remaining
 from robodraw.core.ink import Ink, Mask
 from robodraw.graph import extract
 from robodraw.planners.continuation.attaching import Paper, attach
 from robodraw.planners.continuation.claims import REACH, claim, unclaimed
-from robodraw.planners.continuation.cover import spans_on_ink
+from robodraw.planners.continuation.cover import spans_outside
 from robodraw.planners.continuation.samples import Samples, directed
 from robodraw.planners.continuation.sketch import Sketch, clusters, lines_through_junctions, shape_of
 
@@ -44,7 +44,7 @@ class SheetMemory:
         self._pen_width, self._room = pen_width, room
         self._old: list[Points] = []
         self._rest = Drawing([], unit="px")
-        self._offered: tuple[list[Points], Drawing] | None = None
+        self._offered: tuple[Ink, Drawing] | None = None
 
     @property
     def is_begun(self) -> bool:
@@ -98,24 +98,33 @@ class SheetMemory:
         kept = sorted(kept + [(near[piece.part], piece.points) for piece in pieces], key=lambda pair: pair[0])
         return replace(rest, strokes=[line for _, line in kept], pens=[rest.pens[index] for index, _ in kept])
 
-    def offer(self, look: Look, answer: Drawing) -> Drawing:
-        """The answer, without what is out of our room or out of sight. It is kept for `drew`."""
-        self._offered = look.paper.lines, answer
-        allowed = np.ones(look.seen.darkness.shape, bool) if self._room is None else self._room
-        if look.seen.known is not None:
-            allowed = allowed & look.seen.known
-        return remaining(answer, spans_on_ink(answer, Ink(np.zeros(allowed.shape, np.float32), allowed), 0.0))
+    def in_room(self, seen: Ink, answer: Drawing) -> Drawing:
+        """Without what is out of our room or out of sight."""
+        allowed = np.ones(seen.darkness.shape, bool) if self._room is None else self._room
+        return remaining(
+            answer, spans_outside(answer, allowed if seen.known is None else allowed & seen.known)
+        )
+
+    def offer(self, seen: Ink, answer: Drawing) -> None:
+        """Keep a view and our answer to it, for `drew`."""
+        self._offered = seen, answer
 
     def drew(self, part: Drawing) -> None:
         if self._offered:
-            lines, self._rest = self._offered
-            self._old, self._offered = self._old + self._new(lines, self._pen_width), None
+            seen, self._rest = self._offered
+            graph = extract(seen)
+            self._old = self._old + self._new(graph.components, max(graph.line_width, self._pen_width))
+            self._offered = None
         self._old = self._old + part.strokes
-        if self._rest.strokes and part.strokes:
+        # A whole stroke is known by its points, since hatching lies too close to be told apart by place.
+        drawn = {stroke.tobytes() for stroke in part.strokes}
+        whole = [
+            Span(i, 0, np.inf) for i, stroke in enumerate(self._rest.strokes) if stroke.tobytes() in drawn
+        ]
+        self._rest = remaining(self._rest, whole)
+        if len(whole) < len(drawn) and self._rest.strokes:
             samples = Samples.of(self._rest.strokes, 1.0)
-            done = _gaps(samples.points, part.strokes) < 0.75
-            # Where one stroke meets another, neither is drawn by drawing the other.
-            done = samples.without_short(done, CROSSING * max(self._pen_width, 1.0))
+            done = samples.without_short(_gaps(samples.points, part.strokes) < 0.75, CROSSING)
             self._rest = remaining(self._rest, samples.spans(done))
 
     def _new(self, lines: list[Points], width: float) -> list[Points]:

@@ -14,7 +14,7 @@ from robodraw.core.ink import Ink, Mask
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
 from robodraw.layout import choose_sheet, context_for
-from robodraw.machine.placement import centred
+from robodraw.machine.space import fitted
 from robodraw.partners.sheet_memory import SMALLEST_IDEA, Look, SheetMemory
 from robodraw.partners.sketch_files import open_sketchbook
 from robodraw.pipeline import plan_layers, reference_profile
@@ -79,7 +79,8 @@ class SketchbookPartner:
         self._answered = subjects[0] if subjects else self._under_way
         pens = [rest.pens[0] if rest.pens else Pen()] * len(added) + rest.pens
         answer = Drawing(added + rest.strokes, seen.size, "px", pens=pens, subject=self._answered)
-        return self.memory.offer(look, answer)
+        self.memory.offer(seen, answer)
+        return self.memory.in_room(seen, answer)
 
     def drew(self, part: Drawing) -> None:
         self.memory.drew(part)
@@ -91,7 +92,7 @@ class SketchbookPartner:
     def _imagination(self) -> "Imagination":
         from robodraw.partners.imagination import Imagination  # which brings torch
 
-        return Imagination(self._sketchbook, None, self._context.options.device)
+        return Imagination(self._sketchbook, self._context.options.recogniser, self._context.options.device)
 
     def _things(self, look: Look) -> list[Sketch]:
         """The new things on the sheet, largest first. Small marks far from all of them are strays."""
@@ -166,6 +167,6 @@ def complete(
 
     seen, profile = read_ink(drawn), reference_profile()
     sheet = choose_sheet(profile, options, as_taught=False)
-    placement = centred(seen.size, sheet.size, options.margin, options.rotate, options.width)
+    placement = fitted(seen.size, sheet.size, options)
     context = context_for(placement, sheet, profile, options)
     return SketchbookPartner(context, None, subject, sketchbook).respond(seen)

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from pathlib import Path
 
 from robodraw.core.drawing import Drawing, remaining
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink, Mask
 from robodraw.layout import Layout
 from robodraw.machine.placement import Placement
+from robodraw.partners.sketchbook import SketchbookPartner
 from robodraw.pipeline import plan_layers, plan_layout
-from robodraw.planners.continuation import POOR_FIT, Fit, fit_target, spans_on_ink
+from robodraw.planners.continuation import POOR_FIT, Fit, fit_target
+from robodraw.planners.continuation.cover import spans_outside
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +22,33 @@ NOTICEABLE = 3.0  # mm of the picture
 
 
 class TargetPartner:
-    """`placement` is that of the views of the sheet, and `room` is where in them our ink may go."""
+    """`placement` is that of the views of the sheet, and `room` is where in them our ink may go.
 
-    subject: str | None = None
+    The picture is fitted to the sheet once. From the first stroke on, a sketchbook partner carries on with
+    what remains of it, and finishes whatever else the person adds.
+    """
 
     def __init__(
-        self, layout: Layout, placement: Placement, room: Mask, least_fit: float | None = None
+        self,
+        layout: Layout,
+        placement: Placement,
+        room: Mask,
+        least_fit: float | None = None,
+        sketchbook: Path | None = None,
     ) -> None:
         self.layout, self.placement, self.room = layout, placement, room
         self.least_fit = POOR_FIT if least_fit is None else least_fit
         self._context = layout.context(placement)
         self._last: tuple[Ink, Fit] | None = None
+        self._in_turns = SketchbookPartner(self._context, room, sketchbook=sketchbook)
+
+    @property
+    def subject(self) -> str | None:
+        return self._in_turns.subject
+
+    @subject.setter
+    def subject(self, subject: str | None) -> None:
+        self._in_turns.subject = subject
 
     def best_view(self, views: Sequence[Ink]) -> Ink:
         """Of the ways round that a photographed sheet might lie."""
@@ -40,12 +57,25 @@ class TargetPartner:
         return self._last[0]
 
     def guesses(self, seen: Ink) -> list[str]:
-        return []
+        return self._in_turns.guesses(seen) if self._in_turns.memory.is_begun else []
 
     def needs_hidden(self, seen: Ink) -> bool:
+        if self._in_turns.memory.is_begun:
+            return self._in_turns.needs_hidden(seen)
         return self._good_fit(seen).hidden * self.placement.mm_per_pixel > NOTICEABLE
 
     def respond(self, seen: Ink) -> Drawing:
+        memory = self._in_turns.memory
+        if memory.is_begun and self._last:
+            return replace(self._in_turns.respond(seen), fit=self._last[1].score)
+        rest = self._rest_of_picture(seen)
+        memory.offer(seen, rest)
+        return rest
+
+    def drew(self, part: Drawing) -> None:
+        self._in_turns.drew(part)
+
+    def _rest_of_picture(self, seen: Ink) -> Drawing:
         fit = self._good_fit(seen)
         if fit.blank and not self.needs_hidden(seen):
             log.info("The sheet is blank, so the whole picture is drawn.")
@@ -53,17 +83,13 @@ class TargetPartner:
         planned = Drawing([], self.placement.frame, "px")
         if fit.layers:
             planned = plan_layers(fit.layers, fit.drawn, self._context)
-        outside = spans_on_ink(planned, Ink(np.zeros(self.room.shape, np.float32), self.room), 0.0)
-        drawing = remaining(planned, outside)
+        drawing = remaining(planned, spans_outside(planned, self.room))
         lost = (fit.hidden + planned.ink_length - drawing.ink_length) * self.placement.mm_per_pixel
         if lost > NOTICEABLE:
             log.warning(
                 "%.0f mm of the picture are left out, as they would be off the sheet or out of sight.", lost
             )
         return replace(drawing, fit=fit.score)
-
-    def drew(self, part: Drawing) -> None:
-        """Each turn is fitted afresh, so there is nothing to remember."""
 
     def _fit(self, seen: Ink) -> Fit:
         if self._last is None or self._last[0] is not seen:

@@ -105,6 +105,10 @@ class Aligner:
         ]
         return max(finals, key=lambda alignment: alignment.evidence)
 
+    def closeness(self, alignment: Alignment) -> float:
+        """The evidence for each observation: about 2 for a copy, and under 1 for another hand."""
+        return alignment.evidence / self._observations
+
     def agreement(self, alignment: Alignment) -> float:
         """The share of the person's lines that lie on the target, beyond what would do so by chance.
 

@@ -22,6 +22,7 @@ CLEARANCE = 0.018  # kept between a free-standing feature and their lines
 FEATURE = 0.45  # the largest group of lines that is moved as one
 NUDGES = (0.025, 0.05, 0.08, 0.12)
 SHORTEST = 0.03  # of what is left of a line that had to be cut
+PART_WORTH = 0.4  # what a part counts for beside its length
 SHRINKS = (1.0, 0.8, 0.6)
 LEAST_KEPT = 0.45  # of a line; with less left it would not be recognised
 LEAST_SQUEEZE = 0.3
@@ -52,6 +53,7 @@ class Rest:
     lost: float  # the share of the missing lines that there was no place for
     loose: float  # the share of the ends that should meet their lines and do not
     moved: float  # in drawing sizes: how far ends and features had to go, on average
+    squeeze: float  # the log of the factor by which the lines were shortened to stay on the sheet
 
     @property
     def strokes(self) -> list[Points]:
@@ -61,12 +63,14 @@ class Rest:
 def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Paper, size: float) -> Rest:
     pieces = _missing(sketch, claims, size)
     if not pieces:
-        return Rest([], 0.0, 0.0, 0.0)
-    wanted = _length(pieces)
-    pieces = _squeezed(pieces, start.bounds, paper.room)
+        return Rest([], 0.0, 0.0, 0.0, 0.0)
+    wanted = _worth(pieces, size)
     ink = shapely.union_all([shape_of(line) for line in paper.lines]).simplify(paper.line_width / 8)
     shapely.prepare(ink)
-    pieces, pulled = _pulled(pieces, start, size)
+    pieces, pulled = _pulled(pieces, claims.landmarks, start, size)
+    reach = Sketch([piece.points for piece in pieces]).bounds
+    squeeze = float(-np.log(_squeezes(reach, start.bounds, paper.room).min()))
+    pieces = _squeezed(pieces, start.bounds, paper.room)
     pieces, nudged = _nudged(pieces, ink, size)
     cleared = [_cleared(piece, ink, size) for piece in pieces]
     kept = [_meeting(piece, ink, paper.line_width, size) for piece in _supported(pieces, cleared, size)]
@@ -78,11 +82,18 @@ def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Paper, size: fl
     ]
     ends = [piece.points[-side] for piece in kept for side in (0, 1) if piece.anchors[side]]
     loose = shapely.distance(shapely.points(ends), ink) > paper.line_width if ends else [0.0]
-    return Rest(kept, max(1 - _length(kept) / wanted, 0.0), float(np.mean(loose)), (pulled + nudged) / size)
+    return Rest(
+        kept,
+        max(1 - _worth(kept, size) / wanted, 0.0),
+        float(np.mean(loose)),
+        (pulled + nudged) / size,
+        squeeze,
+    )
 
 
-def _length(pieces: Sequence[Piece]) -> float:
-    return float(stroke_lengths([piece.points for piece in pieces]).sum()) + len(pieces)  # dots count too
+def _worth(pieces: Sequence[Piece], size: float) -> float:
+    """Their length, and more for each: a face misses an eye, however small."""
+    return float(stroke_lengths([piece.points for piece in pieces]).sum()) + PART_WORTH * size * len(pieces)
 
 
 def _missing(sketch: Sketch, claims: Claims, size: float) -> list[Piece]:
@@ -125,14 +136,19 @@ def _crossings(line: Points, ink: shapely.Geometry) -> Points:
     return np.sort(shapely.line_locate_point(shape, met))
 
 
+def _squeezes(reach: Points, fixed: Points, room: Points) -> Points:
+    """For each side of the box `fixed`, the factor that brings the box `reach` within the room."""
+    fixed = np.clip(fixed, *room)
+    needed = (reach - fixed) * [[-1], [1]]
+    return np.clip((np.abs(room - fixed) + 1e-9) / np.maximum(needed, 1e-9), LEAST_SQUEEZE, 1)
+
+
 def _squeezed(pieces: list[Piece], fixed: Points, room: Points) -> list[Piece]:
     """Shorten what reaches out from the box `fixed` until it is within the room."""
     if not pieces:
         return []
+    below, above = _squeezes(Sketch([piece.points for piece in pieces]).bounds, fixed, room)
     fixed = np.clip(fixed, *room)
-    spare = np.abs(room - fixed)
-    needed = (Sketch([piece.points for piece in pieces]).bounds - fixed) * [[-1], [1]]
-    below, above = np.clip(spare / np.maximum(needed, 1e-9), LEAST_SQUEEZE, 1)
 
     def squeeze(points: Points) -> Points:
         inside = np.clip(points, *fixed)
@@ -141,11 +157,13 @@ def _squeezed(pieces: list[Piece], fixed: Points, room: Points) -> list[Piece]:
     return [replace(piece, points=squeeze(piece.points)) for piece in pieces]
 
 
-def _pulled(pieces: list[Piece], start: Sketch, size: float) -> tuple[list[Piece], float]:
+def _pulled(
+    pieces: list[Piece], landmarks: list[tuple[Points, Points]], start: Sketch, size: float
+) -> tuple[list[Piece], float]:
     """Move the ends to their places by one smooth warp, so that our own lines stay joined to each other."""
     lines = cKDTree(Samples.of(start.parts, size / 200).points)
     free_ends = cKDTree(start.free_ends)
-    ends, goals = [], []
+    ends, goals = [ours for ours, _ in landmarks], [theirs for _, theirs in landmarks]
     for piece, side in itertools.product(pieces, (0, 1)):
         end = piece.points[-side]
         for places in {"end": (free_ends, lines), "line": (lines,), "": ()}[piece.anchors[side]]:

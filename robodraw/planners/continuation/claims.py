@@ -21,6 +21,7 @@ RIVAL = 0.015  # of two of our lines, theirs stands for both if they are as near
 CLOSE = 0.04  # their line is explained by one of ours this near
 SHORTEST = 0.06  # a shorter stretch of a part is neither drawn nor missing on its own
 STRAYED = 0.17  # how far from ours they may have put a feature, such as an eye
+SMALL = 0.14  # a feature as small as this is drawn whole by one of us
 # Shares of a part's length:
 BARELY, MOSTLY, NEARLY_ALL = 0.3, 0.62, 0.88
 OWN_VERSION = 0.4  # with this much unexplained line beside it, a stretch has been drawn another way
@@ -32,6 +33,7 @@ class Claims:
     samples: Samples  # of the sketch
     theirs: Mask  # for each sample, whether the person has drawn it
     misfit: float  # 0 to 1: how far their lines are from the parts that they stand for
+    landmarks: list[tuple[Points, Points]]  # the middle of a feature, and of their version of it
 
 
 def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
@@ -53,16 +55,21 @@ def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
     marks = np.flatnonzero(_means(drawn, misfits) > 0.5)
     features = np.flatnonzero(_means(ours, theirs) == 0)
     unlikeness = cdist(_looks(drawn, size)[marks], _looks(ours, size)[features])
+    landmarks = []
     for mark, feature in zip(*linear_sum_assignment(np.minimum(unlikeness, UNLIKE)), strict=True):
         if unlikeness[mark, feature] < UNLIKE:
-            misfits[drawn.stroke == marks[mark]] *= 0.4 + 0.4 * unlikeness[mark, feature] / UNLIKE
+            their_version, our_version = drawn.stroke == marks[mark], ours.stroke == features[feature]
+            landmarks.append(
+                (ours.points[our_version].mean(axis=0), drawn.points[their_version].mean(axis=0))
+            )
+            misfits[their_version] *= 0.4 + 0.4 * unlikeness[mark, feature] / UNLIKE
             theirs |= np.isin(ours.stroke, _with_details(sketch, features[feature], size))
-    return Claims(ours, theirs, float(misfits.mean()))
+    return Claims(ours, theirs, float(misfits.mean()), landmarks)
 
 
 def unclaimed(sketch: Sketch, size: float) -> Claims:
     samples = Samples.of(sketch.parts, STEP * size)
-    return Claims(samples, np.zeros(len(samples), bool), 1.0)
+    return Claims(samples, np.zeros(len(samples), bool), 1.0, [])
 
 
 def _by_whole_parts(ours: Samples, theirs: Mask, strays: Values, free_ends: Points, size: float) -> Mask:
@@ -105,7 +112,7 @@ def _looks(samples: Samples, size: float) -> Values:
 def _with_details(sketch: Sketch, part: int, size: float) -> list[int]:
     """A small feature goes with what is inside or around it, as an eye does with its pupil."""
     hull = sketch.shapes[part].convex_hull
-    small = np.array([np.ptp(line, axis=0).max() < 1.5 * STRAYED * size for line in sketch.parts])
+    small = np.array([np.ptp(line, axis=0).max() < SMALL * size for line in sketch.parts])
     hulls = shapely.convex_hull(sketch.shapes)
     nested = shapely.contains(hull, hulls) | shapely.contains(hulls, hull)
     return [part, *np.flatnonzero(nested & small & small[part])]

@@ -16,14 +16,12 @@ BENDING_STEP = 0.015  # of the sketch's size; longer segments would not follow t
 SMALL_RING = 0.12  # of the sketch's size; a ring as small as this is an eye or a button, and is not bent
 ENOUGH_ADDED = 0.3  # of their ink; an answer with less is hardly one
 # Costs, beside 1 for a start of which nothing is matched:
-POSED, LOST, LOOSE, MOVED, MEAGRE = 0.6, 0.6, 0.15, 2.0, 0.3
+POSED, LOST, LOOSE, MOVED, SQUEEZED, MEAGRE = 0.6, 0.8, 0.15, 2.0, 0.25, 0.3
 
 
 @dataclass(frozen=True)
 class Completion:
-    pose: Pose
     rest: Rest
-    misfit: float
     cost: float
 
 
@@ -43,14 +41,19 @@ def finish(pose: Pose, start: Sketch, paper: Paper) -> Completion:
         if np.allclose(part[0], part[-1]) and np.ptp(part, axis=0).max() < SMALL_RING * sketch.size:
             mirror = np.sign(pose.matrix[0, 0]), 1
             bent[index] = (part - part.mean(axis=0)) * mirror * scale + bent[index].mean(axis=0)
-    posed = Sketch(bent)
+    return finish_posed(Sketch(bent), start, paper, POSED * pose.cost + (1 - POSED) * pose.strain)
+
+
+def finish_posed(posed: Sketch, start: Sketch, paper: Paper, pose_cost: float) -> Completion:
     size = float(np.sqrt(posed.size * start.size))
     claims = claim(posed, start, size)
     rest = attach(posed, claims, start, paper, size)
     meagre = max(1 - stroke_lengths(rest.strokes).sum() / (ENOUGH_ADDED * start.lengths.sum() + 1), 0)
-    cost = claims.misfit + POSED * pose.cost + (1 - POSED) * pose.strain
-    cost += LOST * rest.lost + LOOSE * rest.loose + MOVED * rest.moved + MEAGRE * meagre
-    return Completion(pose, rest, claims.misfit, float(cost))
+    cost = claims.misfit + pose_cost
+    cost += (
+        LOST * rest.lost + LOOSE * rest.loose + MOVED * rest.moved + SQUEEZED * rest.squeeze + MEAGRE * meagre
+    )
+    return Completion(rest, float(cost))
 
 
 def divided(line: Points, step: float) -> Points:

@@ -22,6 +22,11 @@ def spans_on_ink(drawing: Drawing, ink: Ink, tolerance: float, shortest_gap: flo
     return samples.spans(~samples.without_short(~_on_ink(samples, ink, tolerance), shortest_gap))
 
 
+def spans_outside(drawing: Drawing, room: Mask) -> list[Span]:
+    """Where the drawing leaves `room`, or the frame."""
+    return spans_on_ink(drawing, Ink(np.zeros(room.shape, np.float32), room), 0.0)
+
+
 def _on_ink(samples: Samples, ink: Ink, tolerance: float) -> Mask:
     done = ink.mask if ink.known is None else ink.mask | ~ink.known
     # Looking only sideways keeps the ends of a gap exact.

@@ -21,7 +21,7 @@ GENERAL = Schedule(10_000, learning_rate=4e-3, weight_decay=0.1)
 TUNING = Schedule(7_000, learning_rate=2.5e-3, weight_decay=0.1, anneal=0.9)
 BATCH = 128
 BALANCE = 0.6  # a subject is shown in proportion to its count to this power, or rare ones are memorised
-SKETCHBOOK_WEIGHT = 4.0  # how much more often a sketchbook's subjects are shown
+SKETCHBOOK_WEIGHT = 10.0  # how much more often a sketchbook's subjects are shown
 LABEL_SMOOTHING = 0.05
 
 

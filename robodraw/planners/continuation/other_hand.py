@@ -1,0 +1,43 @@
+"""A start that is the target's subject in another hand, and so no copy of it: match it part by part."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from robodraw.core.drawing import Points
+from robodraw.planners.continuation.attaching import Paper
+from robodraw.planners.continuation.completion import BENDING_STEP, Completion, divided, finish, finish_posed
+from robodraw.planners.continuation.posing import likely_poses
+from robodraw.planners.continuation.sketch import Sketch, clusters
+
+POSES = 4
+AS_COPIED = 1.1  # the pose cost of the copy's own alignment, were it to explain none of the start
+STRAY_GAP, STRAY_SIZE = 0.3, 0.2  # of the target's size: a mark this far off and this small is no part of it
+# The fit is a logistic function of the cost, less what the recogniser says for the two being one subject.
+EVEN_COST, COST_SPREAD, WORTH_OF_A_NAT = 0.7, 0.2, 0.2
+
+
+def finish_in_other_hand(
+    target: Sketch, paper: Paper, as_copied: Callable[[Points], Points], copy_fit: float
+) -> tuple[Sketch, Completion]:
+    """The person's lines without strays, and the best way to finish them. `as_copied` is `align`'s warp."""
+    groups = [
+        Sketch([paper.lines[i] for i in g])
+        for g in clusters(Sketch(paper.lines).shapes, STRAY_GAP * target.size)
+    ]
+    least = min(STRAY_SIZE * target.size, max(group.size for group in groups))
+    start = Sketch([line for group in groups if group.size >= least for line in group.parts])
+    tries = [finish(pose, start, paper) for pose in likely_poses(target, start, paper.room, (1,))[:POSES]]
+    copied = Sketch([as_copied(divided(part, BENDING_STEP * target.size)) for part in target.parts])
+    tries.append(finish_posed(copied, start, paper, AS_COPIED * (1 - copy_fit)))
+    return start, min(tries, key=lambda completion: completion.cost)
+
+
+def likeness(target: Sketch, start: Sketch, completion: Completion) -> float:
+    """0 to 1. Shape alone would not do: most round things can be bent onto each other."""
+    from robodraw.planners.continuation.recogniser import load_recogniser  # which brings torch
+
+    ours, theirs = softmax(load_recogniser(None, "cpu").read([target.parts, start.parts])[0], axis=1)
+    same_subject = np.log(len(ours) * ours @ theirs)  # the log likelihood ratio
+    return round(float(expit((EVEN_COST - completion.cost + WORTH_OF_A_NAT * same_subject) / COST_SPREAD)), 3)
