@@ -15,7 +15,7 @@ def test_the_command_learns_new_subjects(tmp_path, cli):
     ]
     data, out = tmp_path / "data.ndjson", tmp_path / "mine.safetensors"
     data.write_text("\n".join(map(json.dumps, entries)))
-    assert cli("train", "recogniser", data, "-o", out, "--steps", 20, "--device", "cpu").code == 0
+    assert cli("train", "recogniser", data, "-o", out, "--steps", 40, "--device", "cpu").code == 0
     recogniser = load_recogniser(out, "cpu")
     assert recogniser.config.subjects == ["hoop", "zed"]
     assert np.argmax(recogniser.read(list(drawings.values()))[0], axis=1).tolist() == [0, 1]

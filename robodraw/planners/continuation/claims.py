@@ -46,7 +46,7 @@ def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
     theirs = ~ours.without_short(~theirs, SHORTEST * size / 2)
     theirs = ours.without_short(theirs, SHORTEST * size)
     strays = np.bincount(our_nearest[their_gaps > CLOSE * size], minlength=len(ours))
-    theirs = _by_whole_parts(ours, theirs, strays, start.free_ends, size)
+    theirs = _by_whole_parts(ours, theirs, strays, our_gaps > STRAYED * size, start.free_ends, size)
 
     misfits = np.ones(len(drawn))
     if theirs.any():
@@ -72,7 +72,9 @@ def unclaimed(sketch: Sketch, size: float) -> Claims:
     return Claims(samples, np.zeros(len(samples), bool), 1.0, [])
 
 
-def _by_whole_parts(ours: Samples, theirs: Mask, strays: Values, free_ends: Points, size: float) -> Mask:
+def _by_whole_parts(
+    ours: Samples, theirs: Mask, strays: Values, far: Mask, free_ends: Points, size: float
+) -> Mask:
     """A part is shared between us only where their pen stopped on it, or where it plainly lacks a stretch."""
     shares, counts = _means(ours, theirs), np.bincount(ours.stroke)
     at_free_end = cdist(ours.points, free_ends).min(axis=1, initial=np.inf) < SHORTEST * size
@@ -90,7 +92,8 @@ def _by_whole_parts(ours: Samples, theirs: Mask, strays: Values, free_ends: Poin
             carried_on.add(part)
         enough = NEARLY_ALL if part in carried_on and counts[part] * STEP > 2 * STRAYED else MOSTLY
         own_version = strays[first : last + 1].sum() > OWN_VERSION * count and not at_free_end[cuts].all()
-        settled[first : last + 1] = count * STEP < SHORTEST or shares[part] > enough or own_version
+        as_good_as_drawn = shares[part] > enough and not far[first : last + 1].any()
+        settled[first : last + 1] = count * STEP < SHORTEST or as_good_as_drawn or own_version
     brushed = [p for p in np.flatnonzero(_means(ours, settled) < BARELY) if p not in carried_on]
     return np.asarray(settled & ~np.isin(ours.stroke, brushed))
 
