@@ -13,6 +13,7 @@ from robodraw.core.drawing import MoveCosts
 from robodraw.core.errors import RobodrawError
 from robodraw.core.stored import Stored, explain
 from robodraw.core.units import parse_paper
+from robodraw.machine.ebb_servo import ebb_servo
 from robodraw.machine.profile_tables import LOWERING_STEPS as LOWERING_STEPS
 from robodraw.machine.profile_tables import Arm, Axes, Bed, LinkSettings
 from robodraw.machine.profile_tables import Dialect as Dialect
@@ -23,8 +24,8 @@ from robodraw.machine.reach import Hanging, Reach, Rectangle, RingSector
 REFERENCE = "grbl-servo"
 DEEPEST_PRESS = 10.0  # mm past the paper; the spring of a pen holder gives less
 HIGHEST_LIFT = 100.0  # mm between a Z pen's two heights
-# The most that `up` and `down` can be: mm of Z, microseconds of a servo's pulse, and a spindle's speed.
-_LARGEST_PEN_VALUE = {"z": 500, "servo": 3000, "spindle": 100_000}
+LINE_BITS = 160  # a typical move of G-code on the wire
+EBB_COMMAND_SECONDS = 0.004  # the shortest moves that its firmware takes with no gaps, from version 2.7
 
 
 class Profile(Stored):
@@ -61,18 +62,22 @@ class Profile(Stored):
         pen, dialect = self.pen, self.link.dialect
         if pen.lift == "servo" and dialect != "marlin":
             raise ValueError(f"pen.lift is servo (M280), which {dialect} lacks; its servo is spindle or z")
+        if (pen.lift == "ebb") != self.host_plans:
+            raise ValueError("pen.lift and link.dialect must both be ebb, or neither")
+        if self.host_plans and (self.arm or self.motion.homing):
+            raise ValueError("an ebb machine needs a [bed] table, and motion.homing must be false")
+        if self.arm and any(self.axes.backlash):
+            raise ValueError("axes.backlash must be left out for an arm, whose play is in its joints")
         if pen.lift == "z" and pen.touch_off and pen.taught:
             raise ValueError("pen.touch_off must be false with pen.taught, which also sets Z")
         return self
 
     @model_validator(mode="after")
     def _pen_can_be_meant(self) -> Self:
-        pen, largest = self.pen, _LARGEST_PEN_VALUE[self.pen.lift]
+        pen, largest = self.pen, self.pen.largest
         for key, value in (("up", pen.up), ("down", pen.down)):
             if abs(value) > largest:
-                raise ValueError(
-                    f"pen.{key} is {value:g}, but a {pen.lift} lift goes no further than {largest}"
-                )
+                raise ValueError(f"pen.{key} is {value:g}, but this lift goes no further than {largest}")
         press = pen.down if pen.up < pen.down else -pen.down
         if pen.driven and press > DEEPEST_PRESS:
             raise ValueError(
@@ -81,6 +86,22 @@ class Profile(Stored):
         if pen.lift == "z" and abs(pen.up - pen.down) > HIGHEST_LIFT:
             raise ValueError(f"pen.up and pen.down are more than {HIGHEST_LIFT:g} mm apart")
         return self
+
+    @property
+    def host_plans(self) -> bool:
+        """Whether robodraw plans the speeds, as the firmware only runs timed moves."""
+        return self.link.dialect == "ebb"
+
+    @property
+    def limits_each_axis(self) -> bool:
+        """Whether `travel_feed` and `acceleration` hold for each axis, and not along the pen's path."""
+        return self.link.dialect not in ("ebb", "marlin", "dexarm")
+
+    @property
+    def command_seconds(self) -> float:
+        """The least time that one move takes, however short it is."""
+        usual = EBB_COMMAND_SECONDS if self.host_plans else LINE_BITS / self.link.baud
+        return self.link.command_seconds or usual
 
     @property
     def reach(self) -> Reach:
@@ -97,6 +118,8 @@ class Profile(Stored):
     def pen_seconds(self) -> tuple[float, float]:
         """How long the pen takes to go up, and to go down, waits included."""
         pen = self.pen
+        if pen.lift == "ebb":
+            return ebb_servo(pen).seconds(pen)
         if pen.lift != "z":
             lowering = pen.lowering_seconds + pen.firmware_seconds * (
                 LOWERING_STEPS if pen.lowering_seconds else 1

@@ -16,8 +16,11 @@ Feed = Annotated[float, Field(ge=1, le=1e6)]  # mm/min
 Acceleration = Annotated[float, Field(ge=0.1, le=1e6)]  # mm/s^2
 Length = Annotated[float, Field(ge=1, le=1e5)]  # mm
 Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]  # mm
+Backlash = Annotated[float, Field(ge=0, le=2)]  # mm
 Scale = Annotated[float, Field(ge=0.02, le=20)]  # wrong steps/mm or microstep jumpers stay within this
-Dialect = Literal["grbl", "grbl-0.9", "grblhal", "fluidnc", "drawcore", "marlin", "uarm", "dexarm", "mirobot"]
+Dialect = Literal[
+    "grbl", "grbl-0.9", "grblhal", "fluidnc", "drawcore", "marlin", "uarm", "dexarm", "mirobot", "ebb"
+]
 Direction = Literal["right", "left", "up", "down"]
 Origin = Literal["lower-left", "lower-right", "upper-left", "upper-right", "centre"]
 
@@ -35,6 +38,8 @@ class LinkSettings(Stored):
     dialect: Dialect
     baud: int = Field(115200, gt=0, le=12_000_000)
     dtr: bool = True  # the level of DTR and RTS while the port is open
+    check_supply: bool = True  # whether an EBB can measure its motors' supply
+    command_seconds: float | None = Field(None, ge=0.0001, le=0.1)  # the least time that a move can take
     feed_scale: float = Field(1.0, ge=1e-4, le=1e3)  # the F to send for 1 mm/min
 
 
@@ -44,6 +49,7 @@ class Axes(Stored):
     x: Direction
     y: Direction
     scale: tuple[Scale, Scale] = (1.0, 1.0)  # millimetres to ask for, per millimetre wanted
+    backlash: tuple[Backlash, Backlash] = (0.0, 0.0)  # that X and Y lose each time they reverse
 
     @model_validator(mode="after")
     def _perpendicular(self) -> Self:
@@ -100,6 +106,7 @@ class Motion(Stored):
     draw_feed: Feed  # mm/min
     travel_feed: Feed  # mm/min an axis
     acceleration: Acceleration  # mm/s^2 an axis
+    travel_acceleration: Acceleration | None = None  # of an EBB with its pen up, where that differs
     junction_deviation: float = Field(0.01, ge=0, le=100)  # mm
     steps_per_mm: float = Field(80, ge=0.1, le=1e5)  # rounding to steps makes small corners, which cost time
     lookahead: int = Field(15, ge=1, le=10_000)  # moves that the firmware plans ahead
@@ -112,9 +119,9 @@ class Motion(Stored):
 
 
 class PenLift(Stored):
-    """`up` and `down` are S values for `spindle` (M3; 0 is M5) and `servo` (M280), or heights for `z`."""
+    """`up` and `down` are S values for `spindle` (M3; 0 is M5) and `servo` (M280), `z` mm, or `ebb` %."""
 
-    lift: Literal["spindle", "servo", "z"]
+    lift: Literal["spindle", "servo", "z", "ebb"]
     up: float
     down: float
     up_seconds: Seconds = 0.0  # the wait after each pen move
@@ -122,6 +129,7 @@ class PenLift(Stored):
     lowering_seconds: Seconds = 0.0  # spread the way down over this long, so that the pen lands softly
     firmware_seconds: Seconds = 0.0  # that the firmware itself spends on each pen command; for timing
     servo: int = Field(0, ge=0, le=255)  # the P of M280
+    brushless: bool = False  # which of its two kinds of servo an EBB has
     feed: Feed = 1000  # mm/min, of Z
     acceleration: Acceleration | None = None  # mm/s^2, of Z, where it differs from X and Y
     taught: bool = False  # Z counts from the paper's taught surface, since the pen could hit the table
@@ -132,8 +140,13 @@ class PenLift(Stored):
         if self.up == self.down:
             raise ValueError("up and down must differ")
         if self.lift != "z" and min(self.up, self.down) < 0:
-            raise ValueError("up and down are S values, which cannot be negative")
+            raise ValueError("up and down are a servo's settings, which cannot be negative")
         return self
+
+    @property
+    def largest(self) -> float:
+        """The most that `up` and `down` can be. A `servo` takes degrees or, above 180, microseconds."""
+        return {"z": 500, "servo": 3000, "spindle": 100_000, "ebb": 100}[self.lift]
 
     @property
     def driven(self) -> bool:

@@ -21,6 +21,8 @@ ONE_PER_DIALECT = [
     "uarm-swift-pro",
     "dexarm",
     "mirobot",
+    "axidraw-v3",
+    "nextdraw-8511",
 ]
 _ANGLES = np.linspace(0, 2 * np.pi, 25)
 SHAPES = [

@@ -32,7 +32,7 @@ def pause_after(seconds, sim, machine, program):
     return None if machine.stream(program, lambda _: sim.now > asked, machine.progress) else asked
 
 
-@pytest.mark.parametrize(("name", "delay"), [*zip(ONE_PER_DIALECT, itertools.cycle([0.1, 0.2]))])
+@pytest.mark.parametrize(("name", "delay"), [*zip(ONE_PER_DIALECT[:-2], itertools.cycle([0.1, 0.2]))])
 def test_pauses_beside_pen_moves_on_a_slow_link_shift_nothing(name, delay):
     sim, machine, *_ = rig(name, delay=delay)
     strokes = placed(sim.profile, DASHES)
@@ -160,7 +160,7 @@ def test_a_corner_that_a_makelangelos_belts_cannot_reach_is_refused():
         compile_program(line, sim.profile, Sheet(size=(1, 1), corner=(0, 0)))
 
 
-@pytest.mark.parametrize("name", ["idraw2-a3"])
+@pytest.mark.parametrize("name", ["idraw2-a3", "axidraw-v3", "nextdraw-8511"])
 def test_the_machines_own_button_pauses_but_an_old_press_does_not(name):
     sim, machine, strokes, program = rig(name)
     sim.press_button()

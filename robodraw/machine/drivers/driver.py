@@ -68,6 +68,9 @@ class Driver(ABC):
     def restore_origin(self, origin: Vector) -> bool:
         """On a new connection: put an earlier `origin` back, if the firmware has kept its position."""
 
+    def release(self) -> None:  # noqa: B027 - most firmware releases idle motors by itself
+        """Let the pen be pushed by hand. If that sets `restarted`, every earlier origin is void."""
+
     @abstractmethod
     def pen_up(self) -> None:
         """Lift the pen and wait for it. A pen on Z that is already higher stays there."""

@@ -44,7 +44,7 @@ class Link:
             data += self._port.read(self._port.in_waiting)
         except OSError as error:
             raise self._lost() from error
-        *lines, partial = (self._partial + data.decode("ascii", "replace")).split("\n")
+        *lines, partial = (self._partial + data.decode("ascii", "replace")).replace("\r", "\n").split("\n")
         self._partial = partial[-_LONGEST_REPLY:]
         return [stripped for line in lines if (stripped := line.strip())]
 
@@ -66,6 +66,10 @@ class Link:
         while self.now() < deadline and (lines := self.gather(quiet_seconds, bool)):
             heard += lines
         return heard
+
+    def silence(self) -> MachineFault:
+        self.broken = True
+        return MachineFault("The machine has stopped answering; check its cable and its power.")
 
     def _lost(self) -> MachineFault:
         self.broken = True

@@ -21,6 +21,8 @@ WRITE_SECONDS = 5.0  # a port that takes no bytes for this long is dead
 # USB vendors of controller boards and their serial bridges.
 _VENDORS = {0x0403, 0x0483, 0x10C4, 0x16C0, 0x1A86, 0x1D50, 0x2341, 0x2A03, 0x2E8A, 0x303A}
 
+_EBB = (0x04D8, 0xFD92)  # its USB vendor and product
+
 
 class PortInfo(NamedTuple):
     device: str
@@ -30,7 +32,12 @@ class PortInfo(NamedTuple):
 
 def list_ports() -> list[PortInfo]:
     """The likely ones first."""
-    ports = (PortInfo(port.device, port.description, port.vid in _VENDORS) for port in comports())
+    ports = (
+        PortInfo(port.device, "EBB board (AxiDraw, NextDraw or a clone)", True)
+        if (port.vid, port.pid) == _EBB
+        else PortInfo(port.device, port.description, port.vid in _VENDORS)
+        for port in comports()
+    )
     return sorted(ports, key=lambda port: (not port.likely, port.device))
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from robodraw.core.drawing import Indices, MoveCosts, Points, distances_along
 from robodraw.core.plane import Lengths, as_complex, as_points, kept_offsets
 from robodraw.machine.motion.arcs import DROPPED, find_arcs
-from robodraw.machine.motion.polygon import Polygon, rounded, simplified
+from robodraw.machine.motion.polygon import CHORD_PER_ROOT_RADIUS, Polygon, rounded, simplified
 
 TOLERANCE = 0.05  # mm
 _FOR_ROUNDING = 0.004  # mm of that; G-code has three decimals, and firmware cuts arcs into chords
@@ -33,14 +33,23 @@ class Moves(NamedTuple):
     centres: Points  # of arcs
 
 
-def fit_moves(points: Points, offsets: Indices, costs: MoveCosts, *, arcs: bool, lookahead: int) -> Moves:
-    """Points in the machine's millimetres. Every stroke keeps its two ends, and a dot its one point."""
+def fit_moves(
+    points: Points, offsets: Indices, costs: MoveCosts, *, arcs: bool, lookahead: float, shortest: float = 0.0
+) -> Moves:
+    """Points in the machine's millimetres. Every stroke keeps its two ends, and a dot its one point.
+
+    `shortest` is the least time that any move takes, in seconds.
+    """
     tolerance, free_turn = TOLERANCE - _FOR_ROUNDING, _free_turn(costs)
     path = Polygon(as_complex(points), offsets, distances_along(points)[: len(points)])
     polygon, errors = simplified(path, _FOR_SIMPLIFYING * TOLERANCE)
     if lookahead > 1 and free_turn > 0:  # otherwise the machine stops at every point
         horizon = 4 * costs.junction_deviation / (lookahead - 1)
-        polygon = rounded(polygon, errors, tolerance, free_turn, horizon)
+        # A small turn's speed times its angle is sqrt(8 a d). The best chord takes `shortest` at that speed.
+        quickest = math.sqrt(math.sqrt(8 * costs.acceleration * costs.junction_deviation) * shortest)
+        polygon = rounded(
+            polygon, errors, tolerance, free_turn, horizon, max(quickest, CHORD_PER_ROOT_RADIUS)
+        )
     directions, centres = np.zeros(len(polygon.points), np.int8), np.zeros_like(polygon.points)
     if arcs and len(points):
         directions, centres = find_arcs(polygon, path, tolerance, free_turn)

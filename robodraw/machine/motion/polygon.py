@@ -74,7 +74,14 @@ def turns_of(polygon: Polygon) -> NDArray[np.float64]:
     return turns
 
 
-def rounded(polygon: Polygon, errors: Lengths, tolerance: float, free_turn: float, horizon: float) -> Polygon:
+def rounded(
+    polygon: Polygon,
+    errors: Lengths,
+    tolerance: float,
+    free_turn: float,
+    horizon: float,
+    chord_per_root: float,
+) -> Polygon:
     """Spread each turn of more than `free_turn` over several points round a circle that touches both moves.
 
     Chords shorter than cbrt(horizon * radius^2) would fill the firmware's look-ahead, and so slow it down.
@@ -88,7 +95,7 @@ def rounded(polygon: Polygon, errors: Lengths, tolerance: float, free_turn: floa
     reach[at] = np.minimum(slack / np.tan(turns[at] / 4), np.minimum(lengths[at - 1], lengths[at]))
     shares = np.minimum(lengths / np.maximum(reach[:-1] + reach[1:], 1e-12), 1)  # two corners share a move
     radii = reach[at] * np.minimum(shares[at - 1], shares[at]) / np.tan(turns[at] / 2)
-    chords = np.maximum(CHORD_PER_ROOT_RADIUS * np.sqrt(radii), SHORTEST_MOVE)
+    chords = np.maximum(chord_per_root * np.sqrt(radii), SHORTEST_MOVE)
     chords = np.maximum(chords, np.cbrt(horizon * radii**2))
     fitting = turns[at] / (2 * np.arctan2(chords, 2 * radii))
     counts = np.ones(len(points), np.int64)

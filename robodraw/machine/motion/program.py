@@ -1,8 +1,8 @@
 """A job as the machine's steps. Reach checks, timing and every dialect read this and nothing else."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -53,11 +53,13 @@ class Program:
         A part begins with the step before it, made a BARRIER, which gives its starting point.
         """
         for first in range(0, len(self) - 1, size):
-            rows = slice(first, first + size + 1)
-            op = np.append(np.uint8(Op.BARRIER), self.op[rows][1:])
-            columns = self.xy[rows], self.centre[rows], self.stroke[rows], self.along[rows]
-            feed = None if self.feed is None else self.feed[rows]
-            yield first, Program(op, *columns, self.pens, self.surface, feed)
+            part = self.rows(slice(first, first + size + 1))
+            yield first, replace(part, op=np.append(np.uint8(Op.BARRIER), part.op[1:]))
+
+    def rows(self, rows: slice | Indices) -> "Program":
+        columns = self.op[rows], self.xy[rows], self.centre[rows], self.stroke[rows], self.along[rows]
+        feed = None if self.feed is None else self.feed[rows]
+        return Program(*columns, self.pens, self.surface, feed)
 
     def ink_length(self) -> float:
         total = 0.0
@@ -78,25 +80,35 @@ class Program:
         strokes = [points[a:b] for a, b in np.searchsorted(step, np.stack([starts, stops], axis=1)).tolist()]
         return Drawing(strokes, (0, 0), "mm", [self.pens[stroke] for stroke in self.stroke[starts]])
 
-    def chords(self) -> tuple[Points, Indices]:
-        """The path with its arcs cut into lines, as the firmware cuts them, and the step of each point."""
-        arcs = np.flatnonzero((self.op == Op.CLOCKWISE) | (self.op == Op.ANTICLOCKWISE))
+    def sweeps(self, arcs: Indices) -> NDArray[np.float64]:
+        """The angles of these steps, which are arcs, in radians anticlockwise."""
         before, after = (as_complex(self.xy[at] - self.centre[arcs]) for at in (arcs - 1, arcs))
         sign = np.where(self.op[arcs] == Op.CLOCKWISE, -1, 1)
         sweep = (sign * np.angle(after * before.conj())) % math.tau
-        sweep[sweep < 5e-7] = math.tau  # equal ends mean a full circle
+        return np.asarray(sign * np.where(sweep < 5e-7, math.tau, sweep))  # equal ends mean a full circle
+
+    def chords(self) -> tuple[Points, Indices]:
+        """The path with its arcs cut into lines, as the firmware cuts them, and the step of each point."""
+        arcs = np.flatnonzero((self.op == Op.CLOCKWISE) | (self.op == Op.ANTICLOCKWISE))
+        before, sweep = as_complex(self.xy[arcs - 1] - self.centre[arcs]), self.sweeps(arcs)
         radius = np.maximum(np.abs(before), ARC_TOLERANCE)
         counts = np.ones(len(self), np.int64)
         counts[arcs] = np.maximum(
-            sweep * radius / 2 / np.sqrt(ARC_TOLERANCE * (2 * radius - ARC_TOLERANCE)), 1
+            np.abs(sweep) * radius / 2 / np.sqrt(ARC_TOLERANCE * (2 * radius - ARC_TOLERANCE)), 1
         )
-        step, share = _divide(counts)
+        step, share = divide(counts)
         points = self.xy[step]
         inner = share < 1
         arc = np.searchsorted(arcs, step[inner])
-        spoke = before[arc] * np.exp(1j * (sign * sweep)[arc] * share[inner])
+        spoke = before[arc] * np.exp(1j * sweep[arc] * share[inner])
         points[inner] = self.centre[step[inner]] + as_points(spoke)
         return points, step
+
+
+def straight_to(start: Sequence[float], end: Sequence[float]) -> Program:
+    """One travel, with the pen as it is."""
+    op, xy = np.array([Op.BARRIER, Op.TRAVEL], np.uint8), np.array([start, end], float)
+    return Program(op, xy, xy, np.zeros(2, np.int64), np.zeros(2), [])
 
 
 def compile_program(
@@ -108,10 +120,14 @@ def compile_program(
     motion = profile.motion
     points, offsets = pack(drawing.strokes)
     scale = np.array(profile.axes.scale)
-    # An arc stays one only on a level sheet, with both axes to one scale.
-    arcs = motion.arcs and not motion.longest_move and not sheet.surface and scale[0] == scale[1]
+    # An arc stays one only on a level sheet, with both axes to one scale and no backlash to take up.
+    plain = not (motion.longest_move or sheet.surface or any(profile.axes.backlash) or profile.host_plans)
+    arcs = motion.arcs and plain and scale[0] == scale[1]
     true_size = transform(points, sheet.to_machine(profile)) / scale  # so that `along` is in the plan's mm
-    moves = fit_moves(true_size, offsets, profile.costs(), arcs=bool(arcs), lookahead=motion.lookahead)
+    lookahead, shortest = (math.inf, profile.command_seconds) if profile.host_plans else (motion.lookahead, 0)
+    moves = fit_moves(
+        true_size, offsets, profile.costs(), arcs=bool(arcs), lookahead=lookahead, shortest=shortest
+    )
     count, sizes = len(drawing.strokes), np.diff(moves.offsets)
     changes = np.array([i > 0 and pen != drawing.pens[i - 1] for i, pen in enumerate(drawing.pens)], bool)
     # A stroke is: [park, change pen,] travel to its first point, pen down, its other points, pen up.
@@ -160,7 +176,7 @@ def check_reach(program: Program, profile: Profile, source: Callable[[int], str]
         )
 
 
-def _divide(counts: Indices) -> tuple[Indices, NDArray[np.float64]]:
+def divide(counts: Indices) -> tuple[Indices, NDArray[np.float64]]:
     """Cut each row into `counts` pieces: the row of every piece, and the share of it where that ends."""
     row = np.repeat(np.arange(len(counts)), counts)
     return row, (count_up(counts) + 1) / counts[row]

@@ -5,6 +5,7 @@ from typing import Any
 from robodraw.machine.profile import Dialect, Profile
 from robodraw.simulator.firmware.arms import SimulatedMirobot, SimulatedUArm
 from robodraw.simulator.firmware.board import SimulatedMachine
+from robodraw.simulator.firmware.ebb import SimulatedEbb
 from robodraw.simulator.firmware.grbl import SimulatedGrbl
 from robodraw.simulator.firmware.grbl_relatives import (
     SimulatedDrawCore,
@@ -27,6 +28,7 @@ MACHINES: dict[Dialect, type[SimulatedMachine]] = {
     "dexarm": SimulatedDexArm,
     "uarm": SimulatedUArm,
     "mirobot": SimulatedMirobot,
+    "ebb": SimulatedEbb,
 }
 
 

@@ -49,14 +49,7 @@ class SimulatedMachine(ABC):
         self.motors_powered = False
         self.body = Body(profile, self.paper, surface or (0.0, 0.0, 0.0), gain, backlash, pen_seconds)
         motion, pen = profile.motion, profile.pen
-        self.planner = Planner(
-            (motion.travel_feed / 60, motion.travel_feed / 60, pen.feed / 60),
-            (motion.acceleration, motion.acceleration, pen.acceleration or motion.acceleration),
-            motion.junction_deviation,
-            motion.steps_per_mm,
-            motion.lookahead,
-            self.body.follow,
-        )
+        self.planner = self._make_planner()
         self.modes = Modes()
         self._button = False  # latched until the host asks
         self._port = SimulatedPort(self)
@@ -85,6 +78,17 @@ class SimulatedMachine(ABC):
     @abstractmethod
     def _trip(self) -> None:
         """The worst that this firmware reports: a limit switch, a halt, a lost supply."""
+
+    def _make_planner(self) -> Planner:
+        motion, pen = self.profile.motion, self.profile.pen
+        return Planner(
+            (motion.travel_feed / 60, motion.travel_feed / 60, pen.feed / 60),
+            (motion.acceleration, motion.acceleration, pen.acceleration or motion.acceleration),
+            motion.junction_deviation,
+            motion.steps_per_mm,
+            motion.lookahead,
+            self.body.follow,
+        )
 
     def _leave_servo_down(self) -> None:
         """An earlier job ended badly."""

@@ -28,7 +28,11 @@ class Body:
         self.z_range = -math.inf, math.inf  # that a servo on Z follows
         self.first_moved, self.last_moved = NEVER, -NEVER
         self._pen, self._surface, self._play = profile.pen, surface, backlash / 2
-        self._pen_seconds = pen_seconds
+        waits = (
+            profile.pen_seconds if profile.host_plans else (profile.pen.up_seconds, profile.pen.down_seconds)
+        )
+        # That the servo takes to rise and to fall: by default, what suits the profile's waits.
+        self._servo_seconds = [0.9 * wait if pen_seconds is None else pen_seconds for wait in waits]
         self._motors = (0.0, 0.0)  # where the belts are; the pen lags them by up to half the backlash
         self._believed: Vector = (0.0, 0.0, 0.0)
         self._time = 0.0
@@ -81,8 +85,7 @@ class Body:
         if lowered == self.touching:
             self.servo_due = NEVER
         elif self.servo_due == NEVER:
-            suits_profile = 0.9 * (pen.down_seconds if lowered else pen.up_seconds)
-            self.servo_due = now + (suits_profile if self._pen_seconds is None else self._pen_seconds)
+            self.servo_due = now + self._servo_seconds[lowered]
 
     def finish_servo(self) -> None:
         """Call at the time `servo_due`."""

@@ -1,20 +1,18 @@
 """Talking to firmware: one G-code driver a dialect, over a pyserial-like port."""
 
-import logging
+import itertools
 from collections.abc import Iterator
 
 from robodraw.core.errors import RobodrawError
-from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.dexarm import DexArm
 from robodraw.machine.drivers.gcode.grbl import Grbl
 from robodraw.machine.drivers.gcode.grbl_relatives import DrawCore, FluidNc, GrblHal
-from robodraw.machine.drivers.gcode.identify import Identity, make_contact
 from robodraw.machine.drivers.gcode.marlin import Marlin
 from robodraw.machine.drivers.gcode.mirobot import Mirobot
 from robodraw.machine.drivers.gcode.uarm import UArm
 from robodraw.machine.drivers.gcode.writer import Writer
-from robodraw.machine.drivers.link import Link, Port
+from robodraw.machine.motion.course import course_of
 from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Dialect, Profile
 
@@ -29,44 +27,24 @@ DRIVERS: dict[Dialect, type[GcodeDriver]] = {
     "uarm": UArm,
     "mirobot": Mirobot,
 }
-_INTERCHANGEABLE = {"grbl", "grbl-0.9", "grblhal", "fluidnc"}  # the same G-code does the same on each
-
-
-def identify(port: Port) -> Identity:
-    """Which firmware is on this port. Nothing moves."""
-    return make_contact(Link(port)).identity
-
-
-def connect(port: Port, profile: Profile) -> GcodeDriver:
-    """Take charge of the machine on an open port. Nothing moves."""
-    link = Link(port)
-    try:
-        return _connect(link, profile)
-    except MachineFault as fault:
-        if fault.position_kept:
-            raise
-        return _connect(link, profile)  # it answered while it was still starting, and has now greeted
-
-
-def _connect(link: Link, profile: Profile) -> GcodeDriver:
-    expected = profile.link.dialect
-    contact = make_contact(link, expected)
-    found = contact.identity
-    if found.dialect != expected:
-        mismatch = f"The machine runs {found}, but the profile {profile.name} is for {expected}"
-        if not {found.dialect, expected} <= _INTERCHANGEABLE:
-            raise RobodrawError(f"{mismatch}; choose another --machine, or run `robodraw setup`.")
-        logging.getLogger(__name__).warning(f"{mismatch}; they take the same G-code, so carrying on.")
-    return DRIVERS[found.dialect](link, profile, contact)
 
 
 def gcode_lines(program: Program, profile: Profile) -> Iterator[str]:
     """The Program as a file for any sender. The pen must be at the Program's first position."""
+    require_gcode(profile)
     syntax = DRIVERS[profile.link.dialect].syntax
     writer = Writer(profile, syntax, program.surface)
     x, y = program.xy[0].tolist()
-    yield from syntax.preamble
-    yield from (line.text for line in writer.pen(False, paper=writer.height(x, y)))
-    yield from (line.text for line in writer.lines(program, (x, y)))
-    if syntax.end and not (profile.pen.lift == "spindle" and profile.pen.up):  # M2 is also S0
-        yield syntax.end
+    lift = writer.pen(False, paper=writer.height(x, y))
+    lines = itertools.chain(lift, writer.lines(course_of(program, profile, (x, y)).program))
+    lowers_pen = profile.pen.lift == "spindle" and profile.pen.up  # M2 is also S0
+    end = [syntax.end] if syntax.end and not lowers_pen else []
+    return itertools.chain(syntax.preamble, (line.text for line in lines), end)
+
+
+def require_gcode(profile: Profile) -> None:
+    if profile.link.dialect not in DRIVERS:
+        raise RobodrawError(
+            f"{profile.name} does not take G-code; write an .svg or a .json file for `robodraw plot`,"
+            " or choose a G-code machine with --machine."
+        )

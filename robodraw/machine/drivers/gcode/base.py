@@ -3,20 +3,18 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import ClassVar
 
-import numpy as np
-
 from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.driver import Driver, Progress, Vector, Watch
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.dialogue import Dialogue
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.ledger import Ledger
 from robodraw.machine.drivers.gcode.writer import Command, Writer, number
 from robodraw.machine.drivers.link import Link
-from robodraw.machine.motion.program import Program, check_reach
+from robodraw.machine.motion.course import Course, course_of
+from robodraw.machine.motion.program import Program, check_reach, straight_to
 from robodraw.machine.profile import Profile
 
 WATCH_SECONDS = 0.075
@@ -37,6 +35,7 @@ class GcodeDriver(Dialogue, Driver):
         Driver.__init__(self, profile, link.now, greeted=contact.greeted)
         self.identity = contact.identity
         self._known_up = False
+        self._course: Course | None = None  # along which the ledger counts
         self._homed_z = 0.0  # where homing left the pen
 
     @abstractmethod
@@ -51,7 +50,7 @@ class GcodeDriver(Dialogue, Driver):
 
     @property
     def progress(self) -> Progress:
-        return self._ledger.done
+        return self._course.progress(self._ledger.done) if self._course else self._ledger.done
 
     def home(self) -> None:
         with self._guard():
@@ -117,7 +116,7 @@ class GcodeDriver(Dialogue, Driver):
                 self._listen()
 
     def stream(self, program: Program, watch: Watch | None = None, start: Progress = 0.0) -> bool:
-        self._ledger = Ledger(Command("", done=start), self._depth)
+        self._course, self._ledger = None, Ledger(Command("", done=start), self._depth)
         self.button_pressed = False
         if not self.knows_height:
             raise RobodrawError("The paper's height is not known since homing; lower the pen to it first.")
@@ -126,31 +125,32 @@ class GcodeDriver(Dialogue, Driver):
         window, end = max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW), len(program)
         with self._guard():
             self.pen_up()
-            finished = start >= end or self._stream(program, max(start, 1.0), end, window, watch)
+            finished = start >= end or self._stream(program, start, window, watch)
             if not finished:
                 self._halt(None)
         watch(self.progress)
         return finished
 
-    def _stream(self, program: Program, start: float, end: int, window: float, watch: Watch) -> bool:
+    def _stream(self, program: Program, start: float, window: float, watch: Watch) -> bool:
         x, y, _ = self.position()
-        if start > 1:
-            _check_approach(program, (x, y), start, self.profile)
-        ledger = self._ledger = Ledger(Command("", done=start, x=x, y=y), self._depth)
+        if start > 1 and not self.profile.reach.convex:  # the way back could cross an arm's inner hole
+            check_reach(straight_to((x, y), program.xy[int(start)].tolist()), self.profile)
+        course = self._course = course_of(program, self.profile, (x, y), start)
+        ledger = self._ledger = Ledger(Command("", done=1.0, x=x, y=y), self._depth)
         speed = self.profile.costs().draw_speed
         self._expect_window(window / speed)
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
-        lines = self._writer().lines(program, (x, y), start, end, longest, self._longest_travel(longest))
+        lines = self._writer().lines(course.program, longest, self._longest_travel(longest))
         barrier = Command(self.syntax.barrier, barrier=True)
         if self._depth and self._move_seconds < math.inf:
             lines = _resting_between_strokes(lines, barrier, window / 2)
         line = next(lines, None)
         recorded_ink, report_at = 0.0, self.now()
-        while line or self._unanswered or ledger.done < end:
+        while line or self._unanswered or ledger.done < len(course.program):
             if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
                 recorded_ink, report_at = ledger.ink, self.now() + WATCH_SECONDS
-                if watch(ledger.done) or self.button_pressed:
+                if watch(self.progress) or self.button_pressed:
                     return False
             while line and line.ink <= recorded_ink + window and self._has_room(line):
                 self._send(line)
@@ -217,10 +217,3 @@ def _resting_between_strokes(lines: Iterator[Command], barrier: Command, every: 
             confirmed = ink
             yield barrier
         ink = line.ink
-
-
-def _check_approach(program: Program, at: tuple[float, float], start: float, profile: Profile) -> None:
-    """The way back to a job is not one of its checked moves, and could cross an arm's inner hole."""
-    if not profile.reach.convex:
-        path = np.array([at, program.xy[int(start)]])
-        check_reach(replace(program, op=np.zeros(2, np.uint8), xy=path, centre=path), profile)

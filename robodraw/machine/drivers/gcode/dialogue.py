@@ -1,30 +1,26 @@
-"""The dialogue that every dialect shares: lines out, answers in, and a clean stop on any failure."""
+"""The dialogue that every G-code dialect shares: lines out, and answers in."""
 
-import signal
-import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import ClassVar
 
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.ledger import Ledger
 from robodraw.machine.drivers.gcode.writer import Command, Syntax
 from robodraw.machine.drivers.link import READ_SECONDS, Link
+from robodraw.machine.drivers.stopping import Stopping
 
 
-class Dialogue(ABC):
+class Dialogue(Stopping):
     syntax: ClassVar[Syntax]
 
     def __init__(self, link: Link) -> None:
+        super().__init__(link)
         self.now = link.now
-        self._link = link
         self._unanswered: deque[Command] = deque()
         self._ledger = Ledger(Command("", done=0.0), 0)
         self._said: deque[str] = deque(maxlen=500)  # what came besides answers, since the last question
         self._silent_seconds = 0.0  # spent listening in vain; `_hear` sets it back
-        self._guarding = self._stopping = self._interrupted = False
 
     @abstractmethod
     def _send(self, line: Command) -> None:
@@ -37,10 +33,6 @@ class Dialogue(ABC):
     @abstractmethod
     def _check_link(self, now: float) -> None:
         """Called before each read: ask for a sign of life when one is due, and raise if none comes."""
-
-    @abstractmethod
-    def _stop(self, fault: MachineFault | None) -> bool:
-        """End the motion as soon as the firmware allows. Returns whether the pen is then up."""
 
     def _has_room(self, line: Command) -> bool:
         return not self._unanswered
@@ -61,10 +53,6 @@ class Dialogue(ABC):
             "The controller restarted and lost its position; check its power supply and USB cable.",
             position_kept=False,
         )
-
-    def _silence(self) -> MachineFault:
-        self._link.broken = True
-        return MachineFault("The machine has stopped answering; check its cable and its power.")
 
     def _listen(self) -> None:
         if self._interrupted and not self._stopping:
@@ -96,50 +84,3 @@ class Dialogue(ABC):
             while self._unanswered:
                 self._listen()
             return list(self._said)
-
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
-        """Stop the machine if the block fails. Ctrl-C waits for a moment when no line is half sent."""
-        if self._guarding:
-            yield
-            return
-        if self._link.broken:
-            raise self._silence()
-        defer = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if defer:
-            signal.signal(signal.SIGINT, lambda *_: setattr(self, "_interrupted", True))
-        self._guarding = True
-        try:
-            yield
-            if self._interrupted:
-                raise KeyboardInterrupt
-        except (Exception, KeyboardInterrupt) as error:
-            worse = self._clean_up(error if isinstance(error, MachineFault) else None)
-            if worse:
-                self._clean_up(worse)
-                raise worse from error
-            raise
-        finally:
-            self._guarding = self._interrupted = False
-            if defer:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    def _clean_up(self, fault: MachineFault | None) -> MachineFault | None:
-        """Stop. A second failure on the way matters only if it loses a position that the first had kept."""
-        try:
-            lifted = self._halt(fault)
-        except MachineFault as second:
-            return second if not second.position_kept and (fault is None or fault.position_kept) else None
-        if fault:
-            fault.pen_lifted = lifted
-        return None
-
-    def _halt(self, fault: MachineFault | None) -> bool:
-        self._stopping = True
-        try:
-            return self._stop(fault)
-        finally:
-            self._stopping = False

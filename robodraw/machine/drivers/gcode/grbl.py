@@ -10,10 +10,10 @@ import numpy as np
 
 from robodraw.core.drawing import transform
 from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode import grbl_reports
 from robodraw.machine.drivers.gcode.grbl_dialogue import GrblDialogue
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link

@@ -5,11 +5,11 @@ import math
 import re
 from typing import ClassVar
 
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode import grbl_reports
 from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.grbl_reports import Status
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.parser import ERRORS, Vector
 from robodraw.machine.drivers.gcode.writer import Command
 from robodraw.machine.drivers.link import READ_SECONDS, Link
@@ -65,7 +65,7 @@ class GrblDialogue(GcodeDriver):
 
     def _check_link(self, now: float) -> None:
         if self._silent_seconds > (HOMING_SECONDS if self._homing else SILENT_SECONDS):
-            raise self._silence()
+            raise self._link.silence()
         if now - self._polled_at >= self._poll_seconds and not self._homing:  # which answers no poll
             self._outgoing, self._polled_at = self._outgoing + "?", now
         if self._outgoing:

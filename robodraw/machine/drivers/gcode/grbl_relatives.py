@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import ClassVar
 
 from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.driver import Progress, Watch
 from robodraw.machine.drivers.gcode.grbl import STAY_POWERED, Grbl
 from robodraw.machine.drivers.gcode.grbl_reports import ALARMS
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.writer import Command, Syntax
 from robodraw.machine.motion.program import Program
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from operator import xor
 
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.parser import Vector, clean, parse
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link
@@ -120,7 +120,7 @@ class Marlin(GcodeDriver):
         elif not self._unanswered:
             self._silent_seconds = 0.0
         elif self._silent_seconds > self._patience:
-            raise self._silence()
+            raise self._link.silence()
         elif self._silent_seconds > PROBE_SECONDS * len(self._unanswered) and len(self._unanswered) < 3:
             # A line or its `ok` may be lost. Marlin ignores a repeat, but a new line shows which it was.
             self._send(_PROBE)

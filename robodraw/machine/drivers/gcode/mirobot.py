@@ -1,9 +1,9 @@
 """The WLKATA Mirobot: GRBL 0.9 on six joints, which answers `ok` to a move that it drops."""
 
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.grbl import Grbl
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.drivers.gcode.writer import Command, Syntax
 

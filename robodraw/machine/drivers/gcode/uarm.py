@@ -3,9 +3,9 @@
 import re
 
 from robodraw.core.errors import RobodrawError
+from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
-from robodraw.machine.drivers.gcode.identify import Contact
 from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.drivers.gcode.writer import Command, Syntax
 from robodraw.machine.drivers.link import Link
@@ -76,7 +76,7 @@ class UArm(GcodeDriver):
         if not self._unanswered:
             self._silent_seconds = 0.0
         elif self._silent_seconds > PATIENCE_SECONDS:
-            raise self._silence()
+            raise self._link.silence()
 
     def _hear(self, reply: str) -> None:
         tag, _, answer = reply.partition(" ")

@@ -91,63 +91,42 @@ class Writer:
         return [*lines, self._set_servo(value), *self._dwell(wait)]
 
     def lines(
-        self,
-        program: Program,
-        at: Point,
-        start: float = 1.0,
-        end: int | None = None,
-        longest: float = math.inf,
-        longest_travel: float = math.inf,
+        self, program: Program, longest: float = math.inf, longest_travel: float = math.inf
     ) -> Iterator[Command]:
-        """The steps from `start` to `end`, for a raised pen `at` a point, in moves up to `longest`."""
-        first, skipped = int(start), start % 1
+        """All steps but the first, in moves no longer than these."""
         straight = self._profile.motion.longest_move or math.inf
-        self._at, self._longest, self._longest_travel = (
-            at,
-            min(longest, straight),
-            min(longest_travel, straight),
-        )
-        before = program.xy[first - 1].tolist()
-        for index, op, point, centre, feed in self._steps(program, first, end or len(program)):
+        self._longest, self._longest_travel = min(longest, straight), min(longest_travel, straight)
+        self._at = program.xy[0].tolist()
+        for index, op, point, centre, feed in self._steps(program):
             if op == Op.TRAVEL:
-                yield from self._travel(point, index + skipped, index + 1)
+                yield from self._travel(point, index)
             elif op <= Op.ANTICLOCKWISE:
-                sweep = 0.0 if op == Op.LINE else arc_sweep(before, point, centre, op == Op.CLOCKWISE)
-                if index == first:  # back into the middle of a stroke
-                    yield from self._travel(_between(before, point, centre, sweep, skipped), start, start)
-                    yield from self._tag(self.pen(True, self._at), start, start)
-                yield from self._draw(point, centre, sweep * (1 - skipped), feed, index + skipped, index + 1)
+                sweep = 0.0 if op == Op.LINE else arc_sweep(self._at, point, centre, op == Op.CLOCKWISE)
+                yield from self._draw(point, centre, sweep, feed, index)
             elif op <= Op.PEN_UP:
-                if index == first and op == Op.PEN_DOWN:
-                    yield from self._travel(point, index, index)
-                yield from self._tag(self.pen(op == Op.PEN_DOWN, self._at), index, index + 1)
+                yield from self._tag(self.pen(op == Op.PEN_DOWN, self._at), index)
             else:
                 text = "M0" if op == Op.CHANGE_PEN else self._syntax.barrier
-                yield from self._tag([Command(text, barrier=True)], index, index + 1)
-            before, skipped = point, 0.0
+                yield from self._tag([Command(text, barrier=True)], index)
 
-    def _steps(
-        self, program: Program, first: int, end: int
-    ) -> Iterator[tuple[int, int, Point, Point, float]]:
+    def _steps(self, program: Program) -> Iterator[tuple[int, int, Point, Point, float]]:
         """Each step's index, op, end point, centre and feed."""
-        for low in range(first, end, _CHUNK):
-            high = min(low + _CHUNK, end)
+        for low in range(1, len(program), _CHUNK):
+            high = min(low + _CHUNK, len(program))
             columns = [column[low:high].tolist() for column in (program.op, program.xy, program.centre)]
             own = program.feed
             feeds = [self._profile.motion.draw_feed] * (high - low) if own is None else own[low:high].tolist()
             yield from zip(range(low, high), *columns, feeds, strict=True)
 
-    def _travel(self, end: Point, before: float, after: float) -> Iterator[Command]:
+    def _travel(self, end: Point, step: int) -> Iterator[Command]:
         start = self._at
         count = max(math.ceil(math.dist(start, end) / self._longest_travel), 1)
         for piece in range(1, count + 1):
             self._at = _between(start, end, end, 0.0, piece / count)
             text = self._move(self._syntax.travel, self._words(self._profile.pen.up), self._travel_feed)
-            yield Command(text, False, after - (after - before) * (1 - piece / count), self._ink, *self._at)
+            yield Command(text, False, step + piece / count, self._ink, *self._at)
 
-    def _draw(
-        self, end: Point, centre: Point, sweep: float, feed: float, before: float, after: float
-    ) -> Iterator[Command]:
+    def _draw(self, end: Point, centre: Point, sweep: float, feed: float, step: int) -> Iterator[Command]:
         start, radius = self._at, math.dist(self._at, centre)
         length = abs(sweep) * radius if sweep else math.dist(start, end)
         count = math.ceil(length / self._longest) or 1
@@ -166,7 +145,7 @@ class Writer:
             code, words = "G1", self._words(self._profile.pen.down)
             if arc:
                 code, words = "G3" if turn > 0 else "G2", words + _offset(here, self._at, centre)
-            done = after - (after - before) * (1 - piece / count)
+            done = step + piece / count
             yield Command(self._move(code, words, feed), False, done, self._ink, *self._at, arc)
 
     def _words(self, above_paper: float) -> list[str]:
@@ -192,11 +171,9 @@ class Writer:
         wait = math.ceil(seconds * 1000 - 1e-6) / 1000 * self._syntax.dwell_units
         return [Command(self._syntax.dwell + number(wait), barrier=True)] if seconds else []
 
-    def _tag(self, lines: list[Command], before: float, after: float) -> Iterator[Command]:
+    def _tag(self, lines: list[Command], step: int) -> Iterator[Command]:
         for line in lines:
-            yield Command(
-                line.text, line.barrier, after if line is lines[-1] else before, self._ink, *self._at
-            )
+            yield Command(line.text, line.barrier, step + (line is lines[-1]), self._ink, *self._at)
 
 
 def _between(start: Point, end: Point, centre: Point, sweep: float, share: float) -> Point:

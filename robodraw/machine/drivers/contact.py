@@ -14,6 +14,7 @@ _QUIET_SECONDS = 0.15
 _GREETING = re.compile(r"Grbl|start$|^@1$", re.IGNORECASE)
 _GRBL_STATUS = re.compile(r"<([A-Z][a-z]+)[:|,>]")
 _MARLIN_TALK = re.compile(r"echo:|Error:[A-Za-z]|Resend:|FIRMWARE_NAME:|wait$|ok\b")
+_EBB_VERSION = re.compile(r"EBB.*Version (\d+(?:\.\d+)+)")
 _ANSWER = re.compile(r"ok$|error:")
 _NAMES: dict[Dialect, str] = {
     "grbl": "GRBL",
@@ -25,6 +26,7 @@ _NAMES: dict[Dialect, str] = {
     "dexarm": "DexArm's Marlin",
     "uarm": "uArm",
     "mirobot": "Mirobot's GRBL",
+    "ebb": "EBB",
 }
 _GRBL_RELATIVES: dict[str, Dialect] = {
     "cartesian coordinate": "mirobot",
@@ -51,7 +53,11 @@ class Contact(NamedTuple):
 def make_contact(link: Link, expected: Dialect | None = None) -> Contact:
     """Wait for a greeting, and probe a board that gives none. A reset is no probe: it may be moving."""
     deadline = link.now() + BOOT_SECONDS
-    heard = link.gather(BOOTLOADER_SECONDS, _GREETING.search)
+    heard: list[str] = []
+    if expected == "ebb" and (identity := _ebb(link, heard)):  # which neither restarts nor greets
+        return Contact(identity, False, heard)
+    if not any(map(_GREETING.search, heard)):
+        heard += link.gather(BOOTLOADER_SECONDS, _GREETING.search)
     while link.now() < deadline:
         heard += link.drain(_QUIET_SECONDS)
         link.write("?")
@@ -64,6 +70,8 @@ def make_contact(link: Link, expected: Dialect | None = None) -> Contact:
         is_marlin = any(map(_MARLIN_TALK.match, replies)) and not any(reply[0] == "[" for reply in replies)
         if is_marlin and (identity := _marlin_relative(link, heard)):
             return _contact(identity, heard)
+        if all("Err:" in reply or reply == "OK" for reply in replies) and (identity := _ebb(link, heard)):
+            return Contact(identity, False, heard)
     if heard:
         raise RobodrawError(
             f"The device on this port speaks no firmware that robodraw knows (it said {heard[-1][:40]!a});"
@@ -83,6 +91,16 @@ def _contact(identity: Identity, heard: list[str]) -> Contact:
 def _ask(link: Link, line: str, seconds: float = 2.0) -> list[str]:
     link.write(line + "\n")
     return link.gather(seconds, _ANSWER.match) + link.drain(_QUIET_SECONDS / 3)
+
+
+def _ebb(link: Link, heard: list[str]) -> Identity | None:
+    for _ in range(2):  # the first may only end a line that was left in its buffer
+        link.write("V\r")
+        replies = link.gather(0.5, lambda reply: "EBB" in reply or "Err:" in reply)
+        heard += replies + link.drain(_QUIET_SECONDS / 3)
+        if version := _EBB_VERSION.search("\n".join(heard)):
+            return Identity("ebb", version[1])
+    return None
 
 
 def _grbl_relative(link: Link, heard: list[str], expected: Dialect | None) -> Identity:

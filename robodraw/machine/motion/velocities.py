@@ -1,0 +1,122 @@
+"""The speed all along a Program, by GRBL's rules. This times every machine, and drives an EBB."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.core.drawing import Indices, Points
+from robodraw.machine.motion.program import Op, Program, divide
+from robodraw.machine.profile import Profile
+
+Floats = NDArray[np.float64]
+
+EBB_STEP_RATE = 24_500  # steps/s of one motor: the board's 25,000, less room for rounding a short move
+
+
+class Velocities(NamedTuple):
+    """Straight moves, in the machine's mm and seconds. Each rises to its `peak` speed, and falls."""
+
+    points: Points  # one more than there are moves
+    step: Indices  # of the Program
+    begun: Floats  # the Program's progress as the move begins,
+    done: Floats  # and as it ends
+    entry: Floats
+    peak: Floats
+    exit: Floats
+    acceleration: Floats
+
+    @property
+    def length(self) -> Floats:
+        return np.asarray(np.hypot(*np.diff(self.points, axis=0).T))
+
+    @property
+    def seconds(self) -> Floats:
+        lost_to_ramps = ((self.peak - self.entry) ** 2 + (self.peak - self.exit) ** 2) / (
+            2 * self.acceleration
+        )
+        return np.asarray((self.length + lost_to_ramps) / self.peak)
+
+    def at(self, move: Indices, seconds: Floats) -> tuple[Floats, Floats]:
+        """The share of each move that is covered so long after it began, and the speed there."""
+        entry, peak, leave, rate = (column[move] for column in self[4:])
+        rising = np.maximum((peak - entry) / rate - seconds, 0)  # the time that is left of it
+        falling = np.maximum(seconds - self.seconds[move] + (peak - leave) / rate, 0)  # and gone of it
+        lost = (peak - entry) ** 2 / (2 * rate) + rate * (falling**2 - rising**2) / 2
+        share = np.clip((peak * seconds - lost) / self.length[move], 0, 1)
+        return share, np.maximum(peak - rate * (rising + falling), 0)
+
+    def braking(self, move: int, share: float, speed: float) -> "Velocities":
+        """The soonest stop along the same path, from part of the way through a move."""
+        rate = float(self.acceleration[move])
+        rests = np.flatnonzero(self.exit[move:] == 0)
+        rows = np.arange(move, move + rests[0] + 1)
+        length = self.length[rows]
+        start = np.cumsum(length) - length - share * length[0]  # how far ahead each move begins
+        low, high = (np.clip((at - start) / length, 0, 1) for at in (0.0, speed**2 / (2 * rate)))
+        kept = (high - low) * length > 1e-9
+        entry, leave = (
+            np.sqrt(np.maximum(speed**2 - 2 * rate * (start + s * length), 0))[kept] for s in (low, high)
+        )
+        leave[-1:] = 0
+        rows, low, high = rows[kept], low[kept], high[kept]
+        corners, ends = np.append(rows[:1], rows), np.append(low[:1], high)[:, None]
+        points = self.points[corners] * (1 - ends) + self.points[corners + 1] * ends
+        begun, done = (self.begun[rows] * (1 - s) + self.done[rows] * s for s in (low, high))
+        return Velocities(points, self.step[rows], begun, done, entry, entry, leave, self.acceleration[rows])
+
+
+def velocities(program: Program, profile: Profile) -> Velocities:
+    """The quickest motion within the profile's limits. It comes to rest for each pen move and barrier."""
+    motion = profile.motion
+    points, step = program.chords()
+    counts = np.bincount(step)
+    done = step + divide(counts)[1]
+    if not profile.host_plans:  # firmware plans between whole steps, which makes small corners
+        points = np.round(points * motion.steps_per_mm) / motion.steps_per_mm
+    ends = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-6) + 1
+    points, step, begun, done = points[np.append(0, ends)], step[ends], done[ends - 1], done[ends]
+    if not len(step):
+        return Velocities(points, step, *[np.zeros(0)] * 6)
+
+    vectors = np.diff(points, axis=0)
+    length = np.hypot(*vectors.T)
+    heading, travels = vectors / length[:, None], program.op[step] == Op.TRAVEL
+    gain = _axis_gain if profile.limits_each_axis else lambda vectors: np.ones(len(vectors))
+    rate = np.where(travels, motion.travel_acceleration or motion.acceleration, motion.acceleration)
+    drawing = motion.draw_feed if program.feed is None else program.feed[step]
+    cruise = np.minimum(np.where(travels, np.inf, drawing), motion.travel_feed * gain(heading)) / 60
+    if profile.host_plans:  # it is sent every chord, and its motors turn by x + y and x - y
+        cruise = np.minimum(cruise, length / profile.command_seconds)
+        cruise = np.minimum(cruise, EBB_STEP_RATE / motion.steps_per_mm / np.abs(heading).sum(axis=1))
+    else:
+        cruise = np.minimum(cruise, length * counts[step] / profile.command_seconds)
+
+    # Junction deviation: the speed of a circle that touches both moves and passes that near the corner.
+    half_sine = np.sqrt(np.clip((1 + (heading[:-1] * heading[1:]).sum(axis=1)) / 2, 0, 1 - 1e-12))
+    radius = motion.junction_deviation * half_sine / (1 - half_sine)
+    corner = rate[1:] * gain(np.diff(heading, axis=0)) * radius
+    rests = np.diff(np.cumsum(program.op >= Op.PEN_DOWN)[step]) > 0
+    limit = np.where(rests, 0, np.minimum(corner, np.minimum(cruise[:-1], cruise[1:]) ** 2))
+
+    acceleration = rate * gain(heading)
+    lookahead = len(step) + 1 if profile.host_plans else motion.lookahead
+    speeds = _junction_speeds(np.concatenate([[0], limit, [0]]), 2 * acceleration * length, lookahead)
+    entry, leave = speeds[:-1], speeds[1:]
+    peak = np.minimum(cruise, np.sqrt(acceleration * length + (entry**2 + leave**2) / 2))
+    return Velocities(points, step, begun, done, entry, peak, leave, acceleration)
+
+
+def _junction_speeds(limit: Floats, change: Floats, lookahead: int) -> Floats:
+    """`limit` bounds the squared speed at each junction, and `change` how much a move can alter that."""
+    budget = np.concatenate([[0], np.cumsum(change)])  # against this, each pass is a running minimum
+    horizon = np.minimum(np.arange(len(budget)) + lookahead - 1, len(change))
+    limit = np.minimum(limit, budget[horizon] - budget)  # it must be able to stop within what it knows
+    squared = np.minimum.accumulate((budget + limit)[::-1])[::-1] - budget
+    squared = budget + np.minimum.accumulate(squared - budget)
+    return np.asarray(np.sqrt(np.clip(squared, 0, limit)))
+
+
+def _axis_gain(vectors: Points) -> Floats:
+    """Where limits hold for each axis, a diagonal may go faster than either."""
+    return np.asarray((np.hypot(*vectors.T) + 1e-12) / (np.abs(vectors).max(axis=1) + 1e-12))
