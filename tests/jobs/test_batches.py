@@ -4,50 +4,11 @@ import random
 
 import pytest
 
-from robodraw.core.errors import RobodrawError
 from robodraw.jobs.events import Progress
 from robodraw.jobs.operator import Stopped
 from robodraw.jobs.questions import NewSheet
-from robodraw.simulator.firmware import Fault, HostKilled
-from robodraw.simulator.paper import Paper
 from tests.jobs.owner import Bench, Nobody, Owner, unfinished
-
-
-class Feeder(Owner):
-    """Lays a fresh sheet when asked for one that they have not laid yet, and keeps the pile."""
-
-    def __init__(self, bench, pile):
-        super().__init__(bench.sim, "stop")
-        self.bench, self.pile = bench, pile
-
-    def answer(self, question):
-        if isinstance(question, NewSheet) and question.number > len(self.pile) + 1:
-            take_sheet(self.bench, self.pile)
-        return super().answer(question)
-
-
-def take_sheet(bench, pile):
-    pile.append(bench.compare())
-    bench.sim.paper = bench.sim.body.paper = Paper()
-
-
-def interrupted_batch(machine, chance, copies=3):
-    """The sheets of a batch that is cut off again and again, and how often that was."""
-    bench, pile, stops = Bench(machine, resets_on_open=chance.random() < 0.5), [], 0
-    while True:
-        fault = Fault(chance.choice(["link", "kill", "reset", "error"]), chance.randrange(300, 3000))
-        try:
-            if unfinished():
-                bench.resume(Feeder(bench, pile), fault)
-            elif not (pile or bench.sim.paper.strokes):
-                bench.plot(Feeder(bench, pile), fault, copies)
-            break
-        except (RobodrawError, HostKilled):
-            stops += 1
-        finally:
-            bench.sim._faults.clear()
-    take_sheet(bench, pile)
-    return pile, stops
+from tests.jobs.trials import interrupted_batch, take_sheet
 
 
 @pytest.mark.parametrize("machine", ["grbl-servo", "grbl-z", "marlin-servo"])

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from robodraw.core import storage
 from robodraw.core.errors import RobodrawError
-from robodraw.jobs.questions import PlacePen, Unlock
+from robodraw.jobs.questions import NewSheet, PlacePen, Unlock
 from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import save_taught_sheet
 from robodraw.simulator.firmware import Fault, HostKilled
+from robodraw.simulator.paper import Paper
 from tests.jobs.owner import Bench, Comparison, Owner, unfinished
 from tests.machine.bench import length
 
@@ -134,3 +135,40 @@ def _beside_pen_move(bench, owner, number, offset):
         bench.sim = sim
     due = bench.pen_moves[number - 1] + offset
     return lambda: bool(owner.pen_changes) and bench.sim.now > owner.pen_changes[0][0] + due
+
+
+class Feeder(Owner):
+    """Lays a fresh sheet when asked for one that they have not laid yet, and keeps the pile."""
+
+    def __init__(self, bench, pile):
+        super().__init__(bench.sim, "stop")
+        self.bench, self.pile = bench, pile
+
+    def answer(self, question):
+        if isinstance(question, NewSheet) and question.number > len(self.pile) + 1:
+            take_sheet(self.bench, self.pile)
+        return super().answer(question)
+
+
+def take_sheet(bench, pile):
+    pile.append(bench.compare())
+    bench.sim.paper = bench.sim.body.paper = Paper()
+
+
+def interrupted_batch(machine, chance, copies=3):
+    """The sheets of a batch that is cut off again and again, and how often that was."""
+    bench, pile, stops = Bench(machine, resets_on_open=chance.random() < 0.5), [], 0
+    while True:
+        fault = Fault(chance.choice(["link", "kill", "reset", "error"]), chance.randrange(300, 3000))
+        try:
+            if unfinished():
+                bench.resume(Feeder(bench, pile), fault)
+            elif not (pile or bench.sim.paper.strokes):
+                bench.plot(Feeder(bench, pile), fault, copies)
+            break
+        except (RobodrawError, HostKilled):
+            stops += 1
+        finally:
+            bench.sim._faults.clear()
+    take_sheet(bench, pile)
+    return pile, stops
