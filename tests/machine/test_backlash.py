@@ -56,9 +56,12 @@ def test_a_g_code_file_is_compensated_too_and_stays_on_the_bed():
     assert not any("-" in line for line in gcode_lines(program_of(SHAPES, sim.profile), sim.profile))
 
 
-@pytest.mark.parametrize(("across", "backlash"), [(True, 0.0), (True, 0.3), (False, 0.7)])
-def test_the_pair_of_the_gauge_that_is_in_line_gives_the_backlash(across, backlash):
-    sim, machine, *_ = rig(backlash=backlash)
-    machine.stream(compiled(backlash_gauge(across), sim.profile)[0])
-    ends = np.array([stroke[-1, int(not across)] for stroke in sim.paper.strokes])
-    assert np.abs(ends[::2] - ends[1::2]).argmin() * PAIR_STEP == pytest.approx(backlash)
+@pytest.mark.parametrize(
+    ("name", "backlash"), [("grbl-servo", 0.0), ("grbl-servo", 0.7), ("axidraw-v3", 0.3)]
+)
+def test_the_pair_of_the_gauge_that_is_in_line_gives_the_backlash(name, backlash):
+    sim, machine, *_ = rig(name, backlash=backlash)
+    machine.stream(compiled(backlash_gauge(), sim.profile)[0])
+    ends = np.array([stroke[-1] for stroke in sim.paper.strokes]).reshape(2, -1, 2, 2)
+    for axis, row in enumerate(ends):
+        assert np.abs(row[:, 0, axis] - row[:, 1, axis]).argmin() * PAIR_STEP == pytest.approx(backlash)
