@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 FIRST = "Amélie", "Søren", "Łucja", "Thị Hương", "Oliver", "François", "Zoë", "Bartholomew", "Ingrid", "José"
-LAST = "Nguyễn", "Müller", "O'Connor", "Dvořák", "Fitzwilliam", "Jørgensen", "García", "Kowalska", "Yılmaz"
+LAST = "Nguyễn", "Müller", "O'Connor", "Dvořák", "Fitzwilliam", "Jørgensen", "García", "Kowalska", "Şahin"
 STREETS = "Victoria Terrace", "Große Straße", "Rue de l'Église", "Orchard Lane", "Kirkegårdsvej"
 TOWNS = "Edinburgh EH1 2JL", "50667 Köln", "90-001 Łódź", "Portland, OR 97205", "75011 Paris"
 TEXT = "{name}\n{street}\n{town}\n{country}\n"

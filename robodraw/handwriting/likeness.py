@@ -22,7 +22,7 @@ ALPHABET = (
 # In standard deviations of a shape's likeness to ALPHABET. Its own character scores about 2.5, any other 0.
 LEAST_MEAN = 1.0  # over a line of LINE_LENGTH characters or more; a shorter one is given more room
 LINE_LENGTH = 8
-MOST_GAIN = 3.5  # what shifting or swapping some names may add to the scores of a line
+MOST_GAIN = 3.0  # what shifting or swapping some names may add to the scores of a line
 ODD_SCORE, ODD_LEAD = 0.5, 2.5  # a lone character is pointed out if it scores less, and another leads by more
 
 

@@ -93,8 +93,10 @@ def test_what_the_font_lacks_is_named(text, cause):
 def test_an_svg_font_is_written_with_its_own_lines_advances_and_kerning():
     saved(
         "mine.svg",
-        """<svg xmlns="http://www.w3.org/2000/svg"><defs><font horiz-adv-x="50"><font-face units-per-em="100"/>
-        <glyph unicode="I" d="M10 70V0"/><glyph unicode="o" glyph-name="oh" horiz-adv-x="80" d="M0 0Q20 60 40 0Z"/>
+        """<svg xmlns="http://www.w3.org/2000/svg"><defs><font horiz-adv-x="50">
+        <font-face units-per-em="100"/>
+        <glyph unicode="I" d="M10 70V0"/>
+        <glyph unicode="o" glyph-name="oh" horiz-adv-x="80" d="M0 0Q20 60 40 0Z"/>
         <glyph unicode=" " horiz-adv-x="20"/><hkern u1="I" g2="oh" k="10"/></font></defs></svg>""",
     )
     first, second, arch, last = ink(text="I IoI", font="mine.svg", text_size=10).strokes

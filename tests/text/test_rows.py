@@ -78,7 +78,7 @@ def test_an_svgs_text_is_filled_in_even_across_spans_and_its_lines_close_up():
 
 def test_a_cell_that_runs_off_an_svgs_page_is_refused_and_not_cut():
     table = saved("guests.csv", "name\nAl\n" + "Bartholomew " * 4)
-    with pytest.raises(RobodrawError, match="row 3 .* off the page"):
+    with pytest.raises(RobodrawError, match=r"row 3 .* off the page"):
         sheets(svg('<text x="10" y="50" font-size="8">{name}</text>'), rows=table)
 
 

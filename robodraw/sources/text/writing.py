@@ -146,7 +146,7 @@ def _link(before: Glyph, after: Glyph, letter_spacing: float) -> tuple[float, Po
 
 @functools.lru_cache(maxsize=1 << 14)
 def _extent(glyph: Glyph) -> tuple[float, float]:
-    """Its left and right ends. A descender may swing out under the space beside it, and a hairline into it."""
+    """Its left and right ends. A descender may swing under the space beside it, and a hairline into it."""
     ends = []
     for strokes in glyph.alone, glyph.strokes + glyph.marks:
         x, y = np.concatenate(strokes).T
