@@ -333,8 +333,9 @@ def calibrate_scale(rig: Rig) -> Profile:
     require_taught(rig.profile)
     with connected(rig) as job:
         job.begin("square")
+        backlash = scale.measure_backlash(job)
         found = scale.measure_scale(job)
-    profile = saving.save_changes(rig, {"axes": {"scale": found}})
+    profile = saving.save_changes(rig, {"axes": {"scale": found, "backlash": backlash}})
     if found != rig.profile.axes.scale and any(calibration_folder(profile).glob("*.json")):
         rig.operator.tell(
             Caution("The paper and the camera were calibrated at the old scale; do those again.")

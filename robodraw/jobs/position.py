@@ -155,6 +155,13 @@ class Locator:
         self._moved = True
         self.note(position=None, parked=False, origin=None)
 
+    def release(self) -> None:
+        """Let go of motors that would otherwise be held, so that the pen can be pushed by hand."""
+        self.machine.release()
+        if self.machine.restarted and self.record.origin:
+            self._counted = False
+            self.note(origin=None)
+
     def before_jogging(self) -> None:
         if not self._first_use:  # with no origin yet, steering is no different from pushing by hand
             self._moved = True
@@ -232,6 +239,8 @@ class Locator:
         else:
             if job and question.doubt and self.operator.can_answer(question) and (landmark := job.landmark()):
                 question = replace(question, places=(*question.places, "landmark"), picture=landmark.picture)
+            if self.operator.can_answer(question) and not question.doubt:
+                self.release()
             answer = Steering(machine, self.operator, False, self.before_jogging).until(question)
         if answer == "no":
             raise Declined

@@ -83,6 +83,7 @@ def test_calibrate_scale_takes_lengths_as_people_type_them():
     sim = simulated_machine(load_profile("grbl-servo"), gain=(0.8, 0.9))
     with running(sim, "calibrate", "scale", "--machine", "grbl-servo") as terminal:
         terminal.answer(r"\[y/n\]", "y")
+        terminal.answer(r"backlash.*\[y/n\]", "n")
         terminal.answer("In mm", "eighty\r")
         terminal.answer("(?s)not a length.*In mm", "8cm\r")
         terminal.answer("(?s)near to far.*In mm", "90,0\r")

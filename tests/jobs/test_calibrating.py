@@ -99,9 +99,9 @@ def test_jogging_an_arm_stays_in_reach_and_descends_in_small_steps():
 def test_a_machine_that_draws_at_four_fifths_is_measured_and_corrected():
     sim = simulated_machine(load_profile("grbl-servo"), gain=(0.8, 0.9))
     width, height = (lambda axis=axis: float(np.ptp(sim.paper.strokes[-1][:, axis])) for axis in (0, 1))
-    tuned = workbench.calibrate_scale(rig_on(sim, "origin", 8.0, "no", width, height))
+    tuned = workbench.calibrate_scale(rig_on(sim, "origin", "no", 8.0, "no", width, height))
     assert tuned.axes.scale == pytest.approx((1.25, 1 / 0.9), abs=1e-3)
-    workbench.calibrate_scale(rig_on(sim, "origin", width, height, profile=tuned))
+    workbench.calibrate_scale(rig_on(sim, "origin", "no", width, height, profile=tuned))
     assert np.ptp(sim.paper.strokes[-1], axis=0) == pytest.approx((100, 100), abs=0.05)
 
 
@@ -169,3 +169,10 @@ def test_saving_keeps_an_owners_comments_and_the_taught_sheet(tmp_path):
     assert (mine.paper, mine.pen.up, mine.pen.down) == ("a5", 5, 700) and "buzzes" in own.read_text()
     save_taught_sheet(UARM, Sheet(size=(100, 80), corner=(0, 200), surface=(0, 0, 3)))
     assert taught_sheet(save_changes(Rig(UARM, PORT), {"pen": {"up": 4}})) == taught_sheet(UARM)
+
+
+def test_backlash_is_read_off_the_gauge_and_taken_up():
+    sim = simulated_machine(load_profile("grbl-servo"), backlash=0.3)
+    width, height = (lambda axis=axis: float(np.ptp(sim.paper.strokes[-1][:, axis])) for axis in (0, 1))
+    tuned = workbench.calibrate_scale(rig_on(sim, "origin", "yes", "3", "3", width, height))
+    assert tuned.axes.backlash == (0.3, 0.3) and (width(), height()) == pytest.approx((100, 100), abs=0.03)

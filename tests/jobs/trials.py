@@ -42,7 +42,7 @@ def pen_lifts(machine):
     """Changes to a profile, for every kind of lift that its dialect can have."""
     profile = load_profile(machine)
     pen = profile.pen
-    if pen.taught or pen.lift == "z":
+    if pen.taught or pen.lift == "z" or profile.host_plans:
         return [None]
     lifts = [None, {"pen": {"up": pen.down, "down": pen.up}}] if pen.lift == "servo" else [None]
     if pen.lift == "spindle":
@@ -73,7 +73,8 @@ def _trial(bench, size, chance):
         chance.choice(FAULTS + damages + WISHES),
         chance.choice(["origin", "landmark", "stop", "yes", "yes"]),
     )
-    resets, delay = chance.random() < 0.5, chance.choice([0, chance.uniform(0, 0.2)])
+    longest = 0.005 if bench.profile.host_plans else 0.2  # a board that plans nothing refuses a slow link
+    resets, delay = chance.random() < 0.5, chance.choice([0, chance.uniform(0, longest)])
     bench.renew(resets_on_open=resets, delay=delay)
     owner, fault = Owner(bench.sim), Fault(kind, chance.randrange(size)) if kind not in WISHES else None
     moment = None if fault else (chance.randrange(1, 9), chance.uniform(-0.3, 0.3))

@@ -85,7 +85,8 @@ def _allows(pen: PenLift, tried: PenLift) -> bool:
     if np.sign(tried.up - tried.down) != rising:
         return False
     if pen.lift != "z":
-        return min(tried.up, tried.down) >= 0 and (pen.lift != "servo" or max(tried.up, tried.down) <= 180)
+        largest = 180 if pen.lift == "servo" and max(pen.up, pen.down) <= 180 else pen.largest  # degrees
+        return min(tried.up, tried.down) >= 0 and max(tried.up, tried.down) <= largest
     return not pen.driven or bool(tried.down * rising >= -DEEPEST_PRESS)
 
 

@@ -154,6 +154,27 @@ class MeasureLength(Question):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckBacklash(Question):
+    text = "Also draw two rows of line pairs, to measure the backlash that gives circles flat sides?"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairInLine(Question):
+    pairs: int
+    way: Literal["from left to right", "from near to far"]
+
+    @property
+    def text(self) -> str:
+        return (
+            f"In the row that runs {self.way}, counting from 0: which pair of lines is most nearly in line?"
+        )
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return {str(pair): f"Pair {pair}" for pair in range(self.pairs)} | {"no": "Cannot tell"}
+
+
+@dataclass(frozen=True, kw_only=True)
 class LengthIsRight(Question):
     length: float
 

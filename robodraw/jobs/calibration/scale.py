@@ -3,14 +3,40 @@
 from typing import Literal
 
 from robodraw.jobs.calibration.pen import in_the_middle
-from robodraw.jobs.calibration.questions import LengthIsRight, MeasureLength
+from robodraw.jobs.calibration.questions import CheckBacklash, LengthIsRight, MeasureLength, PairInLine
 from robodraw.jobs.events import Note
 from robodraw.jobs.job import Job
+from robodraw.machine.motion.backlash_gauge import PAIR_STEP, PAIRS, backlash_gauge
 from robodraw.machine.reach import rectangle
 from robodraw.machine.sheet import SCRAP_MARGIN, scrap_sheet
 
 SQUARE = 100.0  # mm
 LIKELY = (0.7, 1.4)  # of the right length; outside this, a slip of the finger is likelier
+
+
+def measure_backlash(job: Job) -> tuple[float, float]:
+    """Return `axes.backlash`, which the job then uses. It comes before the square, which backlash shrinks."""
+    profile = job.profile
+    if not job.operator.agrees(CheckBacklash()):
+        return profile.axes.backlash
+    job.machine.profile = profile.changed(axes={"backlash": (0.0, 0.0)})
+    job.run(in_the_middle(backlash_gauge(), job.profile))
+    ways: tuple[Literal["from left to right", "from near to far"], ...] = (
+        "from left to right",
+        "from near to far",
+    )
+    pairs = [job.operator.ask(PairInLine(pairs=PAIRS, way=way)) for way in ways]
+    x, y = (
+        before if pair == "no" else min(round(int(str(pair)) * PAIR_STEP * scale, 3), 2.0)
+        for pair, before, scale in zip(
+            pairs if profile.axes.x in ("left", "right") else pairs[::-1],
+            profile.axes.backlash,
+            profile.axes.scale,
+            strict=True,
+        )
+    )
+    job.machine.profile = profile.changed(axes={"backlash": (x, y)})
+    return x, y
 
 
 def measure_scale(job: Job) -> tuple[float, float]:

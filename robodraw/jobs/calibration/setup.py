@@ -33,6 +33,8 @@ def check_plotter(job: Job) -> Changes:
     job.locator.offer_homing()
     job.locator.clear_alarm()
     homes = job.locator.finds_itself
+    if not homes:
+        job.locator.release()
     job.operator.require(ReadyToMove(homes=homes))
     job.locator.lose()
     if homed := bool(machine.alarm):  # a locked machine does not move its pen
