@@ -48,6 +48,7 @@ def test_a_cell_stays_text():
         ("name,Name\nAl,Bo", "two columns named name"),
         ("name,town\nAl,Ely\nSmith, Bo,Ely", "Row 3 .* more cells"),
         ('name,town\n"Al,Ely\nBo,Ely', "quotation mark in row 2 is never closed"),
+        ("town,name\nEly,Al\n1 guest in all", "Row 3 .* not divided"),
         ("name\n\n", "no rows"),
         ("", "no column"),
         ("name\nZoë".encode("cp1252"), "CSV UTF-8"),

@@ -124,6 +124,11 @@ class _Table:
                 " around a cell that holds a comma or a semicolon."
             )
         columns = {key: keys.index(key) for key in self._wanted}
+        if max(columns.values()) and (lone := [number for number, record in self._body if len(record) == 1]):
+            raise RobodrawError(
+                f"Row {lone[0]} of {self._name} is not divided into cells as its header is; mend it, or delete"
+                " it if it is a note."
+            )
         return [
             Row(number, {key: record[at] if at < len(record) else "" for key, at in columns.items()})
             for number, record in self._body
