@@ -1,0 +1,35 @@
+"""The person at the page, with hands at the simulated desk."""
+
+from robodraw.jobs import events, questions
+from robodraw.jobs.questions import Answer, Question
+from robodraw.simulator.rig import SimulatedHardware, SimulatedOperator
+from robodraw.web.operator import WebOperator
+from robodraw.web.simulation import Simulation
+from robodraw.web.state import Board, JobView
+
+
+class DeskOperator(WebOperator):
+    """What somebody says that they have done to the machine is done to the simulated one."""
+
+    def __init__(self, simulation: Simulation, board: Board, view: JobView) -> None:
+        super().__init__(board, view)
+        self._simulation = simulation
+        self._hands = SimulatedOperator(SimulatedHardware(simulation.machine))
+
+    def answer(self, question: Question) -> Answer:
+        simulation = self._simulation
+        if isinstance(question, questions.TouchPaper):  # which nobody can feel through a screen
+            return self._hands.answer(question)
+        simulation.publish()
+        answer = super().answer(question)
+        if isinstance(question, questions.PlacePen) and answer == "origin":
+            with simulation.lock:
+                simulation.machine.place(*simulation.machine.profile.motion.rest)
+        return answer
+
+    def tell(self, event: events.Event) -> None:
+        if isinstance(event, events.DrawingBegan):
+            self._simulation.take_pen(event.pen)
+        elif isinstance(event, events.SheetChanged):
+            self._simulation.new_sheet(event.sheet)
+        super().tell(event)

@@ -1,0 +1,65 @@
+// How the job is going, or how it went, in the view that it belongs to.
+
+import { url } from "../api.js";
+import { fill, h, iconButton } from "../dom.js";
+import { isBusy, page, setPage, state, watch } from "../store.js";
+import { duration, message, percent, remarkList } from "../words.js";
+
+const VIEW_OF_KIND = { plot: "draw", outline: "draw", resume: "draw", together: "together", exhibit: "together" };
+const STATES = { running: "Running", finished: "Finished", stopped: "Stopped", cancelled: "Cancelled", failed: "Failed" };
+const REMARKS_IN_VIEW = 3;
+
+export const viewOfJob = (job) => VIEW_OF_KIND[job.kind] ?? "setup";
+
+export function jobCard() {
+  const [heading, clock, findings, news] = ["heading", "clock", "findings", "news"].map((name) => h("div", { class: name }));
+  const outcome = h("div", { role: "status" });
+  const card = h("section", { class: "card job", "aria-label": "The job" }, heading, clock, outcome, findings, news);
+
+  watch(
+    () => state.job != null && viewOfJob(state.job) === page.view && page.dismissedJob !== state.job.id,
+    (isShown) => (card.hidden = !isShown),
+  );
+  watch(
+    () => state.job && [state.job.id, state.job.title, state.job.state, state.job.outcome],
+    () => {
+      const { job } = state;
+      if (!job) return;
+      const dismiss = !isBusy() && iconButton("close", "Dismiss", () => setPage({ dismissedJob: job.id }), "quiet");
+      fill(heading, h("h2", {}, job.title), h("span", { class: `badge ${job.state}` }, STATES[job.state]), dismiss);
+      const lines = job.outcome.split("\n").filter(Boolean);
+      fill(outcome, lines.map((line, index) => h("p", { class: !index && job.state === "failed" && "error" }, message(line))));
+    },
+  );
+  watch(
+    () => isBusy() && state.progress.seconds > 0 && figures(),
+    (shown) => fill(clock, shown && shown.map(([label, value]) => h("div", {}, h("b", {}, value), h("small", {}, label)))),
+  );
+  watch(
+    () => state.job?.findings,
+    (found) => {
+      const address = url("job/pictures/findings", { job: state.job?.id });
+      const alt = "The sheet as the camera saw it, with what is missing in red";
+      fill(findings, found && [h("h3", {}, "The camera found"), h("p", {}, found.text), found.has_picture && h("img", { src: address, alt })]);
+    },
+  );
+  watch(
+    () => state.job?.remarks ?? [],
+    (remarks) => {
+      const [latest, earlier] = [remarks.slice(-REMARKS_IN_VIEW), remarks.slice(0, -REMARKS_IN_VIEW)];
+      const folded = earlier.length > 0 && h("details", {}, h("summary", {}, "Earlier messages"), remarkList(earlier));
+      fill(news, folded, remarkList(latest));
+    },
+  );
+  return card;
+}
+
+function figures() {
+  const { seconds, seconds_done: done } = state.progress;
+  const end = new Date(Date.now() + (1000 * (seconds - done)) / (state.simulator?.speed ?? 1));
+  return [
+    ["drawn", percent(done / seconds)],
+    ["left", duration(seconds - done)],
+    ["done at", end.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" })],
+  ];
+}
