@@ -18,6 +18,7 @@ from robodraw.cli import (
     hand,
     machines,
     plot,
+    serve,
     setup,
     simulate,
     trace,
@@ -42,6 +43,7 @@ app.command()(simulate.simulate)
 app.command()(plot.plot)
 app.command("continue")(continuing.continue_drawing)
 app.command()(plot.resume)
+app.command()(serve.serve)
 app.command()(hand.hand)
 app.command()(setup.setup)
 app.command()(machines.machines)

@@ -25,6 +25,7 @@ COMMANDS = [
     "setup --yes --machine {} --port no-such-port",
     "jog --machine {}",
     "machines {}",
+    "serve --no-browser --listen 127.0.0.1:0 --machine {}",
     "hand {} --text blank.txt --name mine",
     "hand pixel.png --text {} --name mine",
     "ports {}",
