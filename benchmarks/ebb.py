@@ -5,6 +5,7 @@ python -m benchmarks.ebb PART [--peer-python PATH] [--peer-gcode FOLDER]
 The peer's Python needs `pyaxidraw`, and for line art the packages of the judge's peer.
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -31,7 +32,7 @@ THEIR_ESTIMATE = """
 import sys
 from pyaxidraw import axidraw
 results = []
-for reordering in (0, 1, 2):
+for reordering in (2, 1, 0):
     driver = axidraw.AxiDraw()
     driver.plot_setup(sys.argv[1])
     driver.params.check_updates = False
@@ -39,15 +40,23 @@ for reordering in (0, 1, 2):
     driver.options.rendering, driver.options.reordering = 0, reordering
     driver.plot_run()
     results.append((driver.time_estimate, driver.distance_pendown))
-print(*min(results))
+    if "bounds" in driver.warnings.warning_dict or not driver.time_estimate:
+        sys.exit()
+print(*min(results), driver.svg_width * 25.4, driver.svg_height * 25.4)
 """
 
 
-def theirs(svg, arguments):
-    """Seconds and metres of ink, at the makers' defaults and with the best of their reorderings."""
-    command = [arguments.peer_python, "-c", THEIR_ESTIMATE, svg]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return tuple(map(float, output.splitlines()[-1].split()))
+def theirs(svg, kept, arguments):
+    """Seconds, metres of ink and the page's size, at the makers' defaults with their best reordering.
+
+    It is empty where their driver draws nothing, or cuts the drawing off at the machine's reach.
+    """
+    if not kept.exists():
+        command = [arguments.peer_python, "-c", THEIR_ESTIMATE, svg]
+        output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        last = "".join(output.splitlines()[-1:])
+        kept.write_text(last if re.fullmatch(r"[\d. ]+", last) else "")
+    return [float(figure) for figure in kept.read_text().split()]
 
 
 def simulated(program):
@@ -56,56 +65,46 @@ def simulated(program):
     return sim.job_seconds
 
 
-def compare(rows):
-    print(f"{'picture':32}{'theirs s':>9}{'ink m':>7}{'ours s':>9}{'ink m':>7}{'sooner':>8}{'estimate':>10}")
+def compare(rows, arguments):
+    print(f"{'picture':32}{'theirs s':>9}{'ink m':>7}{'ours s':>9}{'ink m':>7}{'sooner':>8}{'simulated':>11}")
     totals = np.zeros(2)
-    for name, (seconds, ink), plan in rows:
-        ours = simulated(plan.program)
+    for name, (seconds, ink, *_), plan in rows:
+        ours = plan.summary.seconds
         totals += seconds, ours
+        check = f"{simulated(plan.program) / ours - 1:+11.2%}" if ours < arguments.simulate_up_to else ""
         print(
             f"{name:32}{seconds:9.1f}{ink:7.2f}{ours:9.1f}{plan.drawing.ink_length / 1000:7.2f}"
-            f"{seconds / ours:8.3f}{plan.summary.seconds / ours - 1:+10.2%}",
+            f"{seconds / ours:8.3f}{check}",
             flush=True,
         )
     print(f"{'total':32}{totals[0]:9.1f}{totals[1]:16.1f}{totals[0] / totals[1]:15.3f}")
 
 
-def svg(arguments, scratch):
-    """Both draw the same file. Like their driver, ours is told to draw the lines that fills cover."""
-    options = PlanOptions.parse(method="fast", see_through=True)
-
-    def rows():
-        for path in sorted((use_shared(arguments) / "pictures/svg").iterdir()):
-            try:
-                plan = plan_source(path, PROFILE, options)
-            except RobodrawError as error:
-                print(f"{path.stem:32}left out: {error}")
-                continue
-            if not arguments.same_lines:
-                yield path.stem, theirs(path, arguments), plan
-                continue
-            export(plan, scratch / "lines.svg")
-            yield path.stem, theirs(scratch / "lines.svg", arguments), plan
-
-    compare(rows())
+def svg(arguments, kept):
+    """Both draw the same file at the same size. Like theirs, ours draws the lines that fills cover."""
+    for path in sorted((use_shared(arguments) / "pictures/svg").iterdir()):
+        figures = theirs(path, kept / f"{path.stem}.svg.txt", arguments)
+        if not figures or figures[2] > PROFILE.bed.width or figures[3] > PROFILE.bed.height:
+            print(f"{path.stem:32}does not fit, or their driver draws nothing")
+            continue
+        paper = f"{figures[2]}x{figures[3]}mm"
+        options = PlanOptions.parse(method="fast", see_through=True, paper=paper, margin=0, fit=True)
+        yield path.stem, figures, plan_source(path, PROFILE, options)
 
 
-def line_art(arguments, scratch):
+def line_art(arguments, kept):
     """The peer's strokes through their driver, against `fast`, both on A4."""
     pictures = sorted((use_shared(arguments) / "pictures/lineart").iterdir())
     from judge import gcode
 
-    def rows():
-        for picture in pictures:
-            plan = plan_source(picture, PROFILE, PlanOptions.parse(method="fast"))
-            strokes = gcode.read(peer_gcode(picture, arguments, scratch)).strokes
-            export(replace(plan, drawing=Drawing(strokes, (297, 210))), scratch / "peer.svg")
-            yield picture.stem, theirs(scratch / "peer.svg", arguments), plan
-
-    compare(rows())
+    for picture in pictures:
+        plan = plan_source(picture, PROFILE, PlanOptions.parse(method="fast"))
+        strokes = gcode.read(peer_gcode(picture, arguments, kept)).strokes
+        export(replace(plan, drawing=Drawing(strokes, (297, 210))), kept / "peer.svg")
+        yield picture.stem, theirs(kept / "peer.svg", kept / f"{picture.name}.txt", arguments), plan
 
 
-def million(*_):
+def million():
     """A random walk of that many moves, none of which is a whole number of steps."""
     chance = np.random.default_rng(0)
     walk = np.cumsum(0.21 * np.exp(1j * np.cumsum(chance.normal(0, 0.05, 1_000_000))))
@@ -123,12 +122,16 @@ def million(*_):
 
 
 if __name__ == "__main__":
-    parts = {"svg": svg, "line-art": line_art, "million": million}
     options = parser(__doc__)
-    options.add_argument("part", choices=parts)
+    options.add_argument("part", choices=["svg", "line-art", "million"])
     options.add_argument("--peer-python", default=sys.executable)
-    options.add_argument("--peer-gcode", type=Path, help="keep the peer's strokes here")
-    options.add_argument("--same-lines", action="store_true", help="give their driver the lines that we read")
+    options.add_argument("--peer-gcode", type=Path, help="keep the peer's strokes and times here")
+    options.add_argument("--simulate-up-to", type=float, default=600, help="seconds of machine time")
     chosen = options.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        parts[chosen.part](chosen, Path(folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = chosen.peer_gcode or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        if chosen.part == "million":
+            million()
+        else:
+            compare((svg if chosen.part == "svg" else line_art)(chosen, folder), chosen)

@@ -98,6 +98,11 @@ class Profile(Stored):
         return self.link.dialect not in ("ebb", "marlin", "dexarm")
 
     @property
+    def confirms_by_stopping(self) -> bool:
+        """Whether the firmware cannot tell where a moving pen is, so that only a stop proves ink drawn."""
+        return self.link.dialect in ("dexarm", "mirobot") or bool(self.bed and self.bed.belts)
+
+    @property
     def command_seconds(self) -> float:
         """The least time that one move takes, however short it is."""
         usual = EBB_COMMAND_SECONDS if self.host_plans else LINE_BITS / self.link.baud

@@ -104,11 +104,41 @@ def test_pausing_anywhere_leaves_no_gap_no_stray_ink_and_nothing_drawn_twice(nam
     assert length(sim.paper.strokes) < length(strokes) + 0.2 * pauses
 
 
-def test_marlin_is_waited_for_between_strokes_where_it_can_be():
+def test_marlin_confirms_its_ink_by_its_counts_with_no_stops():
     sim, machine, *_ = rig("ender3")
-    machine.stream(program_of([np.array([[5, y], [9, y], [15, y]]) for y in range(5, 105)], sim.profile))
+    program = program_of([np.array([[5, y], [9, y], [95, y + 1]]) for y in range(7, 12)], sim.profile)
+    sim.lines.clear()
+    machine.stream(program)
+    assert sum("M400" in line for line in sim.lines) < 9
+    assert_same_ink(sim.paper.strokes, program.ink(sim.profile).strokes)
+
+
+@pytest.mark.parametrize("counts", ["of the queue's end", "of other motors"])
+def test_marlin_with_other_counts_is_waited_for_between_strokes_and_never_runs_ahead(counts):
+    sim, machine, *_ = rig("ender3")
+    usual = sim._position
+    if counts == "of other motors":
+        sim._position = lambda at=None: usual(np.multiply(at or sim.planner.target, 1.5).tolist())
+    else:
+        sim._position = lambda at=None: usual()
+    strokes = [np.array([[5, y], [9, y], [15, y]]) for y in range(7, 107)]
+    program = program_of(strokes, sim.profile)
+
+    def watch(progress):
+        assert program.stroke[min(int(progress), len(program) - 1)] <= len(sim.paper._closed) // 2 + 1
+
+    machine.stream(program, watch)
     before_waits = [line for line, after in pairwise(sim.lines[20:]) if "M400" in after]
     assert len(before_waits) > 30 and not any("G1 X" in line for line in before_waits)
+
+
+@pytest.mark.parametrize("name", ["marlin-servo", "ender3", "dexarm", "makelangelo5", "mirobot"])
+def test_the_estimate_counts_the_stops_that_confirm_ink(name):
+    sim, machine, _, program = rig(name)
+    machine.move_to(z=sim.profile.pen.up if sim.profile.pen.taught else None)
+    began = sim.now
+    machine.stream(program)
+    assert sim.now - began == pytest.approx(estimate_seconds(program, machine.profile), rel=0.08)
 
 
 def test_a_stop_in_a_long_slow_move_is_a_real_time_hold():

@@ -1,5 +1,6 @@
 """What jobs can ask of a machine, whatever its firmware."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,6 +41,11 @@ class Driver(ABC):
     def can_home(self) -> bool:
         """By the firmware's own word where it gives one, whatever `motion.homing` says."""
         return self.profile.motion.homing
+
+    @property
+    def release_seconds(self) -> float:
+        """How long after its last move the firmware lets go of the motors, outside `holding`."""
+        return math.inf
 
     @abstractmethod
     def stream(self, program: Program, watch: Watch | None = None, start: Progress = 0.0) -> bool:

@@ -5,8 +5,18 @@ from numpy.typing import NDArray
 
 from robodraw.machine.motion.course import course_of
 from robodraw.machine.motion.program import Op, Program
-from robodraw.machine.motion.velocities import velocities
+from robodraw.machine.motion.velocities import Velocities, velocities
 from robodraw.machine.profile import Profile
+
+# A machine whose host has died draws all that it was sent, and a resume draws that again. So the ink that
+# is sent beyond what the journal has been told of stays within a window: this share of the job.
+UNRECORDED_SHARE = 0.03
+LEAST_WINDOW = 9.0  # mm; with less, a plotter would brake between two reports of its position
+_WINDOW_USED = 0.9  # on average, as whole moves do not fill it
+
+
+def unrecorded_window(program: Program) -> float:
+    return max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW)
 
 
 def estimate_seconds(program: Program, profile: Profile) -> float:
@@ -17,8 +27,21 @@ def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
     """The time of each step, without the waits for a person to change pens."""
     seconds = np.zeros(len(program))
     course = course_of(program, profile, program.xy[0].tolist())
+    between_stops = _WINDOW_USED * unrecorded_window(program) if profile.confirms_by_stopping else None
     for first, part in course.program.chunks():
         moves = velocities(part, profile)
-        np.add.at(seconds, course.steps(first + moves.step), moves.seconds)
+        stopping = _stopping_seconds(part, moves, between_stops) if between_stops else 0.0
+        np.add.at(seconds, course.steps(first + moves.step), moves.seconds + stopping)
     seconds[program.op == Op.PEN_UP], seconds[program.op == Op.PEN_DOWN] = profile.pen_seconds
     return seconds
+
+
+def _stopping_seconds(program: Program, moves: Velocities, every: float) -> NDArray[np.float64]:
+    """What each move loses to the stops that confirm ink, one `every` so many mm of a stroke."""
+    stroke, ink = program.stroke[moves.step], moves.length * (program.op[moves.step] != Op.TRAVEL)
+    length = np.bincount(stroke, ink)[stroke]
+    stops = np.floor(length / every) * ink / np.maximum(length, every)
+    speed = np.minimum(moves.length / moves.seconds, np.sqrt(moves.acceleration * every))
+    # Between two stops it cannot exceed that speed, and each stop costs the time to regain it.
+    held_back = (ink / speed - moves.seconds) * (stops > 0)
+    return np.asarray(np.maximum(held_back, 0) + stops * speed / moves.acceleration)

@@ -9,7 +9,7 @@ from robodraw.simulator.firmware.board import SimulatedMachine, Task
 from robodraw.simulator.firmware.motion import NEVER
 
 BUSY_SECONDS = 2.0
-_QUIET_COMMANDS = {"M17", "M84", "M110", "M204"}
+_QUIET_COMMANDS = {"M17", "M84", "M110"}
 
 
 class SimulatedMarlin(SimulatedMachine):
@@ -85,7 +85,7 @@ class SimulatedMarlin(SimulatedMachine):
     def _command(self, command: str) -> Task:
         code = re.match(r"[GM]\d+", command)
         try:
-            if not code or self._refuses():
+            if not code or (code[0] != "G92" and self._refuses()):  # a refused G92 E0 spoils nothing
                 raise GcodeError(20)
             if code[0] == "G28":
                 yield from self._home(command)
@@ -98,6 +98,10 @@ class SimulatedMarlin(SimulatedMachine):
         words = block.words
         if code in ("G0", "G1", "G2", "G3", "G21", "G90", "G91", "G92"):
             yield from self._move(self._allowed(self.modes.follow(block)), self.modes.feed / 60)
+            if code == "G92":
+                self.say(*self._position(self.planner.position(self.now)))
+        elif code == "M204":
+            self.planner.path_acceleration = words.get("P", self.planner.path_acceleration)
         elif code == "M211":
             self._clamps = bool(words.get("S", self._clamps))
         elif code in ("G4", "M400"):
@@ -141,15 +145,16 @@ class SimulatedMarlin(SimulatedMachine):
         self.modes.offset = 0.0, 0.0, self.modes.offset[2]
         self.say(*self._position())
 
-    def _position(self) -> list[str]:
-        """Of the end of the queued motion."""
+    def _position(self, counted: Vector | None = None) -> list[str]:
+        """Of the end of the queued motion. So are the counts, but for those that follow G92."""
         x, y, z = (at - offset for at, offset in zip(self.modes.position, self.modes.offset, strict=True))
-        steps = [round(at * self.planner.steps_per_mm) for at in self.planner.target]
+        steps = [round(at * self.planner.steps_per_mm) for at in counted or self.planner.target]
         return [f"X:{x:.2f} Y:{y:.2f} Z:{z:.2f} Count X:{steps[0]} Y:{steps[1]} Z:{steps[2]}"]
 
     def _settings(self) -> list[str]:
-        speeds, rates = self.planner.top_speeds, self.planner.accelerations
+        speeds, rates, steps = self.planner.top_speeds, self.planner.accelerations, self.planner.steps_per_mm
         return [
+            f"echo:  M92 X{steps:.2f} Y{steps:.2f} Z{steps:.2f}",
             "echo:  M203 X{:.2f} Y{:.2f} Z{:.2f}".format(*speeds),
             "echo:  M201 X{:.2f} Y{:.2f} Z{:.2f}".format(*rates),
             f"echo:  M205 B20000.00 S0.00 T0.00 J{self.planner.junction_deviation:.2f}",
@@ -192,7 +197,7 @@ class SimulatedDexArm(SimulatedMarlin):
         trial.follow(block)
         return trial.position
 
-    def _position(self) -> list[str]:
+    def _position(self, counted: Vector | None = None) -> list[str]:
         return [*super()._position(), "DEXARM Theta A:0.00 Theta B:0.00 Theta C:0.00"]
 
 

@@ -36,6 +36,7 @@ class Planner:
     ) -> None:
         self.top_speeds, self.accelerations = top_speeds, accelerations
         self.junction_deviation, self.steps_per_mm, self.size = junction_deviation, steps_per_mm, size
+        self.path_acceleration = math.inf  # Marlin also limits it along the path
         self.blocks: deque[_Block] = deque()
         self.target: Vector = (0.0, 0.0, 0.0)  # where the queued motion ends
         self.held = False
@@ -58,7 +59,7 @@ class Planner:
             (end[2] - start[2]) / length,
         )
         block.speed = min(speed, _limit(self.top_speeds, x, y, z))
-        block.acceleration = _limit(self.accelerations, x, y, z)
+        block.acceleration = min(_limit(self.accelerations, x, y, z), self.path_acceleration)
         block.gain = 2 * block.acceleration * length
         block.corner = self._corner(self.blocks[-1], block) if self.blocks else 0.0
         block.entry = -1.0
@@ -133,6 +134,7 @@ class Planner:
             return cruise if straight > 0 else 0.0
         sine = math.sqrt((1 + straight) / 2)
         rate = _limit(self.accelerations, x - a, y - b, z - c) * math.sqrt(2 - 2 * straight)
+        rate = min(rate, self.path_acceleration)
         return min(cruise, rate * self.junction_deviation * sine / (1 - sine))
 
     def _look_back(self) -> bool:

@@ -15,13 +15,10 @@ from robodraw.machine.drivers.gcode.writer import Command, Writer, number
 from robodraw.machine.drivers.link import Link
 from robodraw.machine.motion.course import Course, course_of
 from robodraw.machine.motion.program import Program, check_reach, straight_to
+from robodraw.machine.motion.timing import unrecorded_window
 from robodraw.machine.profile import Profile
 
 WATCH_SECONDS = 0.075
-# A machine whose host has died draws all that it was sent, and a resume draws that again. So the ink that
-# is sent beyond what `watch` has been told of stays within a window: this share of the job.
-UNRECORDED_SHARE = 0.03
-LEAST_WINDOW = 9.0  # mm; with less, a plotter would brake between two status reports
 
 
 class GcodeDriver(Dialogue, Driver):
@@ -122,7 +119,7 @@ class GcodeDriver(Dialogue, Driver):
             raise RobodrawError("The paper's height is not known since homing; lower the pen to it first.")
         self.surface = program.surface or (0.0, 0.0, 0.0)
         watch = watch or (lambda _: False)
-        window, end = max(program.ink_length() * UNRECORDED_SHARE, LEAST_WINDOW), len(program)
+        window, end = unrecorded_window(program), len(program)
         with self._guard():
             self.pen_up()
             finished = start >= end or self._stream(program, start, window, watch)
@@ -142,9 +139,8 @@ class GcodeDriver(Dialogue, Driver):
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
         lines = self._writer().lines(course.program, longest, self._longest_travel(longest))
-        barrier = Command(self.syntax.barrier, barrier=True)
         if self._depth and self._move_seconds < math.inf:
-            lines = _resting_between_strokes(lines, barrier, window / 2)
+            lines = self._resting_between_strokes(lines, window / 2)
         line = next(lines, None)
         recorded_ink, report_at = 0.0, self.now()
         while line or self._unanswered or ledger.done < len(course.program):
@@ -155,10 +151,10 @@ class GcodeDriver(Dialogue, Driver):
             while line and line.ink <= recorded_ink + window and self._has_room(line):
                 self._send(line)
                 line = next(lines, None)
-            if not self._unanswered and (
-                line is None or (line.ink > ledger.ink + window and self._only_a_barrier_confirms())
-            ):
-                self._send(barrier)
+            if not self._unanswered and line is None:
+                self._send(self._barrier)
+            elif not self._unanswered and line and line.ink > ledger.ink + window:
+                self._seek_proof()
             self._listen()
         self._known_up = True
         return True
@@ -173,9 +169,30 @@ class GcodeDriver(Dialogue, Driver):
     def _expect_window(self, seconds: float) -> None:
         """Progress must be confirmed several times in so many seconds, or the machine will wait for lines."""
 
-    def _only_a_barrier_confirms(self) -> bool:
-        """Whether waiting would bring no news of the lines that are answered but not confirmed."""
-        return True
+    @property
+    def _barrier(self) -> Command:
+        return Command(self.syntax.barrier, barrier=True)
+
+    @property
+    def _locates(self) -> bool:
+        """Whether the firmware tells where the pen is as it moves, so that ink is confirmed with no stop."""
+        return False
+
+    def _seek_proof(self) -> None:
+        """No more may be sent until some of the lines that are answered have been confirmed."""
+        self._send(self._barrier)
+
+    def _resting_between_strokes(self, lines: Iterator[Command], every: float) -> Iterator[Command]:
+        """Add barriers just after lifts, so that few are needed in a stroke, where a stop leaves a dot."""
+        confirmed = ink = 0.0
+        for line in lines:
+            yield line
+            if line.barrier:
+                confirmed = line.ink
+            elif line.ink == ink > confirmed + every and not self._locates:
+                confirmed = ink
+                yield self._barrier
+            ink = line.ink
 
     def _stop(self, fault: MachineFault | None) -> bool:
         """With no way to hold the machine, let its short queue run out."""
@@ -204,16 +221,3 @@ class GcodeDriver(Dialogue, Driver):
     def _writer(self) -> Writer:
         uneven = self.surface if self.surface and any(self.surface) else None
         return Writer(self.profile, self.syntax, uneven, compact=True)
-
-
-def _resting_between_strokes(lines: Iterator[Command], barrier: Command, every: float) -> Iterator[Command]:
-    """Add barriers just after lifts, so that few are needed inside a stroke, where a stop leaves a dot."""
-    confirmed = ink = 0.0
-    for line in lines:
-        yield line
-        if line.barrier:
-            confirmed = line.ink
-        elif line.ink == ink > confirmed + every:
-            confirmed = ink
-            yield barrier
-        ink = line.ink

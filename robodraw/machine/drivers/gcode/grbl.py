@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 class Grbl(GrblDialogue):
     syntax = Syntax(preamble=("G21", "G90", "G17", "G94"))
+    _idle_setting = "$1"  # the delay after which idle motors are released
 
     def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
         super().__init__(link, profile, contact)
@@ -36,11 +37,16 @@ class Grbl(GrblDialogue):
         # A reset is S0, which lowers an inverted servo. So while that is raised, a stop uses no reset.
         self._inverted = profile.pen.lift == "spindle" and not profile.pen.raised_by_reset
         self._must_not_reset = False
+        self._idle_ms: float = STAY_POWERED
         self._take_over(contact)
 
     @property
     def can_home(self) -> bool:
         return self._settings.get(22, self.profile.motion.homing) % 2 == 1
+
+    @property
+    def release_seconds(self) -> float:
+        return math.inf if self._idle_ms == STAY_POWERED else self._idle_ms / 1000
 
     def unlock(self) -> None:
         self._run("$X")
@@ -66,7 +72,7 @@ class Grbl(GrblDialogue):
     @contextmanager
     def holding(self) -> Iterator[None]:
         """The idle delay is read only as a move ends. So it is put back at once, before any kill."""
-        setting, delay = self._idle_delay()
+        setting, delay = self._idle_setting, self._idle_ms
         if delay != STAY_POWERED:
             here = np.array(self.position()[:2])
             inward = np.where(self._bed_corners().mean(axis=0) < here, -0.1, 0.1)
@@ -83,10 +89,6 @@ class Grbl(GrblDialogue):
                 raise
         yield
         self.wait()  # to hear of a restart meanwhile
-
-    def _idle_delay(self) -> tuple[str, float]:
-        """The setting that releases idle motors, and its value in ms."""
-        return "$1", self._settings.get(1, STAY_POWERED)
 
     def _take_over(self, contact: Contact) -> None:
         """Begin with a machine that an earlier job may have left running or held."""
@@ -109,6 +111,7 @@ class Grbl(GrblDialogue):
             )
         self.profile = grbl_reports.refined(self.profile, self._settings)
         self._tolerance += 1.5 / self.profile.motion.steps_per_mm
+        self._idle_ms = self._settings.get(1, STAY_POWERED)
         self._z_limits = grbl_reports.z_limits(self._settings, "".join(build))
         self._learn_offset()
         self.origin, self.restarted = self._offset or self.origin, self._at_zero()

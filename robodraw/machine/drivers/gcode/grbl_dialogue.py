@@ -60,8 +60,9 @@ class GrblDialogue(GcodeDriver):
     def _expect_window(self, seconds: float) -> None:
         self._poll_seconds = min(max(seconds / 4, FASTEST_POLL_SECONDS), POLL_SECONDS)
 
-    def _only_a_barrier_confirms(self) -> bool:
-        return self._idle
+    def _seek_proof(self) -> None:
+        if self._idle:  # until then, the status reports bring it
+            self._send(self._barrier)
 
     def _check_link(self, now: float) -> None:
         if self._silent_seconds > (HOMING_SECONDS if self._homing else SILENT_SECONDS):

@@ -32,6 +32,7 @@ class FluidNc(Grbl):
 
     syntax = replace(Grbl.syntax, barrier="G4 P0.01")  # up to version 3.9.4, G4 P0 does not wait
     _optional = ("$I", "$/")
+    _idle_setting = "$/stepping/idle_ms"
     _alarms: ClassVar[dict[int, str]] = ALARMS | {
         10: "the spindle control failed",
         11: "an input was active at the start",
@@ -43,6 +44,7 @@ class FluidNc(Grbl):
         super()._take_over(contact)
         if self.alarm and 22 not in self._settings:  # older versions list no $22
             self._settings[22] = int(self._configured("axes/x/homing/cycle") not in (None, "0", "-1"))
+        self._idle_ms = float(self._configured("stepping/idle_ms") or STAY_POWERED)
         self._z_limits = -math.inf, math.inf
         if self.profile.pen.lift == "z" and 132 in self._settings:
             low, high = self._z_travel()
@@ -65,10 +67,6 @@ class FluidNc(Grbl):
                 f" Z{pen.down:g} of {self.profile.name} would not move it;"
                 " set pen.up and pen.down in that range."
             )
-
-    def _idle_delay(self) -> tuple[str, float]:
-        self.wait()
-        return "$/stepping/idle_ms", float(self._configured("stepping/idle_ms") or STAY_POWERED)
 
     def _configured(self, path: str) -> str | None:
         answers = (line.partition("=") for line in self._run(f"$/{path}"))

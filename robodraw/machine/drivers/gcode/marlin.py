@@ -1,5 +1,6 @@
 """Marlin 2: one numbered line at a time, sent again when it arrives damaged."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from operator import xor
 from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
+from robodraw.machine.drivers.gcode.marlin_counts import POSITION, TOLERANCE, Counts, Point
 from robodraw.machine.drivers.gcode.parser import Vector, clean, parse
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link
@@ -19,10 +21,14 @@ PROBE_SECONDS = 5.0  # of silence; a busy Marlin usually speaks every 2 s
 PATIENCE_SECONDS = 40.0
 HOMING_SECONDS = 180.0
 RESENDS = 10
+RELEASE_SECONDS = 120.0  # Marlin's default; it does not report its own
+POLL_SECONDS = 0.02  # between questions about the counts, while lines are held back
+STALLED_SECONDS = 0.5  # with the same counts, after which they will bring no more news
 
 _PROBE = Command("M115")
-_OPTIONAL = {"G21", "G92.1", "M211 S0", "M503"}  # which some builds lack
-_POSITION = re.compile(r"X:\s*(-?[\d.]+) Y:\s*(-?[\d.]+)(?: Z:\s*(-?[\d.]+))?")
+_AT_REST = Command("M114")
+_IN_MOTION = Command("G92 E0")  # which changes nothing for a pen, and waits for nothing
+_OPTIONAL = {"G21", "G92.1", "G92 E0", "M211 S0", "M503"}  # which some builds lack
 _REFUSED = re.compile(r"Error:|echo:Unknown command|echo:Home .*First|.*beyond limit|.*Send M1112")
 _DAMAGED = re.compile(r"Error:.*Last Line")
 _RESEND = re.compile(r"(?:Resend:|rs) *N?(\d+)")
@@ -43,10 +49,19 @@ class Marlin(GcodeDriver):
         self._resend_from: int | None = None
         self._complaint: str | None = None  # why the `ok` to come is no success
         self._patience = PATIENCE_SECONDS
+        self._counts, self._release_seconds = Counts(None), RELEASE_SECONDS
+        self._seen: Point | None = None  # the last place in motion that the counts gave
+        self._polled_at = self._moved_at = -math.inf
+        self._rested = False  # the last line sent was a barrier
+        self._stalled = False  # so the next proof is a barrier
         self._run("M110 N0")
         self._refine(self._run("M503"))
         self._prepare()
         self.restarted |= not any(self._read_position()[:2])
+
+    @property
+    def release_seconds(self) -> float:
+        return self._release_seconds
 
     def restore_origin(self, origin: Vector) -> bool:
         """G92 lasts until a restart. With switches, homing is surer: idle motors are released."""
@@ -55,13 +70,16 @@ class Marlin(GcodeDriver):
     @contextmanager
     def holding(self) -> Iterator[None]:
         self._run("M84 S0", "M17")  # left in force: released motors would drop a hanging plotter's pen
+        self._release_seconds = math.inf
         yield
 
     def _refine(self, report: list[str]) -> None:
-        found = (re.search(r"M(?:20[135]|665) [-A-Z\d. ]+$", line) for line in report)
+        found = (re.search(r"M(?:20[135]|665|92) [-A-Z\d. ]+$", line) for line in report)
         limits = {block.m[0]: block.words for block in (parse(clean(match[0])) for match in found if match)}
         speeds, rates = limits.get(203, {}), limits.get(201, {})
-        motion, pen = self.profile.motion, self.profile.pen
+        motion, pen, steps = self.profile.motion, self.profile.pen, limits.get(92, {})
+        if steps.get("X") and steps.get("Y") and not self.profile.confirms_by_stopping:
+            self._counts = Counts((steps["X"], steps["Y"]))
         self.profile = self.profile.changed(
             motion={
                 "travel_feed": min([motion.travel_feed, *(speeds[a] * 60 for a in "XY" if speeds.get(a))]),
@@ -104,14 +122,42 @@ class Marlin(GcodeDriver):
             self._patience = PATIENCE_SECONDS
 
     def _read_position(self) -> Vector:
-        match = _POSITION.search("\n".join(self._run("M114")))
+        self._counts.forget_place()
+        match = POSITION.search("\n".join(self._run(_AT_REST)))
         if not match:
             raise MachineFault("The machine does not report its position; check that the profile suits it.")
         return float(match[1]), float(match[2]), float(match[3] or 0)
 
+    @property
+    def _locates(self) -> bool:
+        return self._counts.verified and self._seen is not None
+
+    def _has_room(self, line: Command) -> bool:
+        """A rest in the job is the chance to check the counts."""
+        if self._rested and line.done >= 0 and not self._unanswered and self._counts.unverified:
+            self._send(_AT_REST)
+        return not self._unanswered
+
+    def _seek_proof(self) -> None:
+        if self._stalled or not self._counts.verified:
+            self._stalled = False
+            self._send(self._barrier)
+        elif self.now() - self._polled_at >= POLL_SECONDS:
+            self._polled_at, self._stalled = self.now(), True  # unless the answer brings news
+            self._send(_IN_MOTION)
+
+    def _take_counts(self, report: str) -> None:
+        """Counts at the end of the queue prove nothing: some builds may always give those."""
+        here, end = self._counts.position(report), POSITION.match(report)
+        if here and end and math.dist(here, (float(end[1]), float(end[2]))) > TOLERANCE:
+            self._moved_at = self._moved_at if here == self._seen else self.now()
+            self._seen, self._stalled = here, self.now() - self._moved_at > STALLED_SECONDS
+            self._ledger.locate(*here, TOLERANCE)
+
     def _send(self, line: Command) -> None:
         self._number = 0 if line.text.startswith("M110") else self._number + 1
         self._unanswered.append(line)
+        self._rested = line.barrier
         self._link.write(checksummed(f"N{self._number} {line.text}") + "\n")
 
     def _check_link(self, now: float) -> None:
@@ -146,6 +192,10 @@ class Marlin(GcodeDriver):
             self._complaint = reply
         else:
             self._said.append(reply)
+            if POSITION.match(reply) and self._unanswered and self._unanswered[0] is _AT_REST:
+                self._counts.at_rest(reply)
+            elif self._unanswered and self._unanswered[0] is _IN_MOTION:
+                self._take_counts(reply)
 
     def _answered(self) -> None:
         complaint, self._complaint = self._complaint, None

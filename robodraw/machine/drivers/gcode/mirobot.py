@@ -52,8 +52,8 @@ class Mirobot(Grbl):
     def _has_room(self, line: Command) -> bool:
         return not self._unanswered
 
-    def _only_a_barrier_confirms(self) -> bool:
-        return True
+    def _seek_proof(self) -> None:
+        self._send(self._barrier)
 
     def _hear(self, reply: str) -> None:
         self._dropped = next((reason for mark, reason in _DROPPED.items() if mark in reply), self._dropped)
