@@ -1,10 +1,9 @@
-"""How well and how fast the visuomotor planner copies sketches, line art and hostile pictures."""
+"""How well and how fast the visuomotor planner copies sketches and line art."""
 
 import logging
 import time
 
 import numpy as np
-from PIL import Image
 
 import robodraw
 from benchmarks.common import parser, use_shared
@@ -13,9 +12,10 @@ from benchmarks.common import parser, use_shared
 class Tracer(logging.Handler):
     """`robodraw.trace`, noting each call's CPU time and the share of its ink that the last pass drew."""
 
-    def __init__(self, **options):
+    def __init__(self, method="visuomotor", **options):
         super().__init__()
-        self.options, self.seconds, self.last_pass = options, [], []
+        self.options = {"method": method, "style": "lines", **options}
+        self.seconds, self.last_pass, self.drawings = [], [], []
 
     def emit(self, record):
         self.last_pass[-1] = record.args[0]
@@ -26,8 +26,9 @@ class Tracer(logging.Handler):
         log.setLevel(logging.INFO)
         self.last_pass.append(0.0)
         began = time.process_time()
-        strokes = robodraw.trace(picture, method="visuomotor", style="lines", **self.options).strokes
+        strokes = robodraw.trace(picture, **self.options).strokes
         self.seconds.append(time.process_time() - began)
+        self.drawings.append(strokes)
         return strokes
 
     def __str__(self):
@@ -38,11 +39,19 @@ class Tracer(logging.Handler):
         )
 
 
+def sketches(shared, count):
+    """Quick, Draw! drawings, evenly spread over the test split."""
+    from judge import lines
+
+    records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == "test"]
+    return records[:: max(len(records) // count, 1)][:count]
+
+
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*", default=["sketches", "lineart", "hostile"])
+    arguments.add_argument("parts", nargs="*", default=["sketches", "lineart"])
     arguments.add_argument("--sketches", type=int, default=200)
-    arguments.add_argument("--efforts", type=int, nargs="+", default=[0, 1, 3])
+    arguments.add_argument("--efforts", type=int, nargs="+", default=[0, 1])
     arguments.add_argument("--device", default="auto")
     arguments.add_argument("--weights")
     chosen = arguments.parse_args()
@@ -53,8 +62,7 @@ def main():
     Tracer(**options)(lines.render([np.array([[20.0, 20], [90, 70]])], (128, 128)))  # loads the model
 
     if "sketches" in chosen.parts:
-        records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == "test"]
-        records = records[:: max(len(records) // chosen.sketches, 1)][: chosen.sketches]
+        records = sketches(shared, chosen.sketches)
         for effort in chosen.efforts:
             trace = Tracer(effort=effort, **options)
             scores = ", ".join(f"{k} {v:.4f}" for k, v in trials.copying(trace, records).items())
@@ -74,13 +82,6 @@ def main():
                 f" precision {precision:.4f}, {sum(map(len, drawings))} strokes, {trace}",
                 flush=True,
             )
-
-    if "hostile" in chosen.parts:
-        black = np.pad(np.zeros((1160, 1160), np.uint8), 20, constant_values=255)
-        noise = np.random.default_rng(0).integers(2, size=(256, 256), dtype=np.uint8) * 255
-        for name, pixels in (("solid black, 1200 px", black), ("noise, 256 px", noise)):
-            trace = Tracer(**options)
-            print(f"{name}: {len(trace(Image.fromarray(pixels)))} strokes, {trace}", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,14 @@ train_app = typer.Typer(help="Train a planner's networks on ordered strokes.", n
 evaluate_app = typer.Typer(help="Score a planner against people's strokes.", no_args_is_help=True)
 
 Data = Annotated[
-    list[Path], typer.Argument(help="Stroke files (ndjson, UNIPEN, CASIA .pot), or folders of them.")
+    list[Path],
+    typer.Argument(help="Stroke files (SVG, JSON, ndjson, UNIPEN, CASIA .pot), or folders of them."),
 ]
 Out = Annotated[Path, typer.Option("--out", "-o", help="The weights to write, a .safetensors file.")]
 Steps = Annotated[int | None, typer.Option(min=1, help="Training steps. Default: the preset's.")]
 Minutes = Annotated[float | None, typer.Option(min=0.01, help="Finish by then, with fewer steps if need be.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
+SplitName = Annotated[Literal["test", "validation", "all"], typer.Option(help="Which drawings.")]
 DeviceName = Annotated[Device, typer.Option("--device", help="Where the networks run.")]
 
 
@@ -69,7 +71,7 @@ def evaluate_dor(
     weights: Annotated[
         list[Path] | None, typer.Option(help="Repeat it to compare several. Default: the shipped ones.")
     ] = None,
-    split: Annotated[Literal["test", "validation", "all"], typer.Option(help="Which drawings.")] = "test",
+    split: SplitName = "test",
     limit: Annotated[int | None, typer.Option(min=1, help="Score this many from each of DATA.")] = None,
     device: DeviceName = "auto",
     json: JsonOption = False,
@@ -82,14 +84,12 @@ def evaluate_dor(
     from rich.text import Text
 
     from robodraw.training.dor.scoring import evaluate
-    from robodraw.training.readers import read_records
-    from robodraw.training.strokes import select
+    from robodraw.training.readers import read_sets
+    from robodraw.training.strokes import to_score
 
     results = {}
-    for path in data:
-        records = select(read_records(path), None if split == "all" else split, limit)
-        if not records:
-            raise RobodrawError(f"{path} has no drawings in its {split} split; try --split all.")
+    for path, found in read_sets(data).items():
+        records = to_score(found, split, limit)
         rows = evaluate(records, weights or [None], device)
         results[str(path)] = [asdict(row) for row in rows]
         if json:

@@ -1,12 +1,14 @@
 """`robodraw train visuomotor` and `robodraw evaluate visuomotor`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from robodraw.cli.shared import JsonOption, check_output, emit_json
-from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, Steps
+from robodraw.cli.shared import JsonOption, check_output, console, emit_json
+from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, SplitName, Steps
+from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 
 
@@ -14,21 +16,32 @@ def train(
     data: Data,
     out: Out,
     preset: Annotated[
-        Literal["general", "paper", "faces"],
-        typer.Option(help="general draws any picture. paper and faces are the paper's two experiments."),
+        Literal["general", "tune", "paper", "faces"],
+        typer.Option(
+            help="general: as shipped. tune: learn your order. paper, faces: the paper's experiments."
+        ),
     ] = "general",
+    weights: Annotated[Path | None, typer.Option(help="For tune. Default: the shipped ones.")] = None,
     steps: Steps = None,
     minutes: Minutes = None,
     seed: Seed = 0,
     device: DeviceName = "auto",
 ) -> None:
     """Train LineRNN and PicRNN. After an interruption, the same command carries on."""
-    check_output(out, (".safetensors",), *data)
-    from robodraw.training.loop import Schedule
-    from robodraw.training.visuomotor.run import STEPS, train_preset
+    check_output(out, (".safetensors",), weights, *data)
+    if weights and preset != "tune":
+        raise RobodrawError("Only --preset tune goes on from --weights; add it, or leave out --weights.")
+    from robodraw.core.networks import shipped
+    from robodraw.training.loop import is_first_process
+    from robodraw.training.visuomotor.run import SCHEDULES, train_preset
 
-    schedule = Schedule(steps or STEPS[preset], 3e-3, muon=True, seed=seed, device=device, minutes=minutes)
-    train_preset(preset, data, out, schedule)
+    usual = SCHEDULES[preset]
+    schedule = replace(usual, steps=steps or usual.steps, seed=seed, device=device, minutes=minutes)
+    train_preset(
+        preset, data, out, schedule, weights or (shipped("visuomotor") if preset == "tune" else None)
+    )
+    if is_first_process():
+        console.print(f"Wrote {out}; use it with --weights.")
 
 
 def evaluate(
@@ -39,19 +52,20 @@ def evaluate(
     limit: Annotated[
         int | None, typer.Option(min=1, help="Cases in each experiment. Default: the preset's.")
     ] = None,
+    split: SplitName = "test",
     effort: Annotated[int, typer.Option(min=0, help="For preset general: as for `robodraw trace`.")] = 1,
     figures: Annotated[Path | None, typer.Option(help="A folder for a picture of each experiment.")] = None,
     seed: Seed = 0,
     device: DeviceName = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Score the copying of the test split or, with the paper's presets, run the paper's experiments."""
+    """Score copying and order or, with weights of the paper's presets, run its experiments."""
     from robodraw.training.visuomotor.experiments import run_experiments
     from robodraw.training.visuomotor.figures import save_figure
 
     results = {}
     for result in run_experiments(
-        data, PlanOptions.parse(weights=weights, effort=effort, seed=seed, device=device), limit
+        data, PlanOptions.parse(weights=weights, effort=effort, seed=seed, device=device), split, limit
     ):
         results[result.name] = result.scores
         if figures:

@@ -11,13 +11,14 @@ from typing import Any, TypeVar, cast
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import nn
+from torch import Tensor, nn
 
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import Device
 from robodraw.core.storage import bundled, replacing
 
-FORMAT = 1
+FORMAT = 2  # each network's `build` migrates its own weights of earlier formats
+GPU_START_SECONDS = 2.0  # an estimate of what it costs to open a GPU and load its libraries
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -32,6 +33,49 @@ def choose_device(name: Device = "auto") -> torch.device:
     if not available[name]():
         raise RobodrawError(f"This computer's torch has no {name} device; use --device cpu or --device auto.")
     return torch.device(name)
+
+
+def device_for(name: Device, cpu_seconds: float) -> Device:
+    """What `name` means for work that would take about this long on the CPU."""
+    return "cpu" if name == "auto" and cpu_seconds < GPU_START_SECONDS else name
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy a tensor to a device without waiting for the work that it has queued."""
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def upload(batch: Mapping[str, Tensor], device: torch.device) -> dict[str, Tensor]:
+    return {name: send(tensor, device) for name, tensor in batch.items()}
+
+
+def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """On an NVIDIA GPU, `step` as a CUDA graph: one launch, where each of its small operations took one.
+
+    `step` must keep its shapes, change tensors only in place, and never wait for the device.
+    """
+    if device.type != "cuda":
+        return step
+    graph: torch.cuda.CUDAGraph | None = None
+
+    def run() -> None:
+        nonlocal graph
+        if graph is not None:
+            return graph.replay()
+        # The first call runs as usual, on a side stream, so that libraries set themselves up before capture.
+        usual, side = torch.cuda.current_stream(), torch.cuda.Stream()
+        side.wait_stream(usual)
+        with torch.cuda.stream(side):
+            step()
+        usual.wait_stream(side)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):  # which records the step without running it
+            step()
+        return None
+
+    return run
 
 
 @contextmanager

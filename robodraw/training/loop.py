@@ -1,11 +1,12 @@
 """The training loop that every network shares: one process, or several under torchrun."""
 
 import atexit
+import itertools
 import json
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,14 +16,17 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, distributed, nn
+from torch.utils.data import DataLoader, Dataset
 
 from robodraw.core.errors import RobodrawError
-from robodraw.core.networks import choose_device
+from robodraw.core.networks import choose_device, upload
 from robodraw.core.options import Device
 from robodraw.core.storage import replacing
 
 log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = 1
+MOST_WORKERS = 8  # that make batches for one GPU
+CLOCK_STEPS = 25  # between two agreements on the time among several processes, each of which is a sync
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,11 @@ class Step:
     progress: float  # 0 to 1
     rng: np.random.Generator  # fixed by the seed, the step and the process, so a resumed run repeats
     device: torch.device
+    batches: Sequence[Mapping[str, Tensor]] = ()  # from `make_batches`, already on the device
 
 
 Losses = Callable[[Step], Mapping[str, Tensor]]
+MakeBatches = Callable[[np.random.Generator], Sequence[Mapping[str, Tensor]]]
 
 
 def is_first_process() -> bool:
@@ -75,10 +81,13 @@ def train(
     schedule: Schedule,
     checkpoint: Path | None = None,
     on_report: Callable[[], None] | None = None,
+    make_batches: MakeBatches | None = None,
 ) -> dict[str, float]:
     """Minimise `losses(step)["loss"]` in place, and return the last report: the mean of each entry.
 
     A run resumes from `checkpoint` if that exists. `on_report` follows each progress line, in eval mode.
+    `make_batches` makes a step's data on the CPU; for a GPU it runs ahead in other processes, so it must be
+    picklable. Between reports, the loop never waits for the device.
     """
     device = training_device(schedule.device)
     network.to(device).train()
@@ -89,18 +98,23 @@ def train(
     means: dict[str, float] = {}
     with _shared(_Objective(network, losses), device) as objective:
         started = reported = time.monotonic()
-        progress = _progress(schedule, number, earlier, device)
+        timed = _share_of_time(schedule, earlier, device)
+        progress = max(number / schedule.steps, timed)
+        loader = _load(make_batches, schedule, number, loader_workers(device))
         while progress < 1:
-            rng = np.random.default_rng([schedule.seed, number, int(os.environ.get("RANK", 0))])
+            batches = [upload(batch, device) for batch in next(loader)]
+            rng = _generator(schedule, number)
             torch.manual_seed(int(rng.integers(2**31)))
             with torch.autocast(device.type, torch.bfloat16, enabled=half):
-                terms = objective(Step(number, progress, rng, device))
+                terms = objective(Step(number, progress, rng, device, batches))
             terms["loss"].backward()
             _update(network, optimisers, schedule, progress)
             history.append({name: term.detach().float() for name, term in terms.items()})
             number += 1
             seconds = earlier + time.monotonic() - started
-            progress = _progress(schedule, number, seconds, device)
+            if not _is_distributed() or number % CLOCK_STEPS == 0:
+                timed = _share_of_time(schedule, seconds, device)
+            progress = max(number / schedule.steps, timed)
             if progress >= 1 or time.monotonic() - reported >= schedule.report_seconds:
                 means, history = _means(history), []
                 if is_first_process():
@@ -116,6 +130,36 @@ def train(
                 reported = time.monotonic()
     network.eval()
     return means
+
+
+def loader_workers(device: torch.device) -> int:
+    """None on the CPU, whose cores are busy with the network."""
+    cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return 0 if device.type == "cpu" else min(max(cores - 1, 1), MOST_WORKERS)
+
+
+def _generator(schedule: Schedule, number: int) -> np.random.Generator:
+    return np.random.default_rng([schedule.seed, number, int(os.environ.get("RANK", 0))])
+
+
+@dataclass
+class _Steps(Dataset[Sequence[Mapping[str, Tensor]]]):
+    """A step's batches depend on its number alone, so any count of workers gives the same run."""
+
+    make_batches: MakeBatches
+    schedule: Schedule
+
+    def __getitem__(self, number: int) -> Sequence[Mapping[str, Tensor]]:
+        return self.make_batches(_generator(self.schedule, number).spawn(1)[0])
+
+
+def _load(
+    make_batches: MakeBatches | None, schedule: Schedule, first: int, workers: int
+) -> Iterator[Sequence[Mapping[str, Tensor]]]:
+    if make_batches is None:
+        return itertools.repeat(())
+    numbers = range(first, schedule.steps)
+    return iter(DataLoader(_Steps(make_batches, schedule), None, sampler=numbers, num_workers=workers))
 
 
 class _Objective(nn.Module):
@@ -150,13 +194,19 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def _progress(schedule: Schedule, number: int, seconds: float, device: torch.device) -> float:
+def _is_distributed() -> bool:
+    return distributed.is_available() and distributed.is_initialized()
+
+
+def _share_of_time(schedule: Schedule, seconds: float, device: torch.device) -> float:
     if schedule.minutes is None:
-        return number / schedule.steps
-    progress = torch.tensor(max(number / schedule.steps, seconds / 60 / schedule.minutes), device=device)
-    if distributed.is_available() and distributed.is_initialized():  # all must stop at the same step
-        distributed.broadcast(progress, 0)
-    return float(progress)
+        return 0.0
+    share = seconds / 60 / schedule.minutes
+    if not _is_distributed():
+        return share
+    agreed = torch.tensor(share, device=device)
+    distributed.broadcast(agreed, 0)  # all must stop at the same step
+    return float(agreed)
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
@@ -179,11 +229,14 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
 def _update(
     network: nn.Module, optimisers: list[torch.optim.Optimizer], schedule: Schedule, progress: float
 ) -> None:
-    if nn.utils.clip_grad_norm_(network.parameters(), schedule.clip).isfinite():  # one overflow costs a step
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = schedule.rate(progress)
-            optimiser.step()
+    gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
+    scale = (schedule.clip / nn.utils.get_total_norm(gradients)).clamp(max=1)
+    for gradient in gradients:  # an overflow costs one step's gradient; to test for it would be a sync
+        gradient.mul_(scale).nan_to_num_(0, 0, 0)
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = schedule.rate(progress)
+        optimiser.step()
     network.zero_grad()
 
 

@@ -1,34 +1,87 @@
-"""Stroke files: ndjson (ours and Quick, Draw!'s, raw or simplified), UNIPEN and CASIA .pot."""
+"""Stroke files: SVG, robodraw's JSON, ndjson (ours and Quick, Draw!'s), UNIPEN and CASIA .pot."""
 
 import gzip
 import json
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from robodraw.core.drawing import Points
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing, MoveCosts, Points
 from robodraw.core.errors import RobodrawError
-from robodraw.training.strokes import Record
+from robodraw.core.options import PlanOptions
+from robodraw.training.strokes import Record, with_test_split
 
-SUFFIXES = {".ndjson", ".jsonl", ".pot", ".unipen", ".dat"}
+SUFFIXES = {".ndjson", ".jsonl", ".pot", ".unipen", ".dat"}  # of files that hold many drawings
+FORMATS = "SVG, robodraw's JSON, ndjson, UNIPEN or CASIA .pot strokes"
+SVG_PEN = 1 / 500  # of an SVG's longer side; it sets how finely curves are followed
 
 
 def read_records(path: Path) -> list[Record]:
     """Every drawing in a file, which may be gzipped, or in all the stroke files under a folder."""
-    records = [record for file in stroke_files(path) for record in _read_file(file)]
-    if not records:
-        raise RobodrawError(f"{path} holds no drawings; give ndjson, UNIPEN or CASIA .pot strokes.")
-    return records
+    return read_sets([path])[path]
+
+
+def read_sets(paths: Sequence[Path]) -> dict[Path, list[Record]]:
+    """The drawings at each path. Several files of one drawing each make one set, named by their folder."""
+    loose = [path for path in paths if len(paths) > 1 and is_one_drawing(path)]
+    files: dict[Path, list[Path]] = defaultdict(list)
+    for path in paths:
+        files[path.parent if path in loose else path] += stroke_files(path)
+    sets = {path: read_files(found) for path, found in files.items()}
+    for path, records in sets.items():
+        if not records:
+            raise RobodrawError(f"{path} holds no drawings; give {FORMATS}.")
+    return sets
+
+
+def read_files(files: Iterable[Path]) -> list[Record]:
+    """A test split is kept for each file of many drawings, and for each folder of single ones."""
+    sets: dict[Path, list[Record]] = defaultdict(list)
+    for file in files:
+        if is_one_drawing(file):
+            sets[file.parent].append(_one_drawing(file))
+        else:
+            sets[file] += _read_file(file)
+    return [record for records in sets.values() for record in with_test_split(records)]
 
 
 def stroke_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.rglob("*") if file.is_file() and _suffix(file) in SUFFIXES)
+    files = (file for file in sorted(path.rglob("*")) if file.is_file() and not file.name.startswith("."))
+    return [file for file in files if _suffix(file) in SUFFIXES or is_one_drawing(file)]
+
+
+def is_one_drawing(path: Path) -> bool:
+    """An SVG, or JSON as `robodraw trace` writes it. Other JSON may be ndjson, or nothing of ours."""
+    if not path.is_file():
+        return False
+    if path.suffix.lower() == ".json":
+        return re.search(rb'"strokes"\s*:\s*\[', path.read_bytes()) is not None
+    return path.suffix.lower() in (".svg", ".svgz")
+
+
+def _one_drawing(path: Path) -> Record:
+    """Strokes in the file's order and direction, whatever their colours and whatever covers them."""
+    from robodraw.pipeline import reference_profile
+    from robodraw.sources import open_source
+
+    options = PlanOptions.parse(pens="1", see_through=True)
+    source = open_source(path, reference_profile(), options)
+    costs = MoveCosts(1, 1, 1, 0, 0)  # nothing is planned
+    layers = source.layers(Context(SVG_PEN * max(source.size), (0, 0), costs, options=options))
+    strokes = [
+        stroke for layer in layers if isinstance(layer.content, Drawing) for stroke in layer.content.strokes
+    ]
+    if not strokes:
+        raise RobodrawError(f"{path} holds no strokes; give a drawing made of paths.")
+    return Record(strokes, path.name, path.stem)
 
 
 def _suffix(path: Path) -> str:

@@ -6,10 +6,10 @@ import pytest
 from robodraw.core.networks import read_header
 from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.planners.dor.components import find_lines, make_part
+from robodraw.planners.parts.components import find_lines, make_part
 from robodraw.training.dor import synthesis
-from robodraw.training.dor.labels import label
-from robodraw.training.dor.scoring import compare
+from robodraw.training.order.labels import label
+from robodraw.training.order.scores import compare
 from robodraw.training.strokes import fit
 from tests.dor.test_planner import GLYPHS, lines
 

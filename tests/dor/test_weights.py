@@ -1,14 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from robodraw.core import networks
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import choose_device, load_weights, read_header, save_weights, shipped
-from robodraw.planners.dor.model import Config, Dor, build
+from robodraw.planners.dor.model import Config, Dor
+from robodraw.planners.dor.weights import build
+from robodraw.training.dor.recipe import PRESETS
 
-TINY = Config(side=16, width=32, layers=1, sight=8)
+TINY = Config(side=16, width=32, layers=1, pair_width=8)
 
 
 @pytest.fixture
@@ -23,8 +27,20 @@ def test_weights_come_back_with_their_configuration_and_load_once(path):
     assert load_weights(path, "dor", build) is network
 
 
-def test_weights_of_format_1_still_open():
-    assert load_weights(Path(__file__).with_name("untrained-v1.safetensors"), "dor", build).config == TINY
+def test_weights_of_format_1_open_whole():
+    path = Path(__file__).with_name("untrained-v1.safetensors")
+    network = load_weights(path, "dor", build)
+    assert network.config == replace(TINY, proposal=True)
+    stored, loaded = (
+        sorted(tensor.float().flatten().tolist() for tensor in tensors.values())
+        for tensors in (load_file(path), network.state_dict())
+    )
+    assert loaded == stored
+
+
+def test_only_the_papers_preset_pays_for_im2seqs_sequence():
+    assert not load_weights(None, "dor", build).config.proposal
+    assert [name for name, recipe in PRESETS.items() if recipe.config.proposal] == ["paper"]
 
 
 def test_the_shipped_weights_never_saw_data_that_may_not_be_shipped():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robodraw.core.errors import RobodrawError
-from robodraw.training.readers import read_records
+from robodraw.training.readers import read_records, read_sets
 from robodraw.training.strokes import Record, select
 
 point = st.tuples(st.integers(0, 9000), st.integers(0, 9000))
@@ -98,3 +98,28 @@ def test_validation_comes_out_of_train_and_never_out_of_test():
     assert {record.stated_split for record in select(stated, "validation")} == {"train"}
     assert len(select(stated, "test")) == 500
     assert {Record([], str(number)).split for number in range(500)} == {"train", "validation", "test"}
+
+
+def test_an_svg_and_a_saved_drawing_keep_their_order_and_direction(tmp_path):
+    (tmp_path / "a.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100" fill="none">'
+        '<path stroke="red" d="M90 90V50"/><path stroke="blue" d="M10 10H40"/>'
+        '<path stroke="red" d="M40 30H10"/></svg>'
+    )
+    up = [[[90, 10], [90, 50]], [[10, 90], [40, 90]], [[40, 70], [10, 70]]]  # in mm, y runs up
+    (tmp_path / "b.json").write_text(json.dumps({"unit": "mm", "size": [100, 100], "strokes": up}))
+    (tmp_path / "notes.json").write_text('{"licence": "mine"}')
+    svg, saved = read_records(tmp_path)
+    for record in svg, saved:
+        moves = [np.round(stroke[-1] - stroke[0]).tolist() for stroke in record.strokes]
+        assert moves == [[0, -40], [30, 0], [-30, 0]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_dozen_drawings_have_the_same_test_split_however_they_are_named(tmp_path, seed):
+    files = [tmp_path / f"{seed}-{number}.json" for number in range(12)]
+    for file in files:
+        file.write_text(json.dumps({"size": [9, 9], "strokes": GOOD}))
+    (by_folder,), (by_name,) = (read_sets(paths).values() for paths in ([tmp_path], files[::-1]))
+    assert {r.id for r in select(by_folder, "test")} == {r.id for r in select(by_name, "test")}
+    assert len(select(by_folder, "test")) >= 2 and len(select(by_folder, "train")) >= 8

@@ -10,6 +10,7 @@ from robodraw.cli import main
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 EXPERIMENTS = {
     "general": ["copying"],
+    "tune": ["copying"],
     "paper": ["recall", "regression", "first-line", "unseen-order", "unseen-sketch"],
     "faces": ["faces"],
 }

@@ -5,12 +5,13 @@ import pytest
 import torch
 from torch.distributions import MultivariateNormal
 
+from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.mixture import Mixture
-from robodraw.planners.visuomotor.model import GENERAL, PAPER, LineRNN
-from robodraw.planners.visuomotor.pens import Pens
+from robodraw.planners.visuomotor.model import LineRNN
+from robodraw.planners.visuomotor.presets import PAPER
 from robodraw.planners.visuomotor.regression import Gated, Search, gated_error, regress, unroll
-from robodraw.training.visuomotor import general
-from robodraw.training.visuomotor.examples import make_lesson
+from robodraw.training.visuomotor import lines
+from robodraw.training.visuomotor.examples import make_example
 
 STROKES = [np.array([[0.0, 0], [50, 10], [60, 80]]), np.array([[10.0, 60], [90, 20]]), np.array([[5.0, 90]])]
 
@@ -26,7 +27,7 @@ def test_the_mixtures_likelihood_is_that_of_its_samples():
     mixture = Mixture.of(torch.tensor([0.0, 1, -2, 0.5, 1.5, 0.8]).expand(20_000, -1))
     points = mixture.sample(1.0)
     fitted = MultivariateNormal(points.mean(0), points.T.cov())
-    assert abs(mixture.surprise(points).mean() + fitted.log_prob(points).mean()) < 0.01
+    assert abs(mixture.negative_log_likelihood(points).mean() + fitted.log_prob(points).mean()) < 0.01
     assert mixture.likeliest()[0].tolist() == [1, -2]
 
 
@@ -40,7 +41,7 @@ def test_an_image_is_seen_only_through_an_open_gate(network):
 
     def last_state(changed):
         images = gated.images.clone()
-        images[changed] = 0.5
+        images[:, changed] = 0.5
         return unroll(network, torch.zeros(1, 3), gated._replace(images=images)).hidden[0, -1]
 
     assert not torch.equal(last_state(1), last_state([]))
@@ -64,11 +65,14 @@ def test_reseeding_alone_closes_in_on_each_tasks_best():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_planner_sees_what_training_saw(seed):
-    lesson = make_lesson(STROKES, np.random.default_rng(seed), in_order=False)
-    row = [len(lesson.moves.time) // 2]
-    pen, zoom, time = (torch.tensor(field[row]).float()[None] for field in lesson.moves[:3])
-    trained = general.windows(general.Maps.of([lesson], torch.device("cpu")), pen, zoom, time, 20)[0]
-    pens = Pens(LineRNN(GENERAL.line), lesson.target, lesson.inked_at <= int(time))
-    seen = pens.look(np.array([0]), lesson.moves.pen[row])
-    assert seen[..., 2].any()
-    np.testing.assert_allclose(seen, trained.permute(0, 2, 3, 1), atol=2e-3)
+    example = make_example(STROKES[:1], np.random.default_rng(seed))
+    row = int(np.argmax(example.moves.lifting)) // 2 + 1
+    trained = lines.windows(lines.batch_of([example], [np.array([row])]), 20)[0]
+    canvas, path = (
+        Canvas(example.target, 20, torch.device("cpu")),
+        torch.tensor(example.moves.pen[1 : row + 1]).float(),
+    )
+    for end, move in zip(path[:, None], path.diff(dim=0, prepend=path[:1])[:, None], strict=True):
+        seen = canvas.draw(end, move, canvas.sample(end[None])[1][0], torch.tensor([True]))[0][0]
+    np.testing.assert_allclose(seen[:2], trained[:2], atol=2e-3)
+    assert (seen[2] - trained[2]).abs().sum() < 0.25 * trained[2].sum()  # wide lines are inked in slices

@@ -5,18 +5,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from scipy.spatial import KDTree
 
 from robodraw.core.context import Context
 from robodraw.core.drawing import MoveCosts, pack, resample, stroke_lengths
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
-from robodraw.core.networks import save_weights
+from robodraw.core.networks import read_weights, save_weights, shipped
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
 from robodraw.planners.visuomotor import plan
-from robodraw.planners.visuomotor.model import KIND, PAPER, Model
+from robodraw.planners.visuomotor.model import KIND, Model
 from robodraw.planners.visuomotor.planner import copy
+from robodraw.planners.visuomotor.presets import PAPER, build
+from robodraw.training.order.scores import compare
 from robodraw.training.visuomotor.experiments import f1
 
 TURN = np.linspace(0, 2 * np.pi, 90)
@@ -72,7 +75,7 @@ def test_lines_that_meet_in_the_picture_meet_on_paper(width):
     )
 
 
-def test_a_line_across_many_tiles_is_one_stroke():
+def test_a_line_across_a_large_picture_is_one_stroke():
     x = np.linspace(10, 890, 300)
     wave = np.c_[x, 256 + 30 * np.sin(x / 40)]
     strokes = strokes_for(ink([wave], size=(900, 300)))
@@ -104,13 +107,66 @@ def test_a_blank_or_finished_picture_needs_nothing():
 @pytest.mark.parametrize("width", [2.5, 10])
 def test_continuing_draws_the_rest_and_meets_the_persons_line(width):
     theirs, stray = BAR - [0, 1.5], np.array([[55.0, 70], [72, 74]]) + 4 * (width - 2.5)
-    strokes = strokes_for(ink([BAR, POST], width), drawn=ink([theirs, stray]))
+    strokes = strokes_for(ink([POST + np.array([[0, width / 2], [0, 0]])], width), drawn=ink([theirs, stray]))
     assert len(strokes) == 1 and f1(strokes, [POST], 2) > 0.95
     assert min(gap(end, [theirs]) for end in strokes[0][[0, -1]]) < 1.5
 
 
-def test_a_seed_gives_one_plan():
-    first, second = (strokes_for(ink([CIRCLE, BAR, POST]), seed=5, effort=2) for _ in range(2))
+def weights_without(network, folder):
+    model = read_weights(shipped(KIND), KIND, build)
+    for weight in getattr(model, network).parameters():
+        weight.data.zero_()
+    save_weights(folder / "zeroed.safetensors", KIND, model, model.config)
+    return folder / "zeroed.safetensors"
+
+
+FACE = [
+    np.array([64.0, 64]) + 52 * np.c_[-np.sin(TURN), -np.cos(TURN)],
+    np.array([[46.0, 40], [46, 58]]),
+    np.array([[82.0, 40], [82, 58]]),
+    np.array([[40.0, 80], [52, 92], [76, 92], [88, 80]]),
+]
+
+
+def test_picrnn_draws_a_face_as_people_do(tmp_path):
+    strokes = strokes_for(ink(FACE))
+    assert len(strokes) == len(FACE)
+    assert all(f1([ours], [theirs], 2) > 0.9 for ours, theirs in zip(strokes, FACE, strict=True))
+    assert compare(strokes[1:], FACE[1:])[0] == 1
+    assert compare(strokes_for(ink(FACE), weights=weights_without("picture", tmp_path)), FACE)[1] > 20
+
+
+def test_picrnn_goes_on_from_what_is_on_the_canvas():
+    assert compare(strokes_for(ink(FACE[2:]), drawn=ink(FACE[:2])), FACE[2:])[0] == 1
+
+
+def test_without_linernn_the_last_pass_is_seen_to_do_the_work(tmp_path):
+    assert copy(ink(FACE), None, PlanOptions.parse(weights=weights_without("line", tmp_path))).last_pass > 0.8
+
+
+def test_a_large_picture_goes_object_by_object_with_the_main_one_first():
+    def grid(left, count):
+        ticks = np.arange(count) * 30.0
+        ends = np.array([0, ticks[-1]])
+        return [
+            line + np.array([left, 20])
+            for at in ticks
+            for line in (np.c_[[at, at], ends], np.c_[ends, [at, at]])
+        ]
+
+    strokes = strokes_for(ink(grid(20, 5) + grid(230, 8), size=(470, 260)))
+    on_the_left = [bool(stroke[0, 0] < 200) for stroke in strokes]
+    assert on_the_left == sorted(on_the_left) and 0 < sum(on_the_left) < len(strokes)
+
+
+def test_version_1_weights_keep_every_number():
+    loaded = read_weights(UNTRAINED, KIND, build).state_dict()
+    for name, stored in load_file(UNTRAINED).items():
+        assert torch.equal(loaded[name][tuple(map(slice, stored.shape))], stored.float())
+
+
+def test_a_picture_has_one_plan():
+    first, second = (strokes_for(ink([CIRCLE, BAR, POST]), effort=2) for _ in range(2))
     np.testing.assert_array_equal(np.concatenate(first), np.concatenate(second))
 
 

@@ -33,8 +33,14 @@ class PlannerOptions:
         "auto", "Planner", "For dor: what kind of writing the picture holds.", one_of(Script)
     )
     effort: int = option(
-        1, "Planner", "For visuomotor: how much regression refines each choice; 0 is none.", whole(0, 100)
+        1,
+        "Planner",
+        "For visuomotor: how widely it searches for an order; 0 takes each first choice.",
+        whole(0, 100),
     )
     weights: Path | None = option(None, "Planner", "Your own weights, from `robodraw train`.", Path)
+    recogniser: Path | None = option(
+        None, "Planner", "For continuing with no picture: weights from `robodraw train recogniser`.", Path
+    )
     device: Device = option("auto", "Planner", "Where the networks run.", one_of(Device))
     seed: int = option(0, "Planner", "The same seed gives the same plan.", whole(0, 2**31 - 1))

@@ -2,41 +2,38 @@
 
 from typing import Literal, NamedTuple
 
-import cv2
 import numpy as np
 
 from robodraw.core.drawing import Indices
 from robodraw.core.ink import Mask
 from robodraw.core.options import Script
 from robodraw.planners.dor import writing
-from robodraw.planners.dor.components import Lines
-from robodraw.planners.dor.page import Page, grouped, weighted_median
+from robodraw.planners.parts.objects import WHOLE, Region, find_regions, halved
+from robodraw.planners.parts.page import Page, weighted_median
 
-WHOLE, REGION = 100, 48  # the most components in a picture that is taken whole, and in a region of one
 FINE = 80  # line widths across, from which a picture is more than a glyph as people write one
-MAP_SIDE, MAP_PEN = 200, 4  # lines that merge on such a map belong to one object
 
-Kind = Literal["writing", "figure", "scene"]  # a figure is a drawing that is taken whole
+Kind = Literal["writing", "drawing"]
 
 
 class Passage(NamedTuple):
-    """Parts, grouped into objects. Writing keeps their order; a scene's may be drawn in any."""
+    """A line of glyphs in reading order, or a drawing."""
 
-    objects: list[list[Indices]]
+    regions: list[Region]
     kind: Kind
     script: Script
 
 
-def lay_out(lines: Lines, script: Script) -> list[Passage]:
-    page, everything = Page.of(lines), np.arange(len(lines.chains))
+def lay_out(page: Page, script: Script) -> list[Passage]:
+    everything = np.arange(len(page.ink))
     if script != "sketch" and (passages := _read(page, everything, script)):
         return passages
     if len(everything) > WHOLE:
         return [_scene(page, everything)]
     side = page.extent(everything).max()
-    intricate = side > FINE * lines.graph.line_width and page.ink.sum() > 4 * side
+    intricate = side > FINE * page.lines.graph.line_width and page.ink.sum() > 4 * side
     is_figure = script == "sketch" or (script == "auto" and intricate)
-    return [Passage([[everything]], "figure" if is_figure else "writing", script)]
+    return [Passage([Region(everything, everything)], "drawing" if is_figure else "writing", script)]
 
 
 def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
@@ -47,6 +44,8 @@ def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
         page = writing.levelled(page, height)
     # A border or a figure beside the text would run all the lines together.
     tall = np.array([page.extent(piece)[1] > 5 * height for piece in pieces])[page.lines.pieces]
+    if script == "auto" and _is_mostly_one_shape(page, [piece for piece in pieces if not tall[piece[0]]]):
+        return []
     rows = writing.find_rows(page, everything[~tall], height)
     inks = page.inks(rows)
     written = np.array([_is_writing(page, row) for row in rows])
@@ -62,14 +61,19 @@ def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
     written |= (heights < 1.7 * usual) & [len(row) <= WHOLE for row in rows]  # a paragraph's last word
     find = writing.find_characters if script == "cjk" else writing.find_letters
     passages = [
-        Passage([_regions(page, glyph, WHOLE) for glyph in find(page, row)], "writing", script)
-        if text
-        else _scene(page, row)
+        _line(page, find(page, row), script) if text else _scene(page, row)
         for row, text in zip(rows, written, strict=True)
     ]
     if tall.any():
         passages.append(_scene(page, everything[tall]))
-    return passages if sum(len(passage.objects) for passage in passages) > 1 else []
+    return passages if len({id(r.of_object) for passage in passages for r in passage.regions}) > 1 else []
+
+
+def _is_mostly_one_shape(page: Page, pieces: list[Indices]) -> bool:
+    """Whether most of the ink is in one piece that is too tall, for its pen, to be a glyph or a word."""
+    inks = page.inks(pieces)
+    height = page.extent(pieces[inks.argmax()])[1]
+    return bool(inks.max() > inks.sum() / 2 and height > FINE * page.lines.graph.line_width)
 
 
 def _is_writing(page: Page, row: Indices) -> bool:
@@ -101,31 +105,10 @@ def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:
     )
 
 
+def _line(page: Page, glyphs: list[Indices], script: Script) -> Passage:
+    regions = [Region(part, glyph) for glyph in glyphs for part in halved(page, glyph, WHOLE)]
+    return Passage(regions, "writing", script)
+
+
 def _scene(page: Page, members: Indices) -> Passage:
-    """An object is what lies close together, with all that it encloses."""
-    curves = [page.lines.graph.components[member] for member in members]
-    points = np.concatenate(curves)
-    low, scale = points.min(axis=0), (MAP_SIDE - 1) / max(np.ptp(points, axis=0).max(), 1)
-    mapped = [((curve[[*range(0, len(curve), 8), -1]] - low) * scale).astype(np.int32) for curve in curves]
-    canvas = np.zeros((MAP_SIDE, MAP_SIDE), np.uint8)
-    cv2.polylines(canvas, mapped, False, (1,), MAP_PEN)
-    cv2.fillPoly(canvas, cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], (1,))
-    columns, rows = np.array([curve[0] for curve in mapped]).T
-    labels = np.asarray(cv2.connectedComponents(canvas)[1], np.int64)[rows, columns]
-    return Passage([_regions(page, group, REGION) for group in grouped(members, labels)], "scene", "sketch")
-
-
-def _regions(page: Page, members: Indices, most: int) -> list[Indices]:
-    """Halve a sketch until its regions are small enough, keeping shapes whole, or failing that, lines."""
-    if len(members) <= most:
-        return [members]
-    for labels in (page.lines.pieces[members], page.lines.chains[members], members):
-        units, sizes = np.unique(labels, return_inverse=True, return_counts=True)[1:]
-        if sizes.max() <= max(0.6 * len(members), REGION):
-            break
-    middles = page.points[members, 2]
-    centres = np.stack([np.bincount(units, middles[:, axis]) / sizes for axis in (0, 1)], axis=1)
-    order = np.argsort(centres[:, centres[units].std(axis=0).argmax()], kind="stable")
-    count = 1 + np.abs(sizes[order].cumsum()[:-1] - len(members) / 2).argmin()
-    nearer = np.isin(units, order[:count])
-    return _regions(page, members[nearer], most) + _regions(page, members[~nearer], most)
+    return Passage(find_regions(page, members), "drawing", "sketch")

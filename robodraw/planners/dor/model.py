@@ -1,26 +1,32 @@
 """Im2Seq and Seq2Order (Yang et al., "Drawing Order Recovery from Trajectory Components").
 
-Shapes are as in `features`; T counts steps in training and beams in a search, and D is the width.
+Shapes are as in `parts.features`; T counts steps in training and beams in a search, and D is the width.
 Both networks point at one of a part's own moves, where the paper predicts a place in a 48 x 48 picture, so
 every choice is a real component at any size of picture.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from robodraw.core.options import Script
-from robodraw.planners.dor import features as features
-from robodraw.planners.dor.features import MIDDLE, STEP_SIDE, Features
+from robodraw.planners.parts import features as features
+from robodraw.planners.parts.features import (
+    MIDDLE,
+    NEVER,
+    SCRIPTS,
+    STEP_SIDE,
+    Features,
+    one_hot,
+    pick,
+    undrawn_after,
+)
 
 KIND = "dor"
-SCRIPTS = get_args(Script)
 Codes = Literal["none", "points", "image"]
-NEVER = -1e4  # the score of what may not be chosen
 ORDERINGS = 3  # learned tallies of "this should come first"
 
 
@@ -30,7 +36,8 @@ class Config:
     width: int = 160
     layers: int = 5  # of attention between components; the paper has none
     codes: Codes = "image"  # what Seq2Order is told at each step: nothing, the paper's PbC, or its IbC
-    sight: int = 32  # the width of what is worked out for every move at every step
+    pair_width: int = 32  # of what is worked out for every move at every step
+    proposal: bool = False  # Seq2Order reads Im2Seq's sequence, as in the paper
 
 
 class Encoding(NamedTuple):
@@ -39,7 +46,7 @@ class Encoding(NamedTuple):
     features: Features
     components: Tensor  # (B, N, D)
     moves: Tensor  # (B, 2N + 1, D)
-    looks: Tensor  # (B, 1, 2N, sight)
+    move_pairs: Tensor  # (B, 1, 2N, pair_width) each move's own share of `View.pairs`
     tallies: Tensor  # (B, N, 2N * kinds)
     precedence: Tensor  # (B, N, N) the log odds that one component is begun before another
 
@@ -51,7 +58,7 @@ class View(NamedTuple):
     last: Tensor  # (B, T, D) the last move
     image_code: Tensor  # (B, T, D)
     pen: Tensor  # (B, T, 2)
-    sight: Tensor  # (B, T, 2N, sight)
+    pairs: Tensor  # (B, T, 2N, pair_width)
 
 
 class Memory(NamedTuple):
@@ -60,21 +67,6 @@ class Memory(NamedTuple):
     keys: Tensor  # (B, heads, N, 32)
     values: Tensor
     moves: Tensor  # (B, 2N + 1, D)
-
-
-def pick(table: Tensor, rows: Tensor) -> Tensor:
-    """`table[b, rows[b, t]]`."""
-    if len(table) == 1:  # a glyph's time goes on the number of calls, not on their arithmetic
-        return table[0][rows]
-    offsets = torch.arange(len(table), device=rows.device)[:, None] * table.shape[1]
-    picked = table.flatten(0, 1).index_select(0, (rows + offsets).flatten())
-    return picked.view(*rows.shape, *table.shape[2:])
-
-
-def visits_before(moves: Tensor, count: int) -> Tensor:
-    """(B, T, 2N): how often each move was made before each step of these sequences."""
-    made = functional.one_hot(moves, count + 1)[..., :count].float()
-    return made.cumsum(1) - made
 
 
 def _heads(values: Tensor) -> Tensor:
@@ -101,12 +93,12 @@ class Block(nn.Module):
         super().__init__()
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.merge = nn.Linear(width, width)
-        self.think = nn.Sequential(nn.LayerNorm(width), _mlp(width, 3 * width, width))
+        self.mlp = nn.Sequential(nn.LayerNorm(width), _mlp(width, 3 * width, width))
 
     def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
         queries, keys, values = _heads(self.project(tokens)).chunk(3, 1)
         tokens = tokens + self.merge(_attend(queries, keys, values, bias))
-        return tokens + self.think(tokens)  # type: ignore[no-any-return]
+        return tokens + self.mlp(tokens)  # type: ignore[no-any-return]
 
 
 class Pointer(nn.Module):
@@ -114,14 +106,14 @@ class Pointer(nn.Module):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.sizes = [config.width, 2 * config.sight, 1]
+        self.sizes = [config.width, 2 * config.pair_width, 1]
         self.read = nn.Sequential(nn.LayerNorm(config.width), nn.Linear(config.width, sum(self.sizes)))
 
     def forward(self, state: Tensor, moves: Tensor, view: View) -> tuple[Tensor, Tensor]:
-        query, taste, stop = self.read(state).split(self.sizes, 2)
-        seen = (taste.unflatten(2, (2, -1)) @ view.sight.mT).float() * 0.3  # (B, T, 2, 2N)
-        scores = (query @ moves[:, :-1].mT).float() * self.sizes[0] ** -0.5 + seen[:, :, 0]
-        return torch.cat([scores, stop.float()], 2), seen[:, :, 1]
+        query, weights, stop = self.read(state).split(self.sizes, 2)
+        paired = (weights.unflatten(2, (2, -1)) @ view.pairs.mT).float() * 0.3  # (B, T, 2, 2N)
+        scores = (query @ moves[:, :-1].mT).float() * self.sizes[0] ** -0.5 + paired[:, :, 0]
+        return torch.cat([scores, stop.float()], 2), paired[:, :, 1]
 
 
 class Im2Seq(nn.Module):
@@ -148,12 +140,14 @@ class Im2Seq(nn.Module):
         self.order = nn.Linear(width, 2 * ORDERINGS * 32)
         self.direct = nn.Linear(width, 2 * width)
         self.start = nn.Parameter(torch.zeros(width))
-        self.look = nn.Linear(width, config.sight)
+        self.pair_from_move = nn.Linear(width, config.pair_width)
         self.step = nn.Sequential(
             _convolution(3, 32, 4, 4), nn.Flatten(), nn.Linear(32 * (STEP_SIDE // 4) ** 2, width)
         )
-        self.see = nn.Linear(features.LINK_FEATURES + features.TALLIES + ORDERINGS + 2, config.sight, False)
-        self.think = _mlp(3 * width, 2 * width, width)
+        self.pair_from_step = nn.Linear(
+            features.LINK_FEATURES + features.TALLIES + ORDERINGS + 2, config.pair_width, False
+        )
+        self.mlp = _mlp(3 * width, 2 * width, width)
         self.pointer = Pointer(config)
 
     def encode(self, features: Features) -> Encoding:
@@ -180,7 +174,12 @@ class Im2Seq(nn.Module):
         moves = self.direct(tokens).view(len(tokens), -1, tokens.shape[2])
         start = self.start.to(moves.dtype).expand(len(moves), 1, -1)
         return Encoding(
-            features, tokens, torch.cat([moves, start], 1), self.look(moves)[:, None], tallies, before[:, 0]
+            features,
+            tokens,
+            torch.cat([moves, start], 1),
+            self.pair_from_move(moves)[:, None],
+            tallies,
+            before[:, 0],
         )
 
     def image_code(self, features: Features, undrawn: Tensor, last: Tensor) -> Tensor:
@@ -197,13 +196,13 @@ class Im2Seq(nn.Module):
         counts = (undrawn @ encoding.tallies).view(*visits.shape, -1).log1p()
         both_ways = torch.stack([visits, visits.unflatten(2, (-1, 2)).flip(3).flatten(2)], 3)
         facts = [pick(features.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
-        sight = (self.see(torch.cat(facts, 3)) + encoding.looks).relu_()
+        pairs = (self.pair_from_step(torch.cat(facts, 3)) + encoding.move_pairs).relu_()
         code = self.image_code(features, undrawn, last)
-        return View(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), sight)
+        return View(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), pairs)
 
     def forward(self, encoding: Encoding, view: View) -> tuple[Tensor, Tensor]:
         left = view.undrawn / view.undrawn.sum(2, keepdim=True).clamp(min=1) @ encoding.components
-        state = self.think(torch.cat([view.last, view.image_code, left], 2))
+        state = self.mlp(torch.cat([view.last, view.image_code, left], 2))
         return self.pointer(state, encoding.moves, view)  # type: ignore[no-any-return]
 
     @torch.no_grad()
@@ -213,36 +212,35 @@ class Im2Seq(nn.Module):
         stop = 2 * wanted.shape[1]
         visits = torch.zeros(len(wanted), 1, stop + 1, device=wanted.device)
         moves = [torch.full((len(wanted), 1), stop, device=wanted.device)]
-        for _ in range(int(wanted.sum(1).max())):
+        for _ in range(stop // 2):
             view = self.view(encoding, visits[..., :stop], moves[-1])
             free = view.undrawn.repeat_interleave(2, 2) > 0
             best = self(encoding, view)[0][..., :stop].masked_fill(~free, NEVER).argmax(2)
             moves.append(best.where(free.any(2), stop))
             visits.scatter_(2, moves[-1][..., None], 1)
-        return functional.pad(torch.cat(moves[1:], 1), (0, stop // 2 + 1 - len(moves)), value=stop)
-
-
-def undrawn_after(features: Features, visits: Tensor) -> Tensor:
-    return ((visits[..., ::2] + visits[..., 1::2] == 0) & features.wanted[:, None]).float()
+        return torch.cat(moves[1:], 1)
 
 
 class Seq2Order(nn.Module):
     """Section 2.2: an encoder-decoder GRU with attention, which corrects Im2Seq's sequence.
 
-    Beyond the paper, it may go over a component again, as people do.
+    Beyond the paper, it may go over a component again, as people do. Departure: without `proposal` it
+    attends to Im2Seq's encoding of the components and never sees its sequence. Behind attention between
+    components, the sequence told it nothing and cost a whole pass.
     """
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         width, self.codes = config.width, config.codes
         self.point_code = _mlp(2, width, width) if self.codes == "points" else nn.Identity()
-        self.encoders = nn.ModuleList(nn.GRU(width, width // 2, batch_first=True) for _ in range(2))
-        self.agree = nn.Linear(width, 2 * width, bias=False)
-        self.recall = nn.Linear(width, 2 * width)
+        if config.proposal:
+            self.encoders = nn.ModuleList(nn.GRU(width, width // 2, batch_first=True) for _ in range(2))
+            self.to_moves = nn.Linear(width, 2 * width, bias=False)
+        self.keys_values = nn.Linear(width, 2 * width)
         self.decoder = nn.GRU(width, width, batch_first=True)
-        self.ask = nn.Linear(2 * width, width)
-        self.heed_undrawn = nn.Parameter(torch.linspace(4, -2, width // 32))
-        self.think = _mlp(3 * width, 3 * width, width)
+        self.query = nn.Linear(2 * width, width)
+        self.undrawn_bias = nn.Parameter(torch.linspace(4, -2, width // 32))
+        self.mlp = _mlp(3 * width, 3 * width, width)
         self.pointer = Pointer(config)
 
     def _coded(self, moves: Tensor, image_code: Tensor, pen: Tensor) -> Tensor:
@@ -251,10 +249,10 @@ class Seq2Order(nn.Module):
         return moves + (image_code if self.codes == "image" else self.point_code(pen))
 
     def encode(self, im2seq: Im2Seq, encoding: Encoding, sequence: Tensor | None) -> Memory:
-        """Training may leave out the sequence, which is slow to make and says little at first."""
+        """With `proposal`, training may still leave out the sequence, which says little at first."""
         features, components, moves = encoding.features, encoding.components, encoding.moves
         if sequence is not None:
-            made = functional.one_hot(sequence, moves.shape[1])[..., :-1].float()  # (B, N, 2N)
+            made = one_hot(sequence, moves.shape[1] - 1)  # (B, N, 2N)
             code = im2seq.image_code(features, undrawn_after(features, made.cumsum(1)), sequence)
             coded = self._coded(pick(moves, sequence), code, pick(features.pens, sequence))
             steps = torch.arange(sequence.shape[1], device=sequence.device)
@@ -262,10 +260,10 @@ class Seq2Order(nn.Module):
             onward, back = self.encoders[0](coded)[0], self.encoders[1](pick(coded, backwards))[0]
             states = made.mT @ torch.cat([onward, pick(back, backwards)], 2)  # (B, 2N, D), by move
             components = components + states[:, ::2] + states[:, 1::2]
-            same, opposite = self.agree(states).chunk(2, 2)
-            heard = same + opposite.unflatten(1, (-1, 2)).flip(2).flatten(1, 2)
-            moves = moves + functional.pad(heard, (0, 0, 0, 1))
-        keys, values = _heads(self.recall(components)).chunk(2, 1)
+            same, opposite = self.to_moves(states).chunk(2, 2)
+            proposed = same + opposite.unflatten(1, (-1, 2)).flip(2).flatten(1, 2)
+            moves = moves + functional.pad(proposed, (0, 0, 0, 1))
+        keys, values = _heads(self.keys_values(components)).chunk(2, 1)
         return Memory(keys, values, moves)
 
     def forward(
@@ -279,11 +277,11 @@ class Seq2Order(nn.Module):
             states = self.decoder(coded.flatten(0, 1)[:, None], hidden.flatten(0, 1)[None])[0].view_as(hidden)
         known = torch.cat([states.to(coded.dtype), coded], 2)
         bias = (
-            view.undrawn[:, None] * self.heed_undrawn[:, None, None]
+            view.undrawn[:, None] * self.undrawn_bias[:, None, None]
             + ~features.present[:, None, None] * NEVER
         )
-        context = _attend(_heads(self.ask(known)), memory.keys, memory.values, bias.to(coded.dtype))
-        scores, lifts = self.pointer(self.think(torch.cat([known, context], 2)), memory.moves, view)
+        context = _attend(_heads(self.query(known)), memory.keys, memory.values, bias.to(coded.dtype))
+        scores, lifts = self.pointer(self.mlp(torch.cat([known, context], 2)), memory.moves, view)
         return scores, lifts, states
 
 
@@ -292,10 +290,6 @@ class Dor(nn.Module):
         super().__init__()
         self.config = config
         self.im2seq, self.seq2order = Im2Seq(config), Seq2Order(config)
-
-
-def build(config: dict[str, Any]) -> Dor:
-    return Dor(Config(**config))
 
 
 def allowed(features: Features, undrawn: Tensor) -> Tensor:

@@ -1,78 +1,66 @@
 """Ink to components, components to parts, and each part through the networks."""
 
-from collections import defaultdict
 from dataclasses import replace
-
-import numpy as np
 
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing
 from robodraw.core.ink import Ink
-from robodraw.core.networks import load_weights
+from robodraw.core.networks import device_for, load_weights
 from robodraw.graph import extract
-from robodraw.planners.dor.components import Lines, find_lines, make_part
+from robodraw.planners.dor.contours import outlines_first, ranks_of, take_in_spurs
 from robodraw.planners.dor.layout import Kind, Passage, lay_out
-from robodraw.planners.dor.model import KIND, build
+from robodraw.planners.dor.model import KIND, Dor
 from robodraw.planners.dor.search import Search, find_orders
-from robodraw.planners.dor.shortcuts import Strokes, shorten_jumps, take_in_spurs, tour
+from robodraw.planners.dor.weights import build
+from robodraw.planners.parts.components import find_lines, make_part
+from robodraw.planners.parts.objects import Strokes, extend, in_turn
+from robodraw.planners.parts.page import Page
 from robodraw.planners.routing.easing import eased
 
-# Writing follows the networks alone. The larger a drawing, the more its machine time counts.
-SEARCHES: dict[Kind, Search] = {
-    "writing": Search(),
-    "figure": Search(beams=4, time_weight=2),
-    "scene": Search(beams=4, time_weight=5),
-}
+# Writing follows the networks alone. In a drawing the machine's travel counts too.
+SEARCHES: dict[Kind, Search] = {"writing": Search(), "drawing": Search(beams=4, retrace=False, time_weight=5)}
+COMPONENT_SECONDS = 4e-4  # what the networks take for a component on one core
+BARB = 4  # line widths; a shorter branch is not worth a stroke of its own
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
-    graph = extract(target)
+    graph, options = extract(target), context.options
     if not graph.components:
         return Drawing([], target.size, "px")
-    lines = find_lines(graph, None if drawn is None else extract(drawn))
-    passages = lay_out(lines, context.options.script)
+    page = Page.of(find_lines(graph, None if drawn is None else extract(drawn)))
+    passages = lay_out(page, options.script)
+    device = device_for(options.device, COMPONENT_SECONDS * len(page.ink))
+    network = load_weights(options.weights, KIND, build, device)
+    ink = target.over(drawn)
+    ordered = {kind: iter(_order_parts(network, page, passages, kind, ink, context)) for kind in SEARCHES}
     strokes: Strokes = []
-    orders = _order_objects(passages, lines, target.over(drawn), context)
-    for passage, objects in zip(passages, orders, strict=True):
-        if passage.kind != "writing" and context.options.retrace is not False:
-            objects = [take_in_spurs(ordered, context.costs) for ordered in objects]
-        if passage.kind == "scene":
-            pen = (strokes[-1][-1, 0], strokes[-1][-1, 1]) if strokes else context.start
-            objects = [tour([shorten_jumps(ordered) for ordered in objects], pen, context.end)]
-        for ordered in objects:
-            _extend(strokes, ordered)
+    for passage in passages:
+        parts = [next(ordered[passage.kind]) for _ in passage.regions]
+        if passage.kind == "writing":
+            for part in parts:
+                extend(strokes, part)
+        elif contours := in_turn(passage.regions, parts, context.end):
+            barb = 0 if options.retrace is False else BARB * max(graph.line_width, context.pen_width)
+            strokes += outlines_first(take_in_spurs(contours, barb))
     if all(passage.kind != "writing" for passage in passages):
         strokes = eased(strokes, graph, target, context.pen_width)
     return Drawing(strokes, target.size, "px")
 
 
-def _order_objects(
-    passages: list[Passage], lines: Lines, target: Ink, context: Context
-) -> list[list[Strokes]]:
-    """The strokes of each object of each passage. All parts of one kind go through the networks together."""
-    options = context.options
-    network = load_weights(options.weights, KIND, build, options.device)
-    ordered: list[dict[int, Strokes]] = [defaultdict(list) for _ in passages]
-    for kind, search in SEARCHES.items():
-        wanted = [
-            (objects[number], make_part(lines, members, target), passage.script)
-            for passage, objects in zip(passages, ordered, strict=True)
-            if passage.kind == kind
-            for number, parts in enumerate(passage.objects)
-            for members in parts
-            if not lines.begun[members].all()
-        ]
-        if wanted:
-            places, parts, scripts = zip(*wanted, strict=True)
-            search = replace(search, retrace=options.retrace is not False, costs=context.costs)
-            orders = find_orders(network, [part.outline for part in parts], scripts, search)
-            for place, part, order in zip(places, parts, orders, strict=True):
-                _extend(place, part.strokes(order.moves, order.lifts))
-    return [list(objects.values()) for objects in ordered]
-
-
-def _extend(strokes: Strokes, more: Strokes) -> None:
-    """A line that runs on from one part into the next stays one stroke."""
-    if strokes and more and np.array_equal(strokes[-1][-1], more[0][0]):
-        more = [np.concatenate([strokes.pop(), more[0][1:]]), *more[1:]]
-    strokes += more
+def _order_parts(
+    network: Dor, page: Page, passages: list[Passage], kind: Kind, ink: Ink, context: Context
+) -> list[Strokes]:
+    """The strokes of each part of the passages of one kind. They go through the networks together."""
+    listed = [
+        (region, passage.script) for passage in passages if passage.kind == kind for region in passage.regions
+    ]
+    regions = [region for region, _ in listed]
+    parts = [make_part(page.lines, region.members, ink) for region in regions]
+    search, ranks = replace(SEARCHES[kind], costs=context.costs), None
+    if context.options.retrace is False:
+        search = replace(search, retrace=False)
+    if kind == "drawing":
+        ranks = [ranks_of(page, region)[part.sources] for region, part in zip(regions, parts, strict=True)]
+    outlines, scripts = [part.outline for part in parts], [script for _, script in listed]
+    orders = find_orders(network, outlines, scripts, search, ranks)
+    return [part.strokes(order) for part, order in zip(parts, orders, strict=True)]

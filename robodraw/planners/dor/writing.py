@@ -3,7 +3,7 @@
 import numpy as np
 
 from robodraw.core.drawing import Indices
-from robodraw.planners.dor.page import Numbers, Page, grouped
+from robodraw.planners.parts.page import Numbers, Page, grouped
 
 MOST_SKEW = 0.26  # radians by which lines may slope
 RUN = 36  # the most components in a run of joined-up letters

@@ -19,8 +19,8 @@ class Mixture:
     def of(cls, outputs: Tensor) -> "Mixture":
         return cls(outputs.float().unflatten(-1, (-1, PARAMETERS)))
 
-    def surprise(self, points: Tensor) -> Tensor:
-        """The negative log likelihood of `points`, (..., 2)."""
+    def negative_log_likelihood(self, points: Tensor) -> Tensor:
+        """Of `points`, (..., 2)."""
         deviation, correlation = _spread(self.parameters)
         x, y = ((points[..., None, :] - self.parameters[..., 1:3]) / deviation).unbind(-1)
         free = 1 - correlation**2

@@ -1,4 +1,4 @@
-"""What the `general` networks see of a target and a canvas, and what the pen covers.
+"""What the `general` LineRNN sees of a target and a canvas, and what the pen covers.
 
 The paper has one canvas size and one line width. Here LineRNN's window and step grow with the width of the
 line under the pen, and the pen covers that whole width, so a hairline and a solid area are one problem.
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
 from robodraw.core.drawing import Indices
 from robodraw.core.ink import Darkness, Mask
@@ -22,7 +22,7 @@ Depth = NDArray[np.float32]
 STEP = 3.0  # the pen's stride in px, at a zoom of 1
 PLAIN_DEPTH = 3.0  # half the widest line that is seen at a zoom of 1
 MARGIN = 0.45  # px by which the pen covers more than the line's half width
-CELL = 4  # px in a cell of PicRNN's view, for lines seen at a zoom of 1
+LEAST_RADIUS = 1.3  # px; the half width that a hairline is taken to have
 IDLE_STEPS = 6  # how far the pen may go over drawn ink to reach more
 
 
@@ -40,14 +40,28 @@ def perceive(darkness: Darkness, mask: Mask) -> Target:
     return Target(np.ascontiguousarray(darkness * near, np.float32), depth.astype(np.float32), mask & ~flank)
 
 
-def overview(ink: Tensor, cell: int) -> Tensor:
-    """A channel of PicRNN's view: masks of (..., height, width) in cells, 1 where a whole line crosses."""
-    return (avg_pool2d(ink.float(), cell, ceil_mode=True, divisor_override=cell) * 0.75).clamp(max=1)
+def window_offsets(side: int, device: torch.device) -> Tensor:
+    """(side * side, 2): where LineRNN's window samples the picture, from the pen, at a zoom of 1."""
+    ticks = torch.arange(side, device=device) - (side - 1) / 2
+    return torch.stack(torch.meshgrid(ticks, ticks, indexing="xy"), -1).flatten(0, 1)
 
 
-def in_tile(points: Tensor, side: int) -> Tensor:
-    """Pixels from a tile's corner, as PicRNN takes them: scaled so that a standard normal covers the tile."""
-    return (points / side * 4 - 2).clamp(-2, 2)
+def line_view(darkness: Tensor, depth: Tensor, inked: Tensor, zoom: Tensor) -> Tensor:
+    """LineRNN's images, (windows, 3, side, side), from samples of (windows, side * side)."""
+    side = math.isqrt(darkness.shape[1])
+    channels = [darkness, depth / (PLAIN_DEPTH * zoom), darkness * inked]
+    return torch.stack(channels, 2).view(-1, side, side, 3).permute(0, 3, 1, 2)
+
+
+def useful_runs(useful: Mask, stroke_of: Indices) -> list[Indices]:
+    """The runs of steps that add ink, each with a step to spare at both ends and within one stroke."""
+    steps = np.flatnonzero(useful)
+    breaks = (np.diff(steps) > IDLE_STEPS) | (np.diff(stroke_of[steps]) != 0)
+    runs = []
+    for run in np.split(steps, np.flatnonzero(breaks) + 1) if len(steps) else []:
+        around = np.arange(max(run[0] - 1, 0), min(run[-1] + 2, len(useful)))
+        runs.append(around[stroke_of[around] == stroke_of[run[0]]])
+    return runs
 
 
 @jit
@@ -73,7 +87,7 @@ def swept(depth: Depth, x0: float, y0: float, x1: float, y1: float) -> Indices:
     pixels = []
     for share in (0.25, 0.5, 0.75, 1.0):
         x, y = x0 + share * (x1 - x0), y0 + share * (y1 - y0)
-        radius = max(sample(depth, x, y), 1.3) + MARGIN
+        radius = max(sample(depth, x, y), LEAST_RADIUS) + MARGIN
         for row in range(max(math.ceil(y - radius), 0), min(math.floor(y + radius) + 1, height)):
             half = math.sqrt(max(radius * radius - (row - y) ** 2, 0.0))
             for column in range(max(math.ceil(x - half), 0), min(math.floor(x + half) + 1, width)):

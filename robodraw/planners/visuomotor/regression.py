@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from robodraw.core.networks import send
 from robodraw.planners.visuomotor.model import LineRNN, PicRNN
 
 CANDIDATES = 50
@@ -35,7 +37,7 @@ def regress(
             ranked = candidates.take_along_dim(error(candidates).argsort(dim=1, stable=True)[..., None], 1)
         if generation < search.generations:
             better, worse = ranked.chunk(2, 1)
-            noise = torch.randn(worse.shape, generator=generator).to(worse.device)
+            noise = send(torch.randn(worse.shape, generator=generator), worse.device)
             candidates = torch.cat([better, ranked[:, :1] + search.spread * noise], 1)
     return ranked
 
@@ -54,46 +56,56 @@ def _descend(error: Callable[[Tensor], Tensor], candidates: Tensor, search: Sear
 class Gated(NamedTuple):
     """Images of a drawing process, and their gates (Fig. 3). They may come from a camera or a simulator."""
 
-    images: Tensor  # (steps, 1, side, side), of darkness
+    images: Tensor  # (B or 1, T, 1, S, S), of darkness; the first is the blank canvas
     inputs: list[bool]  # the network sees this image, and not its own prediction
     outputs: list[bool]  # its prediction of this image counts
 
     @classmethod
     def towards(cls, target: Tensor, begun: Tensor, steps: int) -> "Gated":
-        """Eqs. 17-18: a blank canvas, the frames `begun`, steps unknown, and the target last."""
+        """Eqs. 17-18: a blank canvas, the frames `begun`, steps unknown, and the target, (1, S, S), last."""
         blank = torch.zeros_like(target)[None]
         unknown = steps - len(begun) - 2
         images = torch.cat([blank, begun, blank.expand(unknown, -1, -1, -1), target[None]])
         given = [True] * len(begun) + [False] * unknown
-        return cls(images, [True, *given, False], [False, *given, True])
+        return cls(images[None], [True, *given, False], [False, *given, True])
 
     @classmethod
-    def blank(cls, side: int, steps: int, device: torch.device) -> "Gated":
-        """Eqs. 5-6: only the first, empty canvas is given."""
-        target = torch.zeros(1, side, side, device=device)
-        return cls.towards(target, target[None][:0], steps)
+    def for_training(cls, frames: Tensor, given: int = 0) -> "Gated":
+        """The canvas after each action. The first `given` are shown, and the others are to be predicted.
+
+        With none given, these are eqs. 5-6.
+        """
+        inputs = [step <= given for step in range(frames.shape[1] + 1)]
+        images = torch.cat([torch.zeros_like(frames[:, :1]), frames], 1)
+        return cls(images, inputs, [not shown for shown in inputs])
+
+    @property
+    def counted(self) -> Tensor:
+        """The images whose output gate is open."""
+        return torch.stack(list(compress(self.images.unbind(1), self.outputs)), 1)
 
 
 class Process(NamedTuple):
-    """Predictions for every step but the first."""
-
-    images: Tensor  # logits, (batch, steps - 1, 1, side, side)
-    hidden: Tensor  # (batch, steps - 1, hidden), from which the actions are read
+    images: Tensor  # (B, open output gates, 1, S, S) logits
+    hidden: Tensor  # (B, T - 1, H), from which the actions are read
 
 
 def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated) -> Process:
     """Eqs. 9-10: the network runs on its own actions, and on its own images where the input gate is shut."""
-    state = network.begin(initial)
+    state = network.initial_state(initial)
     action = initial.new_zeros(len(initial), network.config.action_in)
-    images: list[Tensor] = []
-    hidden = []
-    for image, given in zip(gated.images[:-1], gated.inputs, strict=False):
-        sight = network.see(image[None] if given else images[-1].sigmoid())
-        state = network.advance(sight.features.expand(len(initial), -1), action, state)
+    image, predictions, hidden = gated.images[:, 0], [], []
+    for step in range(1, len(gated.inputs)):
+        encoding = network.encode(image)
+        state = network.step(encoding.features.expand(len(initial), -1), action, state)
         action = network.next_action(state.hidden)
-        images.append(network.imagine(state, sight.bridges))
         hidden.append(state.hidden)
-    return Process(torch.stack(images, 1), torch.stack(hidden, 1))
+        if gated.outputs[step] or not gated.inputs[step]:
+            logits = network.decode(state.hidden, encoding.bridges)
+        if gated.outputs[step]:
+            predictions.append(logits)
+        image = gated.images[:, step] if gated.inputs[step] else logits.sigmoid()
+    return Process(torch.stack(predictions, 1), torch.stack(hidden, 1))
 
 
 def image_error(logits: Tensor, images: Tensor) -> Tensor:
@@ -104,6 +116,5 @@ def image_error(logits: Tensor, images: Tensor) -> Tensor:
 
 def gated_error(network: LineRNN | PicRNN, gated: Gated, candidates: Tensor) -> Tensor:
     """Eq. 8."""
-    counted = [step for step, counts in enumerate(gated.outputs[1:]) if counts]
     predicted = unroll(network, candidates.flatten(0, 1), gated).images
-    return image_error(predicted[:, counted], gated.images[1:][counted]).view(candidates.shape[:2])
+    return image_error(predicted, gated.counted).view(candidates.shape[:2])

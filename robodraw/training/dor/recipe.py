@@ -3,16 +3,19 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from robodraw.core.networks import read_weights, save_weights
 from robodraw.core.options import Device
-from robodraw.planners.dor.model import KIND, Codes, Config, Dor, build
-from robodraw.training.dor.objective import Objective
+from robodraw.planners.dor.model import KIND, Codes, Config, Dor
+from robodraw.planners.dor.weights import build
+from robodraw.training.dor.objective import losses
 from robodraw.training.dor.sources import find_sources, gather
 from robodraw.training.loop import Schedule, is_first_process, train
+from robodraw.training.order.batches import Batches
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,11 @@ class Recipe:
 PRESETS = {
     "general": Recipe(Config(), Schedule(6400, 2e-3, weight_decay=0.06, muon=True), 250_000, True),
     "paper": Recipe(
-        Config(side=48, width=96, layers=0), Schedule(700, 4e-3, muon=True), 24_000, False, batches=2
+        Config(side=48, width=96, layers=0, proposal=True),
+        Schedule(700, 4e-3, muon=True),
+        24_000,
+        False,
+        batches=2,
     ),
     "tune": Recipe(Config(), Schedule(600, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
 }
@@ -62,7 +69,7 @@ def train_dor(
     network = read_weights(start, KIND, build) if start else Dor(recipe.config)
     sources = find_sources(data, recipe.synthetic)
     examples = gather(sources, recipe.examples, recipe.schedule.seed, cache or work)
-    objective = Objective(network, examples, recipe.moves, recipe.batches)
+    batches = Batches(examples, recipe.moves, recipe.batches)
     notes = {
         "data": [source.name for source in sources],
         "start": start and start.name,
@@ -73,8 +80,9 @@ def train_dor(
     def save() -> None:
         save_weights(out, KIND, network, network.config, notes)
 
-    losses = train(network, objective, recipe.schedule, work / "checkpoint.safetensors", save)
+    checkpoint = work / "checkpoint.safetensors"
+    last = train(network, partial(losses, network), recipe.schedule, checkpoint, save, batches)
     if is_first_process():
         save()
         shutil.rmtree(work)
-    return losses
+    return last

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robodraw.core.drawing import Points, pack, resample
+from robodraw.core.drawing import Points
 from robodraw.core.networks import load_weights
 from robodraw.core.options import Device
 from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.planners.dor.components import Outline, Part, find_lines, make_part
-from robodraw.planners.dor.model import KIND, Dor, build
-from robodraw.planners.dor.search import Order, Search, find_orders
-from robodraw.planners.dor.warping import warp
-from robodraw.training.dor.augment import SIDE
-from robodraw.training.dor.labels import label
+from robodraw.planners.dor.model import KIND, Dor
+from robodraw.planners.dor.search import Search, find_orders
+from robodraw.planners.dor.weights import build
+from robodraw.planners.parts.components import Order, Outline, Part, find_lines, make_part
+from robodraw.training.order.augment import SIDE
+from robodraw.training.order.labels import label
+from robodraw.training.order.scores import compare
 from robodraw.training.strokes import Record, fit
 
 PEN = 3.0
@@ -58,7 +59,7 @@ def evaluate(records: Sequence[Record], weights: Sequence[Path | None], device: 
     classes = {"all": (1, np.inf)} | (CHINESE_CLASSES if np.median(counts) > 5 else LATIN_CLASSES)
     rows = []
     for name, method in _methods([load_weights(path, KIND, build, device) for path in weights]):
-        drawings = [case.part.strokes(*order[:2]) for case, order in zip(cases, method(cases), strict=True)]
+        drawings = [case.part.strokes(order) for case, order in zip(cases, method(cases), strict=True)]
         scores = np.array([compare(drawn, case.truth) for drawn, case in zip(drawings, cases, strict=True)])
         made = np.array([len(drawn) for drawn in drawings])
         for title, (fewest, most) in classes.items():
@@ -85,10 +86,10 @@ def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:
         )
 
     yield "Simple rule", lambda cases: [simple_rule(case.part.outline) for case in cases]
-    yield "Im2Seq", searching(networks[-1], Search(correct=False))
+    yield "Im2Seq", searching(networks[-1], Search(seq2order=False))
     for network in networks:
         yield VARIANTS[network.config.codes], searching(network, Search())
-    yield "True order", lambda cases: [Order(*label(case.part.outline, case.truth), 0) for case in cases]
+    yield "True order", lambda cases: [Order(*label(case.part.outline, case.truth)) for case in cases]
 
 
 def simple_rule(outline: Outline) -> Order:
@@ -97,7 +98,7 @@ def simple_rule(outline: Outline) -> Order:
     starts = outline.points[:, [0, -1]].reshape(-1, 2)
     headings = np.angle((outline.points[:, [3, -4]].reshape(-1, 2) - starts) @ [1, 1j])
     free = np.ones(len(nodes), bool)
-    order = Order([], [], 0)
+    order = Order([], [])
     while free.any():
         onward = free & (nodes == nodes[order.moves[-1] ^ 1]) if order.moves else ~free
         if onward.any():
@@ -110,21 +111,3 @@ def simple_rule(outline: Outline) -> Order:
         order.moves.append(move)
         order.lifts.append(not onward.any())
     return order
-
-
-def compare(drawn: Sequence[Points], truth: Sequence[Points]) -> tuple[float, float, float, float]:
-    """One drawing's right order (0 or 1), DTW, direction and tau, as `Row` defines them."""
-    ours, theirs = ([resample(stroke, 2.0) for stroke in strokes] for strokes in (drawn, truth))
-    path, (true_path, offsets) = np.concatenate(ours), pack(theirs)
-    worst, mean = warp(path, true_path)
-    gaps = np.linalg.norm(true_path[:, None] - path, axis=2)
-    our_steps, their_steps = (
-        np.concatenate([np.gradient(s, axis=0) if len(s) > 1 else s * 0 for s in strokes])
-        for strokes in (ours, theirs)
-    )
-    # Where a line is drawn twice, either pass may be the one that agrees.
-    near = gaps <= gaps.min(axis=1, keepdims=True) + 1
-    direction = ((their_steps @ our_steps.T >= 0) & near).any(axis=1).mean()
-    times = np.array([np.median(part) for part in np.split(gaps.argmin(axis=1), offsets[1:-1])])
-    pairs = np.sign(times - times[:, None])[np.triu_indices(len(times), 1)]
-    return float(worst <= 0.1 * SIDE), mean, float(direction), float(pairs.mean()) if len(pairs) else np.nan

@@ -15,9 +15,9 @@ from numpy.random import Generator
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import Script
 from robodraw.training.dor import synthesis
-from robodraw.training.dor.examples import Example, load_examples, make_examples, save_examples
 from robodraw.training.dor.synthesis import Strokes
-from robodraw.training.readers import read_records, stroke_files
+from robodraw.training.order.examples import TOO_LARGE, Example, load_examples, make_examples, save_examples
+from robodraw.training.readers import FORMATS, is_one_drawing, read_files, stroke_files
 from robodraw.training.strokes import select
 
 log = logging.getLogger(__name__)
@@ -49,6 +49,8 @@ class Source:
 
 
 def source_name(file: Path) -> str:
+    if is_one_drawing(file):
+        return "own"
     if ".pot" in file.name.lower():
         return "casia"
     return next((name for name in SOURCES if file.name.lower().startswith(name)), "own")
@@ -58,9 +60,7 @@ def find_sources(paths: Sequence[Path], synthetic: bool) -> list[Source]:
     files: dict[str, list[Path]] = defaultdict(list)
     for path in paths:
         if not stroke_files(path) or not path.exists():
-            raise RobodrawError(
-                f"There are no stroke files at {path}; give ndjson, UNIPEN or CASIA .pot files."
-            )
+            raise RobodrawError(f"There are no stroke files at {path}; give {FORMATS}.")
         for file in stroke_files(path):
             files[source_name(file)].append(file)
     sources = [_recorded(name, found) for name, found in sorted(files.items())]
@@ -74,7 +74,7 @@ def _recorded(name: str, files: list[Path]) -> Source:
     def drawer() -> Callable[
         [Generator], Strokes
     ]:  # a resumed run finds its examples made, and reads nothing
-        drawings = [record.strokes for file in files for record in select(read_records(file), "train")]
+        drawings = [record.strokes for record in select(read_files(files), "train")]
         if not drawings:
             raise RobodrawError(f"{files[0]} has no drawings in its train split; leave it out.")
         if name in JAPANESE:
@@ -101,9 +101,6 @@ def gather(
                 log.info("Making examples from %s: %d of %d.", source.name, start + size, wanted)
                 examples = make_examples(source.draw, source.script, size, np.random.default_rng(key))
                 if not examples:
-                    raise RobodrawError(
-                        f"The drawings in {source.name} are too large to learn from; give single glyphs or"
-                        " small sketches."
-                    )
+                    raise RobodrawError(f"The drawings in {source.name} are {TOO_LARGE}")
                 save_examples(path, examples)
             yield from ((source.script, example) for example in load_examples(path))

@@ -1,4 +1,4 @@
-"""A person's drawing as a lesson for preset `general`: a target, and a shaky pen that copies it.
+"""A person's drawing as an example for preset `general`'s LineRNN: a target, and a shaky pen that copies it.
 
 One map says at which step each pixel was first inked, so the canvas of any step is a comparison.
 """
@@ -13,18 +13,18 @@ from robodraw.core.drawing import Indices, Points, distances_along, pack, resamp
 from robodraw.core.ink import Darkness, Mask
 from robodraw.core.jit import jit
 from robodraw.planners.visuomotor.observations import (
-    IDLE_STEPS,
     STEP,
     Depth,
     Target,
     perceive,
     swept,
+    useful_runs,
     zoom_at,
 )
 from robodraw.training.strokes import fit
 
 SIDE = 256
-NEVER = 30_000  # the step of a pixel that stays bare, and so the most steps in a lesson
+NEVER = 30_000  # the step of a pixel that stays bare, and so the most steps in an example
 SPACING = 0.5  # px between the points of a stroke
 
 
@@ -40,16 +40,16 @@ class Moves(NamedTuple):
     heading: Points  # of the row's line at its start: LineRNN's initial value
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     target: Target
     inked_at: NDArray[np.int16]
     moves: Moves
 
 
-def make_lesson(strokes: list[Points], rng: np.random.Generator, in_order: bool) -> Lesson:
-    """With `in_order`, the lines keep the person's order and direction."""
+def make_example(strokes: list[Points], rng: np.random.Generator) -> Example:
+    """The strokes are turned, shuffled and reversed: a rehearsal meets lines in any order."""
     radius = _pen_radius(rng)
-    lines = [resample(stroke, SPACING) for stroke in _placed(strokes, radius, rng, in_order)]
+    lines = [resample(stroke, SPACING) for stroke in _placed(strokes, radius, rng)]
     points, offsets = pack(lines)
     darkness = np.zeros((SIDE, SIDE), np.float32)
     _print(darkness, points, np.concatenate([_radii(line, radius, rng) for line in lines]))
@@ -61,9 +61,9 @@ def make_lesson(strokes: list[Points], rng: np.random.Generator, in_order: bool)
     stroke_of = np.searchsorted(offsets, visited, "right")
     rows = [
         _line_moves(steps, points[visited[steps]], pen[steps], zoom[steps], rng)
-        for steps in _useful_runs(useful, stroke_of)
+        for steps in useful_runs(useful, stroke_of)
     ]
-    return Lesson(target, inked_at, Moves(*map(np.concatenate, zip(*rows, strict=True))))
+    return Example(target, inked_at, Moves(*map(np.concatenate, zip(*rows, strict=True))))
 
 
 def _pen_radius(rng: np.random.Generator) -> float:
@@ -71,18 +71,16 @@ def _pen_radius(rng: np.random.Generator) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def _placed(strokes: list[Points], radius: float, rng: np.random.Generator, in_order: bool) -> list[Points]:
+def _placed(strokes: list[Points], radius: float, rng: np.random.Generator) -> list[Points]:
     if radius > 3:  # a whole sketch would be one blot
         strokes = strokes[: rng.integers(1, 6)]
     for _ in range(rng.integers(3)):
         strokes = [_rounded(stroke) for stroke in strokes]
-    angle = rng.normal(0, 0.1) if in_order else rng.uniform(0, 2 * np.pi)
+    angle = rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     fill = rng.uniform(0.7, 0.95) if radius > 2 or rng.random() < 0.6 else rng.uniform(0.25, 0.7)
     shift = rng.uniform(-0.45, 0.45, 2) * (1 - fill) * SIDE
     strokes = [stroke + shift for stroke in fit([stroke @ turn for stroke in strokes], SIDE, fill)]
-    if in_order:
-        return strokes
     pieces = []
     for stroke in strokes:
         cut = rng.integers(len(stroke))
@@ -160,22 +158,11 @@ def _copy(
     return visited[:step], pen[:step], zoom[:step], useful[:step]
 
 
-def _useful_runs(useful: Mask, stroke_of: Indices) -> list[Indices]:
-    """The steps of each line. People go over their lines again, which a copy need not do."""
-    steps = np.flatnonzero(useful)
-    breaks = (np.diff(steps) > IDLE_STEPS) | (np.diff(stroke_of[steps]) != 0)
-    runs = []
-    for run in np.split(steps, np.flatnonzero(breaks) + 1):
-        around = np.arange(max(run[0] - 1, 0), min(run[-1] + 2, len(useful)))
-        runs.append(around[stroke_of[around] == stroke_of[run[0]]])
-    return runs
-
-
 def _line_moves(
     steps: Indices, path: Points, pen: Points, zoom: NDArray[np.float64], rng: np.random.Generator
 ) -> Moves:
     heading = path[min(2, len(path) - 1)] - path[0]
-    above = path[0] + heading * rng.uniform(0, 0.9) + rng.normal(0, 0.6, 2) * zoom[0]  # as PicRNN would aim
+    above = path[0] + heading * rng.uniform(0, 0.9) + rng.normal(0, 0.6, 2) * zoom[0]  # a start is not exact
     row = np.arange(len(steps) + 1)
     return Moves(
         pen=np.vstack([above, pen]),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -16,17 +16,21 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import load_weights, read_header
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.planners.visuomotor.model import KIND, Model, build
+from robodraw.planners.visuomotor.model import KIND, Model, PicRNN
 from robodraw.planners.visuomotor.planner import copy
+from robodraw.planners.visuomotor.presets import build
 from robodraw.planners.visuomotor.regression import Gated, Process, Search
-from robodraw.training.readers import read_records
-from robodraw.training.strokes import Record, fit, select
+from robodraw.training.order.augment import SIDE
+from robodraw.training.order.scores import compare
+from robodraw.training.readers import read_sets
+from robodraw.training.strokes import Record, Split, fit, select, to_score
 from robodraw.training.visuomotor import faces, paper, sequences
 from robodraw.training.visuomotor.figures import Rows, lines_panel, prediction_panel
 from robodraw.training.visuomotor.sequences import TOLERANCE
 
 PICTURE_SEARCH = Search(generations=4, descents=15, rate=0.2, spread=0.7)
 FACE_SEARCH = Search(generations=1, descents=8, rate=0.04)  # the paper does not reseed in this experiment
+FACE_CANDIDATES = 8  # the learned initial values that fit best; the paper's 50 random ones gave scribbles
 STRAYS = 3
 SAMPLES = 8  # of sketch-rnn, for each face
 
@@ -39,20 +43,23 @@ class Result(NamedTuple):
     rows: Rows
 
 
-def run_experiments(data: Sequence[Path], options: PlanOptions, limit: int | None) -> Iterator[Result]:
-    records = [record for path in data for record in read_records(path)]
+def run_experiments(
+    data: Sequence[Path], options: PlanOptions, split: Split | Literal["all"], limit: int | None
+) -> Iterator[Result]:
+    records = [record for found in read_sets(data).values() for record in found]
     if options.weights and read_header(options.weights)["kind"] == faces.KIND:
         rivals = load_weights(options.weights, faces.KIND, faces.build, options.device)
         torch.manual_seed(options.seed)
-        unseen = faces.choose(select(records, "test"))[: limit or 12]
-        yield _gathered("faces", (_face(rivals, face, options.seed + n) for n, face in enumerate(unseen)))
+        unseen, recalled = faces.choose(to_score(records, split))[:limit], faces.recalled(rivals.visuomotor)
+        cases = (_face(rivals, recalled, face, options.seed + n) for n, face in enumerate(unseen))
+        yield _gathered("faces", cases)
         return
     model = load_weights(options.weights, KIND, build, options.device)
     if model.config.preset == "paper":
-        yield from _paper(model, paper.Sketchbook.choose(select(records, "train")), limit, options.seed)
+        yield from _paper(model, paper.SketchSet.choose(select(records, "train")), limit, options.seed)
         return
     result = _gathered(
-        "copying", (_copy(record, options) for record in select(records, "test", limit or 200))
+        "copying", (_copy(record, options) for record in to_score(records, split, limit or 200))
     )
     for name in ("strokes", "ink"):
         result.scores[name] /= max(result.scores.pop(f"their_{name}"), 1e-9)
@@ -79,8 +86,6 @@ def _gathered(name: str, cases: Iterable[Case]) -> Result:
         scores.append(case_scores)
         for label, panel in panels.items():
             rows[label].append(panel)
-    if not scores:
-        raise RobodrawError("The data has no drawings in its test split; give more drawings.")
     means = {key: float(np.mean([case[key] for case in scores])) for key in scores[0]}
     return Result(name, {**means, "cases": len(scores)}, rows)
 
@@ -88,17 +93,19 @@ def _gathered(name: str, cases: Iterable[Case]) -> Result:
 def _copy(record: Record, options: PlanOptions, side: int = 256) -> Case:
     truth = fit(record.strokes, side)
     drawn, last_pass = copy(render(truth, (side, side), 2.5), None, options)
-    scores = {"f1": f1(drawn, truth, 1.5), "last_pass": last_pass}
+    right, dtw = compare(*([stroke * SIDE / side for stroke in strokes] for strokes in (drawn, truth)))[:2]
+    scores = {"f1": f1(drawn, truth, 1.5), "last_pass": last_pass, "right_order": right, "dtw": dtw}
     for whose, strokes in (("", drawn), ("their_", truth)):
         scores |= {f"{whose}strokes": len(strokes), f"{whose}ink": stroke_lengths(strokes).sum()}
     target, ours = ([stroke * 2 / side - 1 for stroke in strokes] for strokes in (truth, drawn))
     return scores, {"target": lines_panel(target), "drawn": lines_panel([], ours)}
 
 
-def _paper(model: Model, book: paper.Sketchbook, limit: int | None, seed: int) -> Iterator[Result]:
-    if len(book.lines) != model.line.config.sequences:
+def _paper(model: Model, chosen: paper.SketchSet, limit: int | None, seed: int) -> Iterator[Result]:
+    if len(chosen.lines) != model.line.config.sequences:
         raise RobodrawError("These weights were trained on other data; evaluate them on the same files.")
-    side, steps = model.picture.config.side, paper.PICTURE_STEPS
+    picture = cast(PicRNN, model.picture)
+    side, steps = picture.config.side, paper.PICTURE_STEPS
 
     def case(sketch: paper.Sketch, process: Process, given: int = 0) -> Case:
         """The paper takes the best prediction. We also rehearse every candidate, and take the best canvas."""
@@ -118,24 +125,22 @@ def _paper(model: Model, book: paper.Sketchbook, limit: int | None, seed: int) -
         for number, sketch in enumerate(sketches[:limit]):
             frames = torch.stack([sequences.image_of(sketch[: n + 1], side) for n in range(len(sketch))])
             gated = Gated.towards(frames[-1], frames[:given], steps + 1)
-            process = sequences.adapted(model.picture, gated, PICTURE_SEARCH, seed + number)
+            process = sequences.adapted(picture, gated, PICTURE_SEARCH, seed + number)
             cases.append(case(sketch, process, given))
         return _gathered(name, cases)
 
-    learned = zip(book.trained, model.picture.initial_values().split(1), strict=False)
-    yield _gathered(
-        "recall", (case(s, sequences.recall(model.picture, value, steps)) for s, value in learned)
-    )
-    classes = range(len(book.untrained))
-    one_of_each = [book.trained[paper.SAMPLES * index + index % paper.SAMPLES] for index in classes]
+    learned = zip(chosen.trained, picture.initial_values().split(1), strict=False)
+    yield _gathered("recall", (case(s, sequences.recall(picture, value, steps)) for s, value in learned))
+    classes = range(len(chosen.untrained))
+    one_of_each = [chosen.trained[paper.SAMPLES * index + index % paper.SAMPLES] for index in classes]
     yield regressed("regression", one_of_each)
     yield regressed("first-line", one_of_each, given=1)
-    reordered = [[sketch[line] for line in paper.UNSEEN_ORDER] for sketch in book.trained[:: paper.SAMPLES]]
+    reordered = [[sketch[line] for line in paper.UNSEEN_ORDER] for sketch in chosen.trained[:: paper.SAMPLES]]
     yield regressed("unseen-order", reordered, given=2)
-    yield regressed("unseen-sketch", book.untrained)
+    yield regressed("unseen-sketch", chosen.untrained)
 
 
-def _face(rivals: faces.Rivals, face: faces.Face, seed: int) -> Case:
+def _face(rivals: faces.Rivals, recalled: torch.Tensor, face: faces.Face, seed: int) -> Case:
     """Finish a face from its outline, with and without short stray lines outside it (Fig. 10)."""
     (outline, *features), side = face, rivals.visuomotor.config.side
     rng = np.random.default_rng(seed)
@@ -145,8 +150,12 @@ def _face(rivals: faces.Rivals, face: faces.Face, seed: int) -> Case:
     scores, panels = {}, {"target": lines_panel(face)}
     for condition, strays in (("clean", []), ("strays", marks)):
         begun = frames.maximum(sequences.image_of(strays, side))
-        gated = Gated.towards(sequences.image_of(face, side), begun, faces.STEPS + 1)
-        process = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed, from_memory=True)
+        target = sequences.image_of(face, side)
+        gated = Gated.towards(target, begun, faces.STEPS + 1)
+        gated = gated._replace(outputs=[False] * faces.STEPS + [True])  # the given frames are never predicted
+        fits = (recalled.maximum(begun[-1]) - target).square().flatten(1).sum(1).argsort()[:FACE_CANDIDATES]
+        candidates = rivals.visuomotor.initial_values()[fits]
+        process = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed, candidates)
         hidden = process.hidden[0, len(outline) :]
         attempts = {
             "visuomotor": [sequences.strokes_of(rivals.visuomotor.next_action(hidden))],

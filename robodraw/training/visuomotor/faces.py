@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.functional import cross_entropy, one_hot, pad
 
 from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
-from robodraw.planners.visuomotor.cell import CellConfig
 from robodraw.planners.visuomotor.mixture import PARAMETERS, Mixture
-from robodraw.planners.visuomotor.model import PAPER, LineRNN
+from robodraw.planners.visuomotor.model import INITIAL_GAIN, CellConfig, LineRNN
+from robodraw.planners.visuomotor.presets import PAPER
+from robodraw.planners.visuomotor.regression import Gated, unroll
 from robodraw.training.loop import Losses, Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor import sequences
@@ -22,9 +23,10 @@ from robodraw.training.visuomotor import sequences
 Face = list[Points]  # the outline, then the features
 
 KIND = "visuomotor-faces"
-OUTLINE_POINTS, STEPS = 10, 30
-BATCH = 32
-REMEMBERED = 120  # faces, by the visuomotor RNN; with more it blurs them. sketch-rnn learns from all
+OUTLINE_POINTS, STEPS = 10, 34
+SIDE = 48  # px
+BATCH, MOTOR_BATCH = 24, 96
+NOISE = 0.1  # on an initial value in training
 DOWN, UP, END = range(3)  # what sketch-rnn's pen does after a point
 OFFSET_SCALE = 0.4  # about the deviation of a move
 TEMPERATURE = 0.25
@@ -80,61 +82,117 @@ def build(stored: dict[str, Any]) -> Rivals:
 
 
 def config_for(faces: Sequence[Face]) -> RivalsConfig:
-    return RivalsConfig(
-        replace(PAPER.line, side=24, filters=(8, 16, 16), sequences=min(len(faces), REMEMBERED))
-    )
+    sizes = replace(PAPER.line, side=SIDE, filters=(8, 16, 16), hidden=256, initial=48)
+    return RivalsConfig(replace(sizes, sequences=len(faces)))
 
 
 def choose(records: Sequence[Record]) -> list[Face]:
-    """The faces that begin with their outline and, simplified, fit in a sequence."""
+    """Every face, with its largest stroke put first as the outline."""
     faces = []
     for record in records:
-        if record.label == "face" and len(record.strokes) > 2:
-            outline, *features = sequences.on_canvas(record.strokes)
-            face = [sequences.evenly(outline, OUTLINE_POINTS), *map(_simplified, features)]
-            if np.ptp(outline, axis=0).min() > 1.1 and sum(map(len, face)) < STEPS:
-                faces.append(face)
+        if record.label == "face" and len(record.strokes) > 1:
+            strokes = sequences.on_canvas(record.strokes)
+            outline = strokes.pop(int(np.argmax([np.ptp(stroke, axis=0).prod() for stroke in strokes])))
+            faces.append([sequences.evenly(outline, OUTLINE_POINTS), *strokes])
     if not faces:
-        raise RobodrawError(
-            "The data has too few simple drawings labelled face; give it Quick, Draw!'s faces."
-        )
+        raise RobodrawError("The data has too few drawings labelled face; give it Quick, Draw!'s faces.")
     return faces
 
 
-def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
-    network, each = rivals.visuomotor, [sequences.actions_of(face, STEPS) for face in faces[:REMEMBERED]]
-    frames = torch.stack([sequences.frames_of(actions, network.config.side) for actions in each]).to(device)
-    actions = torch.stack(each).to(device)
+def simplified(face: Face) -> Face:
+    """A face that fits in a sequence: its features lose detail, or failing that the last ones go."""
+    for tolerance in sequences.TOLERANCE * np.array([0.5, 0.7, 1, 1.4, 2]):
+        strokes = [face[0], *(_corners(stroke, tolerance) for stroke in face[1:])]
+        fitting = np.cumsum([len(stroke) for stroke in strokes]) < STEPS
+        if fitting.all():
+            break
+    return strokes[: fitting.sum()]
+
+
+def motor_losses(network: LineRNN, faces: Sequence[Face], device: torch.device) -> Losses:
+    """Eq. 19 with no image. Our addition: such steps are far cheaper, so the motions are learned first."""
+    actions = torch.stack([sequences.actions_of(simplified(face), STEPS) for face in faces]).to(device)
+    network.lstm.gates.weight.data[:, : network.config.image_features] = 0  # vision will come in gradually
 
     def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randperm(len(actions), device=device)[:BATCH]
-        initial, size = sequences.shaken(network, batch, noise=0.15)
-        terms = sequences.pen_losses(network, initial, actions[batch], frames[batch])  # eq. 19
-        return {
-            "loss": 20 * terms["image"] + terms["move"] + 2 * terms["pen"] + 0.3 * size,
-            "size": size,
-            **terms,
-        }
+        batch = torch.randperm(len(actions), device=device)[:MOTOR_BATCH]
+        initial, size = sequences.noisy_initial_values(network, batch, NOISE)
+        state, hidden = network.initial_state(initial), []
+        no_image, action = (initial.new_zeros(len(batch), n) for n in (network.config.image_features, 3))
+        for _step in range(STEPS):
+            state = network.step(no_image, action, state)
+            action = network.next_action(state.hidden)
+            hidden.append(state.hidden)
+        terms = sequences.action_losses(
+            network, torch.stack(hidden[OUTLINE_POINTS:], 1), actions[batch, OUTLINE_POINTS:]
+        )
+        return {"loss": terms["move"] + 2 * terms["pen"] + 0.1 * size, "size": size, **terms}
 
     return losses
 
 
+def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
+    """Eq. 19, on the features.
+
+    Departure: the input gate is open for the outline, as it is in the experiment, and half of the time the
+    outline is another face's. So the network learns to leave what it is shown as it is, and to add to it.
+    """
+    network, each = rivals.visuomotor, [sequences.actions_of(simplified(face), STEPS) for face in faces]
+    actions = torch.stack(each).to(device)
+    outlines, features = (
+        torch.stack([sequences.frames_of(rows[part], network.config.side) for rows in each]).to(device)
+        for part in (slice(OUTLINE_POINTS), slice(OUTLINE_POINTS, None))
+    )
+
+    def losses(_: Step) -> dict[str, Tensor]:
+        batch = torch.randperm(len(actions), device=device)[:BATCH]
+        shown = outlines[torch.cat([batch[: BATCH // 2], batch[BATCH // 2 :].roll(1)])]
+        frames = torch.cat([shown, features[batch].maximum(shown[:, -1:])], 1)
+        initial, size = sequences.noisy_initial_values(network, batch, NOISE)
+        terms = sequences.pen_losses(network, initial, actions[batch], frames, OUTLINE_POINTS)
+        loss = 60 * terms["image"] + terms["move"] + 2 * terms["pen"] + 0.1 * size
+        return {"loss": loss, "size": size, **terms}
+
+    return losses
+
+
+def start_at_principal_components(network: LineRNN, faces: Sequence[Face]) -> None:
+    """Departure: in the paper initial values start at zero, and take days to tell a thousand faces apart.
+
+    These start as each sequence's principal components, so that like faces have like values from the first.
+    """
+    actions = torch.stack([sequences.actions_of(simplified(face), STEPS)[OUTLINE_POINTS:] for face in faces])
+    directions, spreads, _ = torch.linalg.svd((actions - actions.mean(0)).flatten(1), full_matrices=False)
+    values = (directions * spreads.sqrt())[:, : network.config.initial]
+    values = pad(values, (0, network.config.initial - values.shape[1]))
+    network.learned.data = values.flatten() / values.std().clamp(min=1e-6) / INITIAL_GAIN
+
+
+def recalled(network: LineRNN) -> Tensor:
+    """(faces, 1, S, S), on the CPU: the features predicted under each learned initial value."""
+    blank = network.head.weight.new_zeros(1, network.config.side, network.config.side)
+    gated = Gated.towards(blank, blank.expand(OUTLINE_POINTS, -1, -1, -1), STEPS + 1)
+    gated = gated._replace(outputs=[False] * STEPS + [True])
+    images = [unroll(network, values, gated).images[:, 0] for values in network.initial_values().split(BATCH)]
+    return torch.cat(images).sigmoid().cpu()
+
+
 def sketch_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
-    every = torch.stack([_moves_of(face, STEPS, ends=True) for face in faces]).to(device)
+    every = torch.stack([_moves_of(simplified(face), STEPS, ends=True) for face in faces]).to(device)
 
     def losses(_: Step) -> dict[str, Tensor]:
         moves = every[torch.randperm(len(every), device=device)[:BATCH]]
         moves[..., :2] *= 0.9 + 0.2 * torch.rand_like(moves[:, :1, :2])  # Ha and Eck's augmentation
         offset, pen_logits, _state = rivals.sketch(moves[:, :-1])
-        move = (offset.surprise(moves[:, 1:, :2]) * (1 - moves[:, :-1, 2 + END])).mean()
+        move = (offset.negative_log_likelihood(moves[:, 1:, :2]) * (1 - moves[:, :-1, 2 + END])).mean()
         pen = cross_entropy(pen_logits.flatten(0, 1), moves[:, 1:, 2:].flatten(0, 1))
         return {"loss": move + pen, "move": move, "pen": pen}
 
     return losses
 
 
-def _simplified(stroke: Points) -> Points:
-    kept = cv2.approxPolyDP(stroke.astype(np.float32), sequences.TOLERANCE, closed=False)[:, 0].astype(float)
+def _corners(stroke: Points, tolerance: float) -> Points:
+    kept = cv2.approxPolyDP(stroke.astype(np.float32), tolerance, closed=False)[:, 0].astype(float)
     return kept if len(kept) > 1 else kept[[0, 0]]
 
 

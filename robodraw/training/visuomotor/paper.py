@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,8 +12,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from robodraw.core.drawing import Points, stroke_lengths
 from robodraw.core.errors import RobodrawError
-from robodraw.planners.visuomotor.model import PAPER, Model, ModelConfig
-from robodraw.planners.visuomotor.regression import image_error
+from robodraw.planners.visuomotor.model import Model, ModelConfig, PicRNN
+from robodraw.planners.visuomotor.presets import PAPER
+from robodraw.planners.visuomotor.regression import Gated, image_error, unroll
 from robodraw.training.loop import Losses, Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor import sequences
@@ -25,16 +27,17 @@ LINE_STEPS = LINE_POINTS + 1
 PICTURE_STEPS = 6  # five lines and the end: with the blank canvas, the paper's T = 7
 LONGEST_LINE = 4.0  # twice the canvas's side; a longer one has more detail than LINE_POINTS hold
 UNSEEN_ORDER = (2, 1, 0)
+GIVEN = 2  # the lines that PicRNN is shown, on the steps that open its input gate
 BATCH = 32
 
 
 @dataclass(frozen=True)
-class Sketchbook:
+class SketchSet:
     trained: list[Sketch]  # SAMPLES of each class, of which the first has three lines
     untrained: list[Sketch]  # one more of each class
 
     @classmethod
-    def choose(cls, records: Sequence[Record]) -> "Sketchbook":
+    def choose(cls, records: Sequence[Record]) -> "SketchSet":
         """Sketches of 3 to 5 lines, in place of the paper's set by one person. The data decides which."""
         classes: dict[str, list[Sketch]] = {}
         for record in records:
@@ -70,13 +73,22 @@ class Sketchbook:
         return drawn + [[lines[index] for index in order] for lines in drawn[::SAMPLES] for order in orders]
 
     @property
+    def other_orders(self) -> list[list[int]]:
+        """For each of `pictures`, five indices of its lines' trained orders, which may repeat."""
+        pictures = [set(order) for order in self.pictures]
+        alike = [[index for index, other in enumerate(pictures) if other == lines] for lines in pictures]
+        return [np.resize(indices, 5).tolist() for indices in alike]
+
+    @property
     def config(self) -> ModelConfig:
         line = replace(PAPER.line, sequences=len(self.lines))
         return replace(PAPER, line=line, picture=replace(PAPER.picture, sequences=len(self.pictures)))
 
 
-def line_losses(model: Model, book: Sketchbook, device: torch.device) -> Losses:
-    each = [sequences.actions_of([sequences.evenly(line, LINE_POINTS)], LINE_STEPS) for line in book.lines]
+def line_losses(model: Model, sketches: SketchSet, device: torch.device) -> Losses:
+    each = [
+        sequences.actions_of([sequences.evenly(line, LINE_POINTS)], LINE_STEPS) for line in sketches.lines
+    ]
     frames = torch.stack([sequences.frames_of(actions, model.line.config.side) for actions in each]).to(
         device
     )
@@ -84,36 +96,46 @@ def line_losses(model: Model, book: Sketchbook, device: torch.device) -> Losses:
 
     def losses(_: Step) -> dict[str, Tensor]:
         batch = torch.randperm(len(actions), device=device)[:BATCH]
-        initial, size = sequences.shaken(model.line, batch, noise=0.04)
+        initial, size = sequences.noisy_initial_values(model.line, batch, noise=0.04)
         terms = sequences.pen_losses(model.line, initial, actions[batch], frames[batch])
         return {"loss": 10 * terms["image"] + terms["move"] + terms["pen"] + size, "size": size, **terms}
 
     return losses
 
 
-def picture_losses(model: Model, book: Sketchbook, device: torch.device) -> Losses:
-    """LineRNN must be trained first: its initial values are PicRNN's actions (eq. 16)."""
-    picture, lines, steps = model.picture, book.lines, range(PICTURE_STEPS)
-    held = [[order[min(step, len(order) - 1)] for step in steps] for order in book.pictures]
-    values = model.line.initial_values().detach().to(device)[torch.tensor(held)].tanh()
-    ended = torch.tensor([[float(step >= len(order)) for step in steps] for order in book.pictures]).to(
+def picture_losses(model: Model, sketches: SketchSet, device: torch.device) -> Losses:
+    """LineRNN must be trained first: its initial values are PicRNN's actions (eq. 16).
+
+    Departure: the paper trains with the input gate shut (eq. 5), and PicRNN then keeps each order in its
+    initial value and never learns to read the canvas. So every other step shows it the true first frames
+    under the initial value of another order of the same lines, and only the canvas tells what is left.
+    """
+    picture, lines, steps = cast(PicRNN, model.picture), sketches.lines, range(PICTURE_STEPS)
+    held = [[order[min(step, len(order) - 1)] for step in steps] for order in sketches.pictures]
+    values = model.line.initial_values().detach().to(device)[torch.tensor(held).to(device)].tanh()
+    ended = torch.tensor([[float(step >= len(order)) for step in steps] for order in sketches.pictures]).to(
         device
     )
     images = [
         sequences.image_of([lines[index] for index in order[: step + 1]], picture.config.side)
-        for order in book.pictures
+        for order in sketches.pictures
         for step in steps
     ]
     frames = torch.stack(images).unflatten(0, (-1, PICTURE_STEPS)).to(device)
+    other_orders = torch.tensor(sketches.other_orders).to(device)
 
-    def losses(_: Step) -> dict[str, Tensor]:
+    def losses(step: Step) -> dict[str, Tensor]:
         batch = torch.randperm(len(frames), device=device)[:BATCH]
-        initial, size = sequences.shaken(picture, batch, noise=0.6)
-        process = sequences.recall(picture, initial, PICTURE_STEPS)
-        order = picture.order(process.hidden)
-        image = image_error(process.images, frames[batch]).mean() / PICTURE_STEPS
-        line = (order.line.tanh() - values[batch]).square().mean()
-        end = binary_cross_entropy_with_logits(order.ended, ended[batch])
+        given, remembered = 0, batch
+        if step.number % 2:
+            given, remembered = GIVEN, other_orders[batch, torch.randint_like(batch, other_orders.shape[1])]
+        initial, size = sequences.noisy_initial_values(picture, remembered, noise=0.6)
+        gated = Gated.for_training(frames[batch], given)
+        process = unroll(picture, initial, gated)
+        next_line, has_ended = picture.action(process.hidden[:, given:])
+        image = image_error(process.images, gated.counted).mean() / (PICTURE_STEPS - given)
+        line = (next_line.tanh() - values[batch, given:]).square().mean()
+        end = binary_cross_entropy_with_logits(has_ended, ended[batch, given:])
         loss = 10 * image + 30 * line + end + 0.1 * size
         return {"loss": loss, "image": image, "line": line, "end": end, "size": size}
 
@@ -122,7 +144,7 @@ def picture_losses(model: Model, book: Sketchbook, device: torch.device) -> Loss
 
 def draw(model: Model, hidden: Tensor, given: int = 0) -> list[Sketch]:
     """The lines that each of PicRNN's processes orders, after the `given` ones and until its end."""
-    initials, ended = model.picture.order(hidden[:, given:])
+    initials, ended = cast(PicRNN, model.picture).action(hidden[:, given:])
     process = sequences.recall(model.line, initials.flatten(0, 1), LINE_STEPS)
     actions = model.line.next_action(process.hidden).unflatten(0, ended.shape)
     return [

@@ -10,8 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from robodraw.core.drawing import Points, distances_along, points_at
 from robodraw.core.render import render
-from robodraw.planners.visuomotor.cell import Cell
-from robodraw.planners.visuomotor.model import LineRNN, PicRNN
+from robodraw.planners.visuomotor.model import LineRNN, PicRNN, VisuomotorRNN
 from robodraw.planners.visuomotor.regression import (
     CANDIDATES,
     Gated,
@@ -49,7 +48,7 @@ def actions_of(strokes: Sequence[Points], steps: int) -> Tensor:
 
 
 def strokes_of(actions: Tensor) -> list[Points]:
-    rows = actions.double().cpu().numpy()
+    rows = actions.cpu().double().numpy()
     return [part[:, :2] for part in np.split(rows, np.flatnonzero(rows[:, 2] < 0.5)) if len(part) > 1]
 
 
@@ -60,10 +59,11 @@ def frames_of(actions: Tensor, side: int) -> Tensor:
 
 def recall(network: LineRNN | PicRNN, initial: Tensor, steps: int) -> Process:
     """Run from a blank canvas on the network's own predictions (eqs. 5-6)."""
-    return unroll(network, initial, Gated.blank(network.config.side, steps + 1, initial.device))
+    side = network.config.side
+    return unroll(network, initial, Gated.for_training(initial.new_zeros(1, steps, 1, side, side)))
 
 
-def shaken(network: Cell, batch: Tensor, noise: float) -> tuple[Tensor, Tensor]:
+def noisy_initial_values(network: VisuomotorRNN, batch: Tensor, noise: float) -> tuple[Tensor, Tensor]:
     """Learned initial values with noise, and a penalty on their size.
 
     Both are our addition: they pack the values into the unit ball where regression searches, each in a basin.
@@ -72,29 +72,35 @@ def shaken(network: Cell, batch: Tensor, noise: float) -> tuple[Tensor, Tensor]:
     return values + noise * torch.randn_like(values), values.square().mean()
 
 
-def pen_losses(network: LineRNN, initial: Tensor, actions: Tensor, frames: Tensor) -> dict[str, Tensor]:
-    """The terms of eq. 7 for a network that moves the pen, as means over the steps."""
-    process = recall(network, initial, actions.shape[1])
-    to, down = network.move(process.hidden)
+def pen_losses(
+    network: LineRNN, initial: Tensor, actions: Tensor, frames: Tensor, given: int = 0
+) -> dict[str, Tensor]:
+    """The terms of eq. 7 for a network that moves the pen, as means over the steps after those `given`."""
+    gated, actions = Gated.for_training(frames, given), actions[:, given:]
+    process = unroll(network, initial, gated)
+    image = image_error(process.images, gated.counted).mean() / actions.shape[1]  # eq. 13
+    return {"image": image, **action_losses(network, process.hidden[:, given:], actions)}
+
+
+def action_losses(network: LineRNN, hidden: Tensor, actions: Tensor) -> dict[str, Tensor]:
+    """Eq. 14."""
+    position, down = network.action(hidden)
     return {
-        "image": image_error(process.images, frames).mean() / actions.shape[1],  # eq. 13
-        "move": to.surprise(actions[..., :2]).mean(),  # eq. 14
+        "move": position.negative_log_likelihood(actions[..., :2]).mean(),
         "pen": binary_cross_entropy_with_logits(down, actions[..., 2]),
     }
 
 
 def adapted(
-    network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int, from_memory: bool = False
+    network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int, candidates: Tensor | None = None
 ) -> Process:
     """The processes under the initial values that regression finds for these images, best first.
 
-    Candidates start at random or, `from_memory`, at the learned initial values that fit best: our addition.
+    The search starts from `candidates`, (count, initial), or as in the paper from 50 random ones.
     """
     device = network.head.weight.device
     gated = gated._replace(images=gated.images.to(device))
     error, generator = partial(gated_error, network, gated), torch.Generator().manual_seed(seed)
-    if from_memory:
-        candidates = regress(error, network.initial_values()[None], Search(1), generator)[:, :CANDIDATES]
-    else:
-        candidates = torch.randn(1, CANDIDATES, network.config.initial, generator=generator).to(device)
-    return unroll(network, regress(error, candidates, search, generator)[0], gated)
+    if candidates is None:
+        candidates = torch.randn(CANDIDATES, network.config.initial, generator=generator).to(device)
+    return unroll(network, regress(error, candidates[None], search, generator)[0], gated)

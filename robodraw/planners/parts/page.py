@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points
-from robodraw.planners.dor.components import Lines, spaced_points
+from robodraw.planners.parts.components import Lines, spaced_points
 
 Numbers = NDArray[np.float64]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,16 +41,22 @@ class Outline:
     begun: Mask
 
 
+class Order(NamedTuple):
+    moves: list[int]  # 2i draws component i forwards, and 2i + 1 backwards
+    lifts: list[bool]  # before each move
+
+
 @dataclass(frozen=True)
 class Part:
     """A glyph, a run of joined-up letters or a region of a sketch: what the networks order in one go."""
 
     curves: list[Points]
     outline: Outline
+    sources: Indices  # for each of its components, the one of `Lines` that it was cut from
 
-    def strokes(self, moves: Sequence[int], lifts: Sequence[bool]) -> list[Points]:
+    def strokes(self, order: Order) -> list[Points]:
         runs: list[list[Points]] = []
-        for move, lift in zip(moves, lifts, strict=True):
+        for move, lift in zip(*order, strict=True):
             curve = self.curves[move // 2][:: -1 if move % 2 else 1]
             if lift or not runs:
                 runs.append([curve])
@@ -59,7 +66,11 @@ class Part:
 
 
 def find_lines(wanted: Graph, begun: Graph | None = None) -> Lines:
-    graph = split(wanted)
+    return group_lines(split(wanted), begun)
+
+
+def group_lines(graph: Graph, begun: Graph | None = None) -> Lines:
+    """For a graph that is cut at its corners already."""
     count = len(graph.components)
     if begun is not None:
         begun = split(begun)
@@ -132,7 +143,7 @@ def make_part(lines: Lines, members: Indices, ink: Ink) -> Part:
     outline = Outline(
         points.astype(np.float32), nodes, widths.astype(np.float32), groups, lines.begun[source]
     )
-    return Part(curves, outline)
+    return Part(curves, outline, source)
 
 
 def _cuts(curves: list[Points]) -> list[list[int]]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points, pack, resample
 from robodraw.core.jit import jit
-from robodraw.planners.dor.components import Outline
+from robodraw.planners.parts.components import Outline
 
 STEP = 2.0  # px between the samples that are matched
 MOVE_COST, LIFT_COST, JUMP_COST = (

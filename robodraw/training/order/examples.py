@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,13 @@ from robodraw.core.ink import Ink, Mask
 from robodraw.core.options import Script
 from robodraw.core.storage import replacing
 from robodraw.graph import extract
-from robodraw.planners.dor.components import Outline, find_lines, make_part
-from robodraw.training.dor.augment import photograph, rewrite
-from robodraw.training.dor.labels import label
+from robodraw.planners.parts.components import Outline, find_lines, make_part
+from robodraw.training.order.augment import SIDE, photograph, rewrite
+from robodraw.training.order.labels import label
+from robodraw.training.strokes import fit
 
 MOST_COMPONENTS = 80
+TOO_LARGE = "too tangled to learn from; give drawings whose lines can be told apart."
 STORED = {
     "points": np.float16,
     "widths": np.float16,
@@ -49,11 +52,22 @@ def labelled(ink: Ink, strokes: Sequence[Points]) -> Example | None:
     return Example(outline, np.array(moves), np.array(lifts))
 
 
+def labelled_in_part(
+    ink_of: Callable[[list[Points]], Ink], strokes: list[Points], rng: Generator
+) -> Example | None:
+    """The whole drawing or, if that is too large, a run of its strokes that is not."""
+    while (example := labelled(ink_of(strokes), strokes)) is None and len(strokes) > 1:
+        first = rng.integers(len(strokes) // 2 + 1)
+        strokes = fit(strokes[first : first + (len(strokes) + 1) // 2], SIDE)
+    return example
+
+
 def make_examples(
     draw: Callable[[Generator], list[Points]], script: Script, count: int, rng: Generator
 ) -> list[Example]:
     written = (rewrite(draw(rng), rng, brush=script == "cjk") for _ in range(count))
-    made = (labelled(photograph(strokes, rng, fine=script == "sketch"), strokes) for strokes in written)
+    pen = partial(photograph, rng=rng, fine=script == "sketch")
+    made = (labelled_in_part(pen, strokes, rng) for strokes in written)
     return [example for example in made if example]
 
 

@@ -5,19 +5,26 @@ component i forwards and 2i + 1 backwards. Number 2N stands for the pen before i
 Coordinates run from -1 to 1 over each part's longer side.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any, get_args
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from robodraw.planners.dor.components import POINTS, Outline
+from robodraw.core.options import Script
+from robodraw.planners.parts.components import POINTS, Outline
 
+SCRIPTS = get_args(Script)
 TOKEN_FEATURES, RELATION_FEATURES, LINK_FEATURES, TALLIES = 58, 16, 12, 5
-STEP_SIDE = 16  # of the pictures that are made anew at every step
+JOINED_LINK, STRAIGHT_LINK = 5, 6  # among a link's features: the pen need not lift; the cosine of its turn
+STEP_SIDE = 16  # of the pictures that are made anew at every step, unless a network asks for another
 MIDDLE = POINTS // 2
+BATCH_PAIRS = 80_000  # of components, which is what memory grows with
+NEVER = -1e4  # the score of a move that may not be chosen
 
 
 @dataclass(frozen=True)
@@ -37,28 +44,77 @@ class Features:
     marks: Tensor  # (B, N, STEP_SIDE ** 2) each component's picture
     spots: Tensor  # (B, 2N + 1, STEP_SIDE ** 2) the pen's picture after each move
     pens: Tensor  # (B, 2N + 1, 2) and its coordinates
+    headings: Tensor  # (B, 2N, 2) the direction in which each move sets out
 
 
-def make_features(
-    outlines: Sequence[Outline], scripts: Sequence[int], side: int, device: torch.device, room: int = 0
-) -> Features:
-    """`room` pads to that many components."""
-    counts = torch.tensor([len(outline.points) for outline in outlines], device=device)
-    room = max(room, int(counts.max()))
-    padded = {}
-    for field in fields(Outline):
-        arrays = [getattr(outline, field.name) for outline in outlines]
-        stacked = np.stack([array[np.minimum(np.arange(room), len(array) - 1)] for array in arrays])
-        padded[field.name] = torch.from_numpy(stacked).to(device)
-    present = torch.arange(room, device=device) < counts[:, None]
-    with torch.autocast(device.type, enabled=False):
-        return _describe(present, torch.tensor(scripts, device=device), side, **padded)
+def in_batches(outlines: Sequence[Outline]) -> Iterator[list[int]]:
+    """Indices of the outlines that have something to draw, with those of about the same size together."""
+    sizes = [len(outline.points) for outline in outlines]
+    waiting = [index for index, outline in enumerate(outlines) if not outline.begun.all()]
+    waiting.sort(key=sizes.__getitem__, reverse=True)
+    while waiting:
+        count = max(BATCH_PAIRS // max(sizes[waiting[0]], 20) ** 2, 1)
+        yield waiting[:count]
+        waiting = waiting[count:]
+
+
+def pad_outlines(outlines: Sequence[Outline], scripts: Sequence[int], room: int = 0) -> dict[str, Tensor]:
+    """A batch for `make_features`, on the CPU. `room` pads to at least that many components."""
+    counts = np.array([len(outline.points) for outline in outlines])
+    room = max(room, counts.max())
+    batch = {
+        f.name: padded([getattr(outline, f.name) for outline in outlines], room) for f in fields(Outline)
+    }
+    return batch | {
+        "present": torch.from_numpy(np.arange(room) < counts[:, None]),
+        "script": torch.tensor(scripts),
+    }
+
+
+def padded(arrays: Sequence[NDArray[Any]], room: int) -> Tensor:
+    """(B, room, ...), filled up with each array's last row."""
+    return torch.from_numpy(
+        np.stack([array[np.minimum(np.arange(room), len(array) - 1)] for array in arrays])
+    )
+
+
+def make_features(batch: Mapping[str, Tensor], side: int, step_side: int = STEP_SIDE) -> Features:
+    """Computed on the device that holds `batch`, without waiting for it."""
+    names = ["present", "script", *(field.name for field in fields(Outline))]
+    with torch.autocast(batch["points"].device.type, enabled=False):
+        return _describe(side, step_side, **{name: batch[name] for name in names})
+
+
+def pick(table: Tensor, rows: Tensor) -> Tensor:
+    """`table[b, rows[b, t]]`."""
+    if len(table) == 1:  # a glyph's time goes on the number of calls, not on their arithmetic
+        return table[0][rows]
+    offsets = torch.arange(len(table), device=rows.device)[:, None] * table.shape[1]
+    picked = table.flatten(0, 1).index_select(0, (rows + offsets).flatten())
+    return picked.view(*rows.shape, *table.shape[2:])
+
+
+def one_hot(values: Tensor, count: int) -> Tensor:
+    """(..., count) of floats. Values of `count` or more give zeros."""
+    return (values[..., None] == torch.arange(count, device=values.device)).float()
+
+
+def visits_before(moves: Tensor, count: int) -> Tensor:
+    """(B, T, 2N): how often each move was made before each step of these sequences."""
+    made = one_hot(moves, count)
+    return made.cumsum(1) - made
+
+
+def undrawn_after(features: Features, visits: Tensor) -> Tensor:
+    """(B, T, N): 1 for each wanted component that no move has drawn."""
+    return ((visits[..., ::2] + visits[..., 1::2] == 0) & features.wanted[:, None]).float()
 
 
 def _describe(
+    side: int,
+    step_side: int,
     present: Tensor,
     script: Tensor,
-    side: int,
     points: Tensor,
     nodes: Tensor,
     widths: Tensor,
@@ -74,17 +130,18 @@ def _describe(
     touches = nodes[:, :, None, :, None] == nodes[:, None, :, None, :]  # (B, N, N, its end, the other's end)
     touches &= present[:, None, :, None, None]
     degree = touches.sum((2, 4))
-    outward = _unit(points[:, :, [3, -4]] - points[:, :, [0, -1]])  # (B, N, 2, 2) leaving each end
+    ends = points[:, :, :: POINTS - 1]  # slices, since a list of indices would be a copy to the device
+    outward = _unit(points[:, :, 3 : -3 : POINTS - 7] - ends)  # (B, N, 2, 2) leaving each end
     chord = _unit(points[:, :, -1] - points[:, :, 0])
     middle = points[:, :, MIDDLE]
     tokens = [
         points[:, :, ::3],
         (points[:, :, ::3] - middle[:, :, None]) * 4,
-        torch.sin(points[:, :, [0, -1]] * 4),
+        torch.sin(ends * 4),
         outward,
         chord,
         torch.stack([length * 2, torch.log(length + 0.02) / 2 + 1, length == 0, begun], 2),
-        functional.one_hot(degree.clamp(1, 4).long() - 1, 4),
+        one_hot(degree.clamp(1, 4) - 1, 4),
         widths.clamp(0.3, 2.5).log() * 3,
         boxes,
         points.amax((1, 2))[:, None].expand_as(middle),
@@ -92,7 +149,7 @@ def _describe(
         torch.log(present.sum(1))[:, None].expand_as(length) - 3,
     ]
     inked = length.clamp(min=0.08) * present  # so that a dot shows
-    links, joined, pens = _links(points, nodes, outward, chord, same)
+    links, joined, pens = _links(ends, nodes, outward, chord, same)
     return Features(
         present,
         present & ~begun,
@@ -106,9 +163,10 @@ def _describe(
         joined,
         _tallies(touches, same),
         _picture(points.flatten(1, 2), inked.repeat_interleave(POINTS, 1), side),
-        _picture(points, inked[:, :, None], STEP_SIDE).flatten(2),
-        (_tent(pens[..., 1], STEP_SIDE)[..., None] * _tent(pens[..., 0], STEP_SIDE)[..., None, :]).flatten(2),
+        _picture(points, inked[:, :, None], step_side).flatten(2),
+        (_tent(pens[..., 1], step_side)[..., None] * _tent(pens[..., 0], step_side)[..., None, :]).flatten(2),
         pens,
+        outward.flatten(1, 2),
     )
 
 
@@ -139,13 +197,13 @@ def _relations(points: Tensor, chord: Tensor, boxes: Tensor, touches: Tensor, sa
 
 
 def _links(
-    points: Tensor, nodes: Tensor, outward: Tensor, chord: Tensor, same: Tensor
+    ends: Tensor, nodes: Tensor, outward: Tensor, chord: Tensor, same: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     def after(values: Tensor, at_first: float) -> Tensor:
         """Each move's value at its far end, then the value before any move."""
         return functional.pad(values.flip(2).flatten(1, 2), (0, 0, 0, 1), value=at_first)
 
-    ends, chords = points[:, :, [0, -1]], torch.stack([chord, -chord], 2)
+    chords = torch.stack([chord, -chord], 2)
     pens, heading, leaving = after(ends, -1), -after(outward, 0), outward.flatten(1, 2)
     joined = after(nodes[..., None], -1) == nodes.flatten(1)[:, None]
     x, y = (ends.flatten(1, 2)[:, None, :, axis] - pens[:, :, None, axis] for axis in (0, 1))

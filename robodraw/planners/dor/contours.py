@@ -1,0 +1,125 @@
+"""How a drawing differs from writing: a stroke follows one contour, and outlines come before their details.
+
+The networks learned from glyphs and quick sketches, where the pen runs on through any junction. In line art
+these rules say which moves are open, and the networks choose among them.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+import torch
+from torch import Tensor
+
+from robodraw.core.drawing import Indices, Points, pack, stroke_lengths
+from robodraw.planners.parts.features import Features, pick
+from robodraw.planners.parts.objects import Region, Strokes, find_objects, on_outline
+from robodraw.planners.parts.page import Page, grouped
+
+OPENING, OUTLINE, DETAIL, OTHER_OBJECT = range(4)  # a component's rank; the lowest is drawn first
+LONG = 0.3  # of the longest contour of an outline; a shorter one does not open a drawing
+FOCUS_CELLS, FOCUS_BLUR = (
+    32,
+    3.0,
+)  # across an object, and in those cells: about the size of a face in a figure
+MARGIN = 0.05  # of a hull's size, by which a detail that touches its contour may stick out
+ENCLOSING = 0.02  # the least area of a contour's hull, over its length squared; a half circle has 0.16
+
+
+def ranks_of(page: Page, region: Region) -> Indices:
+    """For each component of the page: the main object's opening contour, its outline, its details, the rest.
+
+    The opening contour is the long one nearest to where the ink is densest, which in a figure is the face.
+    """
+    ranks = np.full(len(page.ink), OTHER_OBJECT)
+    if region.layer in ("frame", "details") or np.ptp(page.lines.chains[region.members]) == 0:
+        return ranks
+    main = find_objects(page, region.members)[0] if region.layer == "whole" else region.members
+    outline = on_outline(page, main) | (region.layer == "outline")
+    ranks[main] = np.where(outline, OUTLINE, DETAIL)
+    contours = grouped(main[outline], page.lines.chains[main[outline]])
+    lengths, focus = page.inks(contours), _focus(page, region.of_object)
+    distances = np.array(
+        [np.linalg.norm(page.points[contour] - focus, axis=2).mean() for contour in contours]
+    )
+    ranks[contours[np.where(lengths >= LONG * lengths.max(), distances, np.inf).argmin()]] = OPENING
+    return ranks
+
+
+def _focus(page: Page, members: Indices) -> Points:
+    """Where an object's ink is densest."""
+    places, weights = page.points[members].reshape(-1, 2), np.repeat(page.ink[members], page.points.shape[1])
+    low, cell = places.min(axis=0), page.extent(members).max() / FOCUS_CELLS
+    columns, rows = ((places - low) / cell).astype(np.int64).T
+    density = np.zeros((FOCUS_CELLS + 1,) * 2)
+    np.add.at(density, (columns, rows), weights)
+    blurred = cv2.GaussianBlur(density, (0, 0), FOCUS_BLUR, borderType=cv2.BORDER_CONSTANT)
+    return np.asarray(low + cell * (np.array(np.unravel_index(blurred.argmax(), blurred.shape)) + 0.5))
+
+
+def _hulls(strokes: Strokes) -> Any:
+    points, offsets = pack([np.vstack([stroke, stroke[:1]]) for stroke in strokes])
+    return shapely.convex_hull(
+        shapely.linestrings(points, indices=np.repeat(range(len(strokes)), np.diff(offsets)))
+    )
+
+
+class Contours:
+    """Which moves a beam may make next. Shapes are as in `parts.features`, and T counts the beams."""
+
+    def __init__(self, features: Features, chains: Tensor, ranks: Tensor) -> None:
+        """`chains` and `ranks` are (B, N)."""
+        chains, self.ranks = chains.repeat_interleave(2, 1), ranks.repeat_interleave(2, 1)[:, None]
+        same = chains[:, :, None] == chains[:, None]  # (B, 2N, 2N)
+        self.onward = features.joined & torch.nn.functional.pad(same, (0, 0, 0, 1))  # (B, 2N + 1, 2N)
+        self.same = same.float()
+        # Moves of one contour that leave the same point: each follows the reverse of the other.
+        self.siblings = self.onward[:, :-1].unflatten(1, (-1, 2)).flip(2).flatten(1, 2).float()
+
+    def open_moves(self, undrawn: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
+        """The moves that may follow `last`, and those before which the pen lifts: both (B, T, 2N)."""
+        free = undrawn.repeat_interleave(2, 2)
+        onward = pick(self.onward, last) & (free > 0)
+        is_end = (free @ self.siblings) % 2 * free
+        entries = (is_end > 0) | (is_end @ self.same == 0)  # a closed contour may begin anywhere
+        due = self.ranks == self.ranks.where(free > 0, OTHER_OBJECT).amin(2, keepdim=True)
+        return onward.where(onward.any(2, keepdim=True), entries & due & (free > 0)), ~onward
+
+
+def outlines_first(strokes: Strokes) -> Strokes:
+    """Put off each stroke until those that curve round it are drawn: an eye comes before its pupil."""
+    hulls = _hulls(strokes)
+    areas = shapely.area(hulls)
+    round_ones = np.flatnonzero(areas > ENCLOSING * stroke_lengths(strokes) ** 2)
+    margins = MARGIN * np.sqrt(areas[round_ones])
+    outer, inner = shapely.STRtree(hulls).query(
+        shapely.buffer(hulls[round_ones], margins, quad_segs=2), "contains"
+    )
+    outer = round_ones[outer]
+    smaller = areas[inner] < areas[outer] / 2
+    turns = np.arange(len(strokes), dtype=float)
+    for pair in np.flatnonzero(smaller)[np.argsort(-areas[outer[smaller]], kind="stable")].tolist():
+        turns[inner[pair]] = max(turns[inner[pair]], turns[outer[pair]] + 1e-6)
+    return [strokes[index] for index in np.argsort(turns, kind="stable")]
+
+
+def take_in_spurs(strokes: Strokes, longest: float) -> Strokes:
+    """Draw each branch up to `longest`, there and back, as the pen passes it: it is a barb, not a contour."""
+    lengths = stroke_lengths(strokes)
+    ascending = np.argsort(lengths, kind="stable").tolist()
+    longest_through = {place: index for index in ascending for place in (strokes[index] @ [1, 1j]).tolist()}
+    grown = dict(enumerate(strokes))
+    for index in ascending:
+        if lengths[index] > longest:
+            break
+        for way in (1, -1):
+            plain = strokes[index][::way]
+            host = longest_through[complex(*plain[0])]
+            if host != index:
+                at = int((grown[host] == plain[0]).all(axis=1).argmax())
+                back = plain[:0] if np.array_equal(plain[0], plain[-1]) else plain[:0:-1]
+                detour = [grown.pop(index)[::way][:-1], back]
+                grown[host] = np.concatenate([grown[host][:at], *detour, grown[host][at:]])
+                break
+    return list(grown.values())

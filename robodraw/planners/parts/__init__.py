@@ -1,0 +1,1 @@
+"""What both learned planners put in order: a drawing as parts, each made of components."""

@@ -1,0 +1,1 @@
+"""Examples of the order in which people draw, for both learned planners."""
