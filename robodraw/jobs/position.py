@@ -192,6 +192,13 @@ class Locator:
         record, profile = self.record, self.machine.profile
         if self.finds_itself or (record.parked and not profile.pen.touch_off):
             return ""
+        if self.operator.present and not self.operator.yes:  # so they will be asked
+            known = record.position is not None or record.origin is not None
+            return (
+                "Do not move the pen."
+                if known
+                else "The machine has lost its place; you will be asked for it."
+            )
         origin = f"put it at {origin_in_words(profile)} and pass --pen-at origin"
         if record.position is not None:
             return (
