@@ -122,7 +122,7 @@ class Areas:
         )
         edge, nth = ranges(highest - lowest + 1)
         by_band = _grouped((first_band[owner] + lowest)[edge] + nth, edge, first_band[-1])
-        by_cell = self._grid(near, np.flatnonzero(edges))
+        grid, cell_offsets, cell_areas = self._grid(near, np.flatnonzero(edges))
         return _Index(
             starts,
             ends,
@@ -133,7 +133,9 @@ class Areas:
             first_band,
             per_unit,
             *by_band,
-            *by_cell,
+            grid,
+            cell_offsets,
+            cell_areas,
         )
 
     def _grid(self, near: Points, areas: Indices) -> tuple[Floats, Indices, Indices]:
