@@ -85,6 +85,13 @@ def _checked(drawing: Drawing) -> Drawing:
                 f"Stroke {index} is not one or more points (x, y) of finite numbers; mend it."
             )
         strokes.append(points)
+    for given in drawing.pens:
+        if not isinstance(given, str) and not (
+            isinstance(given, tuple) and [*map(type, given)] == [str, str]
+        ):
+            raise RobodrawError(
+                f"A pen cannot be {given!r}; give a colour such as 'red', or a name and a colour."
+            )
     pens = {pen: named_pen(pen) if isinstance(pen, str) else Pen(*pen) for pen in set(drawing.pens)}
     for pen in pens.values():
         rgb(pen)  # which refuses what is no colour, before it can reach a preview

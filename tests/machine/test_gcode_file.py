@@ -80,7 +80,9 @@ def test_a_pause_between_strokes_is_a_parked_pen_change(read):
     assert len(set(program.pens)) == 2
 
 
-@pytest.mark.parametrize("machine", sorted(profile_files()))
+@pytest.mark.parametrize(
+    "machine", [name for name in sorted(profile_files()) if not load_profile(name).host_plans]
+)
 def test_our_own_files_read_back(read, machine):
     profile = load_profile(machine)
     surface = (0.01, -0.02, -30.0) if profile.pen.taught else None

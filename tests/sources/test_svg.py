@@ -61,9 +61,9 @@ class Read:
 def read(tmp_path, caplog):
     caplog.set_level(logging.INFO)
 
-    def read(body, page=PAGE, prologue="", **options):
+    def read(body, size=PAGE, prologue="", **options):
         path = tmp_path / "art.svg"
-        path.write_text(f"{prologue}<svg {SPACES} {page}>{body}</svg>", encoding="utf-8")
+        path.write_text(f"{prologue}<svg {SPACES} {size}>{body}</svg>", encoding="utf-8")
         return Read(path, **options)
 
     return read
@@ -141,7 +141,7 @@ def test_page_size_units_and_view_box(read, page, size, width_mm, end):
 
 
 def test_a_file_with_no_page_is_as_large_as_its_ink(read):
-    art = read('<rect x="-500" y="900" width="400" height="200"/>', page="")
+    art = read('<rect x="-500" y="900" width="400" height="200"/>', size="")
     assert art.length == pytest.approx(1200)
     assert art.source.size == pytest.approx((400, 200), abs=2)
 

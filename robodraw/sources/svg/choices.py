@@ -91,7 +91,8 @@ def choose_pens(
     if asked is None and NONE not in used and all(layers[top].is_pen for top in used):
         first = np.unique(place, return_index=True)[1]
         saved = [
-            Pen(layers[top].label, pen_for(ink).colour) for top, ink in zip(used, colours[first], strict=True)
+            Pen(layers[top].label, pen_for(ink.tolist()).colour)
+            for top, ink in zip(used, colours[first], strict=True)
         ]
         if (colours == colours[first][place]).all():  # or else it has been edited since
             return saved, place

@@ -2,18 +2,15 @@
 
 import numpy as np
 
-from robodraw.core.drawing import Pen, Points
+from robodraw.core.drawing import Points
 from robodraw.core.ink import Mask
-from robodraw.core.pens import rgb
 from robodraw.sources.colours import Colours
 from robodraw.sources.svg.lines import Lines, clip_to_box, merge
 from robodraw.sources.svg.scene import NONE
-from robodraw.sources.svg.shapes import LUMA, Shapes
+from robodraw.sources.svg.shapes import Shapes
 
 _GREY = 40  # levels of 255 between a colour's bands, within which it has no hue
 _NEAR_BLACK = 100
-_SOLID = 0.7  # of the pen's darkness; a lighter fill is hatched
-_LIGHTEST_HATCH = 0.1
 
 
 def visible_lines(
@@ -65,14 +62,3 @@ def fill_inks(colours: Colours) -> Colours:
     """Grey and near-black fills are shading, which calls for no pen of its own."""
     coloured: Mask = (np.ptp(colours, axis=1) > _GREY) & (colours.max(axis=1) > _NEAR_BLACK)
     return colours * coloured[:, None]
-
-
-def filling(area: object, shapes: Shapes, shape: int, pen: Pen) -> list[Points]:
-    """Solid, or hatched as much lighter as the fill is lighter than the pen."""
-    from robodraw.sources.fills import fill_region, hatch_region
-
-    contrast = abs((shapes.paper - shapes.fill_colour[shape]) @ LUMA) * shapes.fill_opacity[shape]
-    share = contrast / max(255 - float(rgb(pen) @ LUMA), 1.0)
-    if share > _SOLID:
-        return fill_region(area, shapes.pen_width)
-    return hatch_region(area, shapes.pen_width, shapes.pen_width / max(share, _LIGHTEST_HATCH))

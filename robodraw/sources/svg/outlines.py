@@ -23,6 +23,8 @@ _FINE = 1e-4  # of a shape's size
 _FAR = 1e12  # beyond this, a coordinate is an overflow in the program that wrote it
 _NOT_POINTS = re.compile(r"[^-+.,\d\seEpx]")  # such as the NaN that a sketch's program wrote
 _NOT_A_PATH = re.compile(r"[^-+.,\d\seEMmZzLlHhVvCcSsQqTtAa]")
+_PAIR = r" ?-?\d++\.?\d*+[ ,]-?\d++\.?\d*+"
+_PLAIN_LINES = re.compile(rf"M{_PAIR}(?:(?: ?[ML]| ){_PAIR})*+ ?")
 _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
 # Cubics of an eighth of a turn follow a circle to 4 parts in a million.
 _EIGHTH = [
@@ -176,6 +178,10 @@ class Outlines:
         pass
 
     def _path(self, data: str) -> None:
+        if _PLAIN_LINES.fullmatch(data):  # most of a large plot, and five times as quick to read so
+            for part in data.replace(",", " ").replace("L", " ").split("M")[1:]:
+                self.polyline(list(map(float, part.split())))
+            return
         data, *damage = _NOT_A_PATH.split(data, maxsplit=1)
         if "a" not in data and "A" not in data:  # an arc's flags may be run together as 01
             data = _LEADING_ZEROS.sub("", data)  # fontTools would read 007 as three numbers

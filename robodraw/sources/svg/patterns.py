@@ -135,7 +135,7 @@ def _repeat(tree: "Tree", part: _Part, places: Points, grid: float, setting: Set
         segments = shapely.linestrings(np.stack([ends.real, ends.imag], axis=2))
         dots = ends[:, 0] == ends[:, 1]
         joined = shapely.simplify(
-            shapely.line_merge(shapely.multilinestrings(segments[~dots])), 2 * grid, False
+            shapely.line_merge(shapely.multilinestrings(segments[~dots])), 2 * grid, preserve_topology=False
         )
         scene.outlines.add_lines(lines_of(np.append(segments[dots], joined)))
         scene.end_shape(setting._replace(style=style._replace(fill="none")))

@@ -65,10 +65,15 @@ class Scene:
         self.layers: list[FileLayer] = []
         self.left_out: Counter[str] = Counter()
         self.refusals: dict[int, RobodrawError] = {}  # by layer; they count only if it is drawn
+        self._last: Setting | None = None
 
     def end_shape(self, setting: Setting) -> None:
         self.outlines.end_shape()
-        self.shapes.append(self.settings.setdefault(setting, len(self.settings)))
+        if setting is self._last:  # which saves hashing it
+            self.shapes.append(self.shapes[-1])
+        else:
+            self.shapes.append(self.settings.setdefault(setting, len(self.settings)))
+            self._last = setting
 
     def new_window(self, window: Window) -> int:
         self.windows.append(window)

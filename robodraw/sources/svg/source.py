@@ -16,7 +16,7 @@ from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind, Source
 from robodraw.sources.svg.choices import choose_layers, choose_pens, layer_groups
 from robodraw.sources.svg.document import Document
-from robodraw.sources.svg.inks import cuts_letters, fill_inks, filling, visible_lines
+from robodraw.sources.svg.inks import cuts_letters, fill_inks, visible_lines
 from robodraw.sources.svg.lines import Lines, clip_to_box
 from robodraw.sources.svg.pages import choose_page, is_physical, listed, pages_of, stated_size
 from robodraw.sources.svg.scene import DAMAGED, Setting
@@ -94,17 +94,17 @@ class SvgSource:
             raise RobodrawError("The text runs off the page; make it smaller or give it more room.")
         lines, colours = visible_lines(shapes, chosen, self._frame, options.see_through, fill)
         lines, cut = clip_to_box(lines, self._frame, shapes.pen_width / 2)
-        areas = {}
+        fills = None
         if fill and shapes.filled.any():
-            from robodraw.sources.svg.visible import Visibility
+            from robodraw.sources.svg.fills import Fills
 
-            areas = dict(Visibility(shapes).fills(chosen, self._frame, options.see_through))
-            areas = {shape: area for shape, area in areas.items() if area.area > 0}
+            fills = Fills(shapes, chosen, self._frame, options.see_through)
+        areas = list(fills.shown) if fills else []
         if not len(lines.points) and not areas:
             raise self._nothing_to_draw()
         self._report(shapes, cut, options, fill)
 
-        drawn, filled = lines.shapes[lines.starts], np.array(list(areas), np.int64)
+        drawn, filled = lines.shapes[lines.starts], np.array(areas, np.int64)
         inks = np.concatenate([colours[drawn], fill_inks(shapes.fill_colour[filled])])
         in_layer = shapes.layer[np.append(drawn, filled)]
         pens, pen_of = choose_pens(inks, in_layer, file_layers, options.pens)
@@ -116,10 +116,9 @@ class SvgSource:
         outlines = lines._replace(points=lines.points - corner).strokes()
         for stroke, pen, ordered in zip(outlines, pen_of.tolist(), keeps_order[drawn].tolist(), strict=False):
             strokes[pens[pen]][ordered].append(stroke)
-        for (shape, area), pen in zip(areas.items(), pen_of[len(outlines) :].tolist(), strict=True):
-            strokes[pens[pen]][0].extend(
-                stroke - corner for stroke in filling(area, shapes, shape, pens[pen])
-            )
+        for shape, pen in zip(areas, pen_of[len(outlines) :].tolist(), strict=True):
+            assert fills
+            strokes[pens[pen]][0].extend(stroke - corner for stroke in fills.strokes(shape, pens[pen]))
         return [
             Layer(
                 pen,

@@ -68,7 +68,7 @@ class Tree:
 
     def styled(self, element: Element, parent: Setting) -> Setting | None:
         """The setting inside an element; None if it is hidden."""
-        own, is_use = declared(element), tag(element) == "use"
+        own, is_use = declared(element), element.tag.endswith("use")
         if not own and not is_use:
             return parent
         setting = Setting(inherit(parent.style, own), *parent[1:])

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from robodraw.core.drawing import Indices, Points
+from robodraw.core.drawing import Indices
 from robodraw.core.ink import Mask
 from robodraw.sources.svg.areas import BARE, Areas
 from robodraw.sources.svg.lines import Lines, merge
@@ -20,8 +20,6 @@ log = logging.getLogger(__name__)
 
 OPAQUE = 0.95
 FAINT = 0.1  # of full strength; what a mask lets through more weakly than this is not drawn
-MANY_COVERS = 100  # from here on it pays to find first which of them show at all
-MOST_SAMPLES = 2_000_000
 
 
 class Visibility:
@@ -62,9 +60,7 @@ class Visibility:
     def uncovered(self, lines: Lines) -> Lines:
         if not len(lines.points) or not self._opaque[lines.shapes[0] + 1 :].any():
             return lines
-        covers = self._areas(self._opaque)
-        only_bare = ~self._all_of(covers)
-        shown = covers.keep(lines, self._rows + 1, np.full_like(self._rows, len(self._rows)), only_bare)[0]
+        shown = self._outside(lines, self._opaque)
         if lines.length - shown.length < self._sliver and shown.starts.sum() >= lines.starts.sum():
             return lines
         log.info("Left out the lines that lie behind filled shapes; --see-through draws them too.")
@@ -77,29 +73,6 @@ class Visibility:
         shown, ground = areas.keep(lines, np.zeros_like(self._rows), self._rows, inked)
         return shown.without_slivers(lines, self._sliver), ground
 
-    def fills(self, chosen: Mask, frame: Points, see_through: bool) -> Iterator[tuple[int, Region]]:
-        """Each of the chosen shapes that has a fill to draw, with the part of it that shows."""
-        shapes = self.shapes
-        covering = self._opaque & ~(see_through & self._inked)
-        buried = covering & ~self._on_top(covering, frame) if covering.sum() > MANY_COVERS else ~shapes.filled
-        areas = self.regions((covering | (chosen & self._inked)) & ~buried)
-        covers = np.where(covering, areas, shapely.Polygon())
-        scoring = shapes.drawn & shapes.stroked & shapes.like_paper(shapes.stroke_colour)
-        if scoring.any():
-            widths = np.maximum(shapes.stroke_widths(), shapes.pen_width)
-            grooves = strokes_as_areas(self.clipped(shapes.outlines_of(scoring)), widths)
-            covers[scoring] = shapely.union(covers[scoring], grooves[scoring])
-        tree, page = shapely.STRtree(covers), shapely.box(*frame.ravel())
-        for shape in np.flatnonzero(chosen & self._inked & ~buried).tolist():
-            area = areas[shape].intersection(page)
-            near = tree.query(area, "intersects")
-            yield (
-                shape,
-                only_area(
-                    area.difference(shapely.union_all([shapely.Polygon(), *covers[near[near > shape]]]))
-                ),
-            )
-
     def regions(self, chosen: Mask) -> Regions:
         """The area of each chosen shape within its window."""
         areas = enclosed(self.shapes.outlines_of(chosen), self._even_odd)
@@ -109,13 +82,9 @@ class Visibility:
             areas[seen] = np.array([*map(only_area, cut), None], object)[:-1]
         return areas
 
-    def _on_top(self, covering: Mask, frame: Points) -> Mask:
-        """Which covers show anywhere over an area that the pen could fill."""
-        step = max(self.shapes.pen_width / 2, np.sqrt(np.prod(frame[1] - frame[0]) / MOST_SAMPLES))
-        samples = (
-            np.mgrid[frame[0, 0] : frame[1, 0] : step, frame[0, 1] : frame[1, 1] : step].reshape(2, -1).T
-        )
-        return np.isin(self._rows, self._areas(covering).topmost(samples + step / 2, len(covering)))
+    def _outside(self, lines: Lines, covering: Mask) -> Lines:
+        covers, top = self._areas(covering), np.full_like(self._rows, len(self._rows))
+        return covers.keep(lines, self._rows + 1, top, ~self._all_of(covers))[0]
 
     def _areas(self, chosen: Mask) -> Areas:
         """The chosen shapes under their own numbers, followed by the windows that they are seen through."""
