@@ -1,4 +1,4 @@
-"""Continuing a started drawing: the judge's trial, a much rougher copier, and starts of another picture."""
+"""Continuing a started drawing: the judge's trial, a rougher copier, another hand and another picture."""
 
 import time
 
@@ -6,6 +6,7 @@ import numpy as np
 
 import robodraw
 from benchmarks.common import parser, use_shared
+from benchmarks.completing import held_out
 
 ROUGH_SIDE = 640
 
@@ -42,7 +43,7 @@ def main():
     arguments.add_argument("--count", type=int, default=160, help="drawings, evenly spread over the split")
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
-    from judge import lines, trials
+    from judge import lines, subjects, trials
 
     from robodraw.planners.continuation import POOR_FIT
 
@@ -74,6 +75,21 @@ def main():
         pairs = [(case[0], cases[index - offset][1]) for index, case in enumerate(cases)]
         fits = np.array([fitted(*pair, trials.SKETCH_SIDE, (2.5, 2.5)).fit for pair in pairs])
         print(f"{name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted")
+
+    kinds = len(subjects.SUBJECTS)
+    records = held_out(shared, 2 * (arguments.count // 50 + 1))  # the subjects in rotation
+    wholes = [[s + 80 for s in lines.fit(r["strokes"], 240)] for r in records[len(records) // 2 :]]
+    starts = [start for _, start in subjects.starts(records[: len(records) // 2])]
+    for name, offset in (("the same", 0), ("another", kinds // 3)):
+        rests = [
+            fitted(wholes[i - offset], start, subjects.SIDE, (2.5, 2.5)) for i, start in enumerate(starts)
+        ]
+        accepted = [(rest, start) for rest, start in zip(rests, starts, strict=True) if rest.fit >= POOR_FIT]
+        beside = [lines.near(lines.sample(r.strokes), lines.sample(s), 2.5) for r, s in accepted if r.strokes]
+        print(
+            f"{name} subject in another hand: {len(accepted) / len(rests):.1%} of {len(rests)} accepted,"
+            f" with {np.mean(beside):.1%} of our ink on theirs"
+        )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ SEARCHED = 16  # drawings of a subject that are posed; a larger sketchbook offer
 STAGES = (0.3, 0.55, 1.0)  # shares of a sketch's ink at which it is compared with a start
 SHARPNESS = 12.0  # turns the cosine between two embeddings into a logit
 DOUBT = 0.1  # the cost of each nat by which the recogniser doubts a finished drawing's subject
+UPSTAGING = 0.15  # the cost of an answer that shows the subject without the person's lines
 
 
 class Imagination:
@@ -51,9 +52,13 @@ class Imagination:
         tries = [finish(pose, start, paper) for pose in best_poses(sketches, start, paper.room, FINALISTS)]
         costs = np.array([each.cost for each in tries])
         if subject in self._rows:
-            logits = self._recogniser.read([start.parts + each.rest.strokes for each in tries])[0]
-            costs -= DOUBT * log_softmax(logits, axis=1)[:, self._rows[subject]]
+            together = self._log_chances(subject, [start.parts + each.rest.strokes for each in tries])
+            alone = self._log_chances(subject, [each.rest.strokes or start.parts for each in tries])
+            costs += UPSTAGING * np.exp(alone) - DOUBT * together
         return tries[costs.argmin()].rest.strokes
+
+    def _log_chances(self, subject: str, drawings: list[list[Points]]) -> Values:
+        return np.asarray(log_softmax(self._recogniser.read(drawings)[0], axis=1)[:, self._rows[subject]])
 
     def _likeness(self, subject: str, embeddings: Floats) -> Values:
         """For each drawing of the subject: the best cosine between a stage of it and one of `embeddings`."""

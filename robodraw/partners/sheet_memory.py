@@ -7,19 +7,26 @@ import shapely
 from scipy.spatial import cKDTree
 
 from robodraw.core.drawing import Drawing, Points, Span, remaining
+from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink, Mask
+from robodraw.core.render import render
 from robodraw.graph import extract
 from robodraw.planners.continuation.attaching import Paper, attach
 from robodraw.planners.continuation.claims import REACH, claim, unclaimed
-from robodraw.planners.continuation.cover import spans_outside
+from robodraw.planners.continuation.cover import spans_outside, within
+from robodraw.planners.continuation.outlines import without_areas
 from robodraw.planners.continuation.samples import Samples, directed
 from robodraw.planners.continuation.sketch import Sketch, clusters, lines_through_junctions, shape_of
+from robodraw.vision import filters
 
+MOST_LINES = 1000
+CROSSING = 5.0  # where two lines cross, they are near for less than this many times that nearness
 # In line widths:
 SAME_INK = 1.5  # ink this near to an earlier line is that line, seen again
-CROSSING = 8.0  # a new line runs over an old one for less than this
 SPECK = 5.0  # a smaller mark on its own is dirt
 # Shares of the sheet's longer side:
+MISREAD = 0.006  # how far from its true place a camera may show a line
+WIDEST_LINE = 0.06  # a wider mark is a filled area, and is read by its edge
 ONE_MARK = 0.02  # lines this near to each other belong together
 ON_PLAN = 0.025  # a line this near to one that we have still to draw is their go at it
 SMALLEST_IDEA = 0.04  # once a drawing is under way, a smaller mark is a detail of it
@@ -44,6 +51,7 @@ class SheetMemory:
         self._pen_width, self._room = pen_width, room
         self._old: list[Points] = []
         self._rest = Drawing([], unit="px")
+        self._last: Look | None = None
         self._offered: tuple[Ink, Drawing] | None = None
 
     @property
@@ -51,10 +59,18 @@ class SheetMemory:
         return bool(self._old)
 
     def look(self, seen: Ink) -> Look:
-        graph = extract(seen)
-        lines, side = lines_through_junctions(graph), max(seen.size)
-        width = max(graph.line_width, self._pen_width)
-        new = self._new(lines, width)
+        if self._last is None or self._last.seen is not seen:
+            self._last = self._read(seen)
+        return self._last
+
+    def _read(self, seen: Ink) -> Look:
+        side = max(seen.size)
+        lines, new, width = self._lines(seen)
+        if len(new) > MOST_LINES:
+            raise RobodrawError(
+                f"The sheet shows {len(new)} new lines, which is too many to be the start of a drawing; use"
+                " plain paper and even light."
+            )
         groups = [[new[i] for i in group] for group in clusters(list(map(shape_of, new)), ONE_MARK * side)]
         additions, ideas = [], []
         for group, belongs in zip(groups, self._belong(groups, seen), strict=True):
@@ -64,7 +80,7 @@ class SheetMemory:
                 ideas.append(group)
         if all(Sketch(group).size < min(SPECK * width, SMALLEST_IDEA * side) for group in ideas):
             ideas = []
-        return Look(seen, Paper(lines, self._room_box(seen), graph.line_width), additions, ideas)
+        return Look(seen, Paper(lines, self._room_box(seen), width), additions, ideas)
 
     def hides(self, look: Look) -> bool:
         """Whether part of our room is out of sight where there may be new ink, or where ours may go."""
@@ -112,10 +128,8 @@ class SheetMemory:
     def drew(self, part: Drawing) -> None:
         if self._offered:
             seen, self._rest = self._offered
-            graph = extract(seen)
-            self._old = self._old + self._new(graph.components, max(graph.line_width, self._pen_width))
-            self._offered = None
-        self._old = self._old + part.strokes
+            self._old, self._offered = self._old + self._lines(seen)[1], None
+        self._old, self._last = self._old + part.strokes, None
         # A whole stroke is known by its points, since hatching lies too close to be told apart by place.
         drawn = {stroke.tobytes() for stroke in part.strokes}
         whole = [
@@ -127,35 +141,41 @@ class SheetMemory:
             done = samples.without_short(_gaps(samples.points, part.strokes) < 0.75, CROSSING)
             self._rest = remaining(self._rest, samples.spans(done))
 
-    def _new(self, lines: list[Points], width: float) -> list[Points]:
+    def _lines(self, seen: Ink) -> tuple[list[Points], list[Points], float]:
+        """All the lines on the sheet, those that are new, and their width."""
+        ink, edges = without_areas(seen, WIDEST_LINE * max(seen.size))
+        graph = extract(ink)
+        lines, width = edges + lines_through_junctions(graph), max(graph.line_width, self._pen_width)
         if not self._old or not lines:
-            return lines
-        samples = Samples.of(lines, 1.0)
-        old = samples.without_short(_gaps(samples.points, self._old) < SAME_INK * width + 1, CROSSING * width)
-        return remaining(Drawing(lines, unit="px"), samples.spans(old)).strokes
+            return lines, lines, width
+        samples, same = Samples.of(lines, 1.0), max(SAME_INK * width, MISREAD * max(seen.size))
+        old = samples.without_short(_gaps(samples.points, self._old) < same, CROSSING * same)
+        return lines, remaining(Drawing(lines, unit="px"), samples.spans(old)).strokes, width
+
+    def _inside(self, size: tuple[int, int]) -> Mask:
+        """Where the drawing, drawn or planned, is near or all around."""
+        outline = render(self._old + self._rest.strokes, size, 2 * ONE_MARK * max(size)).mask
+        blanks = filters.Blobs.of(np.pad(~outline, 1, constant_values=True))
+        outside = (blanks.areas > LARGEST_INSIDE * outline.size) | (np.arange(len(blanks.areas)) == 1)
+        return ~blanks.mask(outside)[1:-1, 1:-1]
 
     def _belong(self, groups: list[list[Points]], seen: Ink) -> list[bool]:
         """Whether each group is part of the drawing: a detail, inside it, or a line that we had planned."""
         if not self._old or not groups:
             return [False] * len(groups)
-        side = max(seen.size)
-        drawing = shapely.GeometryCollection([shape_of(line) for line in self._old + self._rest.strokes])
-        outline = drawing.simplify(1.0).buffer(ONE_MARK * side, quad_segs=2)
-        holes = [shapely.Polygon(ring) for part in shapely.get_parts(outline) for ring in part.interiors]
-        inside = shapely.union_all(
-            [outline, *(h for h in holes if h.area < LARGEST_INSIDE * np.prod(seen.size))]
-        )
+        side, inside = max(seen.size), self._inside(seen.size)
+        old, old_size = cKDTree(Samples.of(self._old, 2.0).points), Sketch(self._old).size
         planned = Samples.of(self._rest.strokes, 2.0)
         plan = cKDTree(directed(planned.points, planned.tangents, ON_PLAN * side))
         verdicts = []
         for group in groups:
             marks = Samples.of(group, 2.0)
             on_plan = plan.query(directed(marks.points, marks.tangents, ON_PLAN * side))[0] < ON_PLAN * side
-            within = shapely.contains_xy(inside, *marks.points.T)
-            attached = _gaps(marks.points, self._old).min() < ONE_MARK * side / 2
+            covered = within(marks.points, inside)
+            attached = old.query(marks.points)[0].min() < ONE_MARK * side / 2
             size = Sketch(group).size
-            is_trimming = attached and size < Sketch(self._old).size / 3
-            verdicts.append(size < SMALLEST_IDEA * side or is_trimming or (on_plan | within).mean() > 0.5)
+            is_trimming = attached and size < old_size / 3
+            verdicts.append(size < SMALLEST_IDEA * side or is_trimming or (on_plan | covered).mean() > 0.5)
         return verdicts
 
     def _room_box(self, seen: Ink) -> Points:

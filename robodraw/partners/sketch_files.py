@@ -4,7 +4,6 @@ import difflib
 import functools
 import gzip
 import json
-import logging
 import re
 import struct
 import zlib
@@ -14,16 +13,17 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Points
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.core.storage import bundled
 from robodraw.graph import extract
-from robodraw.layout import lay_out
+from robodraw.layout import choose_sheet, context_for
+from robodraw.machine.space import fitted
 from robodraw.pipeline import reference_profile
 from robodraw.planners.continuation.sketch import Sketch, lines_through_junctions
-
-log = logging.getLogger(__name__)
+from robodraw.sources import open_source
 
 MOST_SKETCHES = 60  # a subject; more are slower to search and hardly better
 QUICK_DRAW = (".ndjson", ".jsonl", ".bin")
@@ -144,9 +144,18 @@ def _open_once(path: Path, written: tuple[tuple[Path, int], ...]) -> Sketchbook:
     return Sketchbook(path, [file for file, _ in written])
 
 
+def reference_context(frame: tuple[float, float], options: PlanOptions) -> Context:
+    """For a picture that fills the reference machine's sheet."""
+    profile = reference_profile()
+    sheet = choose_sheet(profile, options, as_taught=False)
+    return context_for(fitted(frame, sheet.size, options), sheet, profile, options)
+
+
 def _read_picture(file: Path) -> Sketch:
     parts: list[Points] = []
-    for layer in lay_out(file, reference_profile(), PlanOptions(style="lines"), for_paper=False).layers:
+    options = PlanOptions(style="lines")
+    source = open_source(file, reference_profile(), options)
+    for layer in source.layers(reference_context(source.size, options)):
         content = layer.content
         parts += (
             content.strokes if isinstance(content, Drawing) else lines_through_junctions(extract(content))

@@ -1,6 +1,5 @@
 """Finish a person's own drawing, with no target picture: see what it might be, and recall the rest."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +12,9 @@ from robodraw.core.drawing import Drawing, MoveCosts, Pen, Points
 from robodraw.core.ink import Ink, Mask
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.layout import choose_sheet, context_for
-from robodraw.machine.space import fitted
 from robodraw.partners.sheet_memory import SMALLEST_IDEA, Look, SheetMemory
-from robodraw.partners.sketch_files import open_sketchbook
-from robodraw.pipeline import plan_layers, reference_profile
+from robodraw.partners.sketch_files import open_sketchbook, reference_context
+from robodraw.pipeline import plan_layers
 from robodraw.planners.continuation.fit import LINE_WIDTH
 from robodraw.planners.continuation.sketch import Sketch, shape_of
 from robodraw.sources.layer import Layer
@@ -26,11 +23,10 @@ if TYPE_CHECKING:
     from robodraw.partners.imagination import Imagination
     from robodraw.vision.files import PictureLike
 
-log = logging.getLogger(__name__)
-
 GUESSES = 3
 OWN_DRAWING = 0.6  # of the room: the size of what we begin on a blank sheet
 PLANNING_SIZE = 440  # px; the planners get each drawing at this size, so that a small one keeps its details
+MOST_MATCHED = 120  # lines of one thing; its shorter ones are only avoided
 MOST_THINGS = 6  # in one turn
 # Two groups of lines are one thing if the gap between them, in the larger one's size, is under:
 CLOSE_BY, CLOSE_BY_IF_TOLD = 0.35, 1.0
@@ -71,7 +67,9 @@ class SketchbookPartner:
             imagination = self._imagination()
             subjects.append(told if told and not subjects else next(iter(imagination.chances(thing.parts))))
             paper = replace(look.paper, lines=look.paper.lines + added)
-            added += self._planned(imagination.finish(thing, subjects[-1], paper), thing.parts, added)
+            added += self._planned(
+                imagination.finish(thing.main_lines(MOST_MATCHED), subjects[-1], paper), thing.parts, added
+            )
         if not subjects and not self.memory.is_begun:
             rng = np.random.default_rng(self._context.options.seed)
             subjects = [told or str(rng.choice(self._sketchbook.subjects))]
@@ -165,8 +163,5 @@ def complete(
     """`robodraw.complete`: the strokes to add, in the pixels of `drawn`, for the reference machine."""
     from robodraw.sources.raster import read_ink
 
-    seen, profile = read_ink(drawn), reference_profile()
-    sheet = choose_sheet(profile, options, as_taught=False)
-    placement = fitted(seen.size, sheet.size, options)
-    context = context_for(placement, sheet, profile, options)
-    return SketchbookPartner(context, None, subject, sketchbook).respond(seen)
+    seen = read_ink(drawn)
+    return SketchbookPartner(reference_context(seen.size, options), None, subject, sketchbook).respond(seen)

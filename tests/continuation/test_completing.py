@@ -33,7 +33,7 @@ def test_a_cat_gets_a_face_but_no_second_head_or_ears(method):
 def test_an_eye_in_their_own_place_is_not_drawn_again():
     head, eye = ring(200, 200, 100, 110), ring(150, 190, 9)
     added = points(complete([head, eye], "face").strokes)
-    rows = (added[:, 1] > 150) & (added[:, 1] < 200)
+    rows = (added[:, 1] > 165) & (added[:, 1] < 205)
     assert (rows & (added[:, 0] > 220) & (added[:, 0] < 270)).any()
     assert not (rows & (added[:, 0] > 135) & (added[:, 0] < 185)).any()
 

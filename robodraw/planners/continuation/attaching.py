@@ -1,5 +1,6 @@
 """Bring the missing parts of a sketch onto the person's lines, clear of them, and within the sheet."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ import shapely
 import shapely.affinity
 from scipy.spatial import cKDTree
 
-from robodraw.core.drawing import Points, cut, distances_along, stroke_lengths
+from robodraw.core.drawing import Points, cut, distances_along, points_at, stroke_lengths
 from robodraw.planners.continuation.claims import Claims
 from robodraw.planners.continuation.posing import Warp
 from robodraw.planners.continuation.samples import Samples, directed
@@ -26,6 +27,7 @@ PART_WORTH = 0.4  # what a part counts for beside its length
 SHRINKS = (1.0, 0.8, 0.6)
 LEAST_KEPT = 0.45  # of a line; with less left it would not be recognised
 LEAST_SQUEEZE = 0.3
+END_STEPS = 40  # fifths of a line width within which an end must come clear of their ink
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,17 @@ class Paper:
     lines: list[Points]  # everything on the sheet
     room: Points  # the lowest and the highest corner of where our ink may go
     line_width: float
+
+    @functools.cached_property
+    def shape(self) -> shapely.Geometry:
+        # A dot becomes a very short line, since a collection of one kind is much faster to search.
+        lines = [
+            line if np.ptp(line, axis=0).any() else np.add(line[0], [[0, 0], [1e-3, 0]])
+            for line in self.lines
+        ]
+        shape = shapely.MultiLineString(lines).simplify(self.line_width / 8, preserve_topology=False)
+        shapely.prepare(shape)
+        return shape
 
 
 @dataclass(frozen=True)
@@ -65,8 +78,7 @@ def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Paper, size: fl
     if not pieces:
         return Rest([], 0.0, 0.0, 0.0, 0.0)
     wanted = _worth(pieces, size)
-    ink = shapely.union_all([shape_of(line) for line in paper.lines]).simplify(paper.line_width / 8)
-    shapely.prepare(ink)
+    ink = paper.shape
     pieces, pulled = _pulled(pieces, claims.landmarks, start, size)
     reach = Sketch([piece.points for piece in pieces]).bounds
     squeeze = float(-np.log(_squeezes(reach, start.bounds, paper.room).min()))
@@ -245,15 +257,15 @@ def _meeting(piece: Piece, ink: shapely.Geometry, line_width: float, size: float
     """End on the edge of their line: no gap shows, and none of their ink is gone over."""
     points = piece.points
     for anchor in piece.anchors:
-        goal = shapely.get_coordinates(shapely.shortest_line(ink, shapely.Point(points[0])))[0]
+        goal = shapely.shortest_line(ink, shapely.Point(points[0])).coords[0] if anchor else points[0]
         gap, along = np.hypot(*(goal - points[0])), distances_along(points)
         if anchor and gap < min(REACH * size, along[-1]):
             pull = np.clip(1 - along / min(4 * gap + 1e-9, along[-1]), 0, 1)
             points = points + pull[:, None] * (goal - points[0])
-            steps = Samples.of([points], line_width / 6)[: 6 * 8]
-            clear = ~shapely.dwithin(ink, shapely.points(steps.points), 0.6 * line_width)
+            steps = np.minimum(np.arange(END_STEPS) * line_width / 5, distances_along(points)[-1])
+            clear = ~shapely.dwithin(ink, shapely.points(points_at(points, steps)), 0.6 * line_width)
             if clear.any():
-                points = cut(points, steps.along[clear.argmax()], distances_along(points)[-1])
+                points = cut(points, steps[clear.argmax()], distances_along(points)[-1])
         points = points[::-1]
     return replace(piece, points=points)
 

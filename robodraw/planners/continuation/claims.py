@@ -45,6 +45,10 @@ def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
     theirs = our_gaps < np.minimum(REACH * size, their_gaps[their_nearest] + RIVAL * size)
     theirs = ~ours.without_short(~theirs, SHORTEST * size / 2)
     theirs = ours.without_short(theirs, SHORTEST * size)
+    # An eye beside their long line is not that line.
+    is_ring = np.array([np.allclose(part[0], part[-1]) for part in sketch.parts])
+    is_eye = is_ring & (sketch.extents < SMALL * size / 2)
+    theirs &= ~(is_eye[ours.stroke] & (start.extents[drawn.stroke[their_nearest]] > 2 * SMALL * size))
     strays = np.bincount(our_nearest[their_gaps > CLOSE * size], minlength=len(ours))
     theirs = _by_whole_parts(ours, theirs, strays, our_gaps > STRAYED * size, start.free_ends, size)
 
@@ -115,7 +119,7 @@ def _looks(samples: Samples, size: float) -> Values:
 def _with_details(sketch: Sketch, part: int, size: float) -> list[int]:
     """A small feature goes with what is inside or around it, as an eye does with its pupil."""
     hull = sketch.shapes[part].convex_hull
-    small = np.array([np.ptp(line, axis=0).max() < SMALL * size for line in sketch.parts])
+    small = sketch.extents < SMALL * size
     hulls = shapely.convex_hull(sketch.shapes)
     nested = shapely.contains(hull, hulls) | shapely.contains(hulls, hull)
     return [part, *np.flatnonzero(nested & small & small[part])]

@@ -16,7 +16,7 @@ BENDING_STEP = 0.015  # of the sketch's size; longer segments would not follow t
 SMALL_RING = 0.12  # of the sketch's size; a ring as small as this is an eye or a button, and is not bent
 ENOUGH_ADDED = 0.3  # of their ink; an answer with less is hardly one
 # Costs, beside 1 for a start of which nothing is matched:
-POSED, LOST, LOOSE, MOVED, SQUEEZED, MEAGRE = 0.6, 0.8, 0.15, 2.0, 0.25, 0.3
+POSED, LOST, LOOSE, MOVED, SQUEEZED, MEAGRE = 0.6, 0.8, 0.15, 2.0, 0.5, 0.3
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ def finish_posed(posed: Sketch, start: Sketch, paper: Paper, pose_cost: float) -
     meagre = max(1 - stroke_lengths(rest.strokes).sum() / (ENOUGH_ADDED * start.lengths.sum() + 1), 0)
     cost = claims.misfit + pose_cost
     cost += (
-        LOST * rest.lost + LOOSE * rest.loose + MOVED * rest.moved + SQUEEZED * rest.squeeze + MEAGRE * meagre
+        LOST * rest.lost
+        + LOOSE * rest.loose
+        + MOVED * rest.moved
+        + SQUEEZED * rest.squeeze**2
+        + MEAGRE * meagre
     )
     return Completion(rest, float(cost))
 

@@ -31,17 +31,17 @@ def _on_ink(samples: Samples, ink: Ink, tolerance: float) -> Mask:
     done = ink.mask if ink.known is None else ink.mask | ~ink.known
     # Looking only sideways keeps the ends of a gap exact.
     offsets = np.linspace(-tolerance, tolerance, 2 * int(np.ceil(tolerance)) + 1)
-    found: Mask = np.any([_within(samples.points + way * samples.normals, done) for way in offsets], axis=0)
+    found: Mask = np.any([within(samples.points + way * samples.normals, done) for way in offsets], axis=0)
     return found
 
 
 def hidden_length(lines: Sequence[Points], ink: Ink) -> float:
     """How much of the lines lies where `ink` is unknown."""
     unknown = np.zeros(ink.darkness.shape, bool) if ink.known is None else ~ink.known
-    return float(_within(Samples.of(lines, 1.0).points, unknown).sum())
+    return float(within(Samples.of(lines, 1.0).points, unknown).sum())
 
 
-def _within(points: Points, mask: Mask) -> Mask:
+def within(points: Points, mask: Mask) -> Mask:
     """Whatever is outside the frame counts as in the mask."""
     pixels = np.rint(points).astype(np.int64)
     framed = np.asarray(((pixels >= 0) & (pixels < mask.shape[::-1])).all(axis=1))

@@ -12,10 +12,10 @@ from robodraw.planners.continuation.posing import likely_poses
 from robodraw.planners.continuation.sketch import Sketch, clusters
 
 POSES = 4
-AS_COPIED = 1.1  # the pose cost of the copy's own alignment, were it to explain none of the start
+AS_COPIED = 1.3  # the pose cost of the copy's own alignment, were it to explain none of the start
 STRAY_GAP, STRAY_SIZE = 0.3, 0.2  # of the target's size: a mark this far off and this small is no part of it
 # The fit is a logistic function of the cost, less what the recogniser says for the two being one subject.
-EVEN_COST, COST_SPREAD, WORTH_OF_A_NAT = 0.7, 0.2, 0.2
+EVEN_COST, COST_SPREAD, WORTH_OF_A_NAT = 0.75, 0.2, 0.2
 
 
 def finish_in_other_hand(

@@ -21,14 +21,16 @@ DIRECTION_WEIGHT = 0.05  # lines at right angles are twice this far apart
 NEAR = 0.07  # a line this far from its partner is half matched
 MOST_STRETCH = 0.7  # the log of the ratio between a first guess's scales in x and in y
 THINNEST = 0.08  # of a box's longer side; the width of a straight line says nothing of its scale
-SPOTS, FINE_SPOTS = 40, 120  # samples of the start, for searching and for bending
+SPOTS, FINE_SPOTS = 48, 120  # samples of the start, for searching and for bending
+MARK_WORTH = 4  # samples that each line counts for, beside its own
 REFINED, ROUNDS, BENDING_ROUNDS = 10, 5, 6  # guesses a sketch, and steps for each
 STIFFNESS = 0.02  # holds an affine map to its first guess where the lines leave it free
 SAME_POSE = 0.12
 BENDS = ((0.35, 0.07), (0.12, 0.025))  # the warp's length scales and standard deviations
 SLACK = 0.03  # what the warp need not explain
 # Costs, beside 1 for a start of which nothing is matched:
-HALF_DRAWN, STRETCHED, TURNED, SMALL_SHARE, OFF_SHEET = 0.7, 0.22, 0.7, 0.07, 0.5
+HALF_DRAWN, STRETCHED, TURNED, SMALL_SHARE, OFF_SHEET = 0.7, 0.22, 0.7, 0.1, 1.0
+LATE_PARTS = 0.25  # people begin with the outline, which is first in a sketch, and not with an eyebrow
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,10 @@ def bend(pose: Pose, start: Sketch, parts: Sequence[Points]) -> list[Points]:
 
 
 def _spots(start: Sketch, count: int) -> Values:
-    samples = start.samples.thinned(count)
+    """Places and headings along the start. A small mark, such as an eye, tells more than its length."""
+    samples = start.samples
+    worth = np.cumsum(1 + MARK_WORTH / np.bincount(samples.stroke)[samples.stroke])
+    samples = samples[np.searchsorted(worth, (np.arange(count) + 0.5) / count * worth[-1])]
     return np.column_stack([samples.points, samples.tangents])
 
 
@@ -197,7 +202,10 @@ def _pair_samples(
             for axis in range(2):
                 goals[guess, sample, axis] /= pulls[guess, sample] + 1e-12
         half_drawn = (drawn * (1 - drawn / np.maximum(whole, 1))).sum() / total
-        costs[guess] += HALF_DRAWN * half_drawn - SMALL_SHARE * math.log(total / count)
+        lateness = (drawn * (np.cumsum(whole) - whole)).sum() / (total * count)
+        costs[guess] += (
+            HALF_DRAWN * half_drawn + LATE_PARTS * lateness - SMALL_SHARE * math.log(total / count)
+        )
 
 
 def _kernel(points: Points, knots: Points, scales: Sequence[tuple[float, float]]) -> Values:

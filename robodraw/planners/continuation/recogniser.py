@@ -52,7 +52,7 @@ class Recogniser(nn.Module):
         self.head = nn.Linear(config.embedding, len(config.subjects))
 
     def forward(self, thumbnails: Tensor) -> Tensor:
-        """(batch, SIDE, SIDE, DIRECTIONS) to logits (batch, subjects), with all subjects equally likely."""
+        """(batch, SIDE, SIDE, DIRECTIONS) to logits (batch, subjects)."""
         logits: Tensor = self.head(self.body(thumbnails.permute(0, 3, 1, 2)))
         return logits
 

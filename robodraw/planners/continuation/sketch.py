@@ -48,6 +48,10 @@ class Sketch:
         return stroke_lengths(self.parts)
 
     @functools.cached_property
+    def extents(self) -> Values:
+        return np.array([np.ptp(part, axis=0).max() for part in self.parts])
+
+    @functools.cached_property
     def samples(self) -> Samples:
         """In sizes, from the centre."""
         step = max(STEP, self.lengths.sum() / self.size / MOST_SAMPLES)
@@ -80,6 +84,10 @@ class Sketch:
         free = np.repeat(np.hypot(*(ends[::2] - ends[1::2]).T) > TOUCHING * self.size, 2)
         free[end[part != end // 2]] = False
         return np.asarray(ends[free])
+
+    def main_lines(self, count: int) -> "Sketch":
+        """With only the `count` longest parts."""
+        return Sketch([self.parts[index] for index in np.sort(np.argsort(-self.lengths)[:count])])
 
 
 def shape_of(line: Points) -> shapely.Geometry:

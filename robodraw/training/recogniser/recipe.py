@@ -18,11 +18,12 @@ from robodraw.training.recogniser.examples import beginning, is_for_scoring, var
 from robodraw.training.strokes import Record
 
 GENERAL = Schedule(10_000, learning_rate=4e-3, weight_decay=0.1)
-TUNING = Schedule(7_000, learning_rate=2.5e-3, weight_decay=0.1, anneal=0.9)
+TUNING = Schedule(4_800, learning_rate=2.5e-3, weight_decay=0.1, anneal=0.9)
 BATCH = 128
 BALANCE = 0.6  # a subject is shown in proportion to its count to this power, or rare ones are memorised
 SKETCHBOOK_WEIGHT = 10.0  # how much more often a sketchbook's subjects are shown
 LABEL_SMOOTHING = 0.05
+KEPT_PRIOR = 0.6  # of the log prior; a subject learnt from few drawings is guessed on stronger evidence
 
 
 def train_recogniser(
@@ -62,6 +63,7 @@ def train_recogniser(
     checkpoint = out.with_suffix(".checkpoint")
     report = train(network, losses, schedule, checkpoint)
     if is_first_process():
+        network.head.bias.data += KEPT_PRIOR * log_prior.to(network.head.bias.device)
         notes = {"data": [path.name for path in data], "drawings": len(records), "steps": schedule.steps}
         save_weights(out, KIND, network, network.config, notes)
         checkpoint.unlink(missing_ok=True)
