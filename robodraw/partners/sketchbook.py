@@ -90,7 +90,8 @@ class SketchbookPartner:
     def _imagination(self) -> "Imagination":
         from robodraw.partners.imagination import Imagination  # which brings torch
 
-        return Imagination(self._sketchbook, None, self._context.options.device)
+        options = self._context.options
+        return Imagination(self._sketchbook, options.recogniser, options.device)
 
     def _things(self, look: Look) -> list[Sketch]:
         """The new things on the sheet, largest first. Small marks far from all of them are strays."""

@@ -77,22 +77,21 @@ def likely_poses(sketch: Sketch, start: Sketch, room: Points, mirrors: Sequence[
     room = (room - start.centre) / start.size
     source = np.column_stack([sketch.samples.points, np.ones(len(sketch.samples))])
 
-    def judged(matrices: Values) -> tuple[_Pairs, Values]:
+    def judged(matrices: Values) -> Values:
         points = source @ matrices
         pairs = _pair(sketch, points, sketch.samples.tangents @ matrices[:, :2], spots)
         outside = np.maximum(room[0] - points.min(axis=1), 0) + np.maximum(points.max(axis=1) - room[1], 0)
-        return pairs, pairs.costs + _strain(matrices) + OFF_SHEET * np.hypot(
-            *(outside / np.ptp(points, axis=1).max()).T
-        )
+        off_sheet = np.hypot(*outside.T) / np.ptp(points, axis=1).max(axis=1)
+        return np.asarray(pairs.costs + _strain(matrices) + OFF_SHEET * off_sheet)
 
     guesses = _first_guesses(sketch, start, mirrors)
-    matrices = guesses = guesses[np.argsort(judged(guesses)[1])[:REFINED]]
+    matrices = guesses = guesses[np.argsort(judged(guesses))[:REFINED]]
     hold = STIFFNESS * np.diag([1.0, 1.0, 1e-3]) / np.abs(np.linalg.det(guesses[:, :2]))[:, None, None]
     for _ in range(ROUNDS):
         pairs = _pair(sketch, source @ matrices, sketch.samples.tangents @ matrices[:, :2], spots)
         weighted = source.T * pairs.pulls[:, None]
         matrices = np.linalg.solve(weighted @ source + hold, weighted @ pairs.goals + hold @ guesses)
-    costs, strains = judged(matrices)[1], _strain(matrices)
+    costs, strains = judged(matrices), _strain(matrices)
     poses: list[Pose] = []
     for index in np.argsort(costs):
         if all(np.abs(source @ (matrices[index] - pose.matrix)).mean() > SAME_POSE / 2 for pose in poses):
