@@ -161,6 +161,13 @@ def test_an_html_label_is_written_whole_where_its_stand_in_is(read):
     assert art.bounds.reshape(2, 2).mean(axis=0) == pytest.approx((50, 46.5), abs=2)
 
 
+def test_a_label_with_a_background_hides_the_line_behind_it(read):
+    html = '<div style="background-color: #fff; text-align: center; vertical-align: middle">yes</div>'
+    art = read(f'<path {ACROSS}/><foreignObject width="100" height="100">{html}</foreignObject>')
+    (_, left), (right, _) = art.points[:2]
+    assert 30 < left[0] < 45 < 55 < right[0] < 70
+
+
 def test_layers_are_found_inside_a_wrapper(read):
     body = f'<g id="all"><g><g id="sky">{row(10)}</g><g id="sea">{row(50)}</g></g></g>'
     assert read(body, layers="sea").points == read(body, layers="2").points == [[[10, 50], [30, 50]]]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
 from robodraw.sources.svg.document import tag
@@ -20,6 +22,7 @@ STEM = 0.12  # ems; the width of a letter's line where it shapes a clip or a mas
 X_HEIGHT = 0.35  # ems from the baseline to the middle of a line of text
 UNWRAPPED = 1e6  # user units; the width of a box in which no line is broken
 _HTML_BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
+_BACKGROUND = re.compile(r"background-color\s*:\s*+(?!transparent|none|initial)")
 _ALIGNMENTS = {"center": 0.5, "middle": 0.5, "end": 1.0, "flex-end": 1.0, "right": 1.0}
 
 
@@ -61,7 +64,10 @@ def add_html(tree: "Tree", block: Element, parent: Setting, fallback: Element | 
         if fallback is None
         else next(fallback.iterfind("." if tag(fallback) == "text" else ".//{*}text"), None)
     )
-    if fallback is not None and (not words or (stand_in is not None and _fits(stand_in, words))):
+    backed = any(_BACKGROUND.search(element.get("style", "")) for element in block.iter())
+    if fallback is not None and (
+        not words or (stand_in is not None and _fits(stand_in, words) and not backed)
+    ):
         tree.visit(fallback, parent)
         return
     if not words:
@@ -91,7 +97,7 @@ def add_html(tree: "Tree", block: Element, parent: Setting, fallback: Element | 
     if box.width < style.font_size or "nowrap" in style.white_space:
         box = box._replace(left=box.left + (box.width - UNWRAPPED) * across, width=UNWRAPPED)
     tree.scene.left_out["formatting of an HTML label (its words are written plainly)"] += 1
-    _add_block(tree, words, setting._replace(style=style), box, across, down)
+    _add_block(tree, words, setting._replace(style=style), box, across, down, backed)
 
 
 def _fits(stand_in: Element, words: str) -> bool:
@@ -109,17 +115,26 @@ def _words(element: Element) -> str:
     return f"\0{inner}\0" if name in _HTML_BLOCKS else inner + " " * (name in ("td", "th"))
 
 
-def _add_block(tree: "Tree", words: str, setting: Setting, box: Box, across: float, down: float) -> None:
+def _add_block(
+    tree: "Tree", words: str, setting: Setting, box: Box, across: float, down: float, backed: bool = False
+) -> None:
     from robodraw.sources.svg.lettering import write_block
 
     _add(
         tree,
         setting,
         lambda: write_block(words, setting.style, box, tree.scribe, across, down, setting.scale),
+        backed,
     )
 
 
-def _add(tree: "Tree", setting: Setting, write: Callable[[], list[tuple[Style, list[Points]]]]) -> None:
+def _add(
+    tree: "Tree",
+    setting: Setting,
+    write: Callable[[], list[tuple[Style, list[Points]]]],
+    backed: bool = False,
+) -> None:
+    """Words that are `backed` have a background, which hides the lines behind them."""
     scene = tree.scene
     try:
         written = write()
@@ -127,6 +142,11 @@ def _add(tree: "Tree", setting: Setting, write: Callable[[], list[tuple[Style, l
         if setting.style.visibility == "visible":
             scene.refusals.setdefault(setting.layer, refusal)
         return
+    if backed and written:
+        points = np.concatenate([stroke for _, strokes in written for stroke in strokes])
+        rim = STEM * setting.style.font_size
+        scene.outlines.rectangle(Box(*(points.min(axis=0) - rim), *(np.ptp(points, axis=0) + 2 * rim)))
+        scene.end_shape(setting._replace(style=Style(fill="white"), role="area"))
     for style, strokes in written:
         if style.visibility != "visible":
             continue
