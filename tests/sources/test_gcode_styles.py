@@ -180,8 +180,15 @@ def test_the_user_is_told_what_was_taken_for_up_and_down(ink, caplog):
 
 def test_tools_and_prompts_are_pens(ink):
     body = written(sketch(7, False), *LIFTS[0], TRAVELS[0])[:-3]
-    pens = ink(f"T1\n{body}T2 M6\n{body}M0 Ready red and click\n{body}").pens
-    assert [pen.name for pen in dict.fromkeys(pens)] == ["black", "pen 2", "red"]
+    pens = ink(f"T1\n{body}T2 M6\n{body}M0 Ready red and click\n{body}; Pen: fine\nM0\n{body}").pens
+    assert [pen.name for pen in dict.fromkeys(pens)] == ["black", "pen 2", "red", "fine"]
+
+
+@pytest.mark.parametrize("machine", ["grbl-servo", "axidraw-v3", "idraw2-a3", "uarm-swift-pro"])
+def test_another_machines_file_is_drawn_unmirrored_on_any(tmp_path, machine):
+    letter = np.array([(20, 20), (20, 60), (40, 60)])
+    (path := tmp_path / "near.nc").write_text(written([letter], *LIFTS[15], TRAVELS[0]))
+    assert_same_ink(plan_source(path, load_profile(machine), PlanOptions()).drawing.strokes, [letter])
 
 
 @pytest.mark.parametrize("machine", ["grbl-servo", "idraw2-a3", "uarm-swift-pro"])

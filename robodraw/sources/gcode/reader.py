@@ -21,7 +21,7 @@ from robodraw.machine.drivers.gcode.parser import (
 )
 from robodraw.machine.motion.program import ARC_TOLERANCE
 from robodraw.sources.gcode.outputs import Outputs
-from robodraw.sources.gcode.toolpath import Step, Toolpath
+from robodraw.sources.gcode.toolpath import PEN_COMMENT, Step, Toolpath
 
 FARTHEST = 100_000  # mm; no plotter is so large, so a greater length is a damaged number
 MOST_STEPS = 30_000_000
@@ -141,6 +141,8 @@ class Reader:
             text = _NUMBERING.sub("", text)
         text = text.lstrip("\N{BYTE ORDER MARK}\x1a")  # which joined files have in their middle
         if not text or text[0] == "%":
+            if line.startswith(PEN_COMMENT):
+                self._pause(line)
             return
         if text[0] not in "GXY" and self._take_words(text, line):
             return

@@ -15,7 +15,7 @@ from robodraw.core.plane import as_complex
 from robodraw.machine.motion.program import Op, Program
 from robodraw.machine.profile import Motion
 from robodraw.sources.gcode.lift import Reading
-from robodraw.sources.gcode.toolpath import HEIGHT, Levels, Step
+from robodraw.sources.gcode.toolpath import HEIGHT, PEN_COMMENT, Levels, Step
 
 
 class Rows(NamedTuple):
@@ -125,13 +125,19 @@ def _pens(pauses: list[int], prompts: list[str], strokes: int) -> list[Pen]:
     """The pen of each stroke, given how many strokes come before each pause. A prompt may name its colour."""
     colours: dict[int, Pen | None] = {0: None}
     for first, prompt in zip(pauses, prompts, strict=True):
-        colours[first] = _colour_in(prompt) or colours.get(first)
+        colours[first] = _pen_in(prompt) or colours.get(first)
     pens: list[Pen] = []
     firsts = [first for first in colours if first < strokes]
     for number, (first, after) in enumerate(zip(firsts, [*firsts[1:], strokes], strict=True), 1):
         pen = colours[first] or (Pen(f"pen {number}") if number > 1 else Pen())
         pens += [pen._replace(name=f"pen {number}") if pens[-1:] == [pen] else pen] * (after - first)
     return pens
+
+
+def _pen_in(prompt: str) -> Pen | None:
+    coloured = _colour_in(prompt)
+    name = "".join(filter(str.isprintable, prompt.partition(PEN_COMMENT)[2])).strip()
+    return (coloured or Pen())._replace(name=name) if name else coloured
 
 
 def _colour_in(prompt: str) -> Pen | None:

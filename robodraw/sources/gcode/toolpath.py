@@ -15,6 +15,7 @@ Levels = NDArray[np.float64]
 
 STRAIGHT = 0.02  # radians; moves that turn by less are pieces of one line
 
+PEN_COMMENT = "; Pen: "  # with which our own files name each pen
 HEIGHT = "Z"
 Z_DIRECTION = "Z direction"  # of the last move of Z alone; it shows a lift whose heights drift or tilt
 SPINDLE, POWER, FAN = "M3", "S", "M106"
