@@ -1,12 +1,13 @@
 """Order, direct and join strokes for the least time on the machine."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Indices, Points, pack, unpack
-from robodraw.core.plane import Flags, count_up, kept_offsets
+from robodraw.core.plane import Flags, as_complex, count_up, kept_offsets, tips_of
 from robodraw.planners.routing.ends import Ends
 from robodraw.planners.routing.greedy import greedy_tour
 from robodraw.planners.routing.links import (
@@ -18,11 +19,15 @@ from robodraw.planners.routing.links import (
     neighbours,
 )
 from robodraw.planners.routing.loops import closed_strokes, with_best_seams
+from robodraw.planners.routing.nearest import nearest_order
 from robodraw.planners.routing.search import improve
+
+log = logging.getLogger(__name__)
 
 RETRACE_SHARE = 0.148  # of the ink that is drawn once
 KICKS_PER_LINE, MOST_KICKS = 8, 2000
 KICK_WORK = 1_500_000  # kicks times lines; an exchange rewrites a share of the whole tour
+MOST_SEARCHED = 200_000  # lines; the search takes 15 s for this many, and minutes for a million
 LOOP_ROUNDS = 2
 # Many orders take almost the same time, and a toll on distance picks the one that travels least. It must be
 # small where a lift is weighed against retracing.
@@ -38,16 +43,25 @@ def route(drawing: Drawing, context: Context, *, authored: bool = False) -> Draw
         return drawing
     options = context.options
     points, offsets = _without_repeats(*pack(drawing.strokes))
-    if options.keep_order:
-        firsts = 2 * np.arange(len(offsets) - 1)
-        lifted = ~Ends.of(points, offsets, context).touch(firsts - 1, firsts) | (firsts == 0)
-        points, offsets = _assemble(points, offsets, firsts, lifted)
+    if options.keep_order or (len(offsets) > MOST_SEARCHED and options.effort < 2):
+        points, offsets = _in_turn(points, offsets, 2 * np.arange(len(offsets) - 1), context)
+        if not options.keep_order:
+            log.info("So many lines are taken nearest first; --effort 2 searches longer for a quicker plot.")
+            ends = as_complex(points[tips_of(offsets)])
+            entries = nearest_order(ends, complex(*context.start), options.keep_direction)
+            points, offsets = _in_turn(points, offsets, entries, context)
     else:
         retrace = not authored if options.retrace is None else options.retrace
         points, offsets = _reorder(points, offsets, context, retrace and not options.keep_direction, effort=1)
         points, offsets = _settle_loops(points, offsets, context)
     strokes = unpack(points, offsets)
     return replace(drawing, strokes=strokes, pens=drawing.pens[:1] * len(strokes))
+
+
+def _in_turn(points: Points, offsets: Indices, entries: Indices, context: Context) -> tuple[Points, Indices]:
+    """The lines in the order of these ends, joined where one touches the next."""
+    touching = Ends.of(points, offsets, context).touch(entries[:-1] ^ 1, entries[1:])
+    return _assemble(points, offsets, entries, np.append(True, ~touching))
 
 
 def _reorder(
