@@ -54,13 +54,10 @@ def place(
     return Placement(matrix, frame, paper)
 
 
-def centred(
-    frame: Size, paper: Size, margin: float, rotate: int = 0, width: float | None = None
-) -> Placement:
-    """The default layout: the whole frame in the middle, as large as the margin allows."""
-    across, down = turned(frame, rotate)
-    scale = min((width or paper[0] - 2 * margin) / across, (paper[1] - 2 * margin) / down)
-    return place(frame, paper, scale, rotate, (paper[0] / 2, paper[1] / 2))
+def centred(frame: Size, paper: Size, margin: float) -> Placement:
+    """The default layout: the whole frame upright in the middle, as large as the margin allows."""
+    scale = min((paper[0] - 2 * margin) / frame[0], (paper[1] - 2 * margin) / frame[1])
+    return place(frame, paper, scale, 0, (paper[0] / 2, paper[1] / 2))
 
 
 def turned(size: Size, rotate: int) -> Size:

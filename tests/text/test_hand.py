@@ -10,7 +10,7 @@ from robodraw.core.drawing import resample
 from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
 from robodraw.sources.text.hand import hand_path, read_hand
 from tests.text.sheets import box, ink, same, saved
-from tests.text.writers import sheet
+from benchmarks.hand_samples import sheet
 
 TEXT = "H E L T A N Z\na g i . e , u\n\n2 7 h \" d o r"
 ALL = sorted(set(TEXT.split()))

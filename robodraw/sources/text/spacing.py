@@ -42,12 +42,21 @@ def step(before: Glyph, after: Glyph, gap: float) -> float:
     return float(max(even, reach.max()))
 
 
-def _felt_edge(edge: NDArray[np.float64], glyph: Glyph, judged: Mask) -> float:
+@functools.lru_cache(maxsize=1 << 14)
+def sides(glyph: Glyph) -> tuple[float, float]:
+    """Where a glyph seems to begin and end, beside the space between two words."""
+    body, _ = _edges(glyph)
+    judged = (max(glyph.bounds[1, 1], LOWEST_JUDGED) >= HEIGHTS) & (HEIGHTS > -BAND / 2)
+    left, right = (_felt_edge(edge, glyph, judged, DEPTH) for edge in (-body.left, body.right))
+    return -left, right
+
+
+def _felt_edge(edge: NDArray[np.float64], glyph: Glyph, judged: Mask, tuck: float = TUCK) -> float:
     """Where the eye takes a ragged right edge to be. A narrow sign such as a quote counts as a post."""
     above = edge[HEIGHTS > -2 * BAND]
     outermost = above.max() if np.isfinite(above).any() else edge.max()
     half_width = np.ptp(glyph.bounds[:, 0]) / 2
-    floor = max(edge[judged].max() - min(DEPTH, half_width), outermost - min(TUCK, half_width))
+    floor = max(edge[judged].max() - min(DEPTH, half_width), outermost - min(tuck, half_width))
     return float(np.maximum(edge[judged], floor).mean())
 
 

@@ -13,7 +13,7 @@ from robodraw.core.drawing import Points, pack, unpack
 from robodraw.sources.text.curves import curve
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph, slanted
-from robodraw.sources.text.spacing import step
+from robodraw.sources.text.spacing import sides, step
 
 BEARING = 0.45  # gaps of white at each end of a word, in a font that is spaced by its shapes
 
@@ -64,7 +64,7 @@ class Writer:
         joins = [bool(a.exit and b.entry) for a, b in itertools.pairwise(glyphs)]
         strokes: list[Points] = []
         marks: list[Points] = []
-        x = 0.0 if glyphs[0].advance is not None else BEARING * font.gap - _extent(glyphs[0])[0]
+        x = 0.0 if glyphs[0].advance is not None else BEARING * font.gap - sides(glyphs[0])[0]
         for index, glyph in enumerate(glyphs):
             joined, joining = index > 0 and joins[index - 1], index < len(joins) and joins[index]
             if joined:
@@ -81,7 +81,7 @@ class Writer:
             if not joining:  # the pen is up, so it goes back to dot and cross
                 strokes, marks = strokes + marks, []
         last = glyphs[-1]
-        x += last.advance if last.advance is not None else _extent(last)[1] + BEARING * font.gap
+        x += last.advance if last.advance is not None else sides(last)[1] + BEARING * font.gap
         points, offsets = pack(strokes)
         return Writing(
             unpack(slanted(points * (font.stretch, 1), font.slant) * (1, -1), offsets), x * font.stretch
@@ -142,15 +142,3 @@ def _link(before: Glyph, after: Glyph, letter_spacing: float) -> tuple[float, Po
     start = complex(*after.strokes[0][0])
     distance = before.exit.node.point.real + before.exit.room + lead.gap + letter_spacing - start.real
     return distance, curve([before.exit.node, *(node.moved(start + distance) for node in lead.nodes)])[1:]
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _extent(glyph: Glyph) -> tuple[float, float]:
-    """Its left and right ends. A descender may swing under the space beside it, and a hairline into it."""
-    ends = []
-    for strokes in glyph.alone, glyph.strokes + glyph.marks:
-        x, y = np.concatenate(strokes).T
-        across = x[y > -0.1] if (y > -0.1).any() else x
-        ends.append((across.min(), across.max()))
-    left, right = np.mean(ends, axis=0).tolist()
-    return left, right

@@ -1,0 +1,55 @@
+"""The pictures of docs/guide/letters.md: a paragraph in each font, an envelope, and a hand with its proof.
+
+python -m benchmarks.lettering_gallery docs/images
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from benchmarks.hand_samples import sheet
+from robodraw.batch import plan_sheets
+from robodraw.core.options import PlanOptions
+from robodraw.core.render import render
+from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
+from robodraw.pipeline import reference_profile
+
+PIXELS_A_MM, PEN_MM = 6, 0.35
+PARAGRAPH = (
+    "Dear Zoë and Søren,\nThank you both for a wonderful weekend in Kraków. We have not stopped talking about"
+    " the crêpes, or about Hương's singing! Do come to us on 24 May; the spare room is yours."
+)
+ADDRESS = "Mr & Mrs Theodore Beaumont\n14 Victoria Terrace\nEdinburgh EH1 2JL"
+
+
+def picture(**options):
+    drawing = plan_sheets([], reference_profile(), PlanOptions.parse(**options))[0].drawing
+    strokes = [(stroke * (1, -1) + (0, drawing.size[1])) * PIXELS_A_MM for stroke in drawing.strokes]
+    size = tuple(round(side * PIXELS_A_MM) for side in drawing.size)
+    return Image.fromarray(np.uint8(255 - 235 * render(strokes, size, PEN_MM * PIXELS_A_MM).darkness))
+
+
+def save(image, path):
+    image.quantize(48, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+
+
+def main():
+    folder = Path(sys.argv[1])
+    os.environ["ROBODRAW_HOME"] = tempfile.mkdtemp()
+    photo, _ = sheet(SUGGESTED_TEXT, seed=3, unsteadiness=0.3)
+    proof = Image.open(teach("sample", photo).proof)
+    save(proof.resize((proof.width * 2 // 3, proof.height * 2 // 3), Image.LANCZOS), folder / "letters-proof.png")
+    for font, height in ("print", 42), ("script", 66), ("sample", 48):
+        size = {"sample": 7}.get(font)
+        page = picture(text=PARAGRAPH, font=font, text_size=size, paper=(180, height), margin=4)
+        save(page, folder / f"letters-{font}.png")
+    envelope = picture(text=ADDRESS, font="script", text_size=9, paper="c6", align="centre")
+    save(ImageOps.expand(envelope, 2, 170), folder / "letters-envelope.png")
+
+
+if __name__ == "__main__":
+    main()
