@@ -19,6 +19,7 @@ import robodraw
 from benchmarks.common import parser, use_shared
 from benchmarks.picture_samples import desk, on_desk, photographed
 from robodraw.core.render import render
+from robodraw.handwriting import strokes as recovery
 from robodraw.handwriting.learning import teach
 from robodraw.handwriting.usual import usual
 
@@ -76,7 +77,10 @@ def main():
     arguments.add_argument("--writers", type=int, default=5)
     arguments.add_argument("--sheets", type=int, default=1, help="for each writer")
     arguments.add_argument("--mistakes", action="store_true")
+    arguments.add_argument("--dor-alone", action="store_true", help="do not use the characters' usual forms")
     options = arguments.parse_args()
+    if options.dor_alone:
+        recovery.ways_of_writing = lambda character: []
     shared = use_shared(options)
     from judge import lines as judge
 

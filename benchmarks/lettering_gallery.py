@@ -42,7 +42,10 @@ def main():
     os.environ["ROBODRAW_HOME"] = tempfile.mkdtemp()
     photo, _ = sheet(SUGGESTED_TEXT, seed=3, unsteadiness=0.3)
     proof = Image.open(teach("sample", photo).proof)
-    save(proof.resize((proof.width * 2 // 3, proof.height * 2 // 3), Image.LANCZOS), folder / "letters-proof.png")
+    save(
+        proof.resize((proof.width * 2 // 3, proof.height * 2 // 3), Image.LANCZOS),
+        folder / "letters-proof.png",
+    )
     for font, height in ("print", 42), ("script", 66), ("sample", 48):
         size = {"sample": 7}.get(font)
         page = picture(text=PARAGRAPH, font=font, text_size=size, paper=(180, height), margin=4)

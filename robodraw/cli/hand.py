@@ -56,7 +56,7 @@ def hand(
             f" and write with --font {name}."
         )
         if result.missing:
-            console.print(f"It has no {' '.join(result.missing)} yet; another photo can add them.")
+            console.print(f"Another photo can add what it still lacks: {''.join(result.missing)}")
     if as_json:
         emit_json(result._asdict())
     if result.faults:

@@ -180,7 +180,7 @@ class Page:
     def _contours(self, label: int) -> list[NDArray[np.int32]]:
         x, y, width, height = self._boxes[label, :4].tolist()
         own = (self._labels[y : y + height, x : x + width] == label).view(np.uint8)
-        return list(cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0])  # type: ignore[arg-type]
+        return list(cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x, y))[0])
 
     def _touches_edge(self, label: int) -> bool:
         x, y, width, height = self._boxes[label, :4].tolist()

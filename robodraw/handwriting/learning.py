@@ -184,12 +184,12 @@ def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Read
 def _strokes(
     page: Page, characters: list[Character], text: list[str], options: PlanOptions
 ) -> list[list[Points]]:
-    shapes = []
-    for character, name in zip(characters, text, strict=True):
-        ink, corner = page.ink_of(character)
-        strokes = [(stroke + corner) @ page.level for stroke in recover(ink, name, options)]
-        shapes.append(strokes or [piece.middle[None] for piece in character])
-    return shapes
+    inks, corners = zip(*map(page.ink_of, characters), strict=True)
+    found = recover(inks, text, options, slanted(page.level, page.slant))
+    return [
+        [(stroke + corner) @ page.level for stroke in strokes] or [piece.middle[None] for piece in character]
+        for strokes, corner, character in zip(found, corners, characters, strict=True)
+    ]
 
 
 def _count(number: int, noun: str) -> str:

@@ -53,7 +53,8 @@ def _outline_font(path: Path, _changed: int, face: int, options: PlanOptions) ->
         ink, origin = _render(drawn, character)
         depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         lines = [
-            _trimmed(_trimmed(line, depth)[::-1], depth)[::-1] for line in recover(ink, character, options)
+            _trimmed(_trimmed(line, depth)[::-1], depth)[::-1]
+            for line in recover([ink], [character], options)[0]
         ]
         strokes = [(line - origin) * (1, -1) / PIXELS_PER_EM for line in lines]
         return [Glyph(strokes, advance=width(character))] if strokes else []
@@ -72,7 +73,7 @@ def _render(font: ImageFont.FreeTypeFont, character: str) -> tuple[Ink, np.ndarr
     origin = BORDER - left, BORDER - top
     image = Image.new("L", (right - left + 2 * BORDER, bottom - top + 2 * BORDER))
     ImageDraw.Draw(image).text(origin, character, 255, font, anchor="ls")
-    return Ink(np.asarray(image, np.float32) / 255), np.array(origin) - 0.5
+    return Ink((np.asarray(image) / 255).astype(np.float32)), np.array(origin) - 0.5
 
 
 def _trimmed(line: Points, depth: np.ndarray) -> Points:

@@ -5,14 +5,14 @@ import pytest
 from PIL import Image
 
 import robodraw
+from benchmarks.hand_samples import sheet
 from robodraw import RobodrawError
 from robodraw.core.drawing import resample
 from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
 from robodraw.sources.text.hand import hand_path, read_hand
 from tests.text.sheets import box, ink, same, saved
-from benchmarks.hand_samples import sheet
 
-TEXT = "H E L T A N Z\na g i . e , u\n\n2 7 h \" d o r"
+TEXT = 'H E L T A N Z\na g i . e , u\n\n2 7 h " d o r'
 ALL = sorted(set(TEXT.split()))
 
 
@@ -41,7 +41,9 @@ def test_a_photo_becomes_a_hand_that_writes_each_letter_in_its_shape_and_order(c
         return y.max(), y.min()
 
     expected = [(0.7, 0), (0.35, 0), (0.35, -0.35), (0.07, -0.14), (0.7, 0.52)]
-    assert np.array([top_and_bottom(letter) for letter in 'Hag,"']) == pytest.approx(np.array(expected), abs=0.08)
+    assert np.array([top_and_bottom(letter) for letter in 'Hag,"']) == pytest.approx(
+        np.array(expected), abs=0.08
+    )
 
 
 @pytest.mark.parametrize("turns", [1, 2])
@@ -112,7 +114,7 @@ def test_writing_in_a_hand_alternates_varies_by_seed_and_composes_accents():
     for accented, plain in ("é", "e"), ("ø", "o"), ("ễ", "e"):
         with_accent, without = box(ink(text=accented, font="ann")), box(ink(text=plain, font="ann"))
         assert with_accent[3] - with_accent[1] > without[3] - without[1] + 0.3
-    with pytest.raises(RobodrawError, match="lacks x .*robodraw hand"):
+    with pytest.raises(RobodrawError, match=r"lacks x .*robodraw hand"):
         ink(text="ox", font="ann")
 
 

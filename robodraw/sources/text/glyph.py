@@ -57,4 +57,4 @@ class Glyph:
 
 def slanted(points: Points, slant: float) -> Points:
     """Lean to the right by `slant` ems for each em of height."""
-    return points @ np.array([[1.0, 0.0], [slant, 1.0]])
+    return np.asarray(points @ np.array([[1.0, 0.0], [slant, 1.0]]))

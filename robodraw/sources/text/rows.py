@@ -126,8 +126,8 @@ class _Table:
         columns = {key: keys.index(key) for key in self._wanted}
         if max(columns.values()) and (lone := [number for number, record in self._body if len(record) == 1]):
             raise RobodrawError(
-                f"Row {lone[0]} of {self._name} is not divided into cells as its header is; mend it, or delete"
-                " it if it is a note."
+                f"Row {lone[0]} of {self._name} is not divided into cells as its header is; mend it, or"
+                " delete it if it is a note."
             )
         return [
             Row(number, {key: record[at] if at < len(record) else "" for key, at in columns.items()})
@@ -139,9 +139,10 @@ def _ends_in_a_quoted_cell(text: str, delimiter: str) -> bool:
     """The reader takes all the rest of such a file for one cell, and so would swallow one more line."""
     lines = itertools.chain(io.StringIO(text), ["\n", "end"])
     try:
-        return [*csv.reader(lines, delimiter=delimiter, skipinitialspace=True)][-1] != ["end"]
+        records: list[list[str]] = [*csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
     except csv.Error:
         return False
+    return records[-1] != ["end"]
 
 
 def _tidy(cell: str) -> str:
