@@ -1,17 +1,24 @@
 """A sheet that a person began: who answers their lines, and the job that draws the answer."""
 
+import tempfile
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from robodraw.core import storage
 from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
+from robodraw.core.render import render
 from robodraw.jobs.events import Note
 from robodraw.jobs.job import Outcome, connected
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import Operator
 from robodraw.jobs.rig import Rig
-from robodraw.jobs.supervisors.turns import agree_on_subject, finish
+from robodraw.jobs.supervisors.exhibit import Exhibit
+from robodraw.jobs.supervisors.turns import Turns, agree_on_subject
 from robodraw.jobs.supervisors.watch import CameraWatch
 from robodraw.layout import choose_sheet, context_for, lay_out
 from robodraw.machine.placement import Placement
@@ -36,12 +43,16 @@ class Sharing:
     sketchbook: str | Path | None = None
     least_fit: float | None = None
     turns: int | None = None  # strokes a turn
+    exhibit: bool = False  # sheet after sheet, with no keyboard
+    gallery: str | Path | None = None  # the folder for an exhibit's pictures
 
     def __post_init__(self) -> None:
         if self.picture is not None and self.subject:
             raise RobodrawError("The picture says what is drawn; give either it or --subject.")
         if self.turns is not None and self.turns < 1:
             raise RobodrawError(f"--turns cannot be {self.turns}; use 1 or more.")
+        if self.gallery and not self.exhibit:
+            raise RobodrawError("--gallery is where an exhibit keeps its pictures; add --exhibit.")
 
 
 class SharedSheet:
@@ -51,18 +62,20 @@ class SharedSheet:
         self.sharing, self.profile, self.options = sharing, profile, options
         self.layout = None if sharing.picture is None else lay_out(sharing.picture, profile, options)
         self.sheet = self.layout.sheet if self.layout else choose_sheet(profile, options)
+        self.sheets_finished = 1
+        if sharing.exhibit and self.layout and len({layer.pen for layer in self.layout.layers}) > 1:
+            raise RobodrawError("Nobody changes pens at an exhibit; give it a picture that needs only one.")
 
     def partner(self, placement: Placement) -> Partner:
         """A new one, for views of the sheet that have this placement."""
         sharing, room = self.sharing, inside(placement, self._border() + placement.mm_per_pixel)
+        sketchbook = Path(sharing.sketchbook) if sharing.sketchbook else None
         if self.layout:
-            return TargetPartner(self.layout, placement, room, sharing.least_fit)
+            return TargetPartner(self.layout, placement, room, sharing.least_fit, sketchbook)
         from robodraw.partners.sketchbook import SketchbookPartner
 
         context = context_for(placement, self.sheet, self.profile, self.options)
-        return SketchbookPartner(
-            context, room, sharing.subject, Path(sharing.sketchbook) if sharing.sketchbook else None
-        )
+        return SketchbookPartner(context, room, sharing.subject, sketchbook)
 
     def plan(self, response: Drawing, placement: Placement) -> Plan:
         kind = self.layout.source.kind if self.layout else "drawing"
@@ -89,14 +102,44 @@ class SharedSheet:
         self._expect_fills(watch)
         placement = watch.camera.placement
         partner = self.partner(placement)
+        gallery = self._gallery() if self.sharing.exhibit else None
         seen = watch.observer.preview(parked=not (rig.profile.motion.homing or rig.profile.reach.absolute))
-        if self.layout and not partner.needs_hidden(seen) and not (rest := partner.respond(seen)).strokes:
-            rig.operator.tell(Note(NOTHING_TO_DO))
-            return self.plan(rest, placement), Outcome()
+        if gallery:
+            self._warm_up(placement)
+        elif self.layout and not partner.needs_hidden(seen):
+            rest = partner.respond(seen)
+            if not (rest.strokes or self.sharing.turns):
+                rig.operator.tell(Note(NOTHING_TO_DO))
+                return self.plan(rest, placement), Outcome()
+        plan_of, turns = partial(self.plan, placement=placement), self.sharing.turns
         with connected(rig, journal, watch.supervisors) as job:
             job.begin("look")
-            plan = finish(job, watch, partner, lambda px: self.plan(px, placement), self.sharing.turns)
-        return plan, job.outcome
+            if not gallery:
+                return Turns(job, watch, partner, plan_of, turns).play(), job.outcome
+            rig.operator.tell(Note(f"The exhibit is open. Its pictures go to {gallery}."))
+            exhibit = Exhibit(job, watch, partial(self.partner, placement), plan_of, turns, gallery)
+            exhibit.run()
+        self.sheets_finished = exhibit.finished
+        return plan_of(Drawing([], placement.frame, "px")), job.outcome
+
+    def _gallery(self) -> Path:
+        folder = Path(self.sharing.gallery or storage.home() / "gallery")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise RobodrawError(
+                f"Cannot keep pictures in {folder}: {error.strerror}; choose another --gallery."
+            ) from error
+        return folder
+
+    def _warm_up(self, placement: Placement) -> None:
+        """Load the models now, so that the first visitor does not wait for them."""
+        width, height = map(int, placement.frame)
+        angles = np.linspace(0, 2 * np.pi, 40)
+        ring = np.column_stack([np.cos(angles), np.sin(angles)]) * min(width, height) / 6
+        start = render([] if self.layout else [ring + np.array([width, height]) / 2], (width, height), 3)
+        self.partner(placement).respond(start)
 
     def _expect_fills(self, watch: CameraWatch) -> None:
         """The picture's fills and shading may be on the sheet already, and are no obstacle."""

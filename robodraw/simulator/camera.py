@@ -20,7 +20,6 @@ from robodraw.vision.camera.rectify import sheet_placement
 from robodraw.vision.camera.sources import Frame
 
 FRAME_SECONDS = 1 / 15
-GLANCE_ZOOM = 0.25
 
 
 class SimulatedCamera:
@@ -38,6 +37,7 @@ class SimulatedCamera:
         self._random = np.random.default_rng(0)
         self._glanced = -math.inf
         self._scene_lock = threading.RLock()  # a live view asks from a thread of its own
+        self._counted: tuple[object, int] = None, 0
         self._edition = self._strokes_shown = self._strokes_taken = 0
         self.new_sheet()
         self.set_up(optics or Optics())
@@ -46,7 +46,9 @@ class SimulatedCamera:
         """Aim the camera, or change its light."""
         self.optics = optics
         arm = self.machine.profile.reach.base is not None
-        self.studio, self._small = (Studio(optics, self.sheet, arm, zoom) for zoom in (1.0, GLANCE_ZOOM))
+        self.studio = self._small = Studio(optics, self.sheet, arm)
+        if optics.glance_zoom < 1:
+            self._small = Studio(optics, self.sheet, arm, optics.glance_zoom)
         self._queue: deque[tuple[Pose, int]] = deque(maxlen=optics.lag + 1)
         self._rendered: dict[Studio, tuple[object, Frame]] = {}
         count = 3 * math.prod(optics.size) + 100_000
@@ -56,6 +58,7 @@ class SimulatedCamera:
         width, height = self._placement.frame
         self._reflected = np.ones((int(height), int(width), 3), np.float32)
         self._strokes_shown = self._strokes_taken = len(self.machine.paper.strokes)
+        self._counted = None, 0
         self._edition += 1
 
     def draw_by_hand(self, strokes: Sequence[Points], width: float = 0.5, colour: str = "#303040") -> None:
@@ -87,20 +90,26 @@ class SimulatedCamera:
         return self._expose(self.studio, self._pose())
 
     def glance(self) -> Frame | None:
-        """Small, and without the ink since the last full frame, so that a long rehearsal stays quick."""
         if self.now() < self._glanced + FRAME_SECONDS:
             return None
-        for _ in range(int(min((self.now() - self._glanced) / FRAME_SECONDS, self.optics.lag + 1))):
-            pose, _ = self._delayed()
+        for _ in range(int(min((self.now() - self._glanced) / FRAME_SECONDS, self.optics.lag + 1)) - 1):
+            self._delayed()
         self._glanced = self.now()
+        if self._small is self.studio:
+            return self.shoot()
+        pose, _ = self._delayed()
         return self._expose(self._small, pose)
 
     def _finished_strokes(self) -> int:
-        return len(self.machine.paper.strokes) - self.machine.pen_is_down
+        machine = self.machine
+        if self._counted[0] != (state := (machine.body.last_moved, machine.pen_is_down)):
+            self._counted = state, len(machine.paper.strokes) - machine.pen_is_down
+        return self._counted[1]
 
     def _show_strokes(self, count: int) -> None:
         with self._scene_lock:
-            if strokes := self.machine.paper.strokes[self._strokes_shown : count]:
+            if count > self._strokes_shown:
+                strokes = self.machine.paper.strokes[self._strokes_shown : count]
                 to_sheet = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
                 new = [transform(stroke, to_sheet) - self.sheet_shift for stroke in strokes]
                 self.draw_by_hand(new, self.pen_width, self.pen_colour)
@@ -121,6 +130,10 @@ class SimulatedCamera:
             if self._rendered.get(studio, (None,))[0] != key:
                 self._rendered[studio] = key, studio.render(pose, self._reflected, self._edition)
             clean = self._rendered[studio][1]
+        if self.optics.flicker:
+            rows = np.linspace(0, self.optics.flicker_bands, len(clean)) + self._random.random()
+            gains = (1 + self.optics.flicker * np.sin(math.tau * rows)).astype(np.float32)
+            clean = np.minimum(clean * gains[:, None, None], 255).astype(np.uint8)
         start = self._random.integers(100_000)
         noise = self._noise[start : start + clean.size].reshape(clean.shape)
         return np.asarray(cv2.add(clean, noise, dtype=cv2.CV_8U), np.uint8)

@@ -19,6 +19,7 @@ Colour = tuple[int, int, int]
 Place = tuple[float, float]
 
 INK_SCALE = 8.0  # px/mm of the sheet's own picture, on sheets up to A3
+WARM_LIGHT = (0.35, 0.1, -0.25)  # what a tungsten lamp adds to red, green and blue, once the exposure is set
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Optics:
     noise: float = 3.0  # grey levels
     uneven: float = 0.35  # how much darker the worst lit part is
     shadow: float = 0.0  # how much darker a sharp shadow across the frame is
+    warmth: float = 0.0  # of a lamp over the left half of the frame; 1 is all of WARM_LIGHT
+    cast: float = 0.0  # how much darker the shadows of the machine and the hand are
+    cast_offset: Place = (22.0, -14.0)  # mm from a thing to its shadow
+    penumbra: float = 2.0  # mm; the blur of those shadows, and of the lamp's edge
+    flicker: float = 0.0  # how far mains light swings either way
+    flicker_bands: float = 3.0  # across a frame, from a rolling shutter
     exposure: float = 1.0
     grain: float = 0.5  # of the desk
     lag: int = 2  # frames
@@ -43,15 +50,30 @@ class Optics:
     desk: Colour = (150, 116, 84)
     gantry: Colour = (62, 64, 70)
     carriage: Colour = (40, 90, 190)
+    beam_along_x: bool = False
+    parallax: float = 0.0  # how much further from the sheet's middle the machine looks, for its height
     skin: Colour = (222, 170, 140)
+    sleeve: Colour | None = None
+    relief: float = 0.0  # how much darker a hand is at its sides
+    reach_from: float = 0.0  # degrees anticlockwise from the near side
+    glance_zoom: float = 0.25  # under 1, glances also lack the newest ink, which keeps a rehearsal quick
 
 
 class Pose(NamedTuple):
     """Where everything that moves is, in bed millimetres."""
 
     pen: Place
-    hand: Place | None  # its fingertips; the arm comes from the near side
+    hand: Place | None  # its fingertips
     sheet_shift: Place
+
+
+class Limb(NamedTuple):
+    """A bar with round ends, in bed millimetres."""
+
+    start: Points
+    end: Points
+    radius: float
+    colour: Colour
 
 
 class Studio:
@@ -68,8 +90,11 @@ class Studio:
         shade = (
             0.25 * (u + 1) + 0.15 * (u * u + v * v) + 0.45 * np.exp(-((u + 0.3) ** 2 + (v - 0.4) ** 2) * 9)
         )
-        self._light = cv2.resize(optics.exposure * (1 - optics.uneven * shade), self.size, interpolation=2)
-        self._light[:, self.size[0] * 6 // 10 : self.size[0] * 7 // 10] *= 1 - optics.shadow
+        light = cv2.resize(optics.exposure * (1 - optics.uneven * shade), self.size, interpolation=2)
+        light[:, self.size[0] * 6 // 10 : self.size[0] * 7 // 10] *= 1 - optics.shadow
+        self._soft = max(optics.penumbra / math.dist(*self.to_bed(self._middle + np.eye(2) / 2**0.5)), 0.3)
+        lamp = filters.blur((np.arange(self.size[0]) < self.size[0] / 2).astype(np.float32)[None], self._soft)
+        self._light = cv2.merge([light * (1 + optics.warmth * gain * lamp) for gain in WARM_LIGHT])
         grain = filters.blur(
             np.random.default_rng(0).normal(1, optics.grain, (256, 256)).astype(np.float32), 1.5
         )
@@ -93,21 +118,49 @@ class Studio:
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)
         image, optics = self._sheet_view[1].astype(np.uint8), self._optics
-        pen, corners = np.array(pose.pen), self._sheet.outline(-60)
+        limbs = self._machine(np.array(pose.pen)) + (self._hand(np.array(pose.hand)) if pose.hand else [])
+        if optics.cast:
+            lit = np.full(image.shape[:2], 255, np.uint8)
+            for limb in limbs:
+                self._paint(
+                    lit, limb._replace(colour=(round(255 * (1 - optics.cast)),) * 3), optics.cast_offset
+                )
+            shadows = cv2.merge([cv2.blur(lit, (round(3 * self._soft) | 1,) * 2)] * 3)
+            image = np.asarray(cv2.multiply(image, shadows, scale=1 / 255), np.uint8)
+        for limb in limbs:
+            self._paint(image, limb)
+        exposed = cv2.multiply(image, self._light, dtype=cv2.CV_8U)
+        return np.asarray(filters.blur(exposed, max(optics.blur * self._zoom, 0.3)), np.uint8)
+
+    def _machine(self, pen: Points) -> list[Limb]:
+        optics, corners = self._optics, self._sheet.outline(-60)[:4]
+        head = pen + optics.parallax * (pen - corners.mean(axis=0))
+        carriage = Limb(head + np.array([-4, -8]), head + np.array([-4, 8]), 13, optics.carriage)
         if self._arm:
-            self._limb(image, np.zeros(2), pen, 18, optics.gantry)
-        else:
-            ends = [(pen[0] - 14, y) for y in (corners[:, 1].min(), corners[:, 1].max())]
-            self._limb(image, np.array(ends[0]), np.array(ends[1]), 12, optics.gantry)
-        self._limb(image, pen + np.array([-4, -8]), pen + np.array([-4, 8]), 13, optics.carriage)
-        if pose.hand:
-            tips = np.array(pose.hand)
-            self._limb(image, tips + np.array([12, -45]), tips + np.array([110, -400]), 33, optics.skin)
-            for finger in range(4):
-                tip = tips + np.array([14 * finger - 14, -3.0 * (finger - 1) ** 2])
-                self._limb(image, tip, tips + np.array([12, -45]), 7, optics.skin)
-        lit = cv2.multiply(image, cv2.merge([self._light] * 3), dtype=cv2.CV_8U)
-        return np.asarray(filters.blur(lit, max(optics.blur * self._zoom, 0.3)), np.uint8)
+            return [Limb(np.zeros(2), head, 18, optics.gantry), carriage]
+        across = int(optics.beam_along_x)
+        ends = np.array([corners.min(axis=0), corners.max(axis=0)])
+        ends[:, across] = head[across] - 14
+        return [Limb(ends[0], ends[1], 12, optics.gantry), carriage]
+
+    def _hand(self, tips: Points) -> list[Limb]:
+        optics = self._optics
+        cos, sin = math.cos(math.radians(optics.reach_from)), math.sin(math.radians(optics.reach_from))
+
+        def at(right: float, ahead: float) -> Points:
+            return tips + np.array([right * cos - ahead * sin, right * sin + ahead * cos])
+
+        elbow = at(110, -400) if max(self._sheet.size) < 450 else at(330, -1200)
+        limbs = [Limb(at(12, -45), elbow, 33, optics.skin)]
+        limbs += [Limb(at(14 * n - 14, -3.0 * (n - 1) ** 2), at(12, -45), 7, optics.skin) for n in range(4)]
+        if optics.sleeve:
+            limbs.append(Limb(at(36, -132), elbow, 40, optics.sleeve))
+        rounded = []
+        for limb in limbs:
+            for side in (1.0, 0.85, 0.7, 0.5) if optics.relief else (1.0,):
+                red, green, blue = (round(value * (1 - optics.relief * side**2)) for value in limb.colour)
+                rounded.append(limb._replace(radius=limb.radius * side, colour=(red, green, blue)))
+        return rounded
 
     def _pinhole(self) -> NDArray[np.float64]:
         """From the bed to the undistorted picture, in half diagonals."""
@@ -135,9 +188,9 @@ class Studio:
         cover = cv2.remap(np.ones(reflected.shape[:2], np.float32), places, None, cv2.INTER_LINEAR)
         return np.asarray(paper + self._desk * (1 - cover)[..., None], np.float32).clip(0, 255)
 
-    def _limb(self, image: Frame, start: Points, end: Points, radius: float, colour: Colour) -> None:
-        """A bar with round ends."""
+    def _paint(self, image: Frame, limb: Limb, offset: Place = (0.0, 0.0)) -> None:
+        start, end, radius, colour = limb
         angles = np.linspace(-np.pi / 2, np.pi / 2, 9) + math.atan2(*(end - start)[::-1])
         cap = radius * np.column_stack([np.cos(angles), np.sin(angles)])
-        outline = resample(np.vstack([end + cap, start - cap, end + cap[:1]]), radius / 3)
+        outline = resample(np.vstack([end + cap, start - cap, end + cap[:1]]), radius / 3) + offset
         cv2.fillPoly(image, [np.rint(self.to_pixels(outline) * 16).astype(np.int32)], colour, cv2.LINE_AA, 4)

@@ -38,15 +38,17 @@ COPY = [(resample(line, 2.0) - (74, 52)) @ [[0.9, 0.06], [-0.06, 0.9]] + (77, 50
 class Desk(DryRun):
     """A simulated rig whose camera is calibrated."""
 
-    def __init__(self, calibration, takes_ink=None, optics=OPTICS):
+    def __init__(self, calibration, takes_ink=None, optics=OPTICS, sheet=None):
         self.profile = load_profile("grbl-servo")
-        super().__init__(self.profile, calibration.sheet, paper=Paper(takes_ink), optics=optics)
+        super().__init__(self.profile, sheet or calibration.sheet, paper=Paper(takes_ink), optics=optics)
         self.camera, self.report = self.hardware.camera, None
+        self.events, self.nobody = [], Operator()
         save_calibration(self.profile, calibration)
         tell = self.operator.tell
 
         def keep_report(event):
             self.report = event.report if isinstance(event, SheetChecked) else self.report
+            self.events.append(event)
             tell(event)
 
         self.operator.tell = keep_report
@@ -56,10 +58,10 @@ class Desk(DryRun):
         workbench.plot(replace(self.rig, operator=operator or self.operator), [plan], "boat")
         return self.machine.paper.strokes
 
-    def finish(self, **sharing):
+    def finish(self, operator=None, **sharing):
         options = PlanOptions.parse(method="fast", paper="a6")
         shared = SharedSheet(Sharing(boat_picture(), **sharing), self.profile, options)
-        return workbench.continue_drawing(self.rig, shared)
+        return workbench.continue_drawing(replace(self.rig, operator=operator or self.operator), shared)
 
     def resume(self, operator=None, **options):
         return workbench.resume(find_job(), operator or Operator(), hardware=self.hardware, **options)
@@ -74,6 +76,13 @@ def boat_picture():
 def share_near(lines, others, tolerance):
     points, theirs = (np.concatenate([resample(line, 0.1) for line in part]) for part in (lines, others))
     return np.mean(cKDTree(theirs).query(points)[0] <= tolerance)
+
+
+def moved_between(run, start, end):
+    times = np.concatenate([track.times for track in run.machine.paper.tracks])
+    points = np.concatenate([track.points for track in run.machine.paper.tracks])
+    places = np.column_stack([np.interp(np.linspace(start, end, 200), times, axis) for axis in points.T])
+    return np.ptp(places, axis=0).max() > 0.01
 
 
 def length(lines):

@@ -120,7 +120,7 @@ def test_other_light_and_a_sheet_laid_by_hand_are_no_move(calibration):
     eye = SheetCamera(camera, calibration, camera.sheet)
     frame = eye.capture()
     eye.check_setup(frame)
-    assert not eye.strangers(frame, parked=True).any()
+    assert eye.is_clear(frame, parked=True)
 
 
 def test_a_larger_sheet_needs_its_own_calibration(calibration):

@@ -6,20 +6,13 @@ import pytest
 from robodraw.core.errors import RobodrawError
 from robodraw.jobs.questions import ViewIsClear
 from robodraw.vision.camera.sources import CameraError
-from tests.camera.desk import BOAT, COPY, OPTICS, RING, Desk, length, share_near
+from tests.camera.desk import BOAT, COPY, OPTICS, RING, Desk, length, moved_between, share_near
 
 
 def begun(calibration, lines=COPY[:2], colour="#303040", optics=OPTICS):
     run = Desk(calibration, optics=optics)
     run.camera.draw_by_hand(lines, 0.6, colour)
     return run
-
-
-def moved_between(run, start, end):
-    times = np.concatenate([track.times for track in run.machine.paper.tracks])
-    points = np.concatenate([track.points for track in run.machine.paper.tracks])
-    places = np.column_stack([np.interp(np.linspace(start, end, 200), times, axis) for axis in points.T])
-    return np.ptp(places, axis=0).max() > 0.01
 
 
 @pytest.mark.parametrize("colour", ["#202020", "#a8a8a8"], ids=["pen", "pencil"])
@@ -49,7 +42,7 @@ def test_another_picture_is_refused_before_anything_moves(calibration):
     assert not moved_between(run, 0, run.machine.now)
 
 
-@pytest.mark.parametrize("skin", [(240, 205, 185), (70, 120, 200), (150, 150, 146)])
+@pytest.mark.parametrize("skin", [(245, 222, 210), (235, 235, 235)])
 def test_the_machine_starts_only_once_the_hand_has_gone(calibration, skin):
     run = begun(calibration, optics=replace(OPTICS, skin=skin))
     run.camera.hand = lambda: (90, 40) if run.machine.now < 4 else None
@@ -58,7 +51,7 @@ def test_the_machine_starts_only_once_the_hand_has_gone(calibration, skin):
     assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
 
 
-@pytest.mark.parametrize("skin", [(95, 62, 45), (150, 150, 146)])
+@pytest.mark.parametrize("skin", [(95, 62, 45), (245, 222, 210)])
 def test_a_hand_stops_the_machine_at_once_and_no_line_is_lost(calibration, skin):
     run = begun(calibration, optics=replace(OPTICS, skin=skin, lag=1))
     entered = []
@@ -70,7 +63,7 @@ def test_a_hand_stops_the_machine_at_once_and_no_line_is_lost(calibration, skin)
 
     run.camera.hand = hand
     run.finish()
-    assert not moved_between(run, entered[0] + 0.6, entered[0] + 3)
+    assert not moved_between(run, entered[0] + 0.5, entered[0] + 3)
     assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
 
 

@@ -43,7 +43,7 @@ def photographed(shared, name):
 @pytest.mark.parametrize("name", PHOTOS)
 def test_real_lines_count_as_present_and_real_paper_as_missing(shared, name):
     frame, eye = photographed(shared, name)
-    assert not eye.strangers(frame, parked=True).any()
+    assert eye.is_clear(frame, parked=True)
     ink = eye.ink(frame)
     graph = extract(Ink(ink.darkness * ink.known))
     real = [line for line in graph.components if len(line) > 12]

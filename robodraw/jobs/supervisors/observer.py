@@ -2,61 +2,63 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from robodraw.core.drawing import transform
-from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.jobs.job import Job
 from robodraw.jobs.supervisors import Supervisor
 from robodraw.jobs.supervisors.guard import HandGuard
-from robodraw.vision.camera.movement import Edges
-from robodraw.vision.camera.sheet_camera import SheetCamera, merged
+from robodraw.vision.camera.sheet_camera import SheetCamera, SheetMoved, merged
 from robodraw.vision.camera.sources import Frame
 
 RESTLESS_TRIES = 7
-SHEET_PLAY = 1.0  # mm
 
 
 class SheetObserver(Supervisor):
     """With a `guard`, it looks only once the sheet is clear."""
 
-    def __init__(self, camera: SheetCamera, pen_width: float, guard: HandGuard | None = None) -> None:
-        self.camera, self.pen_width, self.guard = camera, pen_width, guard
+    def __init__(self, camera: SheetCamera, guard: HandGuard | None = None) -> None:
+        self.camera, self.guard = camera, guard
         self.first_frame = np.zeros((0, 0, 3), np.uint8)  # of the parked machine, once the job has begun
-        self._edges: Edges | None = None
+        self.last_frame = self.first_frame
 
     def preview(self, *, parked: bool) -> Ink:
         """The ink on the sheet, seen before the machine is connected."""
-        self.camera.check_setup(
-            self.camera.capture(), in_full_view=False
-        )  # or the desk would pass for a hand
+        # With the camera or the sheet out of place, the desk would pass for a hand.
+        self.camera.check_setup(self.camera.capture(), in_full_view=False)
         frame = self._clear_frame(parked=parked)
         if parked:
             self.camera.check_setup(frame)
         return self.camera.ink(frame, parked=parked)
 
     def before_drawing(self, job: Job) -> None:
-        for plan in job.stack[:1]:  # on resuming, our own fills are no obstacle
-            self.camera.expect(self.camera.sheet.on_sheet(plan.program.ink(job.profile)), self.pen_width)
+        camera, noted = self.camera, job.journal.record.sheet_edges
+        camera.detector.forget_lines()
         job.park()
-        noted = job.journal.record.sheet_edges
-        self._edges = np.array(noted) if noted else None
+        camera.sheet_edges = np.array(noted) if noted else None
         frame = self.first_frame = self.parked_frame()
-        if self._edges is None:
-            self.camera.check_setup(frame)
-            self._edges = self.camera.edges.measure(frame)
-            job.journal.update(sheet_edges=self._edges.tolist())
+        if camera.sheet_edges is None:
+            camera.check_setup(frame)
+            camera.sheet_edges = camera.edges.measure(frame)
+            job.journal.update(sheet_edges=camera.sheet_edges.tolist())
 
     def parked_frame(self) -> Frame:
         """A frame of the sheet, which must not have moved since the job began."""
-        for _ in range(2):  # a passing sleeve also hides edges
-            frame = self._clear_frame(parked=True)
-            shift = 0.0 if self._edges is None else self.camera.edges.shift(self._edges, frame)
-            if shift <= SHEET_PLAY:
-                return frame
-        raise shifted(shift)
+        with suppress(SheetMoved):  # a passing sleeve also hides edges
+            return self._unmoved(self._clear_frame(parked=True))
+        return self._unmoved(self._clear_frame(parked=True))
+
+    def frame_to_check(self, job: Job) -> Frame | None:
+        """None if somebody has reached for the finished sheet, as it may be another by now."""
+        if not self.guard:
+            return self.parked_frame()
+        if not self.guard.has_ink_left(job):
+            self.camera.detector.forget_lines()
+        frame = self._clear_frame(parked=True)
+        return None if self.guard.was_reached_for(job) else self._unmoved(frame)
 
     def look(
         self, job: Job, frame: Frame, read: Callable[[Frame, bool], Ink], hides: Callable[[Ink], bool]
@@ -69,6 +71,13 @@ class SheetObserver(Supervisor):
         other = self.camera.capture()
         job.park()
         return merged([view, read(other, False)])
+
+    def _unmoved(self, frame: Frame) -> Frame:
+        self.camera.require_unmoved(frame, parked=True)
+        self.last_frame = frame
+        if self.guard:
+            self.camera.detector.note_lines(self.camera.obstacles(frame))
+        return frame
 
     def _clear_frame(self, *, parked: bool) -> Frame:
         if self.guard:
@@ -85,11 +94,3 @@ class SheetObserver(Supervisor):
         rest = profile.motion.rest
         x, y = max(places.tolist(), key=lambda place: math.dist(place, rest), default=rest)
         return x, y
-
-
-def shifted(distance: float) -> RobodrawError:
-    by = f" by {distance:.1f} mm" if math.isfinite(distance) else ""
-    return RobodrawError(
-        f"The sheet or the camera has shifted{by} since the job began, so more lines would not meet the ones"
-        " drawn; put it back exactly, and tape it down."
-    )

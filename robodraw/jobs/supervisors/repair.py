@@ -13,11 +13,12 @@ from robodraw.jobs.events import Caution, Note, SheetChecked
 from robodraw.jobs.job import Job
 from robodraw.jobs.questions import ReplaceDryPen
 from robodraw.jobs.supervisors import Supervisor
-from robodraw.jobs.supervisors.observer import SHEET_PLAY, SheetObserver, shifted
+from robodraw.jobs.supervisors.observer import SheetObserver
 from robodraw.jobs.supervisors.report import SheetReport, amount, whereabouts
 from robodraw.machine.motion.program import compile_program
 from robodraw.planners.continuation import spans_on_ink
 from robodraw.vision.camera.compare import Inspection, coverage, find_offset, moved_back, of_pen
+from robodraw.vision.camera.sheet_camera import SheetMoved
 from robodraw.vision.camera.sources import Frame
 
 LOOK_SECONDS = 180.0  # of drawing between two checks
@@ -39,15 +40,20 @@ class _Look:
         return amount(self.gaps.strokes) > 0.97 * amount(drawing.strokes)
 
 
+class _Unchecked(Exception):
+    """Somebody is taking the finished sheet."""
+
+
 class Repair(Supervisor):
     look_seconds = LOOK_SECONDS
 
-    def __init__(self, observer: SheetObserver) -> None:
-        self.observer, self.camera, self.pen_width = observer, observer.camera, observer.pen_width
+    def __init__(self, observer: SheetObserver, pen_width: float) -> None:
+        self.observer, self.camera, self.pen_width = observer, observer.camera, pen_width
         self.report: SheetReport | None = None
         self._scale = self.camera.view.scale
         self._blank = Ink(np.zeros(self.camera.readable.shape, np.float32))
         self._before = self._blank  # the sheet's contrast before the ink that is being checked
+        self._unread: tuple[Frame, bool] | None = None  # a frame of that, and whether it shows the light
         self._anchor = self._blank  # the plan as of the last look
         self._offset: Points | None = None  # px; the origin is never set in quite the same place twice
         self._settled = 0  # strokes that have had their rounds
@@ -60,11 +66,22 @@ class Repair(Supervisor):
 
     def first_look(self, job: Job, frame: Frame) -> None:
         """The machine is parked, and what it draws from now on is to be checked."""
-        if not any(map(job.progress, job.stack)):  # a resumed sheet may be too full
-            self.camera.learn_light(frame)
-        self._before, self._anchor, self._settled = self.camera.contrast(frame, self._blank), self._blank, 0
+        # Read later, so that the machine starts sooner. A resumed sheet may be too full to show the light.
+        self._unread = frame, not any(map(job.progress, job.stack))
+        self._anchor, self._settled = self._blank, 0
 
     def after_pen(self, job: Job, pen: Pen) -> None:
+        if self._unread:
+            (frame, shows_light), self._unread = self._unread, None
+            if shows_light:
+                self.camera.learn_light(frame)
+            self._before = self.camera.contrast(frame, self._blank)
+        try:
+            self._make_good(job, pen)
+        except _Unchecked:
+            job.operator.tell(Note("Somebody has reached for the sheet, so its last lines are not checked."))
+
+    def _make_good(self, job: Job, pen: Pen) -> None:
         plan = self.camera.sheet.on_sheet(job.drawn())
         if not plan.strokes:
             return
@@ -104,7 +121,8 @@ class Repair(Supervisor):
         placement, width = self.camera.placement, self.pen_width * self._scale
         lines = placement.to_pixels(plan)
         planned = Ink(coverage(lines.strokes, self.camera.view.size, width))
-        frame = self.observer.parked_frame()
+        if (frame := self.observer.frame_to_check(job)) is None:
+            raise _Unchecked
 
         def hides(view: Ink) -> bool:
             hidden = (planned.darkness > 0.25) & self.camera.readable & ~np.asarray(view.known)
@@ -151,8 +169,8 @@ class Repair(Supervisor):
         self._anchor = planned
         if offset is None:
             return last
-        if self._offset is not None and math.dist(offset, last) > SHEET_PLAY * self._scale:
-            raise shifted(math.dist(offset, last) / self._scale)
+        if self._offset is not None and math.dist(offset, last) > self.camera.sheet_play * self._scale:
+            raise SheetMoved(math.dist(offset, last) / self._scale)
         self._offset = offset
         return offset
 

@@ -1,24 +1,34 @@
 """Finishing what a person began, at one go or in turns."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from robodraw.core.drawing import Drawing
+from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.core.render import render
-from robodraw.jobs.events import JobAhead, Note
+from robodraw.jobs.events import Caution, JobAhead, Note
 from robodraw.jobs.job import Job
 from robodraw.jobs.operator import Operator, Stopped
 from robodraw.jobs.questions import ChooseSubject, Start
+from robodraw.jobs.supervisors.events import Answering, YourTurn
+from robodraw.jobs.supervisors.monitor import THINKING_SECONDS, waiting
 from robodraw.jobs.supervisors.watch import CameraWatch
 from robodraw.partners import Partner
 from robodraw.pipeline import Plan
 from robodraw.vision import filters
+from robodraw.vision.camera.compare import SAME_SHEET, share_found
 from robodraw.vision.camera.sources import Frame
 
 NEW_LINE = 4.0  # mm; the least that counts as the person's turn
+LINE_PLAY = 2.0  # mm beside a known line, where ink is not new
+IDLE_SECONDS = 60.0  # after which a person who could add to a finished drawing has left
+
+Move = Literal["drew", "passed", "left", "took the sheet"]
 
 
 def agree_on_subject(partner: Partner, seen: Ink, operator: Operator) -> None:
@@ -29,61 +39,111 @@ def agree_on_subject(partner: Partner, seen: Ink, operator: Operator) -> None:
         operator.tell(Note(f"Taking the drawing for: {partner.subject}."))
 
 
-def finish(
-    job: Job, watch: CameraWatch, partner: Partner, plan_of: Callable[[Drawing], Plan], turns: int | None
-) -> Plan:
-    """Draw the rest, `turns` strokes at a time, on a job that has begun. Returns all that was drawn."""
-    camera, frame = watch.camera, watch.observer.first_frame
-    drawn = Drawing([], camera.placement.frame, "px")
-    while True:
-        seen = _read(job, watch, partner, frame)
-        agree_on_subject(partner, seen, job.operator)
-        whole = partner.respond(seen)
-        part = replace(whole, strokes=whole.strokes[:turns], pens=whole.pens[:turns])
-        is_first = not drawn.strokes
-        drawn = replace(part, strokes=drawn.strokes + part.strokes, pens=drawn.pens + part.pens)
-        if not whole.strokes:
-            job.operator.tell(Note("The drawing is finished."))
-            return plan_of(drawn)
-        plan = plan_of(part)
-        if is_first:
-            job.check(plan.program)
-            job.operator.tell(JobAhead(plan.summary))
-            job.operator.require(Start())
-        camera.expect(plan.drawing, plan.pen_width)
-        watch.repair.first_look(job, watch.observer.parked_frame())
-        job.draw(plan.program)
-        partner.drew(part)
-        if len(part.strokes) == len(whole.strokes):
-            return plan_of(drawn)
-        ours = render(part.strokes, seen.size, 1.0)
-        with job.machine.holding(), job.locator.at_rest():
-            _wait_for_their_turn(job, watch, seen.over(Ink(2 * ours.darkness)))
-        frame = watch.observer.parked_frame()
+class Turns:
+    """One sheet, on a job that has begun. Without `strokes` a turn, the machine has one turn and draws all.
 
+    A person who does nothing for `patience` seconds has the machine finish alone.
+    """
 
-def _read(job: Job, watch: CameraWatch, partner: Partner, frame: Frame) -> Ink:
-    camera = watch.camera
+    def __init__(
+        self,
+        job: Job,
+        watch: CameraWatch,
+        partner: Partner,
+        plan_of: Callable[[Drawing], Plan],
+        strokes: int | None,
+        patience: float = math.inf,
+    ) -> None:
+        self.job, self.watch, self.partner, self.plan_of = job, watch, partner, plan_of
+        self.strokes, self.patience = strokes, patience
+        self.drawn = Drawing([], watch.camera.placement.frame, "px")
+        self.seen: Ink | None = None  # the sheet before the machine's latest turn
+        self.frame: Frame | None = None  # the latest clear one of this sheet, with the machine parked
 
-    def hides(view: Ink) -> bool:
-        behind_machine = (camera.readable & ~np.asarray(view.known)).any()
-        return bool(behind_machine and partner.needs_hidden(view))
+    def play(self) -> Plan:
+        """Returns all that the machine drew."""
+        self.frame, is_first = self.watch.observer.first_frame, True
+        while True:
+            whole = self._respond(self.frame, is_first)
+            count, is_first = len(whole.strokes) if self.strokes is None else self.strokes, False
+            part = replace(whole, strokes=whole.strokes[:count], pens=whole.pens[:count])
+            rest = replace(whole, strokes=whole.strokes[count:], pens=whole.pens[count:])
+            self._draw(part)
+            if self.strokes is None:
+                break
+            move = self._their_turn(part, rest)
+            if move == "took the sheet" or (move != "drew" and not rest.strokes):
+                break
+            if move == "left":
+                self.strokes = None
+            self.frame = self.watch.observer.parked_frame()
+        if not self.drawn.strokes:
+            self.job.operator.tell(Note("The drawing is finished."))
+        return self.plan_of(self.drawn)
 
-    return watch.observer.look(job, frame, lambda seen, parked: camera.ink(seen, parked=parked), hides)
+    def _respond(self, frame: Frame, is_first: bool) -> Drawing:
+        job, camera = self.job, self.watch.camera
 
+        def hides(view: Ink) -> bool:
+            behind_machine = (camera.readable & ~np.asarray(view.known)).any()
+            return bool(behind_machine and self._matters(view))
 
-def _wait_for_their_turn(job: Job, watch: CameraWatch, expected: Ink) -> None:
-    """Until a hand has come over the sheet or there is a new line; the next look waits for it to go."""
-    job.operator.tell(Note("Your turn: draw, and take your hand away. To pass, wave it over the sheet."))
-    camera, scale = watch.camera, watch.camera.view.scale
-    known = np.asarray(expected.known) & ~filters.dilate(expected.mask, filters.square(4 * scale))
-    assert watch.guard
-    while True:
-        frame = camera.still_frame()
-        if job.operator.request() in ("park", "stop"):
-            raise Stopped("Stopped between turns; run `robodraw continue` again to carry on.")
-        if frame is None or camera.strangers(frame, parked=True).any():
-            watch.guard.wait_until_clear(parked=True, patient=True)
-            return
-        if (filters.Blobs.of(camera.ink(frame).mask & known).extents[1:] > NEW_LINE * scale).any():
-            return
+        self.seen = self.watch.observer.look(
+            job, frame, lambda at, parked: camera.ink(at, parked=parked), hides
+        )
+        try:
+            agree_on_subject(self.partner, self.seen, job.operator)
+            return self.partner.respond(self.seen)
+        except RobodrawError as error:
+            if is_first:
+                raise
+            job.operator.tell(Caution(str(error)))  # one idea that cannot be answered does not end the game
+            return replace(self.drawn, strokes=[], pens=[])
+
+    def _matters(self, view: Ink) -> bool:
+        try:
+            return self.partner.needs_hidden(view)
+        except RobodrawError:  # `respond` will say so
+            return False
+
+    def _draw(self, part: Drawing) -> None:
+        job, before = self.job, self.drawn
+        subject = before.subject or part.subject
+        whole = replace(part, strokes=before.strokes + part.strokes, pens=before.pens + part.pens)
+        if part.strokes:
+            plan = self.plan_of(part)
+            if not before.strokes:
+                job.check(plan.program)
+                job.operator.tell(JobAhead(plan.summary))
+                job.operator.require(Start())
+            job.operator.tell(Answering(part.subject))
+            self.watch.repair.first_look(job, self.watch.observer.parked_frame())
+            job.draw(plan.program)
+            self.partner.drew(part)
+        self.drawn = replace(whole, subject=subject)
+
+    def _their_turn(self, part: Drawing, rest: Drawing) -> Move:
+        camera, monitor, seen = self.watch.camera, self.watch.monitor, self.seen
+        assert monitor and seen
+        scale = camera.view.scale
+        expected = seen.mask | render(part.strokes, seen.size, 1.5).mask
+        bare = np.asarray(seen.known) & ~filters.dilate(expected, filters.square(2 * LINE_PLAY * scale))
+        old = seen.mask if seen.mask.any() else expected  # our own pen may be too pale to go by
+        patience = self.patience if rest.strokes else min(self.patience, IDLE_SECONDS)
+        with waiting(self.job):
+            self.job.operator.tell(YourTurn(False, camera.placement.to_paper(rest)))
+            try:
+                for view in monitor.views(THINKING_SECONDS):
+                    if share_found(old & np.asarray(view.ink.known), view.ink.mask, scale) < SAME_SHEET:
+                        return "took the sheet"
+                    self.frame = view.frame
+                    if monitor.longest_mark(view.ink.mask & bare) > NEW_LINE:
+                        return "drew"
+                    if view.after_hand:
+                        return "passed"
+                    if view.idle_seconds > patience:
+                        break
+            except Stopped:
+                if rest.strokes or math.isfinite(self.patience):
+                    raise Stopped("Stopped between turns; `robodraw continue` carries on.") from None
+        return "left"

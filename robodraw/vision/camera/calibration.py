@@ -18,17 +18,19 @@ from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
 from robodraw.vision.camera.lens import Lens, solve_lens
-from robodraw.vision.camera.obstacles import SKIN, MachineLooks, ObstacleFinder
+from robodraw.vision.camera.obstacles import ObstacleFinder
 from robodraw.vision.camera.pattern import Pattern
 from robodraw.vision.camera.rings import Ring, find_rings
+from robodraw.vision.camera.silhouettes import MachineLooks
 from robodraw.vision.camera.sources import CameraError, Frame
+from robodraw.vision.camera.surround import Surround
 
 log = logging.getLogger(__name__)
 
 LARGEST_ERROR = 0.35  # mm on A4, and in proportion on larger sheets
 FEWEST_RINGS = 0.65  # of the pattern
 LENS_TERMS = 13
-SCENE_SIDE = 960
+SCENE_SIDE, POSE_SIDE = 960, 480  # px
 
 
 class Calibration(Stored):
@@ -42,6 +44,7 @@ class Calibration(Stored):
     # Small JPEGs in base 64, which are in here so that one write replaces everything.
     scene: str = ""  # with the machine parked
     empty: str = ""  # without the machine
+    poses: tuple[str, ...] = ()  # with the machine all over the sheet
 
 
 def stored_picture(text: str) -> Frame | None:
@@ -79,11 +82,16 @@ def load_calibration(profile: Profile) -> Calibration:
 
 
 def solve(
-    frames: Sequence[Frame], pattern: Pattern, sheet: Sheet, picture: Path | None = None
+    frames: Sequence[Frame],
+    pattern: Pattern,
+    sheet: Sheet,
+    picture: Path | None = None,
+    tour: Sequence[Frame] = (),
 ) -> Calibration:
     """From frames of the drawn pattern with the machine in several poses, the last of them parked.
 
-    What was seen is saved as `picture`, above all when it is not enough.
+    The `tour` has it in many more, at any size. What was seen is saved as `picture`, above all when it is
+    not enough.
     """
     # A machine that moves its bed shows the rings at other places in each pose.
     sightings = [(rings, pattern.identify(rings)) for rings in map(find_rings, (frames[-1:], frames))]
@@ -120,13 +128,17 @@ def solve(
             "The picture is mirrored, which is allowed for. If the camera does not mirror,"
             " an axis in the machine's profile is reversed."
         )
-    small = [filters.thumbnail(frame, SCENE_SIDE) for frame in frames]
-    empty = np.sort(small, axis=0)[len(small) // 2]
-    desk = ObstacleFinder(lens, sheet).find(empty).hidden
-    machine = ObstacleFinder(lens, sheet, empty).learn(frames, MachineLooks(), desk)
-    if machine.shows(np.array(SKIN, np.float32)):
+    shape = filters.thumbnail(frames[-1], POSE_SIDE).shape
+    poses = [filters.resize(frame, shape) for frame in (*tour, *frames)]
+    level = np.mean([np.percentile(pose[::8, ::8], 90) for pose in poses])  # the exposure follows the machine
+    empty = np.median(
+        [pose * np.float32(level / np.percentile(pose[::8, ::8], 90)) for pose in poses], axis=0
+    )
+    empty = np.minimum(empty, 255).astype(np.uint8)
+    if not ObstacleFinder(Surround(lens, sheet), empty, sheet).has_clear_edge:
         log.warning(
-            "Part of the machine has the colour of skin, so a hand will be noticed late, by its size."
+            "The camera sees little desk that is darker than the paper, so it may miss a pale hand or stop for"
+            " a shadow; before people share the sheet, lay a darker mat under it and calibrate again."
         )
     return Calibration(
         lens=lens,
@@ -134,9 +146,9 @@ def solve(
         error_mm=round(error, 3),
         worst_mm=round(float(errors.max()), 3),
         rings=len(found),
-        machine=machine,
-        scene=_picture_text(small[-1]),
+        scene=_picture_text(filters.thumbnail(frames[-1], SCENE_SIDE)),
         empty=_picture_text(empty),
+        poses=tuple(map(_picture_text, poses)),
     )
 
 

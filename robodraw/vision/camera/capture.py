@@ -14,6 +14,7 @@ RESTLESS_SECONDS = 15.0
 STILL_FRAMES = 3
 DARKEST_PAPER = 45  # of 255
 MOVEMENT = 0.08  # of the paper's brightness, in one pixel of a thumbnail
+FLICKER = 0.14  # between two frames, under mains light that swings by 6% either way
 
 Window = tuple[slice, slice]
 WHOLE: Window = (slice(None), slice(None))
@@ -22,11 +23,17 @@ WHOLE: Window = (slice(None), slice(None))
 class Restless(CameraError):
     """Something in view keeps moving."""
 
+    def __init__(self, frame: Frame) -> None:
+        super().__init__("The camera's picture does not settle; keep the light steady and the view clear.")
+        self.frame = frame
 
-def capture(camera: Camera, size: tuple[int, int] | None = None, window: Window = WHOLE) -> Frame:
+
+def capture(
+    camera: Camera, size: tuple[int, int] | None = None, window: Window = WHOLE, *, patient: bool = True
+) -> Frame:
     """The mean of a few alike frames. `size` is the one that the camera was calibrated at.
 
-    Only the `window` has to be lit and still.
+    Only the `window` has to be lit and still. Unless it is `patient`, the first movement raises Restless.
     """
     began, count, repeats = camera.now(), 0, 0
     still: list[Frame] = []
@@ -50,12 +57,15 @@ def capture(camera: Camera, size: tuple[int, int] | None = None, window: Window 
                 raise CameraError("The camera's picture is frozen; restart the camera or its app.")
             continue
         else:
-            still = [*still, frame] if still and alike(still[0][window], frame[window]) else [frame]
+            has_moved = bool(still) and not alike(still[0][window], frame[window])
+            if has_moved and not patient:
+                raise Restless(frame)
+            still = [frame] if has_moved else [*still, frame]
             if len(still) == STILL_FRAMES:
                 return np.asarray((sum(one.astype(np.uint16) for one in still) + 1) // STILL_FRAMES, np.uint8)
         repeats = 0
         if count > DARK_FRAMES and waited > RESTLESS_SECONDS:
-            raise Restless("The camera's picture does not settle; keep the light steady and the view clear.")
+            raise Restless(frame)
 
 
 def alike(first: Frame, second: Frame) -> bool:
@@ -63,9 +73,12 @@ def alike(first: Frame, second: Frame) -> bool:
     if first.shape != second.shape:
         return False
     before, after = _thumbnail(first), _thumbnail(second)
-    gain = before.mean() / max(after.mean(), 1)
-    moved = np.abs(after * gain - before) > MOVEMENT * _brightness(before)
-    return bool(abs(gain - 1) < 0.1 and moved.mean() < 0.001)
+    exposure = before.mean() / max(after.mean(), 1)
+    for axis in (1, 0):  # a rolling shutter turns flicker into bands, along rows or in a turned phone columns
+        gains = np.median((before + 1) / (after + 1), axis=axis, keepdims=True)
+        after = after * np.clip(gains, 1 - FLICKER, 1 + FLICKER)
+    moved = np.abs(after - before) > MOVEMENT * _brightness(before)
+    return bool(abs(exposure - 1) < FLICKER and moved.mean() < 0.001)
 
 
 def _thumbnail(frame: Frame) -> NDArray[np.float32]:

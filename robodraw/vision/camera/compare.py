@@ -23,6 +23,7 @@ LARGEST_OFFSET = 6.0  # mm between where the machine drew and where the camera e
 MISSING = 0.45  # of one line's weight
 CLEAR = 8.0  # deviations of the noise that a line must weigh, for a gap in it to be told
 FAINTEST = 0.012  # a line that takes less of the light than this is too pale, however still the picture
+SAME_SHEET = 0.7  # of a sheet's ink, that is found again when it is the same one
 CROWDING = (0.3, 0.8, 1.25, 1.6, 2.0, 2.5, 3.2, 4.0, np.inf)  # classes of expected weight, in lines
 
 
@@ -63,6 +64,21 @@ def find_offset(contrast: Darkness, planned: Darkness, scale: float, last: Point
     scores *= 1 - 0.04 * np.hypot(*np.moveaxis(offsets - last, 2, 0)) / scale
     best = np.unravel_index(scores.argmax(), scores.shape)
     return np.asarray(offsets[best]) if scores[best] > 0.3 else None
+
+
+def share_found(lines: Mask, marks: Mask, scale: float) -> float:
+    """How much of `lines` is among the `marks`, on a sheet that may have been moved a little."""
+    x, y, width, height = cv2.boundingRect(lines.view(np.uint8))
+    if not width:
+        return 1.0
+    near, reach = filters.dilate(marks, filters.square(max(1.2 * scale, 3))), round(LARGEST_OFFSET * scale)
+    if (in_place := float(near[lines].mean())) > 0.9:
+        return in_place
+    window = np.pad(near, reach)[y : y + height + 2 * reach, x : x + width + 2 * reach]
+    wanted = lines[y : y + height, x : x + width]
+    return float(
+        cv2.matchTemplate(window.view(np.uint8), wanted.view(np.uint8), cv2.TM_CCORR).max() / lines.sum()
+    )
 
 
 def moved_back(view: Ink, offset: Points) -> Ink:

@@ -1,135 +1,198 @@
-"""What lies between the camera and the paper, and whether it is the machine or something new."""
+"""What lies between the camera and the sheet, told from light and shadow whatever its colour.
 
-from collections.abc import Sequence
+Each frame is divided by a picture of the empty scene. Light and shadow multiply paper and desk alike, so the
+quotient runs smoothly across the sheet's edge. Whatever reaches over the sheet has to cross that edge, and
+hides it. So the edge both gives a thing away and shows which kinds of light are present.
+"""
+
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from robodraw.core.ink import Mask
-from robodraw.core.stored import Stored
 from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
-from robodraw.vision.camera.lens import Lens
-from robodraw.vision.camera.rectify import Rectifier, camera_scale, inside
 from robodraw.vision.camera.sources import Frame
+from robodraw.vision.camera.surround import Plane, Surround, contrast, runs
 from robodraw.vision.filters import Blobs
 
-# Brightness and tint are logarithms of ratios to what bare paper would show at that place.
-EDGE = 0.1  # within three pixels; the edge of a soft shadow is gentler
-DULL = -0.22  # a thing with edges all round is not paper below this brightness
-DARK = -0.9  # below this it is no shadow either
-TINTED = 0.16  # pale skin has about 0.25
-TINT_STEP = 0.08
-WIDEST_LINE = 4.0  # mm
-SMALLEST_THING = 300.0  # mm^2: two fingertips
-LOOSE_PIECE = 1200.0  # mm^2; a smaller thing apart from the machine may be a cable or its shadow
-SHEET_PLAY = 6.0  # mm of desk that may show along an edge
-SKIN = (0.26, -0.2)  # the tint of a middling hand
-
-
-class MachineLooks(Stored):
-    """The machine as the camera saw it over the sheet, with nobody near."""
-
-    tints: list[tuple[int, int]] = []  # noqa: RUF012 (pydantic copies defaults); in steps of TINT_STEP
-    area: float = 0.0  # the most mm^2 that it covered
-    pieces: int = 1  # the most large things that it looked like
-
-    def shows(self, tints: NDArray[np.float32]) -> Mask:
-        """Which of these tints, (..., 2), the machine has too."""
-        table = np.zeros((64, 64), bool)
-        for cell in self.tints:
-            table[tuple(np.clip(np.add(cell, 32), 0, 63))] = True
-        cells = np.clip(_steps(tints) + 32, 0, 63)
-        return filters.dilate(table, filters.square(3))[cells[..., 0], cells[..., 1]]
+# Differences of logarithms, so 0.05 is about 5%.
+SMOOTH = 0.08  # within three pixels; flicker and the fall of a lamp's light are gentler
+SAME_LIGHT = 0.035
+NOISE_LEVELS = 5.0  # of 255; they count for more on a dark desk
+FAINTEST_EDGE = 0.05  # between paper and desk
+CLEAR_EDGE = 0.25
+DEEPEST_SHADOW = -1.0
+SHADOW_TINT = 0.08
+ON_DESK, A_MILLIMETRE = 0.05, 0.003  # more leeway there, as light is measured only up to the sheet's edge
+SOLID_INK = 0.07  # over three pixels both ways; one line takes less
+# Shares:
+VANISHED, INTACT = 0.22, 0.3  # of an edge's step; where it is in plain sight, _STEP finds about half
+DEEPER_SHADOW = 0.3  # by which a shadow may be deeper over the sheet than where it crosses the edge
+SLANT = 6  # stations along the edge, between where a slanting shadow is seen on the desk and on the paper
+_STEP = np.array([3 / 8, 0, -0.5, -0.5, 0, 0.5, 0.5, 0, -3 / 8], np.float32)  # blind to a slope
+_TO_TONES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1]], np.float32)  # brightness and two tints
 
 
 @dataclass(frozen=True)
 class Obstacles:
-    """Masks over a coarse view of the sheet."""
+    """Masks and planes over a Surround."""
 
-    hidden: Mask  # wherever ink could not be read
-    tinted: Mask
-    tints: NDArray[np.float32]  # (height, width, 2): red and blue, each against green
+    solid: Mask  # surely a thing
+    unusual: Mask  # a thing, or a light that differs from that on most of the sheet
+    hides_edge: Mask  # by station
+    like_shadow: Mask
+    like_paper: Mask
+    contrast: Plane
+    lines: Plane  # how much light the lines of ink take
+    has_sheet: bool  # False where the desk shows in its place
 
 
 class ObstacleFinder:
     """Takes a few milliseconds a frame, so that it can watch while the machine draws."""
 
-    def __init__(self, lens: Lens, sheet: Sheet, empty: Frame | None = None) -> None:
-        """`empty` shows the sheet without the machine: what is dull in it is a shadow, and no obstacle."""
-        self.view = Rectifier(lens, sheet, min(1.0, 400 / max(sheet.size)))
-        self._line_share = WIDEST_LINE * camera_scale(lens, sheet) / lens.frame[0]
-        self._watched = self.view.in_frame & inside(self.view.placement, SHEET_PLAY)
-        y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in self._watched.shape), indexing="ij")
-        self._terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).astype(np.float32)
-        self._inked = self._warm_ink = self._shadows = np.zeros_like(self._watched)
+    def __init__(self, surround: Surround, empty: Frame | None, sheet_in_empty: Sheet) -> None:
+        """`empty` shows desk and sheet without the machine. Without it, only the paper is watched."""
+        self.surround = area = surround
+        self._empty = np.zeros((*area.shape, 3), np.float32)
+        self._compared = area.watched & (area.depth > area.play / 2)
+        has_desk = False
         if empty is not None:
-            self._shadows = filters.dilate(self.find(empty).hidden, filters.square(9))
+            logs, depth = area.logs(empty)[1], area.depth_in(sheet_in_empty)
+            paper, desk = area.watched & (depth > area.play), area.watched & (depth < -area.play)
+            has_desk = bool(paper.any() and desk.any())
+            # Under another sheet than the pictured one, what the desk looks like has to be guessed.
+            guessed = (area.depth > 0) != (depth > 0)
+            guessed = area.grown(filters.opening(guessed, filters.square(3)), area.play)
+            if has_desk and guessed.any():
+                guess = np.where(area.depth[..., None] > 0, *(filters.extend(logs, m) for m in (paper, desk)))
+                logs = np.where(guessed[..., None], filters.blur(guess, 0.8), logs)
+            self._empty, self._compared = logs, self._compared | (area.watched & ~guessed)
+        self._in_sight = area.watched[area.inner] & area.watched[area.outer] & has_desk
+        self._steps = self._empty[area.inner] - self._empty[area.outer]
+        self.has_clear_edge = (self._in_sight & (self._steps.mean(axis=1) > CLEAR_EDGE)).mean() > 0.75
+        self._noise = np.zeros(area.shape, np.float32)
+        if empty is not None:
+            grain = contrast(self._empty) * (area.depth < -area.play)
+            self._noise += NOISE_LEVELS / np.exp(filters.grey(self._empty)) + 0.3 * grain
+        self._leeway = SAME_LIGHT + self._noise + (area.depth < 0) * (ON_DESK - A_MILLIMETRE * area.depth)
+        self.forget_ink()
 
-    def take_as_ink(self, area: Mask, *, warm: bool) -> None:
-        """A solid area of ink is no obstacle. Unless it has a `warm` colour, skin still shows against it."""
-        self._inked = self._inked | area
-        self._warm_ink = self._warm_ink | (area & warm)
+    def forget_ink(self) -> None:
+        self._ours = self._theirs = np.zeros(self.surround.shape, np.float32)
+        self._inked = np.zeros(self.surround.shape, bool)
+
+    def take_as_ink(self, darkness: Plane) -> None:
+        """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
+        self._ours = np.maximum(self._ours, darkness)
+        self._find_solid_ink()
+
+    def note_scribbles(self, seen: Obstacles) -> None:
+        """A close scribble would pass for a thing in a frame that is less sharp."""
+        self._theirs = seen.lines * self.surround.on_sheet
+        self._find_solid_ink()
 
     def find(self, frame: Frame) -> Obstacles:
-        unlined = filters.closing(frame, filters.square(max(self._line_share * frame.shape[1], 3)))
-        logs = np.log(filters.blur(self.view(unlined).astype(np.float32), 0.7) + 12)
-        smooth = filters.strongest(filters.spread(logs, filters.square(3))) < EDGE
-        stretches = Blobs.of(smooth & self.view.in_frame & ~self._inked, connectivity=4)
-        weights = np.bincount(stretches.labels.ravel(), np.exp(-3 * filters.strongest(-logs)).ravel())
+        area = self.surround
+        lined, logs = area.logs(frame)
+        present, change = contrast(lined), logs - self._empty
+        # Today's paper may be of another white, and the camera may have another curve.
+        steps = logs[area.inner] - logs[area.outer]
+        other_paper = _median((steps - self._steps)[self._in_sight])
+        expected = self._steps + other_paper
+        due = np.abs(expected).max(axis=1)
+        change += (area.depth < 0)[..., None] * other_paper
+        has_edge = self._in_sight & (due > FAINTEST_EDGE)
+        edges = self._edge_steps(logs)
+        cut = runs(has_edge & (np.abs(edges).max(axis=(1, 2)) < VANISHED * due), 3)
+        intact = (edges @ expected[..., None]).max(axis=(1, 2)) > INTACT * (expected**2).sum(axis=1)
+
+        smooth = contrast(change) < SMOOTH + self._noise
+        bare = filters.opening(smooth & area.watched & area.on_sheet & ~self._inked, filters.square(3))
+        stretches = Blobs.of(bare, connectivity=4)
+        paper = self._open_paper(stretches, change)[::2, ::2]
+        tones = np.asarray(cv2.transform(change, _TO_TONES), np.float32)
+        low, usual, high = np.percentile(tones[::2, ::2][paper], [1, 50, 99], axis=0).astype(np.float32)
+        tones, usual_lights = tones - usual, np.array([low, high]) - usual
+        lit_stations = self._lit_stations(change, smooth, has_edge & intact, due)
+        lights = _plausible(tones[area.inner][lit_stations], due[lit_stations], usual_lights)
+        beyond = _beyond(tones, lights)
+        lit = filters.strongest(beyond) < self._leeway
+        lit |= stretches.mask(stretches.count(lit) > 0.5 * stretches.areas)
+
+        solid = filters.opening(~lit & self._compared & ~self._inked, filters.square(3))
+        # A sheet that lies a little off its place is no thing.
+        at_edge = np.abs(area.depth) < area.play
+        solid &= ~at_edge | area.grown(solid & ~at_edge, area.play)
+        covers_edge = cut[area.nearest_station] & at_edge
+        is_usual = (filters.strongest(_beyond(tones, usual_lights)) < self._leeway) & self._compared
+        brightness, tint = tones[..., 0], np.maximum(beyond[..., 1], beyond[..., 2])
+        is_dim = (brightness > DEEPEST_SHADOW) & (brightness < 0) & ~covers_edge
+        grey = filters.grey(logs)
+        was, now = (_median(each[self._in_sight]).max() for each in (np.abs(self._steps), due[:, None]))
+        return Obstacles(
+            solid=solid | covers_edge,
+            unusual=covers_edge | (area.watched & ~is_usual),
+            hides_edge=cut,
+            like_shadow=is_dim & (tint < SHADOW_TINT),
+            like_paper=(brightness > 0) & (grey > np.median(grey[::2, ::2][paper]) - CLEAR_EDGE),
+            contrast=present,
+            lines=grey - filters.grey(lined),
+            has_sheet=bool(was < CLEAR_EDGE or now > was / 3),
+        )
+
+    def hidden(self, seen: Obstacles) -> Mask:
+        """Where ink cannot be read. Over solid ink a thing does not show, so it may go on for a little."""
+        return seen.solid | (self._inked & self.surround.grown(seen.solid & self.surround.on_sheet, 12))
+
+    def _find_solid_ink(self) -> None:
+        solid = filters.opening(self._ours + self._theirs > SOLID_INK, filters.square(3))
+        self._inked = filters.dilate(solid, filters.square(5)) & (self.surround.depth > 0)
+
+    def _edge_steps(self, logs: Plane) -> Plane:
+        """(stations, places, colours): how much paler it gets inward, at places about the sheet's edge."""
+        profiles = _along_edge(logs[self.surround.across])
+        return np.asarray(np.lib.stride_tricks.sliding_window_view(profiles, len(_STEP), axis=1) @ _STEP)
+
+    def _open_paper(self, stretches: Blobs, change: Plane) -> Mask:
+        """The largest and brightest smooth stretch of the sheet."""
+        on_sheet = self.surround.depth > 0
+        brightness = np.exp(3 * filters.weakest(change)[on_sheet])
+        weights = np.bincount(stretches.labels[on_sheet], brightness, minlength=2)
         weights[0] = 0
-        paper = stretches.labels == weights.argmax()
-        for _ in range(2):  # the second time with the paper beyond the gantry
-            against = logs - self._paper_logs(logs, paper)
-            brightness, tints = filters.grey(against), against[..., ::2] - against[..., 1:2]
-            tint = filters.strongest(against) + filters.strongest(-against)
-            like_paper = (brightness > DULL) & (brightness < -2 * DULL) & (tint < TINTED / 2)
-            at_most_shaded = (tint < 1.5 * TINTED) & (brightness > DARK)
-            paper = stretches.mask(stretches.count(like_paper) > 0.15 * stretches.areas) & at_most_shaded
-        like_skin = tints[..., 0] - tints[..., 1] > 1.5 * TINTED
-        ink = self._warm_ink | (self._inked & ~like_skin)
-        clear = paper | ink | (self._shadows & at_most_shaded) | ~self.view.in_frame
-        hidden = filters.opening(~clear, filters.square(3))
-        return Obstacles(hidden, hidden & (tint > TINTED) & self._watched, tints)
+        return np.asarray(stretches.labels == weights.argmax()) if weights.any() else on_sheet
 
-    def strangers(self, seen: Obstacles, machine: MachineLooks, parked: Mask | None = None) -> Mask:
-        """Things that are not the machine. `parked` is where it is; without that, it may be anywhere."""
-        foreign = seen.tinted & ~machine.shows(seen.tints)
-        if parked is not None:
-            return self._things(foreign | seen.hidden & ~filters.dilate(parked, filters.square(16)))
-        area, pieces = self._extent(seen)
-        too_much = area > 1.3 * machine.area + 5 * SMALLEST_THING or pieces > machine.pieces
-        return self._things(seen.hidden if too_much else foreign)
-
-    def learn(self, frames: Sequence[Frame], known: MachineLooks, still: Mask | None = None) -> MachineLooks:
-        """Add how the machine looks in these frames. What is `still` is desk, and may look like skin."""
-        sights = [self.find(frame) for frame in frames]
-        moving = True if still is None else ~still
-        steps = np.concatenate([_steps(seen.tints[self._things(seen.tinted & moving)]) for seen in sights])
-        cells, counts = np.unique(steps, axis=0, return_counts=True)
-        area, pieces = np.max([(known.area, known.pieces), *map(self._extent, sights)], axis=0)
-        tints = [*known.tints, *cells[counts >= 20].tolist()]
-        return MachineLooks(tints=tints, area=round(area), pieces=int(pieces))
-
-    def _extent(self, seen: Obstacles) -> tuple[float, int]:
-        """The mm^2 that things cover, and how many large ones there are."""
-        things, per_mm2 = self._things(seen.hidden), self.view.scale**2
-        # Over solid ink the machine cannot be seen, so its parts may be joined there.
-        joined = Blobs.of(filters.dilate(seen.hidden | self._inked | self._shadows, filters.square(7)))
-        return things.sum() / per_mm2, int((joined.count(things) > LOOSE_PIECE * per_mm2).sum())
-
-    def _paper_logs(self, logs: NDArray[np.float32], paper: Mask) -> NDArray[np.float32]:
-        """A gently curved surface through the paper's brightness, in each channel."""
-        terms, values = self._terms[::4, ::4][paper[::4, ::4]], logs[::4, ::4][paper[::4, ::4]]
-        stiffness = np.diag([1e-6, 1e-3, 1e-3, 0.01, 0.01, 0.01]) * max(len(terms), 1)
-        factors = np.linalg.solve(terms.T @ terms + stiffness, terms.T @ values).astype(np.float32)
-        return (self._terms.reshape(-1, 6) @ factors).reshape(logs.shape)
-
-    def _things(self, mask: Mask) -> Mask:
-        blobs = Blobs.of(filters.opening(mask & self._watched, filters.square(5)))
-        return blobs.mask(blobs.areas >= SMALLEST_THING * self.view.scale**2)
+    def _lit_stations(self, change: Plane, smooth: Mask, shows_edge: Mask, due: Plane) -> Mask:
+        """Those where paper and desk have changed alike, as only light makes them."""
+        area = self.surround
+        inner, outer = change[area.inner], change[area.outer]
+        along = (np.arange(len(inner))[:, None] + np.arange(-SLANT, SLANT + 1)) % len(inner)
+        limit = np.minimum(2 * SAME_LIGHT + self._noise[area.outer], due / 2)
+        same = np.abs(inner[:, None] - outer[along]).max(axis=2) < limit[along]
+        lit = (same & (shows_edge & smooth[area.outer])[along]).any(axis=1) & shows_edge & smooth[area.inner]
+        confirmed = (np.abs(inner - np.roll(inner, 1, axis=0)).max(axis=1) < SMOOTH) & np.roll(lit, 1)
+        return np.asarray(lit & confirmed)
 
 
-def _steps(tints: NDArray[np.float32]) -> NDArray[np.int64]:
-    return np.asarray(np.rint(tints / TINT_STEP), np.int64)
+def _along_edge(values: Plane) -> Plane:
+    """The mean of each station and its two neighbours."""
+    return np.asarray((values + np.roll(values, 1, axis=0) + np.roll(values, -1, axis=0)) / 3, np.float32)
+
+
+def _median(rows: Plane) -> Plane:
+    return np.asarray(np.median(rows, axis=0) if len(rows) else np.zeros(rows.shape[1]), np.float32)
+
+
+def _beyond(tones: Plane, lights: Plane) -> Plane:
+    """How far each tone is outside the range of these."""
+    return np.asarray(np.maximum(lights.min(axis=0) - tones, tones - lights.max(axis=0)), np.float32)
+
+
+def _plausible(lights: Plane, due: Plane, usual: Plane) -> Plane:
+    """These lights and the usual ones. A faint edge is weak proof, so there a shadow must also be grey."""
+    brightness = lights[:, 0]
+    bright = np.vstack([usual, lights[brightness > -CLEAR_EDGE / 2]])
+    is_grey = _beyond(lights, bright)[:, 1:].max(axis=1) < SHADOW_TINT
+    proven = (brightness > DEEPEST_SHADOW) & (is_grey | (due > CLEAR_EDGE))
+    return np.vstack([usual, lights[proven] * (1 + DEEPER_SHADOW)])

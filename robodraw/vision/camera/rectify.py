@@ -30,10 +30,10 @@ def inside(placement: Placement, inset: float) -> Mask:
 
 class Rectifier:
     def __init__(self, lens: Lens, sheet: Sheet, scale: float, border: float = 0.0) -> None:
-        self.scale = scale
+        self.scale, self.sheet = scale, sheet
         self.placement = sheet_placement(sheet.size, scale, border)
         self.size = int(self.placement.frame[0]), int(self.placement.frame[1])
-        to_bed = sheet.to_bed @ self.placement.matrix
+        self.to_bed = to_bed = sheet.to_bed @ self.placement.matrix
         # A frame much finer than the view is reduced first, or its lines would fall between the samples.
         reduction = max(int(camera_scale(lens, sheet) / scale), 1)
         self._source = (lens.frame[1] // reduction, lens.frame[0] // reduction)
@@ -47,6 +47,12 @@ class Rectifier:
             frame = filters.resize(frame, self._source)
         view = cv2.remap(frame, *self._lookup, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(view, np.uint8)
+
+    def carry(self, mask: Mask, source: "Rectifier") -> Mask:
+        """A mask over another view, as one over this."""
+        matrix = (np.linalg.inv(self.to_bed) @ source.to_bed)[:2]
+        moved = cv2.warpAffine(mask * np.uint8(255), matrix, self.size, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(moved > 127)
 
 
 def camera_scale(lens: Lens, sheet: Sheet) -> float:

@@ -5,31 +5,44 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PIL import ImageColor
 
 from robodraw.core.drawing import Drawing, transform
+from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink, Mask
-from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
 from robodraw.vision.camera.calibration import Calibration, stored_picture
 from robodraw.vision.camera.capture import QUEUED_FRAMES, STILL_FRAMES, Restless, capture
-from robodraw.vision.camera.compare import of_pen
-from robodraw.vision.camera.movement import EdgeGauge, camera_shift
-from robodraw.vision.camera.obstacles import ObstacleFinder
+from robodraw.vision.camera.compare import coverage
+from robodraw.vision.camera.intruders import IntruderDetector
+from robodraw.vision.camera.movement import EdgeGauge, Edges, camera_shift
+from robodraw.vision.camera.obstacles import Obstacles
 from robodraw.vision.camera.rectify import Rectifier, camera_scale, inside
 from robodraw.vision.camera.sources import Camera, CameraError, Frame
+from robodraw.vision.camera.surround import Surround
 from robodraw.vision.light import Light, paper_light
 from robodraw.vision.paper import paper_darkness
 
 EDGE_BAND = 4.0  # mm; this close to where the sheet's edge should be, a dark line may be the edge
 MOST_PIXELS = 2.5e6
 CAMERA_PLAY = 1.0  # mm that the camera may have moved since it was calibrated
+SHEET_PLAY = 1.0  # mm that the sheet may move during a job
+SURE_PIXELS = 1.5  # a smaller movement cannot be told from the camera's noise
 PLACING_PLAY = 3.0  # mm between where one sheet was laid and the next
 BEYOND_RINGS = 20.0  # mm outside the calibrated sheet, over which the lens still holds
 HALO = 2.5  # mm around an obstacle, for its blur and its shadow
+BLOT = 400.0  # mm^2
 LINE_HALO = 1.2  # mm around a line
 FLAT_PAPER = 150  # a grey level that leaves room for the light to grow
+
+
+class SheetMoved(RobodrawError):
+    def __init__(self, distance: float) -> None:
+        by = f" by {distance:.1f} mm" if math.isfinite(distance) else ""
+        super().__init__(
+            f"The sheet or the camera has shifted{by} since the job began, so more lines would not meet the"
+            " ones drawn; put it back exactly, and tape it down."
+        )
 
 
 class SheetCamera:
@@ -51,16 +64,18 @@ class SheetCamera:
         (left, top), (right, bottom) = seen.min(axis=0), seen.max(axis=0)
         self._window = np.s_[top:bottom, left:right]  # a fan beside the machine must not hold up the job
         self.edges = EdgeGauge(lens, sheet)
-        self._finder = ObstacleFinder(lens, sheet, stored_picture(calibration.empty))
-        self._scene, self._machine = stored_picture(calibration.scene), calibration.machine
+        self.sheet_edges: Edges | None = None  # as they lay when this sheet was begun
+        self._least_shift = SURE_PIXELS / min(camera_scale(lens, sheet), scale)
+        self.sheet_play = max(SHEET_PLAY, self._least_shift)
+        self._area = Surround(lens, sheet)
+        self.detector = IntruderDetector(self._area, calibration)
+        self._scene = stored_picture(calibration.scene)
         self._light: Light | None = None
-        self._parked = np.zeros_like(self._finder.view.in_frame)
-        if self._scene is not None:
-            self._parked = self._finder.find(self._scene).hidden
+        self._last: tuple[Frame, Obstacles] | None = None
 
-    def capture(self) -> Frame:
+    def capture(self, *, patient: bool = True) -> Frame:
         began = self.camera.now()
-        frame = capture(self.camera, self.calibration.lens.frame, self._window)
+        frame = capture(self.camera, self.calibration.lens.frame, self._window, patient=patient)
         self.frame_seconds = min(
             self.frame_seconds, (self.camera.now() - began) / (QUEUED_FRAMES + STILL_FRAMES)
         )
@@ -73,18 +88,39 @@ class SheetCamera:
         except Restless:
             return None
 
+    def peek(self) -> tuple[Frame, bool]:
+        """A frame of the present, and whether the view is still."""
+        try:
+            return self.capture(patient=False), True
+        except Restless as restless:
+            return restless.frame, False
+
+    def new_sheet(self) -> None:
+        """Forget the last one."""
+        self.sheet_edges = self._last = None
+        self.detector.forget_sheet()
+
+    def require_unmoved(self, frame: Frame, *, parked: bool) -> None:
+        """This must be the sheet that was begun, where it lay then."""
+        if self.sheet_edges is not None:
+            shift = self.edges.shift(self.sheet_edges, frame, 1 if parked else 3)
+            if shift > self.sheet_play:
+                raise SheetMoved(shift)
+        if self.detector.lines_are_gone(self.obstacles(frame)):
+            raise SheetMoved(math.inf)
+
     def check_setup(self, frame: Frame, *, in_full_view: bool = True) -> None:
         """Refuse a camera or a sheet that is not where it was at calibration."""
         if self._scene is None:
             return
         moved = camera_shift(self._scene, frame, self.calibration.lens, self.calibration.sheet)
         again = "run `robodraw calibrate camera` again."
-        if moved is not None and moved > CAMERA_PLAY:
+        if moved is not None and moved > max(CAMERA_PLAY, self._least_shift):
             raise CameraError(f"The camera has moved by {moved:.1f} mm since it was calibrated; {again}")
         if self.sheet.size == self.calibration.sheet.size:
             off = self.edges.shift(self.edges.measure(self._scene), frame, 1 if in_full_view else 3)
             # With nothing around the sheet to go by, even a small shift may be the camera's.
-            if off > (PLACING_PLAY / 2 if moved is None else PLACING_PLAY):
+            if off > max(PLACING_PLAY / 2 if moved is None else PLACING_PLAY, self._least_shift):
                 where = f"{off:.0f} mm from" if math.isfinite(off) else "not"
                 raise CameraError(
                     f"The sheet is {where} where the camera was calibrated to see it, so the camera or the"
@@ -93,27 +129,27 @@ class SheetCamera:
 
     def expect(self, drawing: Drawing, pen_width: float) -> None:
         """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
-        coarse = self._finder.view
-        for pen in set(drawing.pens):
-            strokes = coarse.placement.to_pixels(of_pen(drawing, pen)).strokes
-            lines = render(strokes, coarse.size, pen_width * coarse.scale).darkness
-            solid = filters.dilate(filters.opening(lines > 0.25, filters.square(3)), filters.square(9))
-            red, _, blue = ImageColor.getrgb(pen.colour)[:3]
-            self._finder.take_as_ink(solid, warm=red > 1.1 * blue + 10)
+        area = self._area
+        strokes = area.view.placement.to_pixels(drawing).strokes
+        # Drawn finer than the view, or lines that lie side by side would count as one.
+        fine = [(stroke + 0.5) * 2 - 0.5 for stroke in strokes]
+        lines = coverage(fine, (2 * area.shape[1], 2 * area.shape[0]), 2 * pen_width * area.scale)
+        self.detector.finder.take_as_ink(filters.blur(filters.resize(lines, area.shape), 0.6))
+        self._last = None
 
-    def strangers(self, frame: Frame, *, parked: bool) -> Mask:
-        """Whatever is over the sheet and is not the machine. A parked one is told apart more surely."""
-        return self._finder.strangers(
-            self._finder.find(frame), self._machine, self._parked if parked else None
-        )
+    def obstacles(self, frame: Frame) -> Obstacles:
+        if self._last is None or self._last[0] is not frame:
+            self._last = frame, self.detector.finder.find(frame)
+        return self._last[1]
+
+    def is_clear(self, frame: Frame, *, parked: bool) -> bool:
+        """Whether only the machine is over the sheet. A parked one is told apart more surely."""
+        return not self.detector.intruders(self.obstacles(frame), parked=parked).any()
 
     def accept(self, frame: Frame, *, parked: bool) -> None:
         """The user says that this frame shows only the machine, ink and shadows."""
-        if parked:
-            patches = filters.dilate(self.strangers(frame, parked=True), filters.square(9))
-            self._finder.take_as_ink(patches, warm=True)
-        else:
-            self._machine = self._finder.learn([frame], self._machine)
+        self.detector.accept(self.obstacles(frame), parked=parked)
+        self._last = None
 
     def ink(self, frame: Frame, *, parked: bool = True) -> Ink:
         """The lines on the sheet, faint or firm, as planners want them."""
@@ -141,14 +177,14 @@ class SheetCamera:
         return Ink(np.asarray(darkness, np.float32), known)
 
     def _known(self, frame: Frame, parked: bool) -> Mask:
-        seen = self._finder.find(frame)
-        things = filters.Blobs.of(seen.hidden)
+        area = self._area
+        things = filters.Blobs.of(self.detector.finder.hidden(self.obstacles(frame)))
         # A small island is a blot or a scribble: whatever hovers is large, or reaches in from outside.
-        reaches_in = things.count(~inside(self._finder.view.placement, EDGE_BAND)) > 0
-        hidden = things.mask(reaches_in | (things.areas > 400 * self._finder.view.scale**2))
-        hidden |= self._parked if parked else False
-        hidden = filters.dilate(hidden, filters.square(2 * HALO * self._finder.view.scale))
-        return self.readable & ~filters.resize(hidden, self.readable.shape)
+        hidden = things.mask(
+            (things.count(area.depth < EDGE_BAND) > 0) | (things.areas > BLOT * area.scale**2)
+        )
+        hidden |= self.detector.parked_outline if parked else False
+        return self.readable & ~self.view.carry(area.grown(hidden, max(HALO, 2 / area.scale)), area.view)
 
 
 def merged(views: Sequence[Ink]) -> Ink:
