@@ -1,41 +1,45 @@
 """Calibrating, repairing and continuing, with the real commands on a pseudo-terminal and a snapshot URL."""
 
-import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 import robodraw
 from benchmarks.common import parser, use_shared
+from robodraw import workbench
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import Continuation
-from robodraw.jobs.supervisors.repair import Mender
-from robodraw.machine.motion.program import compile_program
+from robodraw.jobs.continuing import SharedSheet, Sharing
+from robodraw.jobs.supervisors.observer import SheetObserver
+from robodraw.layout import choose_sheet, lay_out
 from robodraw.machine.profile import REFERENCE, load_profile
-from robodraw.pipeline import choose_sheet, lay_out, plan_source
-from robodraw.simulator.camera import SimulatedCamera, skipping
-from robodraw.simulator.camera_run import CameraRun, rehearse_calibration
+from robodraw.pipeline import plan_source
+from robodraw.simulator.camera import skipping
 from robodraw.simulator.camera_scene import Optics
-from robodraw.simulator.firmware import simulated_machine
+from robodraw.simulator.dry_run import DryRun
 from robodraw.simulator.paper import Paper
 from robodraw.vision.camera.calibration import load_calibration
-from robodraw.vision.camera.sheet_camera import SheetCamera
 from tests.camera.rig import connected
 
 OPTICS = Optics(tilt=30, roll=172, barrel=0.2, noise=4, uneven=0.45, lag=4)
 PROFILE = load_profile(REFERENCE)
 
 
+def fresh_run(skip=0.0):
+    sheet = choose_sheet(PROFILE, PlanOptions.parse())
+    return DryRun(PROFILE, sheet, paper=Paper(skipping(skip) if skip else None), optics=OPTICS)
+
+
 def fresh_camera(skip=0.0):
-    machine = simulated_machine(PROFILE, paper=Paper(skipping(skip) if skip else None))
-    return SimulatedCamera(machine, choose_sheet(PROFILE, None, 10), optics=OPTICS)
+    return fresh_run(skip).hardware.camera
 
 
 def command(camera, *arguments):
@@ -76,59 +80,66 @@ def repairing(picture):
 def continuing(cases, method, folder):
     from judge import lines, trials
 
-    scores, seconds, picture = [], [], folder / "target.png"
+    scores, picture = [], folder / "target.png"
     for target, begun, rest in cases:
         trials._picture(target).save(picture)
         direct = robodraw.trace(picture, method=method, style="lines", drawn=trials._picture(begun)).strokes
         layout = lay_out(picture, PROFILE, PlanOptions.parse(method=method, style="lines"))
         camera = fresh_camera()
         camera.draw_by_hand([transform(stroke, layout.placement.matrix) for stroke in begun], 0.6)
-
-        eye = SheetCamera(camera, load_calibration(PROFILE), layout.sheet)
-        continuation, frame = Continuation(layout, eye.placement, least_fit=0), eye.capture()
-        began = time.process_time()
-        assert continuation.plan(continuation.fit([eye.ink(frame)])).program
-        seconds.append(time.process_time() - began)
-
         command(camera, "continue", picture, "--method", method, "--style", "lines")
         drawn = [transform(stroke, layout.placement.inverse) for stroke in camera.machine.paper.strokes]
         scores.append([lines.f1(strokes, rest, 5.0) for strokes in (direct, drawn)])
     direct, through = np.mean(scores, axis=0)
     print(
         f"continuing with {method}, {len(scores)} cases: F1 {direct:.3f} from pictures, {through:.3f} through"
-        f" the camera; frame to plan {np.median(seconds):.2f} CPU s, {max(seconds):.2f} at worst"
+        " the camera"
     )
 
 
-def stopping():
-    """In the machine's own time, through the simulated camera's seam: 15 frames a second, one behind."""
-    optics = Optics(size=(960, 540), lag=1)
-    sheet = choose_sheet(PROFILE, None, 10)
-    calibration = rehearse_calibration(PROFILE, sheet, optics=optics)
-    line = Drawing([np.array([[20.0, 150], [280, 150]])], sheet.size, "mm")
-    for event in ("a hand", "a frozen camera"):
-        delays = []
-        for moment in np.arange(4.5, 4.7, 0.04):
-            run = CameraRun(PROFILE, sheet, calibration, optics=optics)
-            camera, machine = run.camera, run.machine
-            watcher = Mender(run.mender.eye, 0.5, shared=True)
-            watcher.after_objection = lambda _, reason: sys.exit(reason)
-            if event == "a hand":
-                camera.hand = lambda m=machine, at=moment: (200, 40) if m.now > at else None
-            else:
-                camera.glance = lambda m=machine, at=moment, live=camera.glance: (
-                    None if m.now > at else live()
-                )
-            with contextlib.suppress(SystemExit):
-                run.plot(compile_program(line, PROFILE, sheet), watcher)
-            delays.append(machine.body.last_moved - moment)
-        print(f"still after {event}: {min(delays):.2f} to {max(delays):.2f} s")
+class FirstMove(Exception):
+    pass
+
+
+def answering(starts, method):
+    """From the still frame of a person's own drawing to the first move, without the simulator's own time."""
+    seconds, look = [], SheetObserver.look
+    for begun in [starts[0], *starts]:  # the first loads the models
+        run, clock = fresh_run(), []
+        camera, points = run.hardware.camera, np.concatenate(begun)
+        zoom = 90 / np.ptp(points, axis=0).max()
+        camera.draw_by_hand(
+            [(line - points.mean(axis=0)) * (zoom, -zoom) + (150, 105) for line in begun], 0.6
+        )
+
+        def timed_look(*arguments, clock=clock):
+            clock.append(time.process_time())
+            return look(*arguments)
+
+        def untimed_read(clock=clock, read=camera.read):
+            began, frame = time.process_time(), read()
+            clock[:] = [start + time.process_time() - began for start in clock]
+            return frame
+
+        def stop_at_first_move(program, *_, clock=clock):
+            seconds.append(time.process_time() - clock[0])
+            raise FirstMove
+
+        camera.read, shared = untimed_read, SharedSheet(Sharing(), PROFILE, PlanOptions.parse(method=method))
+        with (
+            patch.object(SheetObserver, "look", timed_look),
+            patch("robodraw.machine.drivers.gcode.grbl.Grbl.stream", lambda _, *a: stop_at_first_move(*a)),
+            suppress(FirstMove),
+        ):
+            workbench.continue_drawing(run.rig, shared)
+    print(f"first move with {method}: {np.median(seconds[1:]):.2f} CPU s, {max(seconds[1:]):.2f} at worst")
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", nargs="*", default=["dor", "visuomotor"])
     arguments.add_argument("--picture", nargs="*", default=["vs_puppy.png", "oc_hamburger.png"])
+    arguments.add_argument("--only", choices=["answering", "continuing"], help="after calibrating")
     arguments.add_argument("--cases", type=int, default=5)
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
@@ -139,11 +150,13 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ROBODRAW_HOME"] = folder
         calibrating()
-        stopping()
-        for name in arguments.picture:
+        for name in () if arguments.only else arguments.picture:
             repairing(shared / "pictures/lineart" / name)
         for method in arguments.method:
-            continuing(cases[: arguments.cases], method, Path(folder))
+            if arguments.only != "answering":
+                continuing(cases[: arguments.cases], method, Path(folder))
+            if arguments.only != "continuing":
+                answering([begun for _, begun, _ in cases[: arguments.cases]], method)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,10 @@ class SimulatedPerson:
         self._deeds: deque[tuple[float, Callable[[], None]]] = deque()
         self._random = np.random.default_rng(0)
 
+    @property
+    def busy_until(self) -> float:
+        return max([self.camera.now(), *(reach.end for reach in self._reaches)])
+
     def tell(self, event: Event) -> None:
         if isinstance(event, AwaitingSheet):
             self.reach(deed=self.swap_sheet)
@@ -70,7 +74,7 @@ class SimulatedPerson:
         target = transform(np.array([np.divide(sheet.size, 2) if to is None else to]), sheet.to_bed)[0]
         angle = math.radians(camera.optics.reach_from)
         outside = target + np.array([math.sin(angle), -math.cos(angle)]) * (max(sheet.size) + 60)
-        start = max([camera.now(), *(reach.end for reach in self._reaches)]) + after
+        start = self.busy_until + after
         self._reaches.append(reach := Reach(start, outside, target, busy))
         if deed:
             self._deeds.append((start + reach.way + busy / 2, deed))

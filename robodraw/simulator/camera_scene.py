@@ -77,10 +77,10 @@ class Limb(NamedTuple):
 
 
 class Studio:
-    """Renders at `zoom` times the camera's size."""
+    """Renders at `zoom` times the camera's size. Of its `optics`, those of the hand may be changed later."""
 
     def __init__(self, optics: Optics, sheet: Sheet, arm: bool, zoom: float = 1.0) -> None:
-        self._optics, self._sheet, self._arm, self._zoom = optics, sheet, arm, zoom
+        self.optics, self._sheet, self._arm, self._zoom = optics, sheet, arm, zoom
         self.size = round(optics.size[0] * zoom), round(optics.size[1] * zoom)
         self._middle, self._unit = (np.array(self.size) - 1) / 2, math.hypot(*self.size) / 2
         self._homography = self._pinhole()
@@ -105,19 +105,19 @@ class Studio:
     def to_pixels(self, bed: Points) -> Points:
         ideal = transform(bed, self._homography)
         squared = (ideal**2).sum(axis=1, keepdims=True)
-        seen = 2 * ideal / (1 + np.sqrt(1 + 4 * self._optics.barrel * squared))
+        seen = 2 * ideal / (1 + np.sqrt(1 + 4 * self.optics.barrel * squared))
         return np.asarray(seen * self._unit + self._middle, np.float64)
 
     def to_bed(self, pixels: Points) -> Points:
         seen = (pixels - self._middle) / self._unit
-        ideal = seen / (1 - self._optics.barrel * (seen**2).sum(axis=1, keepdims=True))
+        ideal = seen / (1 - self.optics.barrel * (seen**2).sum(axis=1, keepdims=True))
         return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
 
     def render(self, pose: Pose, reflected: Darkness, edition: int) -> Frame:
         """Without noise. `reflected` is the sheet in colour, and `edition` changes with it."""
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)
-        image, optics = self._sheet_view[1].astype(np.uint8), self._optics
+        image, optics = self._sheet_view[1].astype(np.uint8), self.optics
         limbs = self._machine(np.array(pose.pen)) + (self._hand(np.array(pose.hand)) if pose.hand else [])
         if optics.cast:
             lit = np.full(image.shape[:2], 255, np.uint8)
@@ -133,7 +133,7 @@ class Studio:
         return np.asarray(filters.blur(exposed, max(optics.blur * self._zoom, 0.3)), np.uint8)
 
     def _machine(self, pen: Points) -> list[Limb]:
-        optics, corners = self._optics, self._sheet.outline(-60)[:4]
+        optics, corners = self.optics, self._sheet.outline(-60)[:4]
         head = pen + optics.parallax * (pen - corners.mean(axis=0))
         carriage = Limb(head + np.array([-4, -8]), head + np.array([-4, 8]), 13, optics.carriage)
         if self._arm:
@@ -144,7 +144,7 @@ class Studio:
         return [Limb(ends[0], ends[1], 12, optics.gantry), carriage]
 
     def _hand(self, tips: Points) -> list[Limb]:
-        optics = self._optics
+        optics = self.optics
         cos, sin = math.cos(math.radians(optics.reach_from)), math.sin(math.radians(optics.reach_from))
 
         def at(right: float, ahead: float) -> Points:
@@ -164,7 +164,7 @@ class Studio:
 
     def _pinhole(self) -> NDArray[np.float64]:
         """From the bed to the undistorted picture, in half diagonals."""
-        optics, focal = self._optics, 1.5
+        optics, focal = self.optics, 1.5
         tilt, roll = math.radians(optics.tilt), math.radians(optics.roll)
         turn = np.array(
             [[math.cos(roll), -math.sin(roll), 0], [math.sin(roll), math.cos(roll), 0], [0, 0, 1]]
@@ -184,7 +184,7 @@ class Studio:
         places = cv2.transform(self._bed, to_sheet[:2])
         footprint = float(np.hypot(*np.diff(places[len(places) // 2], axis=0).T).min())
         smooth = filters.blur(reflected, 0.35 * footprint)  # a sensor's pixel averages over its area
-        paper = cv2.remap(cv2.multiply(smooth, (*self._optics.paper, 0)), places, None, cv2.INTER_LINEAR)
+        paper = cv2.remap(cv2.multiply(smooth, (*self.optics.paper, 0)), places, None, cv2.INTER_LINEAR)
         cover = cv2.remap(np.ones(reflected.shape[:2], np.float32), places, None, cv2.INTER_LINEAR)
         return np.asarray(paper + self._desk * (1 - cover)[..., None], np.float32).clip(0, 255)
 

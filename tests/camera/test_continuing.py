@@ -104,7 +104,7 @@ def test_a_patch_of_ink_holds_the_machine_until_the_user_says_what_it_is(calibra
 
 def test_taking_turns(calibration):
     run = begun(calibration, COPY[:1])
-    machine, turn = run.machine, []
+    machine, turn, run.operator.person = run.machine, [], None
 
     def person():
         """Once the machine has parked, they reach in for three seconds and draw the porthole."""

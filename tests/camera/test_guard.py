@@ -57,7 +57,7 @@ def sees_only_hands(calibration, optics, sheet=None):
         [*PALE, OPTICS.desk, OPTICS.gantry], np.linspace(0.08, 0.92, 14).reshape(7, 2), strict=True
     ):
         run.machine.place(x * width, (1 - y) * height)
-        camera.studio._optics = replace(optics, skin=colour)
+        camera.studio.optics = replace(optics, skin=colour)
         camera.hand = lambda: None
         assert eye.is_clear(camera.shoot(), parked=False), (x, y)
         camera.hand = lambda x=x: ((0.75 if x < 0.5 else 0.15) * width, 25)
@@ -138,6 +138,6 @@ def test_the_machine_does_not_go_on_after_a_hand_that_moved_the_sheet(calibratio
         return run.machine.pen_is_down
 
     entered = reach_in(run, (115, 50), disturb)
-    with pytest.raises(RobodrawError, match="sheet.* (shifted|moved)"):
+    with pytest.raises(RobodrawError, match=r"sheet.* (shifted|moved)"):
         run.finish(operator=run.nobody)
     assert not moved_between(run, entered[0] + 0.7, run.machine.now)

@@ -137,8 +137,8 @@ def solve(
     empty = np.minimum(empty, 255).astype(np.uint8)
     if not ObstacleFinder(Surround(lens, sheet), empty, sheet).has_clear_edge:
         log.warning(
-            "The camera sees little desk that is darker than the paper, so it may miss a pale hand or stop for"
-            " a shadow; before people share the sheet, lay a darker mat under it and calibrate again."
+            "The camera sees little desk that is darker than the paper, so it may miss a pale hand or stop"
+            " for a shadow; before people share the sheet, lay a darker mat under it and calibrate again."
         )
     return Calibration(
         lens=lens,
