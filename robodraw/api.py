@@ -68,7 +68,7 @@ def simulate(
     machine: File | None = "grbl-servo",
     *,
     output: File | Sequence[File] = (),
-    drawn: "PictureLike | None" = None,
+    drawn: "PictureLike | list[PictureLike] | None" = None,
     skip: float | None = None,
     **options: Any,
 ) -> Result:
@@ -81,11 +81,12 @@ def simulate(
         _listed(source),
         [Path(output)] if isinstance(output, File) else list(map(Path, output)),
     )
+    starts = [] if drawn is None else drawn if isinstance(drawn, list) else [drawn]
     for preview in previews:
-        storage.check_output(preview, SUFFIXES, *sources, drawn)
-    if drawn is not None:
+        storage.check_output(preview, SUFFIXES, *sources, *starts)
+    if starts:
         return workbench.simulate_continuing(
-            _shared_sheet(sources, machine, options, real=False), drawn, previews, skip
+            _shared_sheet(sources, machine, options, real=False), starts, previews, skip
         )
     if unused := [name for name in _SHARING if options.pop(name, None) is not None]:
         raise RobodrawError(f"{flag_of(unused[0])} is for continuing a drawing; give the start with --drawn.")
@@ -163,8 +164,9 @@ def continue_drawing(
 
     if (camera is None) == (photo is None):
         raise RobodrawError("Say how to see the sheet: give either --camera SOURCE or --photo FILE.")
-    if options.get("turns") and (photo is not None or output):
-        raise RobodrawError("Taking turns needs the camera and the machine; leave out --photo and --output.")
+    for name, doing in ("turns", "Taking turns"), ("exhibit", "An exhibit"):
+        if options.get(name) and (photo is not None or output):
+            raise RobodrawError(f"{doing} needs the camera and the machine; leave out --photo and --output.")
     if output:
         storage.check_output(Path(output), SUFFIXES, picture, photo)
     shared, operator = (
@@ -181,7 +183,7 @@ def continue_drawing(
     return workbench.continue_drawing(rig, shared, photo)
 
 
-_SHARING = ("subject", "sketchbook", "least_fit", "turns")
+_SHARING = ("subject", "sketchbook", "least_fit", "turns", "exhibit", "gallery")
 
 
 def _shared_sheet(
@@ -191,7 +193,9 @@ def _shared_sheet(
 
     if len(sources) > 1:
         raise RobodrawError("A drawing is continued after one picture, or none; give at most one.")
-    sharing = Sharing(next(iter(sources), None), **{name: options.pop(name, None) for name in _SHARING})
+    sharing = Sharing(
+        next(iter(sources), None), **{name: options.pop(name) for name in _SHARING if name in options}
+    )
     parsed = PlanOptions.parse(**options)
     return SharedSheet(sharing, choose_profile(machine, parsed, real=real), parsed)
 

@@ -84,7 +84,10 @@ def plot(rig: Rig, plans: Sequence[Plan], title: str, options: MachineOptions | 
         rig.operator.tell(Caution(kept))
     first = plans[0]
     journal = _new_journal(rig, title, first.sheet, options, kind=first.kind, pen_width=first.pen_width)
-    with _watching(rig, journal) as watch, connected(rig, journal, watch.supervisors if watch else ()) as job:
+    with (
+        _watching(rig, journal, len(plans)) as watch,
+        connected(rig, journal, watch.supervisors if watch else ()) as job,
+    ):
         draw_sheets(job, plans)
     return Result.of(summarise_batch(plans), first.drawing, **_account(journal, job.outcome, watch))
 
@@ -128,7 +131,7 @@ def resume(
         if record.shared and not camera:
             operator.tell(Caution("Without the camera nothing stops the machine for a hand; keep clear."))
         with (
-            _watching(rig, journal) as watch,
+            _watching(rig, journal, record.sheet_count) as watch,
             connected(rig, journal, watch.supervisors if watch else ()) as job,
         ):
             carry_on(job, vouched_for=bool(machine))
@@ -154,7 +157,8 @@ def continue_drawing(rig: Rig, shared: "SharedSheet", photo: "PictureLike | None
     with _watching(rig, journal) as watch:
         assert watch
         plan, outcome = shared.draw(rig, watch, journal)
-    return Result.of(plan.summary, plan.drawing, **_account(journal, outcome, watch))
+    summary = plan.summary._replace(sheets=shared.sheets_finished)
+    return Result.of(summary, plan.drawing, **_account(journal, outcome, watch))
 
 
 def answer(shared: "SharedSheet", rig: Rig, photo: "PictureLike | None" = None) -> Plan:
@@ -186,7 +190,7 @@ def _new_journal(rig: Rig, title: str, sheet: Sheet, options: MachineOptions | N
 
 
 @contextmanager
-def _watching(rig: Rig, journal: Journal) -> Iterator["CameraWatch | None"]:
+def _watching(rig: Rig, journal: Journal, sheets: int = 1) -> Iterator["CameraWatch | None"]:
     if not rig.camera:
         yield None
         return
@@ -195,7 +199,7 @@ def _watching(rig: Rig, journal: Journal) -> Iterator["CameraWatch | None"]:
 
     record = journal.record
     try:
-        with camera_watch(rig, record.sheet, record.pen_width, shared=record.shared) as watch:
+        with camera_watch(rig, record.sheet, record.pen_width, shared=record.shared or sheets > 1) as watch:
             yield watch
     except RobodrawError as error:
         if journal.record.is_unfinished and any(isinstance(e, CameraError) for e in (error, error.__cause__)):
@@ -232,17 +236,28 @@ def simulate(
 
 
 def simulate_continuing(
-    shared: "SharedSheet", drawn: "PictureLike", previews: Sequence[Path] = (), skip: float | None = None
+    shared: "SharedSheet",
+    drawn: "Sequence[PictureLike]",
+    previews: Sequence[Path] = (),
+    skip: float | None = None,
 ) -> Result:
-    """On a sheet that shows the lines of the picture `drawn`."""
-    options, layout = shared.options, shared.layout
-    person = begun_lines(drawn, layout.picture_placement if layout else None, shared.sheet, options.margin)
+    """On a sheet that shows the lines of the first picture `drawn`. The person adds another at each turn."""
+    options, placement = shared.options, shared.layout.picture_placement if shared.layout else None
+    if shared.sharing.exhibit:
+        raise RobodrawError(
+            "An exhibit has no end to simulate; rehearse it with `robodraw serve --simulate`."
+        )
+    if len(drawn) > 1 and not shared.sharing.turns:
+        raise RobodrawError("Each further --drawn is what the person adds at a turn; add --turns.")
+    start, *ideas = (begun_lines(picture, placement, shared.sheet, options.margin) for picture in drawn)
     with _dry_run(shared.profile, shared.sheet, options.pen_width, skip, camera=True) as run:
-        assert run.hardware.camera
-        run.hardware.camera.draw_by_hand(person, max(options.pen_width, 0.5))
+        person = run.operator.person
+        assert person
+        person.draw(start)
+        person.ideas += ideas
         shared.sheet = run.sheet
         result = continue_drawing(run.rig, shared)
-    return _previewed(run, result, [shared.sheet], previews, person)
+    return _previewed(run, result, [shared.sheet], previews, person.lines)
 
 
 @contextmanager

@@ -53,6 +53,13 @@ def continue_drawing(
     subject: SubjectOption = None,
     sketchbook: SketchbookOption = None,
     turns: TurnsOption = None,
+    exhibit: Annotated[
+        bool, typer.Option("--exhibit", help="Answer sheet after sheet with no keyboard, until Ctrl-C.")
+    ] = False,
+    gallery: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="For an exhibit's pictures. Default: gallery in ROBODRAW_HOME."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write OUT.gcode, OUT.svg or OUT.json instead of drawing."),
@@ -69,6 +76,7 @@ def continue_drawing(
     from robodraw.cli.terminal import at_terminal, has_keyboard
 
     options |= {"subject": subject, "sketchbook": sketchbook, "turns": turns, "least_fit": least_fit}
+    options |= {"exhibit": exhibit, "gallery": gallery}
     options |= {"camera": camera, "photo": photo, "output": output, "pen_at": pen_at, "unlock": unlock}
     with at_terminal(yes or (output is not None and not has_keyboard())) as operator:
         result = robodraw.continue_drawing(picture, machine, port, operator=operator, **options)

@@ -26,8 +26,12 @@ def simulate(
         typer.Option("--output", "-o", help="A preview: OUT.png, OUT.gif or OUT.html. May be repeated."),
     ] = None,
     drawn: Annotated[
-        Path | None,
-        typer.Option(metavar="PICTURE", help="Rehearse `continue` on a sheet that shows this start."),
+        list[Path] | None,
+        typer.Option(
+            metavar="PICTURE",
+            help="Rehearse `continue` on a sheet that shows this start."
+            " With --turns, each further one is what the person adds at a turn.",
+        ),
     ] = None,
     skip: Annotated[
         float | None,

@@ -44,11 +44,13 @@ class DryRun:
         self.sheet, self.pen_width = as_taught(sheet, profile), pen_width
         self.machine: SimulatedMachine = simulated_machine(profile, paper=paper, surface=self.sheet.surface)
         self.hardware = SimulatedHardware(self.machine)
+        self.operator = SimulatedOperator(self.hardware)
         if optics:
             from robodraw.simulator.camera import SimulatedCamera
+            from robodraw.simulator.camera_person import SimulatedPerson
 
             self.hardware.camera = SimulatedCamera(self.machine, self.sheet, pen_width, optics)
-        self.operator = SimulatedOperator(self.hardware)
+            self.operator.person = SimulatedPerson(self.hardware.camera)
         self.rig = Rig(profile, PORT, self.operator, CAMERA if optics else None, hardware=self.hardware)
 
     @property

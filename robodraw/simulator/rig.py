@@ -19,6 +19,7 @@ from robodraw.simulator.firmware import SimulatedMachine
 
 if TYPE_CHECKING:
     from robodraw.simulator.camera import SimulatedCamera
+    from robodraw.simulator.camera_person import SimulatedPerson
     from robodraw.vision.camera.sources import Camera
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class SimulatedOperator(Operator):
         self.hardware = hardware
         self.pen_changes: list[tuple[float, Pen]] = []  # from when on each was in the holder
         self.sheet_changes: list[float] = []
+        self.person: SimulatedPerson | None = None  # their hands, as a camera sees them
         self.own_seconds = 0.0  # for which the machine moved at this person's hand
         self._steering_since: float | None = None
 
@@ -68,6 +70,9 @@ class SimulatedOperator(Operator):
                 return self._lower_pen()
             case questions.ReplaceDryPen():
                 return "park"  # a simulated pen skips by design, and another would do the same
+            case questions.NewSheet() if camera:
+                camera.new_sheet()
+                return "done"
             case questions.Wait():
                 return "done"
             case questions.ViewIsClear():
@@ -77,14 +82,14 @@ class SimulatedOperator(Operator):
 
     def tell(self, event: Event) -> None:
         machine, camera = self.hardware.machine, self.hardware.camera
+        if self.person:
+            self.person.tell(event)
         if isinstance(event, DrawingBegan):
             self.pen_changes.append((machine.now, event.pen))
             if camera:
                 camera.pen_colour = event.pen.colour
         elif isinstance(event, SheetChanged):
             self.sheet_changes.append(machine.now)
-            if camera:
-                camera.new_sheet()
         elif isinstance(event, Caution):
             log.warning("%s", event.text)
 
