@@ -41,8 +41,12 @@ class Server(uvicorn.Server):
         ]
 
     def serve_forever(self) -> None:
+        usual = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_SECONDS)
-        self.run([self._listener])
+        try:
+            self.run([self._listener])
+        finally:
+            sys.setswitchinterval(usual)
 
     def end(self) -> None:
         """The machine is told first."""

@@ -16,6 +16,7 @@ from types import FrameType
 from typing import TextIO
 
 from robodraw.batch import plan_sheets
+from robodraw.core import jit
 from robodraw.core.errors import RobodrawError, plain_errors
 from robodraw.core.options import PlanOptions
 from robodraw.machine.choosing import choose_profile
@@ -60,7 +61,7 @@ class Worker(logging.Handler):
                 self._attempt(partial(self._preview, order))
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._remarks is not None:
+        if self._remarks is not None and record.name != jit.__name__:  # its wait is over by then
             self._remarks.append(Remark(text=record.getMessage(), caution=record.levelno >= logging.WARNING))
 
     def _plan(self, order: Order) -> None:

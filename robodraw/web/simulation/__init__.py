@@ -25,11 +25,13 @@ from robodraw.web.strokes import encode_lines, from_top, machine_to_page, view_o
 
 if TYPE_CHECKING:
     from robodraw.simulator.camera import SimulatedCamera
+    from robodraw.simulator.camera_scene import Optics
     from robodraw.vision.camera.sources import Camera
 
 HAND_SECONDS = 1.5  # for which a hand stays over the sheet after it last moved: a pause between two strokes
 HAND_COLOUR = "#2b50c8"
 HAND_PEN_WIDTH = 0.6  # mm
+FRAME_SIZE = (1280, 720)  # px; enough for a 0.5 mm line on A4, at under half the work of full HD
 SKIPPED_SHARE = 0.08  # of its line, by a pen that skips
 
 
@@ -77,7 +79,7 @@ class Simulation(Hardware):
 
         with self.lock:
             if self._camera is None:
-                self._camera = SimulatedCamera(self.machine, self.sheet)
+                self._camera = SimulatedCamera(self.machine, self.sheet, optics=_optics())
                 self._camera.hand = self._hand_now
                 from_machine = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
                 earlier = [transform(line, from_machine) for line in self.paper.strokes[self._first :]]
@@ -90,7 +92,7 @@ class Simulation(Hardware):
         from robodraw.vision.camera.calibration import calibration_path, load_calibration, save_calibration
 
         if not (calibration_path(profile).exists() and load_calibration(profile).sheet == self.sheet):
-            save_calibration(profile, simulated_calibration(profile, self.sheet))
+            save_calibration(profile, simulated_calibration(profile, self.sheet, optics=_optics()))
 
     # What a person does at the desk
 
@@ -153,3 +155,9 @@ class Simulation(Hardware):
     def _hand_now(self) -> Point | None:
         hand = self._hand
         return hand[0] if hand and time.monotonic() < hand[1] else None
+
+
+def _optics() -> "Optics":
+    from robodraw.simulator.camera_scene import Optics
+
+    return Optics(size=FRAME_SIZE)

@@ -44,6 +44,7 @@ export function questionCard() {
       fill(
         card,
         h("h2", { id: "question" }, question.text),
+        question.type === "PlacePen" && state.simulator && h("p", { class: "help" }, "The simulated pen is put there for you."),
         question.has_picture && h("a", { href: picture, target: "_blank" }, h("img", { src: picture, alt: "The point in question" })),
         question.pad && jogPad(question.pad, answer, card),
         status,
@@ -65,13 +66,14 @@ export function questionCard() {
   return card;
 }
 
-function choices({ type, choices: offered }, answer) {
-  const isListed = offered.some(({ label }) => label.length > LONG_LABEL);
-  const onlyPlace = type === "PlacePen" && offered.length === 2;
+function choices({ type, text, choices: offered }, answer) {
+  // Where the question has said which place, its button need not say it again.
+  const onlyPlace = type === "PlacePen" && offered.length === 2 && text.includes(offered[0].label.split(" at ")[1]);
+  const isListed = !onlyPlace && offered.some(({ label }) => label.length > LONG_LABEL);
   const buttons = offered.map(({ value, label }, index) => {
     const isFirstGuess = index === 0 && (onlyPlace || type === "ChooseSubject");
     const leads = isFirstGuess || (LIKELIEST.includes(value) && !NO_LEANING.includes(type));
-    const words = type === "ChooseSubject" ? capitalised(label) : label;
+    const words = type === "ChooseSubject" ? capitalised(label) : onlyPlace && leads ? "The pen is there" : label;
     return button(words, () => answer(value), { look: leads ? "primary" : "", "data-answer": value });
   });
   return h("div", { class: isListed ? "choices listed" : "choices" }, buttons);

@@ -11,6 +11,8 @@ import { Placing, UNPLACED } from "../stage/placing.js";
 import { isBusy, page, planIsPresent, state, watch } from "../store.js";
 import { count, duration, errorLine, message, remarkList } from "../words.js";
 
+const SLOW_PLAN_MS = 6000;
+
 const isBegun = () => hasSource() || page.writing;
 
 export function prepareView(stage) {
@@ -52,7 +54,15 @@ function overlay(stage) {
   watch(hasSource, (has) => (tools.hidden = !has));
   watch(() => state.previews.picture, (picture) => (crop.hidden = !picture));
   watch(() => [...Object.keys(UNPLACED), "rotate"].some((name) => name in state.draft.options), (isPlaced) => (undo.disabled = !isPlaced));
-  watch(() => state.planning.busy, (busy) => fill(working, busy && "Planning…"));
+  let timer;
+  watch(
+    () => state.planning.busy,
+    (busy) => {
+      clearTimeout(timer);
+      fill(working, busy && "Planning…");
+      if (busy) timer = setTimeout(() => fill(working, "Still planning; the first takes longest"), SLOW_PLAN_MS);
+    },
+  );
   watch(
     () => page.view === "prepare" && Boolean(state.planning.error),
     (isStale) => {

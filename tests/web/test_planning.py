@@ -1,0 +1,62 @@
+"""From a draft to a plan, through the planning process."""
+
+import io
+import shlex
+import zipfile
+from dataclasses import fields
+
+import psutil
+
+from robodraw.core.options import PlanOptions
+from tests.web.serving import SHAPES
+
+
+def test_the_form_has_every_option(client):
+    form = {field["name"]: field for field in client.call("GET", "form")}
+    assert list(form) == [field.name for field in fields(PlanOptions)]
+    controls = [form[name]["control"] for name in ("style", "fit", "retrace", "detail", "margin", "rows")]
+    assert controls == ["choice", "switch", "maybe", "number", "text", "file"]
+
+
+def test_the_download_is_what_the_shown_command_writes(client, cli, tmp_path):
+    state = client.plan("-it's mine.svg", SHAPES, width="8cm", at="30,40", retrace=False, keep_order=True)
+    (tmp_path / "-it's mine.svg").write_bytes(SHAPES)
+    _, verb, *arguments = shlex.split(state["draft"]["command"])
+    assert verb == "simulate" and cli("trace", *arguments, "-o", "plan.gcode").code == 0
+    download = client.call("GET", f"plans/{state['plan']['revision']}/download", query={"format": "gcode"})
+    assert download == (tmp_path / "plan.gcode").read_bytes()
+
+
+def test_rows_come_as_an_upload_and_download_as_a_sheet_each(client):
+    rows = client.upload("guests.csv", b"name\nAda\nGrace\n")
+    client.call("PATCH", "draft", {"options": {"text": "Dear {name}"}, "files": {"rows": rows}})
+    state = client.plan()
+    assert state["plan"]["sheet_count"] == 2 and "--rows guests.csv" in state["draft"]["command"]
+    download = client.call("GET", f"plans/{state['plan']['revision']}/download", query={"format": "svg"})
+    assert zipfile.ZipFile(io.BytesIO(download)).namelist() == ["text-plan-1.svg", "text-plan-2.svg"]
+
+
+def test_an_error_names_its_option_or_the_users_own_file(client):
+    for option, value in ("pen_width", "thick"), ("width", "2m"):
+        assert client.plan("shapes.svg", SHAPES, **{option: value})["planning"]["option"] == option
+        assert client.plan(**{option: None})["plan"]
+    error = client.plan("notes.png", b"not a picture")["planning"]["error"]
+    assert "notes.png" in error and "/" not in error
+
+
+def test_only_the_last_of_a_burst_of_changes_counts(client):
+    client.plan("shapes.svg", SHAPES)
+    for width in range(50, 70):
+        client.call("PATCH", "draft", {"options": {"width": width}})
+    state = client.plan()
+    assert state["plan"]["revision"] == state["draft"]["revision"] and state["plan"]["size_mm"] == [69, 34.5]
+
+
+def test_a_planning_process_that_dies_is_replaced(client):
+    client.plan("shapes.svg", SHAPES)
+    (worker,) = (child for child in psutil.Process().children() if "planning" in " ".join(child.cmdline()))
+    worker.suspend()
+    client.call("PATCH", "draft", {"options": {"width": 50}})
+    worker.kill()
+    assert "ended suddenly" in client.until(lambda state: not state["planning"]["busy"])["planning"]["error"]
+    assert client.plan(width=60)["plan"]["size_mm"] == [60, 30]
