@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from robodraw.vision.camera.sources import Frame
 
 FRAME_SECONDS = 0.2
-WIDEST = 960  # px
+WIDEST = 1280  # px
 IDLE_SECONDS = 5.0  # without a viewer, after which the camera is let go
 PATIENCE = 20.0  # s for the first picture
 NUMBERED_CAMERAS = 3  # that are offered where the system has no list of them

@@ -182,7 +182,7 @@ class Station:
         machines = {name: profile.description for name, profile in known_profiles(Operator()).items()}
         machines |= {own: "" for own in (self._own_machine, self.machine) if own and own not in machines}
         found = sorted(self.hardware.ports(), key=lambda port: not port.likely)
-        ports = {port.device: f"{port.device}  {port.description}" for port in found}
+        ports = {port.device: f"{port.device} ({port.description})" for port in found}
         ports |= {own: own for own in (self._own_port, self.port) if own and own not in ports}
         cameras = {CAMERA: "The simulated camera"} if self.simulation else local_cameras()
         if self.settings.camera:

@@ -27,7 +27,7 @@ export function jobCard() {
       if (!job) return;
       const dismiss = !isBusy() && iconButton("close", "Dismiss", () => setPage({ dismissedJob: job.id }), "quiet");
       fill(heading, h("h2", {}, job.title), h("span", { class: `badge ${job.state}` }, STATES[job.state]), dismiss);
-      const lines = job.outcome.split("\n").filter(Boolean);
+      const lines = job.outcome.split("\n").filter((line) => line && line !== `${STATES[job.state]}.`);
       fill(outcome, lines.map((line, index) => h("p", { class: !index && job.state === "failed" && "error" }, message(line))));
     },
   );
@@ -44,9 +44,12 @@ export function jobCard() {
     },
   );
   watch(
-    () => state.job?.remarks ?? [],
-    (remarks) => {
-      const [latest, earlier] = [remarks.slice(-REMARKS_IN_VIEW), remarks.slice(0, -REMARKS_IN_VIEW)];
+    () => [state.job?.remarks ?? [], isBusy()],
+    ([remarks, busy]) => {
+      // Once a drawing has ended, how it ended says more than what was said on the way.
+      const isOver = !busy && state.job && viewOfJob(state.job) !== "setup";
+      const latest = remarks.slice(-REMARKS_IN_VIEW).filter(({ caution }) => caution || !isOver);
+      const earlier = remarks.filter((remark) => !latest.includes(remark));
       const folded = earlier.length > 0 && h("details", {}, h("summary", {}, "Earlier messages"), remarkList(earlier));
       fill(news, folded, remarkList(latest));
     },
