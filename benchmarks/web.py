@@ -32,7 +32,8 @@ LINE_ART, PHOTOGRAPH = ROOT / "examples/lighthouse.png", ROOT / "docs/examples/s
 CHANGE_AND_TIME = """async width => {
   const { page, state } = await import("./static/js/store.js");
   const frame = () => new Promise(requestAnimationFrame);
-  const [input, before, began] = [document.querySelector("#option-pen_width"), state.draft.revision, performance.now()];
+  const input = document.querySelector("#option-pen_width");
+  const [before, began] = [state.draft.revision, performance.now()];
   input.value = width;
   input.dispatchEvent(new Event("change"));
   while (!(page.shownPlan > before)) await frame();
@@ -96,7 +97,7 @@ def pan(browser, arguments):
         gaps = np.array(page.evaluate(PAN_AND_TIME, 120))
         cpu = 1000 * (browser_cpu_seconds() - before) / len(gaps)
         print(
-            f"{strokes} strokes: {1000 / gaps.mean():.0f} frames a second, the slowest in {gaps.max():.0f} ms;"
+            f"{strokes} strokes: {1000 / gaps.mean():.0f} frames/s, the slowest in {gaps.max():.0f} ms;"
             f" the browser's CPU time {cpu:.0f} ms a frame"
         )
 
@@ -129,7 +130,9 @@ def stop(browser, arguments):
             client.plan("line.gcode", long_line())
             client.start()
             client.until(lambda state: state["progress"]["seconds_done"] > 2)
-            client.call("PATCH", "draft", {"sources": [client.upload(PHOTOGRAPH.name, PHOTOGRAPH.read_bytes())]})
+            client.call(
+                "PATCH", "draft", {"sources": [client.upload(PHOTOGRAPH.name, PHOTOGRAPH.read_bytes())]}
+            )
             end = time.monotonic() + arguments.seconds
             while time.monotonic() < end:
                 plans += bool(client.plan(detail=1 + plans / 100)["plan"])
@@ -142,8 +145,8 @@ def stop(browser, arguments):
             ran_dry += dry
     machine.terminate()
     print(
-        f"From the button to the firmware: {spread(delays)} s. The buffer ran dry {ran_dry} times, while {plans}"
-        " photographs were planned and three browsers watched."
+        f"From the button to the firmware: {spread(delays)} s. The buffer ran dry {ran_dry} times, while"
+        f" {plans} photographs were planned and three browsers watched."
     )
 
 
@@ -205,7 +208,13 @@ def scribbles(count):
     starts = starts[np.lexsort((starts[:, 0], starts[:, 1].round()))]
     strokes = starts[:, None] + np.cumsum(random.uniform(-2, 2, (count, 4, 2)), axis=1)
     pens = [{"name": "black", "colour": "#000000"}] * count
-    drawing = {"format": 1, "unit": "mm", "size": [297, 210], "strokes": strokes.round(2).tolist(), "pens": pens}
+    drawing = {
+        "format": 1,
+        "unit": "mm",
+        "size": [297, 210],
+        "strokes": strokes.round(2).tolist(),
+        "pens": pens,
+    }
     return json.dumps(drawing).encode()
 
 
@@ -221,7 +230,9 @@ def cpu_seconds(process):
 
 
 def browser_cpu_seconds():
-    return sum(cpu_seconds(child) for child in psutil.Process().children(recursive=True) if "chrom" in child.name())
+    return sum(
+        cpu_seconds(child) for child in psutil.Process().children(recursive=True) if "chrom" in child.name()
+    )
 
 
 def spread(figures):

@@ -16,11 +16,11 @@ from robodraw.web.errors import Conflict, Missing
 from robodraw.web.planning.messages import Order, Reply, plan_folder, previews_folder, setting_of
 from robodraw.web.planning.plan_files import read_plans, strokes_file
 from robodraw.web.planning.process import PlanningProcess
-from robodraw.web.state import Board, DraftView, PlanningView, PreviewsView, Remark, Value, View
+from robodraw.web.state import Board, DraftView, Given, PlanningView, PreviewsView, Remark, Value
 from robodraw.web.uploads import MOST_FILES, Uploads
 
 
-class DraftChange(View):
+class DraftChange(Given):
     """What is left out stays as it is, and null puts an option back to its default."""
 
     sources: list[str] | None = Field(None, max_length=MOST_FILES, description="Ids from POST /api/files.")

@@ -26,10 +26,15 @@ _TYPES_OF_GROUP: dict[str, tuple[SourceType, ...]] = {
     "Text": ("text", "vector"),
     "Planner": ("drawing", "photograph", "vector", "text"),
 }
+_TYPES_OF_OPTION: dict[str, tuple[SourceType, ...]] = {
+    "page": ("drawing", "photograph", "vector"),
+    "faint": ("drawing",),
+}
 _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
     "paper": _EVERY_TYPE,
     "pen_width": ("drawing", "photograph"),
     "method": ("drawing",),
+    "faint": ("drawing",),
     "detail": ("photograph",),
     "minutes": ("photograph",),
     "fit": ("vector", "gcode"),
@@ -40,6 +45,8 @@ _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
 }
 _LABELS = {
     "at": "Position",
+    "faint": "Faint marks (0.25 to 4)",
+    "detail": "Detail (0.25 to 4)",
     "fit": "Fit to the margins",
     "fill": "Hatch filled shapes",
     "method": "Order of strokes",
@@ -75,7 +82,9 @@ def form_fields() -> list[FormField]:
             default=_default(field),
             choices=[Choice(value=value, label=_label(value)) for value in _choices(field)],
             takes_file=takes_file(name),
-            types=list(_TYPES_OF_GROUP.get(field.metadata["group"], _EVERY_TYPE)),
+            types=list(
+                _TYPES_OF_OPTION.get(name) or _TYPES_OF_GROUP.get(field.metadata["group"], _EVERY_TYPE)
+            ),
             in_view=list(_IN_VIEW.get(name, ())),
         )
         for name, field in FIELDS.items()

@@ -20,6 +20,12 @@ class View(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Given(View):
+    """What a page sends. With a limit, each text is also checked to be one that can be sent on as UTF-8."""
+
+    model_config = ConfigDict(str_max_length=1_000_000)
+
+
 class Choice(View):
     value: str
     label: str

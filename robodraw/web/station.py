@@ -30,7 +30,7 @@ from robodraw.web.planning.messages import setting_of
 from robodraw.web.runner import JobRunner, MakeOperator, StoppableHardware
 from robodraw.web.simulation import Simulation
 from robodraw.web.simulation.operator import DeskOperator
-from robodraw.web.state import Board, Choice, MachineView, UnfinishedJob, View
+from robodraw.web.state import Board, Choice, Given, MachineView, UnfinishedJob
 from robodraw.web.strokes import view_of
 from robodraw.web.uploads import Uploads
 
@@ -50,7 +50,7 @@ class Settings:
     warm: bool = True  # load the planners before the first picture comes
 
 
-class Devices(View):
+class Devices(Given):
     """Each is a value from its list in the machine's state. What is left out stays, and "" is no camera."""
 
     machine: str | None = None

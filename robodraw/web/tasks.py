@@ -17,7 +17,7 @@ from robodraw.machine.sheet import Sheet
 from robodraw.result import Result
 from robodraw.web.operator import WebOperator
 from robodraw.web.runner import Work
-from robodraw.web.state import View
+from robodraw.web.state import Given
 from robodraw.web.station import Station
 from robodraw.web.strokes import view_of
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from robodraw.jobs.continuing import SharedSheet
 
 
-class Plot(View):
+class Plot(Given):
     kind: Literal["plot", "outline"]
     plan: int = Field(description="The revision of the plan that was shown.")
     camera: bool = Field(False, description="Check the sheet, and draw again what is missing.")
@@ -48,7 +48,7 @@ class Plot(View):
         return work
 
 
-class Resume(View):
+class Resume(Given):
     kind: Literal["resume"]
     job: str
     camera: bool = Field(True, description="With false, a job that had a camera goes on without it.")
@@ -70,7 +70,7 @@ class Resume(View):
         )
 
 
-class Together(View):
+class Together(Given):
     kind: Literal["together", "exhibit"]
     subject: str | None = Field(None, description="From /api/subjects. Left out, the robot guesses.")
     turns: int | None = Field(None, description="Strokes a turn. Left out, the robot finishes at one go.")
@@ -99,7 +99,7 @@ class Together(View):
         return work
 
 
-class SetUp(View):
+class SetUp(Given):
     kind: Literal["setup"]
     find: bool = Field(
         True, description="Ask the firmware which profiles suit, instead of using the chosen one."
@@ -117,7 +117,7 @@ class SetUp(View):
         return work
 
 
-class Calibrate(View):
+class Calibrate(Given):
     kind: Literal["jog", "pen", "scale", "paper", "camera"]
     paper: str | None = Field(
         None, description="The sheet, for `paper` and `camera`. Default: the profile's."

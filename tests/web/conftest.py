@@ -23,9 +23,10 @@ def simulated_server(owners_home):
 
 @pytest.fixture
 def client(simulated_server):
-    """With nothing prepared, running or unfinished, and a clean sheet."""
+    """With nothing prepared, running or unfinished, a clean sheet, and the camera off."""
     client = simulated_server
     client.call("PATCH", "simulator", {"speed": FASTEST, "skipping": False})
+    client.call("PATCH", "machine", {"camera": ""})  # a live picture costs more than all else in a test
     yield client
     if client.state["job"]:
         client.call("POST", "job/stop")
@@ -46,7 +47,9 @@ def browser():
         pytest.skip("chromium is not installed")
     playwright.expect.set_options(timeout=1000 * PATIENCE)
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"], timeout=1000 * PATIENCE)
+        yield driver.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu"], timeout=1000 * PATIENCE
+        )
 
 
 @pytest.fixture
@@ -56,7 +59,9 @@ def visit(browser, client):
 
     def open_page(view="prepare", *, phone=False):
         size = {"width": 360, "height": 640} if phone else {"width": 1100, "height": 700}
-        context = browser.new_context(viewport=size, has_touch=phone, is_mobile=phone, reduced_motion="reduce")
+        context = browser.new_context(
+            viewport=size, has_touch=phone, is_mobile=phone, reduced_motion="reduce"
+        )
         contexts.append(context)
         context.set_default_timeout(1000 * PATIENCE)
         page, origin = context.new_page(), client.url.partition("?")[0]

@@ -65,7 +65,12 @@ def test_uploads_are_limited_and_keep_only_a_plain_name(client, monkeypatch):
 
 def test_malformed_requests_get_a_sentence(client):
     as_json = {"Content-Type": "application/json"}
-    for content in b"{", b'{"options": {"detail": NaN}}', b'{"sources": 3}':
+    for content in (
+        b"{",
+        b'{"options": {"detail": NaN}}',
+        b'{"sources": 3}',
+        rb'{"options": {"text": "\ud800"}}',
+    ):
         assert "The request is wrong" in client.refusal("PATCH", "draft", content=content, headers=as_json)
 
 
@@ -79,7 +84,9 @@ def test_listen_takes_a_host_and_a_port():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has all of 127.0.0.x")
 def test_the_command_prints_its_address_outlives_its_terminal_and_ends_on_ctrl_c(cli):
     command = [sys.executable, "-m", "robodraw", "serve", "--no-browser", "--listen", "127.0.0.2:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+    ) as server:
         try:
             client = Client(server.stdout.readline().strip())
             assert client.url.startswith("http://127.0.0.2:") and client.state["simulator"] is None

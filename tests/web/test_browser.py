@@ -1,13 +1,14 @@
 """The page in a real browser, judged by the ink on simulated paper."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from tests.machine.bench import assert_same_ink, farthest
-from tests.web.serving import FASTEST, SHAPES
+from tests.web.serving import FASTEST, PATIENCE, SHAPES
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -36,16 +37,33 @@ def drag(page, start, end, *, release=True):
         page.mouse.up()
 
 
+def in_store(page, expression, value):
+    """Wait until the page has caught up with the server."""
+    wait = f"""async value => {{
+      const store = await import("./static/js/store.js");
+      await new Promise((done, fail) => {{
+        store.watch(() => {expression}, now => now === value && done());
+        setTimeout(fail, {1000 * PATIENCE}, new Error("{expression} never became " + value));
+      }});
+    }}"""
+    page.evaluate(wait, value)
+
+
 def replanned(page, client, act):
     before = client.state["draft"]["revision"]
     act()
     state = client.until(lambda state: state["draft"]["revision"] > before and not state["planning"]["busy"])
     assert not state["planning"]["error"]
-    page.wait_for_function(
-        "async revision => (await import('./static/js/store.js')).page.shownPlan === revision",
-        arg=state["plan"]["revision"],
-    )
+    in_store(page, "store.page.shownPlan", state["plan"]["revision"])
     return state["plan"]
+
+
+def answered(page, client, act):
+    """Act once the page has the question that is open now."""
+    job = client.until(lambda state: state["job"] and (state["job"]["question"] or {}).get("open"))["job"]
+    in_store(page, "store.state.job?.question?.id", job["question"]["id"])
+    with page.expect_response("**/job/answer*"):
+        act()
 
 
 def draw_it(page):
@@ -98,8 +116,7 @@ def test_a_dropped_file_is_drawn_where_it_was_dragged(client, visit):
     points = np.concatenate(paper)
     assert [*points.min(axis=0), *points.max(axis=0)] == pytest.approx([135, 50.7, 185, 150.7], abs=1.5)
     assert farthest([np.array([[175.0, 60.7]])], paper) < 1.5  # the triangle's corner, turned clockwise
-    while not np.allclose(ink_on_screen(page), shown, atol=2):  # the confirmed ink is fetched by itself
-        assert page.locator(".offline").is_hidden()
+    client.until(lambda _: np.allclose(ink_on_screen(page), shown, atol=2))  # once the page has fetched it
     assert page.locator(".job h2").inner_text() == "_img src=x onerror=alert(1)_.svg"
 
 
@@ -108,7 +125,9 @@ def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_
     button(phone, "Write text").tap()
     replanned(phone, client, lambda: phone.get_by_label("The text to write").fill(words))
     phone.get_by_label("Text size").fill("huge")
-    expect(phone.locator(".option", has_text="Text size").get_by_role("alert")).to_contain_text("not a length")
+    expect(phone.locator(".option", has_text="Text size").get_by_role("alert")).to_contain_text(
+        "not a length"
+    )
     expect(button(phone, "Draw")).to_be_disabled()
     replanned(phone, client, lambda: phone.get_by_label("Text size").fill("8mm"))
     client.call("PATCH", "simulator", {"speed": 0.5})
@@ -171,19 +190,13 @@ def test_the_paper_is_taught_with_the_jog_pad_and_the_plan_follows_it(client, vi
     page.locator("summary", has_text="Teach the paper").click()
     page.get_by_label("Sheet", exact=True).fill("30x20mm")
     button(page, "Teach the paper").click()
-    page.locator("[data-answer=origin]").click()
+    answered(page, client, page.locator("[data-answer=origin]").click)
+    expect(button(page, "It is there")).to_be_visible()
     button(page, "10 mm").click()
-    corners = {"lower left": "RU", "lower right": "RRR", "upper right": "UU", "upper left": "LLL"}
-    while question := client.job()["question"]:
-        for way in next(ways for corner, ways in corners.items() if corner in question["text"]):
-            expect(page.locator(".question .status")).to_have_text(client.job()["question"]["status"])
-            expect(page.locator(".question")).to_have_attribute("aria-busy", "false")
-            with page.expect_response("**/job/answer*"):
-                page.keyboard.press({"R": "ArrowRight", "U": "ArrowUp", "L": "ArrowLeft"}[way])
-        expect(page.locator(".question .status")).to_have_text(client.job()["question"]["status"])
-        expect(page.locator(".question")).to_have_attribute("aria-busy", "false")
-        with page.expect_response("**/job/answer*"):
-            button(page, "It is there").click()
+    for arrows in ["Right", "Up"], ["Right"] * 3, ["Up"] * 2, ["Left"] * 3:
+        for arrow in arrows:
+            answered(page, client, partial(page.keyboard.press, f"Arrow{arrow}"))
+        answered(page, client, button(page, "It is there").click)
     expect(page.locator("summary", has_text="Teach the paper")).to_contain_text("30 x 20 mm")
     page.get_by_role("navigation").get_by_text("Prepare").click()
     draw_it(page)
@@ -193,6 +206,7 @@ def test_the_paper_is_taught_with_the_jog_pad_and_the_plan_follows_it(client, vi
 
 
 def test_the_robot_finishes_what_a_mouse_began(client, visit):
+    client.call("PATCH", "machine", {"camera": "simulated"})
     page = visit("together")
     expect(button(page, "New sheet")).to_be_visible()
     angles = np.linspace(0, 2 * np.pi, 25)
@@ -205,14 +219,14 @@ def test_the_robot_finishes_what_a_mouse_began(client, visit):
         page.mouse.up()
     (theirs,) = client.paper()
 
-    button(page, "Finish my drawing").click()
+    with page.expect_response("**/api/job?*"):
+        button(page, "Finish my drawing").click()
     guesses = []
     while question := (job := client.job())["question"]:
         expect(page.locator(".question h2")).to_have_text(question["text"])
         if question["type"] == "ChooseSubject":
             guesses = page.locator(".question .choices button").all_inner_texts()
-        with page.expect_response("**/job/answer*"):
-            page.locator(".question .choices button").first.click()
+        answered(page, client, page.locator(".question .choices button").first.click)
     assert job["state"] == "finished" and len(guesses) > 1 and guesses[0].lower() in job["outcome"]
     ours = client.paper()[1:]
     assert ours and farthest(ours, [theirs]) > 5

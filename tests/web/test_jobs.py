@@ -14,7 +14,7 @@ from robodraw.simulator.rig import PORT, SimulatedHardware
 from robodraw.web.runner import PortWrapper
 from robodraw.web.station import Settings
 from tests.machine.bench import assert_same_ink, farthest
-from tests.web.serving import FASTEST, PATIENCE, SHAPES, serving
+from tests.web.serving import PATIENCE, SHAPES, serving
 
 TWO_PENS = SHAPES.replace(b"<circle", b'<circle stroke="red"')
 STEP = 0.05  # mm; a motor's step and the simulator's rounding
@@ -37,9 +37,14 @@ def test_a_job_keeps_its_plan_and_asks_for_each_pen_and_sheet(client, owners_hom
         if question["type"] == "NewSheet":
             assert_same_ink(client.paper(), planned, STEP)
             assert "busy" in client.refusal("POST", "job", {"kind": "jog"})
-            assert "no answer" in client.refusal("POST", "job/answer", {"question": question["id"], "answer": 5})
+            assert "no answer" in client.refusal(
+                "POST", "job/answer", {"question": question["id"], "answer": 5}
+            )
         client.answer("done")
-        assert client.send("POST", "job/answer", {"question": question["id"], "answer": "done"}).status_code == 409
+        assert (
+            client.send("POST", "job/answer", {"question": question["id"], "answer": "done"}).status_code
+            == 409
+        )
     assert asked == ["ChangePen", "NewSheet", "ChangePen", "ChangePen"] and job["state"] == "finished"
     assert_same_ink(client.paper(), planned, STEP)
     assert not any(owners_home.iterdir())
@@ -67,7 +72,8 @@ def test_the_stream_sends_the_whole_state_and_then_what_changed(client):
 
 
 def test_the_camera_finds_and_repairs_what_a_skipping_pen_left_out(client):
-    client.call("PATCH", "simulator", {"skipping": True, "speed": FASTEST})
+    client.call("PATCH", "simulator", {"skipping": True})
+    client.call("PATCH", "machine", {"camera": "simulated"})
     client.plan("shapes.svg", SHAPES, width=100, at="100,60")
     client.start(camera=True)
     job = client.job()

@@ -12,13 +12,13 @@ from robodraw.jobs.questions import Jog
 from robodraw.jobs.unfinished import discard_job, find_job
 from robodraw.web.errors import Missing
 from robodraw.web.routes import Strokes, TheStation
-from robodraw.web.state import JobView, View
+from robodraw.web.state import Given, JobView
 from robodraw.web.tasks import Task
 
 router = APIRouter(tags=["jobs"])
 
 
-class Move(View):
+class Move(Given):
     """In millimetres, as seen from above."""
 
     right: float = 0.0
@@ -26,7 +26,7 @@ class Move(View):
     up: float = 0.0
 
 
-class GivenAnswer(View):
+class GivenAnswer(Given):
     question: int = Field(description="Its id, so that an answer can never meet a later question.")
     answer: str | Move | Annotated[float, Field(gt=0)] = Field(
         description="A choice's value, a move of the jog pad, or a length in millimetres."

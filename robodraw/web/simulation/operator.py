@@ -30,6 +30,8 @@ class DeskOperator(WebOperator):
     def tell(self, event: events.Event) -> None:
         if isinstance(event, events.DrawingBegan):
             self._simulation.take_pen(event.pen)
+        elif isinstance(event, events.DrawingEnded):
+            self._simulation.publish(paper_changed=True)
         elif isinstance(event, events.SheetChanged):
             self._simulation.new_sheet(event.sheet)
         super().tell(event)

@@ -24,6 +24,7 @@ export function cameraView() {
   async function run() {
     isRunning = true;
     while (!element.hidden) {
+      const began = performance.now();
       let wait = FRAME_MS;
       try {
         if (!document.hidden) {
@@ -32,6 +33,7 @@ export function cameraView() {
           canvas.getContext("2d").drawImage(frame, 0, 0);
           frame.close();
           fill(fault);
+          wait = Math.min(Math.max(wait, 2 * (performance.now() - began)), RETRY_MS); // a slow device rests too
         }
       } catch (error) {
         fill(fault, error.message);

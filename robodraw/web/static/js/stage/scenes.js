@@ -87,7 +87,8 @@ export function showScenes(stage) {
     const fresh = shelf.get("simulator/paper", state.simulator.paper);
     if (fresh) stage.sketch = stage.sketch.filter((line) => !(line.edition <= state.simulator.paper));
     paper = fresh ?? paper;
-    const scene = hasJob && isBusy() ? jobScene() : { ink: [], penWidth: 0.5 };
+    // The paper is fetched again whenever the machine comes to rest; until then, the job's own ink adds to it.
+    const scene = hasJob && isBusy() && (state.job.drawing || !fresh) ? jobScene() : { ink: [], penWidth: 0.5 };
     return { ...scene, sheet: state.simulator.sheet, ink: [...(paper ? [whole(paper)] : []), ...scene.ink] };
   }
 
