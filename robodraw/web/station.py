@@ -21,7 +21,7 @@ from robodraw.machine.calibrations import calibration_folder
 from robodraw.machine.choosing import choose_profile
 from robodraw.machine.defaults import load_defaults
 from robodraw.machine.profile import REFERENCE, Profile, load_profile
-from robodraw.machine.sheet import taught_sheet
+from robodraw.machine.sheet import Sheet, taught_sheet
 from robodraw.simulator.rig import CAMERA, PORT
 from robodraw.web.draft import Draft
 from robodraw.web.live_view import LiveView, local_cameras
@@ -80,7 +80,7 @@ class Station:
             if settings.simulate:
                 profile = self.profile()
                 self.simulation = Simulation(
-                    self.board, profile, choose_sheet(profile, PlanOptions()), settings.speed
+                    self.board, profile, _usual_sheet(profile), settings.speed
                 )
             self.hardware = self.simulation or hardware or Hardware()
             self.draft = Draft(self.board, self.uploads, scratch, self.home, warm=settings.warm)
@@ -152,7 +152,7 @@ class Station:
             self._match_simulation(profile)
             setting = setting_of(profile)
             view = self._described(view, profile)
-            view = view.model_copy(update={"sheet": view_of(choose_sheet(profile, PlanOptions()), profile)})
+            view = view.model_copy(update={"sheet": view_of(_usual_sheet(profile), profile)})
         except RobodrawError as error:
             view = view.model_copy(update={"problem": str(error)})
         self.board.publish(machine=view, unfinished=_unfinished())
@@ -176,7 +176,7 @@ class Station:
         if simulation := self.simulation:
             built, chosen = (one.name.removeprefix("my-") for one in (simulation.machine.profile, profile))
             if built != chosen:
-                simulation.build(profile, choose_sheet(profile, PlanOptions()))
+                simulation.build(profile, _usual_sheet(profile))
 
     def _lists(self) -> dict[str, list[Choice]]:
         machines = {name: profile.description for name, profile in known_profiles(Operator()).items()}
@@ -210,6 +210,10 @@ class Station:
         if self.simulation or not self.machine:
             return ["simulate", "--machine", self.machine or REFERENCE]
         return ["plot", "--machine", self.machine, *(["--port", self.port] if self.port else [])]
+
+
+def _usual_sheet(profile: Profile) -> Sheet:
+    return taught_sheet(profile) or choose_sheet(profile, PlanOptions())
 
 
 def _simulated_home(folder: Path) -> Path:

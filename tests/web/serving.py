@@ -11,7 +11,7 @@ import numpy as np
 from robodraw.core.drawing import unpack
 from robodraw.web.server import open_server
 
-PATIENCE = 100  # s; only a test that fails waits this long, and a first run compiles its loops
+PATIENCE = 600  # s; only a test that fails waits this long, and a first run compiles its loops
 FASTEST = 10_000
 SHAPES = b"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 100" fill="none" stroke="black">
 <path d="M0 0H200V100H0Z"/><path d="M20 20 60 20 20 70Z"/><circle cx="140" cy="50" r="30"/></svg>"""

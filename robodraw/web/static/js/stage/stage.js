@@ -152,6 +152,13 @@ export class Stage {
     context.fillRect(0, 0, width, height);
     context.strokeStyle = colour("bed-edge");
     context.stroke(reach);
+    if (this.#canvas.clientWidth >= NARROW) {
+      context.save();
+      context.scale(pixel, pixel);
+      Object.assign(context, { font: `12px ${getComputedStyle(this.element).fontFamily}`, fillStyle: colour("muted") });
+      context.fillText(this.sheet.label.replace(/^a /, ""), 6, -8);
+      context.restore();
+    }
     if (this.margins) {
       const [top, right, bottom, left] = this.margins;
       context.setLineDash([3 * pixel, 4 * pixel]);

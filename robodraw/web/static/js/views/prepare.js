@@ -105,7 +105,7 @@ function footer() {
   );
   watch(
     () => [state.plan?.revision, state.planning.error && state.planning.option],
-    ([, option]) => fill(summary, option ? message(`There is no plan until --${option.replaceAll("_", "-")} is put right.`) : figures(state.plan)),
+    ([, option]) => fill(summary, option ? h("p", {}, message(`There is no plan until --${option.replaceAll("_", "-")} is put right.`)) : figures(state.plan)),
   );
   return element;
 }
