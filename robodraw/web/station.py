@@ -79,9 +79,7 @@ class Station:
         with self.at_home():
             if settings.simulate:
                 profile = self.profile()
-                self.simulation = Simulation(
-                    self.board, profile, _usual_sheet(profile), settings.speed
-                )
+                self.simulation = Simulation(self.board, profile, _usual_sheet(profile), settings.speed)
             self.hardware = self.simulation or hardware or Hardware()
             self.draft = Draft(self.board, self.uploads, scratch, self.home, warm=settings.warm)
             self.refresh()

@@ -86,14 +86,18 @@ class Together(Given):
         rig = station.rig(operator, options, camera=not self.photo)
         photo = station.uploads.path(self.photo) if self.photo else None
         picture = station.draft.sources[0] if self.picture else None
-        operator.show(title="Drawing together")
+        is_exhibit = self.kind == "exhibit"
+        operator.show(title="An exhibit" if is_exhibit else "Drawing together")
 
         def work() -> str:
             from robodraw.jobs.continuing import NOTHING_TO_DO, SharedSheet, Sharing
 
-            shared = SharedSheet(Sharing(picture, self.subject, turns=self.turns), rig.profile, options)
+            sharing = Sharing(picture, self.subject, turns=self.turns, exhibit=is_exhibit)
+            shared = SharedSheet(sharing, rig.profile, options)
             _share(station, operator, rig, shared)
             result = workbench.continue_drawing(rig, shared, photo)
+            if is_exhibit:
+                return f"The exhibit is closed. Drawings finished: {shared.sheets_finished}."
             return _finished(result) if result.strokes else NOTHING_TO_DO
 
         return work

@@ -2,6 +2,7 @@
 
 from robodraw.jobs import events, questions
 from robodraw.jobs.questions import Answer, Question
+from robodraw.jobs.supervisors.events import AwaitingSheet
 from robodraw.simulator.rig import SimulatedHardware, SimulatedOperator
 from robodraw.web.operator import WebOperator
 from robodraw.web.simulation import Simulation
@@ -32,6 +33,9 @@ class DeskOperator(WebOperator):
             self._simulation.take_pen(event.pen)
         elif isinstance(event, events.DrawingEnded):
             self._simulation.publish(paper_changed=True)
-        elif isinstance(event, events.SheetChanged):
-            self._simulation.new_sheet(event.sheet)
+        elif self.view.kind != "exhibit":  # where the visitor lays each sheet
+            if isinstance(event, AwaitingSheet):
+                self._simulation.new_sheet()
+            elif isinstance(event, events.SheetChanged):
+                self._simulation.new_sheet(event.sheet)
         super().tell(event)
