@@ -93,12 +93,12 @@ def svg(arguments, kept):
 
 
 def line_art(arguments, kept):
-    """The peer's strokes through their driver, against `fast`, both on A4."""
+    """The peer's strokes through their driver, against the centre lines of `fast`, both on A4."""
     pictures = sorted((use_shared(arguments) / "pictures/lineart").iterdir())
     from judge import gcode
 
     for picture in pictures:
-        plan = plan_source(picture, PROFILE, PlanOptions.parse(method="fast"))
+        plan = plan_source(picture, PROFILE, PlanOptions.parse(method="fast", style="lines"))
         strokes = gcode.read(peer_gcode(picture, arguments, kept)).strokes
         export(replace(plan, drawing=Drawing(strokes, (297, 210))), kept / "peer.svg")
         yield picture.stem, theirs(kept / "peer.svg", kept / f"{picture.name}.txt", arguments), plan
