@@ -93,9 +93,13 @@ class Profile(Stored):
         return self.link.dialect == "ebb"
 
     @property
+    def runs_marlin(self) -> bool:
+        return self.link.dialect in ("marlin", "dexarm")
+
+    @property
     def limits_each_axis(self) -> bool:
         """Whether `travel_feed` and `acceleration` hold for each axis, and not along the pen's path."""
-        return self.link.dialect not in ("ebb", "marlin", "dexarm")
+        return not (self.host_plans or self.runs_marlin)
 
     @property
     def confirms_by_stopping(self) -> bool:

@@ -12,6 +12,10 @@ from robodraw.machine.profile import Profile
 Floats = NDArray[np.float64]
 
 EBB_STEP_RATE = 24_500  # steps/s of one motor: the board's 25,000, less room for rounding a short move
+MARLIN_CURVE_MOVE, MARLIN_CURVE_TURN = (
+    1.0,
+    np.pi / 4,
+)  # mm and radians; under both, a corner is part of a curve
 
 
 class Velocities(NamedTuple):
@@ -96,6 +100,10 @@ def velocities(program: Program, profile: Profile) -> Velocities:
     half_sine = np.sqrt(np.clip((1 + (heading[:-1] * heading[1:]).sum(axis=1)) / 2, 0, 1 - 1e-12))
     radius = motion.junction_deviation * half_sine / (1 - half_sine)
     corner = rate[1:] * gain(np.diff(heading, axis=0)) * radius
+    if profile.runs_marlin:  # which takes short moves for a curve, and limits the acceleration round that
+        turn = np.maximum(2 * np.arccos(half_sine), 1e-9)
+        curve = (length[1:] < MARLIN_CURVE_MOVE) & (turn < MARLIN_CURVE_TURN)
+        corner = np.where(curve, np.minimum(corner, rate[1:] * length[1:] / turn), corner)
     rests = np.diff(np.cumsum(program.op >= Op.PEN_DOWN)[step]) > 0
     limit = np.where(rests, 0, np.minimum(corner, np.minimum(cruise[:-1], cruise[1:]) ** 2))
 

@@ -6,7 +6,7 @@ from operator import xor
 
 from robodraw.machine.drivers.gcode.parser import Block, GcodeError, Modes, Vector, clean, parse
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
-from robodraw.simulator.firmware.motion import NEVER
+from robodraw.simulator.firmware.motion import NEVER, MarlinPlanner
 
 BUSY_SECONDS = 2.0
 _QUIET_COMMANDS = {"M17", "M84", "M110"}
@@ -100,7 +100,7 @@ class SimulatedMarlin(SimulatedMachine):
             yield from self._move(self._allowed(self.modes.follow(block)), self.modes.feed / 60)
             if code == "G92":
                 self.say(*self._position(self.planner.position(self.now)))
-        elif code == "M204":
+        elif code == "M204" and isinstance(self.planner, MarlinPlanner):
             self.planner.path_acceleration = words.get("P", self.planner.path_acceleration)
         elif code == "M211":
             self._clamps = bool(words.get("S", self._clamps))

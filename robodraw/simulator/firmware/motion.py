@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable
 
 from robodraw.machine.drivers.gcode.parser import Vector
+from robodraw.machine.motion.timing import MARLIN_START_MOVES, MARLIN_START_SECONDS
+from robodraw.machine.motion.velocities import MARLIN_CURVE_MOVE, MARLIN_CURVE_TURN
 
 NEVER = math.inf
 
@@ -36,7 +38,6 @@ class Planner:
     ) -> None:
         self.top_speeds, self.accelerations = top_speeds, accelerations
         self.junction_deviation, self.steps_per_mm, self.size = junction_deviation, steps_per_mm, size
-        self.path_acceleration = math.inf  # Marlin also limits it along the path
         self.blocks: deque[_Block] = deque()
         self.target: Vector = (0.0, 0.0, 0.0)  # where the queued motion ends
         self.held = False
@@ -59,7 +60,7 @@ class Planner:
             (end[2] - start[2]) / length,
         )
         block.speed = min(speed, _limit(self.top_speeds, x, y, z))
-        block.acceleration = min(_limit(self.accelerations, x, y, z), self.path_acceleration)
+        block.acceleration = self._acceleration(x, y, z)
         block.gain = 2 * block.acceleration * length
         block.corner = self._corner(self.blocks[-1], block) if self.blocks else 0.0
         block.entry = -1.0
@@ -126,6 +127,9 @@ class Planner:
         (x, y, z), steps = point, self.steps_per_mm
         return round(x * steps) / steps, round(y * steps) / steps, round(z * steps) / steps
 
+    def _acceleration(self, x: float, y: float, z: float) -> float:
+        return _limit(self.accelerations, x, y, z)
+
     def _corner(self, before: _Block, after: _Block) -> float:
         (a, b, c), (x, y, z) = before.direction, after.direction
         straight = a * x + b * y + c * z
@@ -133,8 +137,8 @@ class Planner:
         if abs(straight) > 0.999999:
             return cruise if straight > 0 else 0.0
         sine = math.sqrt((1 + straight) / 2)
-        rate = _limit(self.accelerations, x - a, y - b, z - c) * math.sqrt(2 - 2 * straight)
-        rate = min(rate, self.path_acceleration)
+        size = math.sqrt(2 - 2 * straight)
+        rate = self._acceleration((x - a) / size, (y - b) / size, (z - c) / size)
         return min(cruise, rate * self.junction_deviation * sine / (1 - sine))
 
     def _look_back(self) -> bool:
@@ -169,6 +173,49 @@ class Planner:
         ramps = (2 * peak * peak - squared - leave * leave) / (2 * rate)
         self._began, self._entry, self._peak, self._exit, self._span = now, entry, peak, leave, span
         self.due = now + (2 * peak - entry - leave) / rate + ((span - ramps) / peak if span > ramps else 0.0)
+
+
+class MarlinPlanner(Planner):
+    """It also limits acceleration along the path and round curves, and from rest it waits for more moves."""
+
+    path_acceleration = math.inf
+    _starting = False
+
+    def add(self, target: Vector, speed: float, now: float) -> None:
+        if not self.blocks:
+            self.held = True
+        super().add(target, speed, now)
+        if len(self.blocks) == 1 and self.held and not self._starting:
+            self._starting, self.due = True, now + MARLIN_START_SECONDS
+        elif self._starting and len(self.blocks) >= MARLIN_START_MOVES:
+            self._start(now)
+
+    def finish_block(self) -> None:
+        if self._starting:
+            self._start(self.due)
+        else:
+            super().finish_block()
+
+    def drop(self, now: float) -> None:
+        super().drop(now)
+        self._starting = False
+
+    def travelled(self, now: float) -> tuple[float, float]:
+        return (0.0, 0.0) if self._starting else super().travelled(now)
+
+    def _start(self, now: float) -> None:
+        self._starting, self.due = False, NEVER
+        self.release(now)
+
+    def _acceleration(self, x: float, y: float, z: float) -> float:
+        return min(super()._acceleration(x, y, z), self.path_acceleration)
+
+    def _corner(self, before: _Block, after: _Block) -> float:
+        turn = 2 * math.asin(min(math.dist(before.direction, after.direction) / 2, 1.0))
+        curve = after.length < MARLIN_CURVE_MOVE and 0 < turn < MARLIN_CURVE_TURN
+        return min(
+            super()._corner(before, after), after.acceleration * after.length / turn if curve else NEVER
+        )
 
 
 def _limit(limits: Vector, x: float, y: float, z: float) -> float:

@@ -1,9 +1,12 @@
 """Talking to firmware: one G-code driver a dialect, over a pyserial-like port."""
 
 import itertools
+import re
+import unicodedata
 from collections.abc import Iterator
 
 from robodraw.core.errors import RobodrawError
+from robodraw.core.pens import Pen
 from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.dexarm import DexArm
 from robodraw.machine.drivers.gcode.grbl import Grbl
@@ -39,7 +42,21 @@ def gcode_lines(program: Program, profile: Profile) -> Iterator[str]:
     lines = itertools.chain(lift, writer.lines(course_of(program, profile, (x, y)).program))
     lowers_pen = profile.pen.lift == "spindle" and profile.pen.up  # M2 is also S0
     end = [syntax.end] if syntax.end and not lowers_pen else []
-    return itertools.chain(syntax.preamble, (line.text for line in lines), end)
+    return itertools.chain(syntax.preamble, _with_pen_names((line.text for line in lines), program.pens), end)
+
+
+def _with_pen_names(lines: Iterator[str], pens: list[Pen]) -> Iterator[str]:
+    """A comment names each pen. Firmware acts on some characters even there, so only plain ones are kept."""
+    names = (unicodedata.normalize("NFKD", pen.name.replace("ß", "ss")) for pen, _ in itertools.groupby(pens))
+    comments = [
+        f"; Pen: {re.sub(r'[^A-Za-z0-9 .,#_-]', '', name)[:60].strip() or 'the next'}" for name in names
+    ]
+    if len(comments) > 1:
+        yield comments.pop(0)
+    for line in lines:
+        if line == "M0" and comments:
+            yield comments.pop(0)
+        yield line
 
 
 def require_gcode(profile: Profile) -> None:

@@ -14,6 +14,7 @@ from robodraw.machine.drivers.gcode.marlin_counts import POSITION, TOLERANCE, Co
 from robodraw.machine.drivers.gcode.parser import Vector, clean, parse
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link
+from robodraw.machine.motion.timing import UNHELD_MOVE_SECONDS
 from robodraw.machine.profile import Profile
 from robodraw.machine.profile_tables import Belts
 
@@ -41,7 +42,7 @@ def checksummed(text: str) -> str:
 class Marlin(GcodeDriver):
     syntax = Syntax(travel_has_feed=True, needs_spaces=True, barrier="M400", dwell_units=1000, end=None)
     _depth = 64  # the largest planner that it can be built with
-    _move_seconds = 0.1
+    _move_seconds = UNHELD_MOVE_SECONDS
 
     def __init__(self, link: Link, profile: Profile, contact: Contact) -> None:
         super().__init__(link, profile, contact)

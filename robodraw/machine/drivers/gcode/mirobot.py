@@ -6,6 +6,7 @@ from robodraw.machine.drivers.gcode.base import GcodeDriver
 from robodraw.machine.drivers.gcode.grbl import Grbl
 from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.drivers.gcode.writer import Command, Syntax
+from robodraw.machine.motion.timing import UNHELD_MOVE_SECONDS
 
 _DROPPED = {
     "Locked status": "the arm has not been homed",
@@ -27,7 +28,7 @@ class Mirobot(Grbl):
         arcs=False,
         end=None,
     )
-    _move_seconds = 0.1
+    _move_seconds = UNHELD_MOVE_SECONDS
 
     @property
     def can_home(self) -> bool:

@@ -97,8 +97,28 @@ class Writer:
         straight = self._profile.motion.longest_move or math.inf
         self._longest, self._longest_travel = min(longest, straight), min(longest_travel, straight)
         self._at = program.xy[0].tolist()
-        for index, op, point, centre, feed in self._steps(program):
-            if op == Op.TRAVEL:
+        # A large plot is nearly all plain lines and lifts, so their text is prepared once.
+        plain = not self._every_axis and math.isinf(min(self._longest, self._longest_travel))
+        line, rapid = (
+            self._syntax.move.format(f"{code}{self._gap}X%.10g{self._gap}Y%.10g")
+            for code in ("G1", self._syntax.travel)
+        )
+        lifts = (
+            {}
+            if self._profile.pen.lift == "z"
+            else {Op.PEN_DOWN.value: self.pen(True), Op.PEN_UP.value: self.pen(False)}
+        )
+        straight_op, travel_op = Op.LINE.value, Op.TRAVEL.value
+        for index, op, point, centre, feed, rounded in self._steps(program):
+            if plain and op == straight_op and self._feed == ("G1", feed):
+                self._ink, self._at = self._ink + math.dist(self._at, point), point
+                yield Command(line % rounded, False, index + 1.0, self._ink, *point)
+            elif plain and op == travel_op and not self._travel_feed:
+                self._at = point
+                yield Command(rapid % rounded, False, index + 1.0, self._ink, *point)
+            elif op in lifts:
+                yield from self._tag(lifts[op], index)
+            elif op == Op.TRAVEL:
                 yield from self._travel(point, index)
             elif op <= Op.ANTICLOCKWISE:
                 sweep = 0.0 if op == Op.LINE else arc_sweep(self._at, point, centre, op == Op.CLOCKWISE)
@@ -109,14 +129,15 @@ class Writer:
                 text = "M0" if op == Op.CHANGE_PEN else self._syntax.barrier
                 yield from self._tag([Command(text, barrier=True)], index)
 
-    def _steps(self, program: Program) -> Iterator[tuple[int, int, Point, Point, float]]:
-        """Each step's index, op, end point, centre and feed."""
+    def _steps(self, program: Program) -> Iterator[tuple[int, int, Point, Point, float, Point]]:
+        """Each step's index, op, end point, centre and feed, and its end point as it is written."""
         for low in range(1, len(program), _CHUNK):
             high = min(low + _CHUNK, len(program))
             columns = [column[low:high].tolist() for column in (program.op, program.xy, program.centre)]
             own = program.feed
             feeds = [self._profile.motion.draw_feed] * (high - low) if own is None else own[low:high].tolist()
-            yield from zip(range(low, high), *columns, feeds, strict=True)
+            rounded = zip(*(program.xy[low:high].round(3) + 0.0).T.tolist(), strict=True)
+            yield from zip(range(low, high), *columns, feeds, rounded, strict=True)
 
     def _travel(self, end: Point, step: int) -> Iterator[Command]:
         start = self._at
