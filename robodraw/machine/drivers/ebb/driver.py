@@ -20,7 +20,7 @@ from robodraw.machine.motion.program import Program, straight_to
 from robodraw.machine.profile import Profile
 
 WATCH_SECONDS = 0.04
-QUERY_SECONDS = 0.02  # between queries; the counters, the button and the supply take turns
+QUERY_SECONDS = 0.012  # between queries; the counters, the button and the supply take turns
 SLOWEST_ROUND_TRIP = 0.025  # seconds; over a slower link the machine would jerk to a halt after every move
 IDLE_QUERY_SECONDS = 0.5
 
