@@ -47,7 +47,7 @@ def contact_sheet(cases):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", default="dor")
-    arguments.add_argument("--each", type=int, default=20, help="starts a subject")
+    arguments.add_argument("--each", type=int, default=8, help="starts a subject")
     arguments.add_argument("--mode", nargs="+", default=["told", "guessed"], choices=["told", "guessed"])
     arguments.add_argument("--sketchbook", type=Path)
     arguments.add_argument(

@@ -26,7 +26,7 @@ SHORTEST = 0.03  # of what is left of a line that had to be cut
 PART_WORTH = 0.4  # what a part counts for beside its length
 SHRINKS = (1.0, 0.8, 0.6)
 LEAST_KEPT = 0.45  # of a line; with less left it would not be recognised
-LEAST_SQUEEZE = 0.3
+LEAST_SQUEEZE = 0.45  # a part that would have to be flatter than this is left out
 END_STEPS = 40  # fifths of a line width within which an end must come clear of their ink
 
 

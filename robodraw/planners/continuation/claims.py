@@ -26,6 +26,7 @@ SMALL = 0.14  # a feature as small as this is drawn whole by one of us
 BARELY, MOSTLY, NEARLY_ALL = 0.3, 0.62, 0.88
 OWN_VERSION = 0.4  # with this much unexplained line beside it, a stretch has been drawn another way
 UNLIKE = 1.5  # the cost from which a mark is not taken for a feature
+NO_EYE = 0.8  # added for taking a mark for an eye when it touches another, as an overshooting line does
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
     marks = np.flatnonzero(_means(drawn, misfits) > 0.5)
     features = np.flatnonzero(_means(ours, theirs) == 0)
     unlikeness = cdist(_looks(drawn, size)[marks], _looks(ours, size)[features])
+    unlikeness += NO_EYE * np.outer(~start.stands_alone[marks], is_eye[features])
     landmarks = []
     for mark, feature in zip(*linear_sum_assignment(np.minimum(unlikeness, UNLIKE)), strict=True):
         if unlikeness[mark, feature] < UNLIKE:

@@ -29,7 +29,7 @@ SAME_POSE = 0.12
 BENDS = ((0.35, 0.07), (0.12, 0.025))  # the warp's length scales and standard deviations
 SLACK = 0.03  # what the warp need not explain
 # Costs, beside 1 for a start of which nothing is matched:
-HALF_DRAWN, STRETCHED, TURNED, SMALL_SHARE, OFF_SHEET = 0.7, 0.22, 0.7, 0.1, 1.0
+HALF_DRAWN, STRETCHED, TURNED, SMALL_SHARE, OFF_SHEET = 0.7, 0.22, 0.7, 0.1, 6.0
 LATE_PARTS = 0.25  # people begin with the outline, which is first in a sketch, and not with an eyebrow
 
 
@@ -82,7 +82,7 @@ def likely_poses(sketch: Sketch, start: Sketch, room: Points, mirrors: Sequence[
         pairs = _pair(sketch, points, sketch.samples.tangents @ matrices[:, :2], spots)
         outside = np.maximum(room[0] - points.min(axis=1), 0) + np.maximum(points.max(axis=1) - room[1], 0)
         off_sheet = np.hypot(*outside.T) / np.ptp(points, axis=1).max(axis=1)
-        return np.asarray(pairs.costs + _strain(matrices) + OFF_SHEET * off_sheet)
+        return np.asarray(pairs.costs + _strain(matrices) + OFF_SHEET * off_sheet**2)
 
     guesses = _first_guesses(sketch, start, mirrors)
     matrices = guesses = guesses[np.argsort(judged(guesses))[:REFINED]]
@@ -187,7 +187,7 @@ def _pair_samples(
             whole[part[sample]] += 1
         total = drawn.sum() + 1e-9
         for sample in range(count):
-            pull = (drawn[part[sample]] / whole[part[sample]]) ** 2 * matched[sample] ** 0.25 / total
+            pull = (drawn[part[sample]] / whole[part[sample]]) ** 2 * math.sqrt(matched[sample]) / total
             pulls[guess, sample] += pull
             goals[guess, sample, 0] += pull * xs[partner[sample]]
             goals[guess, sample, 1] += pull * ys[partner[sample]]

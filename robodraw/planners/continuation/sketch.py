@@ -10,6 +10,7 @@ import shapely
 from scipy.sparse.csgraph import connected_components
 
 from robodraw.core.drawing import Indices, Points, points_at, stroke_lengths
+from robodraw.core.ink import Mask
 from robodraw.graph import Graph
 from robodraw.graph.graph import joined
 from robodraw.planners.continuation.samples import Samples, Values
@@ -84,6 +85,12 @@ class Sketch:
         free = np.repeat(np.hypot(*(ends[::2] - ends[1::2]).T) > TOUCHING * self.size, 2)
         free[end[part != end // 2]] = False
         return np.asarray(ends[free])
+
+    @functools.cached_property
+    def stands_alone(self) -> Mask:
+        """For each part, whether it touches no other."""
+        near = shapely.STRtree(self.shapes).query(self.shapes, "dwithin", TOUCHING * self.size / 2)[0]
+        return np.asarray(np.bincount(near) == 1)
 
     def main_lines(self, count: int) -> "Sketch":
         """With only the `count` longest parts."""
