@@ -77,7 +77,7 @@ def main():
         print(f"{name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted")
 
     kinds = len(subjects.SUBJECTS)
-    records = held_out(shared, 2 * (max(arguments.count // 50, 1)))  # the subjects in rotation
+    records = held_out(shared, 2 * max(arguments.count // 50, 1))  # the subjects in rotation
     wholes = [[s + 80 for s in lines.fit(r["strokes"], 240)] for r in records[len(records) // 2 :]]
     starts = [start for _, start in subjects.starts(records[: len(records) // 2])]
     for name, offset in (("the same", 0), ("another", kinds // 3)):

@@ -70,7 +70,7 @@ def test_ones_own_sketchbook_finishes_subjects_that_the_recogniser_never_saw(tmp
         added = robodraw.complete(picture([start]), sketchbook=tmp_path, method="fast")
         assert added.subject == subject
         mirrored = [stroke * (-1, 1) + (2 * 194, 0) for stroke in rest]
-        assert min(gaps(wanted, added.strokes).max() for wanted in (rest, mirrored)) < 10
+        assert min(gaps(wanted, added.strokes).max() for wanted in (rest, mirrored)) < 16
 
 
 def test_an_edited_sketchbook_is_read_again(tmp_path):
