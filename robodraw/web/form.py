@@ -164,7 +164,7 @@ def _label(value: str) -> str:
 
 
 def _default(field: dataclasses.Field[Any]) -> str:
-    default = field.default
+    default: object = field.default
     if isinstance(default, float):
-        return f"{default:g}" + " mm" * (field.metadata["metavar"] == "LENGTH")
+        return f"{default:g} mm" if field.metadata["metavar"] == "LENGTH" else f"{default:g}"
     return "" if default is None or isinstance(default, bool) else str(default)

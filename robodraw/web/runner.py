@@ -13,7 +13,7 @@ from robodraw.jobs.operator import Declined, Stopped, Unanswered
 from robodraw.jobs.rig import Hardware
 from robodraw.machine.drivers import Port
 from robodraw.machine.drivers.ports import PortInfo
-from robodraw.machine.profile import LinkSettings
+from robodraw.machine.profile_tables import LinkSettings
 from robodraw.web.errors import Conflict
 from robodraw.web.operator import WebOperator
 from robodraw.web.state import Board, JobKind, JobView, ProgressView

@@ -143,7 +143,7 @@ class Station:
 
     def refresh(self) -> None:
         """Look again at ports, cameras and stored files, and plan again if the machine has changed."""
-        view = MachineView(name=self.machine, port=self.port, **self._lists())
+        view = MachineView(name=self.machine, port=self.port).model_copy(update=self._lists())
         setting = ""
         try:
             profile = self.profile()

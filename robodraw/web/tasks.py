@@ -170,6 +170,8 @@ def _sharing_options(station: Station, typed: dict[str, bool | int | float | str
 
 def _share(station: Station, operator: WebOperator, rig: Rig, shared: "SharedSheet") -> None:
     _show(operator, operator.view.title, shared.sheet, rig.profile, shared.options.pen_width)
+    if station.simulation:
+        station.simulation.push_to_rest()  # the first look is at a parked machine
     _set_the_desk(station, operator, rig, None)
 
 

@@ -65,7 +65,8 @@ class Worker(logging.Handler):
             self._remarks.append(Remark(text=record.getMessage(), caution=record.levelno >= logging.WARNING))
 
     def _plan(self, order: Order) -> None:
-        self._remarks = remarks = []
+        remarks: list[Remark] = []
+        self._remarks = remarks
         try:
             with plain_errors():
                 options = PlanOptions.parse(**order.options)

@@ -13,7 +13,8 @@ from robodraw.core.pens import Pen
 from robodraw.jobs.rig import Hardware
 from robodraw.machine.drivers import Port
 from robodraw.machine.drivers.ports import PortInfo
-from robodraw.machine.profile import LinkSettings, Profile
+from robodraw.machine.profile import Profile
+from robodraw.machine.profile_tables import LinkSettings
 from robodraw.machine.sheet import Sheet, save_taught_sheet
 from robodraw.simulator.dry_run import as_taught, simulated_calibration
 from robodraw.simulator.firmware import simulated_machine
@@ -105,6 +106,10 @@ class Simulation(Hardware):
             if self._camera:
                 self._camera.new_sheet()
             self.publish(paper_changed=True)
+
+    def push_to_rest(self) -> None:
+        with self.lock:
+            self.machine.place(*self.machine.profile.motion.rest)
 
     def take_pen(self, pen: Pen) -> None:
         with self.lock:

@@ -24,8 +24,7 @@ class DeskOperator(WebOperator):
         simulation.publish()
         answer = super().answer(question)
         if isinstance(question, questions.PlacePen) and answer == "origin":
-            with simulation.lock:
-                simulation.machine.place(*simulation.machine.profile.motion.rest)
+            simulation.push_to_rest()
         return answer
 
     def tell(self, event: events.Event) -> None:
