@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Drawing, Pen, transform
 from robodraw.core.errors import RobodrawError
+from robodraw.core.units import format_duration
 from robodraw.jobs import steps
 from robodraw.jobs.events import DrawingBegan, DrawingEnded, Progress, SheetChanged
 from robodraw.jobs.job_record import QueuedSheet
@@ -234,8 +235,10 @@ class Job:
         lines = [str(error) or "Interrupted."]
         if isinstance(error, MachineFault) and not error.pen_lifted:
             lines.append("The pen may still be on the paper; lift or cap it, without moving the carriage.")
-        if isinstance(error, Unanswered) and isinstance(error.question, Wait):
-            lines.append("The motors are released as robodraw ends, so take care not to push the carriage.")
+        waits = isinstance(error, Unanswered) and isinstance(error.question, Wait)
+        if waits and math.isfinite(held := self.machine.release_seconds):
+            when = f"in {format_duration(held)}" if held >= 1 else "now"
+            lines.append(f"The motors are released {when}, so take care not to push the carriage.")
         on_sheet = bool(self.journal.record.programs)
         then = "leave the sheet in place and run" if on_sheet else "lay the next sheet and run"
         lines += f"{self.share_done():.0%} is done; {then} `robodraw resume`.", self.locator.advice()
