@@ -26,14 +26,14 @@ MOST_NAMED = 10  # faulty rows that one refusal lists
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:
     """A plan for each sheet, in the order of drawing. All are checked, down to the machine's reach."""
     scribe = Scribe(options, trace_font)
+    plan_one = _plan_rows if options.rows else _plan_pages
     plans: list[Plan] = []
     with _each_note_once():
         for number, source in enumerate(sources or [None], 1):
             name = Path(source).name if isinstance(source, str | Path) else f"drawing {number}"
-            with _naming(name if len(sources) > 1 else ""):
-                plans += (_plan_rows if options.rows else _plan_pages)(
-                    source, profile, scribe, name * (len(sources) > 1)
-                )
+            name = name if len(sources) > 1 else ""
+            with _naming(name):
+                plans += plan_one(source, profile, scribe, name)
     if len(plans) * options.copies > MOST_SHEETS:
         raise RobodrawError(f"That is over {MOST_SHEETS} sheets; draw them in several batches.")
     return plans * options.copies
@@ -65,10 +65,9 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
     if len(faults) > 1 and not plans and len(set(faults.values())) == 1:  # no fault of the rows
         raise RobodrawError(faults[rows[0].number])
     first, *others = (row for row in rows if row.number in faults)
-    also = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1]) + " and more" * (
-        len(faults) > MOST_NAMED
-    )
-    also = f" Check row{'s' * (len(others) > 1)} {also} too." if others else ""
+    listed = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1])
+    more = " and others" if len(faults) > MOST_NAMED else ""
+    also = f" Check row{'s' * (len(others) > 1)} {listed}{more} too." if others else ""
     raise RobodrawError(f"{scribe.options.rows.name}, {first.name}: {faults[first.number]}{also}")
 
 

@@ -25,7 +25,7 @@ SMALL_PULL = 0.4  # the gap beside a small piece counts for this much, as dots s
 CLEAR_RATIO = 1.5  # every gap between characters must be this many times any gap inside one
 NARROW_SHARE = 0.25  # and this share of their median
 _SLOPES = np.radians(np.arange(-30, 30.1, 0.5))
-_SLANTS = np.arange(-0.3, 0.71, 0.1)
+_SLANTS = np.arange(-3, 8) / 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,14 @@ class Page:
 
     def characters(self, line: list[Piece], text: list[str]) -> tuple[list[Character], bool]:
         """The characters that the gaps of a line show, and whether they can be those of `text`."""
-        runs = _runs(line, self.slant)
+        leaning = self._divide(line, text, self.slant)
+        if leaning[1] or not self.slant:
+            return leaning
+        upright = self._divide(line, text, 0.0)  # one line may lean less than the page does
+        return upright if upright[1] else leaning
+
+    def _divide(self, line: list[Piece], text: list[str], slant: float) -> tuple[list[Character], bool]:
+        runs = _runs(line, slant)
         expected = [usual(character) for character in text]
         if not any(known is None or (known.is_small and known.dots) for known in expected):
             runs = [run for index, run in enumerate(runs) if not self._is_dust(runs, index)]

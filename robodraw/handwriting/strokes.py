@@ -19,8 +19,9 @@ from robodraw.planners.parts.warping import warp
 Strokes = list[Points]
 
 BEAMS = 24
-DOR_WEIGHT = 0.35  # of its log chances, which are overconfident about a character that it was not told
+DOR_WEIGHT = 0.4  # of its log chances, which are overconfident about a character that it was not told
 LIKENESS_WEIGHT = 25  # log odds for each side of the glyph that an order strays from a usual one, on average
+LIFT_WEIGHT = 0.5  # log odds for each stroke more or fewer
 STEP = 0.09  # of the glyph's side, between the points at which orders are compared
 NARROWEST = 0.45  # of its longer side; a narrower glyph is not stretched to a square to be compared
 TOLERANCE = 0.1  # px by which a stroke may be simplified
@@ -50,15 +51,19 @@ def _choose(orders: list[tuple[Strokes, float]], character: str, upright: NDArra
 
     def odds(order: tuple[Strokes, float]) -> float:
         path = _path([stroke @ upright for stroke in order[0]])
-        usualness = sum(share * np.exp(-LIKENESS_WEIGHT * warp(path, way)[1]) for way, share in ways)
+        strays = [
+            LIKENESS_WEIGHT * warp(path, way)[1] + LIFT_WEIGHT * abs(len(order[0]) - count)
+            for way, count, _ in ways
+        ]
+        usualness = np.exp(-np.array(strays)) @ [share for _, _, share in ways]
         return DOR_WEIGHT * order[1] + float(np.log(usualness))
 
     return max(orders, key=odds)[0]
 
 
 @functools.cache
-def _usual_paths(character: str) -> list[tuple[Points, float]]:
-    return [(_path(strokes), share) for strokes, share in ways_of_writing(character)]
+def _usual_paths(character: str) -> list[tuple[Points, int, float]]:
+    return [(_path(strokes), len(strokes), share) for strokes, share in ways_of_writing(character)]
 
 
 def _path(strokes: Strokes) -> Points:

@@ -1,5 +1,6 @@
 """Break a text into lines that fit a column, and lines into pages. Lengths are in ems, with y down."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -49,7 +50,7 @@ def paginate(lines: list[Line], height: float, spacing: float) -> list[list[Line
     """As many lines a page as fit, and at least one. A blank line at a page's foot or head is dropped."""
     pages: list[list[Line]] = [[]]
     for line in lines:
-        if pages[-1] and _height([*pages[-1], line], spacing) > height + 1e-9:
+        if pages[-1] and math.isfinite(height) and _height([*pages[-1], line], spacing) > height + 1e-9:
             pages.append([])
         if line.strokes or pages[-1] or len(pages) == 1:
             pages[-1].append(line)

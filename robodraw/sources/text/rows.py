@@ -29,7 +29,8 @@ class Row:
     @property
     def name(self) -> str:
         first = next((cell for cell in self.cells.values() if cell), "").partition("\n")[0]
-        return f"row {self.number} ({first[:40]})" if first else f"row {self.number}"
+        first = "".join(each if each.isprintable() else " " for each in first[:40])
+        return f"row {self.number} ({first})" if first else f"row {self.number}"
 
     def value(self, field: re.Match[str]) -> str:
         if field[1] is None:

@@ -40,7 +40,7 @@ class Writer:
         self._random = random.Random(seed)
         self._turns: dict[str, list[Glyph]] = {}
         self._last: dict[str, Glyph] = {}
-        self._drift = [self._noise() for _ in range(3)]
+        self._drift = [0.0, 0.0, 0.0]  # of size, slant and baseline
 
     def line(self, text: str, letter_spacing: float = 0.0, word_spacing: float = 0.0) -> Writing:
         strokes: list[Points] = []
