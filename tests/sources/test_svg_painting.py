@@ -176,7 +176,7 @@ def test_layers_are_found_inside_a_wrapper(read):
 
 def test_a_pen_is_named_by_its_layer_if_that_says_anything(read):
     assert list(read(layer("gold gel", row(10, "orange")) + layer("Layer 2", row(20, "blue"))).pens) == [
-        "gold gel",
+        "gold gel (orange)",
         "blue",
     ]
 

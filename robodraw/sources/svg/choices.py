@@ -113,21 +113,17 @@ def choose_pens(
 def _named_by_layer(
     pens: list[Pen], pen_of: Indices, tops: Indices, layers: Sequence[FileLayer]
 ) -> list[Pen]:
-    """A pen that draws all of one layer, and nothing else, takes that layer's name if it says anything."""
+    """A pen that draws all of one layer, and nothing else, is named by that layer and its colour."""
     named = list(pens)
     for index, pen in enumerate(pens):
         own = np.unique(tops[pen_of == index])
         if len(own) != 1 or own[0] == NONE or (pen_of[tops == own[0]] != index).any():
             continue
         layer = layers[own[0]]
-        if (
-            layer.marked
-            and not _DEFAULT_NAME.fullmatch(layer.label)
-            and all(p.name != layer.label for p in named)
-        ):
-            named[index] = pen._replace(name=layer.label)
-    if renamed := [f"{new.name!r} is {old.name}" for old, new in zip(pens, named, strict=True) if old != new]:
-        log.info("The pens are named after their layers: %s.", ", ".join(renamed))
+        if layer.marked and not _DEFAULT_NAME.fullmatch(layer.label):
+            says_colour = pen.name.lower() in layer.label.lower() or pen.name.startswith(layer.label)
+            name = max(layer.label, pen.name, key=len) if says_colour else f"{layer.label} ({pen.name})"
+            named[index] = pen._replace(name=name)
     return named
 
 

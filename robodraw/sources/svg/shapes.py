@@ -62,6 +62,11 @@ class Shapes:
         self.filled: Mask = self.drawn & self.has_area & fills & (fill_stated | fill_unset)
         self.paper = np.array([255, 255, 255])
 
+    @property
+    def inked(self) -> Mask:
+        """Which shapes have a fill that shows against the paper."""
+        return self.filled & ~self.like_paper(self.fill_colour)
+
     def column(self, read: Callable[[Style], Any], kind: type = float) -> NDArray[Any]:
         return np.array([read(style) for style in self._styles], kind)[self._style_of]
 

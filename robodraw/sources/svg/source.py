@@ -95,7 +95,7 @@ class SvgSource:
         lines, colours = visible_lines(shapes, chosen, self._frame, options.see_through, fill)
         lines, cut = clip_to_box(lines, self._frame, shapes.pen_width / 2)
         fills = None
-        if fill and shapes.filled.any():
+        if fill and shapes.inked.any():
             from robodraw.sources.svg.fills import Fills
 
             fills = Fills(shapes, chosen, self._frame, options.see_through)
@@ -167,7 +167,7 @@ class SvgSource:
             )
         elif cut and len(self._pages) == 1 and options.crop in (None, "ink"):
             log.warning("The SVG's page cuts off %d of its lines; enlarge it to draw them whole.", cut)
-        if not fill and (shapes.filled & ~shapes.like_paper(shapes.fill_colour)).any():
+        if not fill and shapes.inked.any():
             log.info("Filled shapes are only outlined; --fill fills them too.")
 
     def _nothing_to_draw(self) -> RobodrawError:

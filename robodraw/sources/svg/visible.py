@@ -29,7 +29,7 @@ class Visibility:
         self._rows = np.arange(len(shapes.drawn))
         blends = shapes.column(lambda style: style.mix_blend_mode != "normal", bool)
         self._opaque: Mask = shapes.filled & (shapes.fill_opacity > OPAQUE) & ~blends
-        self._inked: Mask = shapes.filled & ~shapes.like_paper(shapes.fill_colour)
+        self._inked: Mask = shapes.inked
         self._even_odd = shapes.column(lambda style: style.fill_rule == "evenodd", bool)
 
     def clipped(self, lines: Lines) -> Lines:
