@@ -1,0 +1,128 @@
+"""Paper and all that is on it but is not ink: grain, stains, rules, creases and the back's writing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robodraw.training.ink import figures
+from robodraw.training.ink.artwork import Front
+from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloured, spread, step
+from robodraw.training.ink.figures import Library
+from robodraw.training.ink.pens import BLACK, BLUE, GREEN, RED, SEPIA, SKY, Tool, draw
+from robodraw.vision import filters
+
+# Densities in red, green and blue.
+WHITE, CREAM, AGED, BROWN = (0.05, 0.05, 0.05), (0.05, 0.09, 0.22), (0.14, 0.28, 0.55), (0.3, 0.55, 0.95)
+LEGAL_PAD, RUST = (0.04, 0.06, 0.45), (0.55, 1, 1.6)
+
+
+def paper_colour(dice: Dice) -> Colour:
+    if dice.chance(0.1):
+        return dice.rng.uniform(0.03, 0.9, 3).astype(np.float32)
+    return dice.near(dice.pick([*[WHITE] * 6, CREAM, CREAM, AGED, AGED, BROWN, LEGAL_PAD]), 0.15)
+
+
+def flaws(dice: Dice, front: Front, library: Library, worn: bool) -> Plane:
+    """Their density. Most are in proportion to the ink, so that a person could still tell it from them."""
+    strength = min(front.tool.strength * min(front.tool.width / 2, 1), 1.6)
+    wear = 1 if worn else 0.35
+    grey = _grain(dice) * min(strength * dice.scale(0.012, 0.13 if worn else 0.09), 0.12)
+    if dice.chance(0.25):
+        grey += _creases(dice) * min(dice.scale(0.1, 0.9), 1.2 * strength)
+    density = spread(grey)
+    if dice.chance(0.4 * wear):
+        density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
+    if dice.chance(0.4 * wear):
+        density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
+    if dice.chance(0.28):
+        density += _ruling(dice, front, strength)
+    if dice.chance(0.5 * wear):
+        hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
+        density += coloured(_show_through(dice, front, library), hue * strength * dice.between(0.08, 0.55))
+    return density
+
+
+def _dirt(dice: Dice) -> Colour:
+    return dice.near(dice.pick([BLACK, SEPIA, RUST]), 0.08)
+
+
+def _grain(dice: Dice) -> Plane:
+    grain = dice.noise(dice.scale(0.8, 2.5)) + dice.between(0, 0.8) * dice.clouds(dice.scale(6, 50))
+    if dice.chance(0.3):  # laid lines, fibres, or a scanner's streaks
+        grain += dice.between(0.3, 1) * dice.noise(dice.scale(1, 4), dice.scale(3, 60), dice.tilt())
+    if dice.chance(0.25):
+        grain *= np.exp(0.45 * dice.noise(70))
+    return grain
+
+
+def _stains(dice: Dice) -> Plane:
+    """Foxing, smears, and water marks with their darker rims."""
+    size = dice.scale(7, 110)
+    depth = dice.clouds(size, dice.between(0.15, 0.6)) - dice.between(0.2, 1.2) - 8 / size
+    softness = dice.scale(0.04, 1.5) + 2 / size
+    stain = step(depth, softness)
+    if size > 25 and dice.chance(0.5):
+        stain *= 0.6 + 0.5 * np.exp(-np.abs(depth) * dice.between(2, 8))
+    return stain * np.clip(1 + dice.scale(0.03, 0.5) * dice.noise(dice.scale(1, 4)), 0, 2)
+
+
+def _specks(dice: Dice, tool: Tool) -> Plane:
+    """Dust, toner and flecks in the pulp: smaller than a dot of the pen, and often in swarms."""
+    size = dice.between(0.8, max(min(tool.width / 2.5, 2.5), 1))
+    swarm = dice.between(0, 0.7) * dice.noise(dice.scale(15, 80))
+    return step(dice.noise(size) + swarm - dice.between(2.3, 3.8), 0.8)
+
+
+def _creases(dice: Dice) -> Plane:
+    """A fold has a lit side and a shaded one, which fade away from it."""
+    shade = blank()
+    for _ in range(dice.pick([1, 1, 1, 2, 4])):
+        across = dice.ramp(dice.pick([dice.tilt(), dice.tilt() + np.pi / 2, dice.angle()]))
+        across += dice.scale(0.2, 4) * dice.clouds(70, 0.3)
+        side = step(across, dice.scale(1, 6))
+        slope = np.exp(-np.abs(across) / dice.scale(3, 50)) * (side * 1.3 - dice.between(0.1, 0.6))
+        valley = np.exp(-np.square(across / dice.scale(0.8, 5))) * dice.between(-0.3, 0.5)
+        shade += (slope + valley) * np.clip(0.7 + 0.4 * dice.noise(80), 0, 1.3)
+    return shade
+
+
+def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
+    """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
+    pitch = max(dice.scale(9, 110), 3 * front.tool.width)
+    width = min(dice.scale(0.7, 3.5), pitch / 9, 1.2 * front.tool.width)
+    angle = front.angle + dice.rng.normal(0, 0.02)
+    bow = dice.scale(0.05, 2) * dice.noise(200)
+
+    def lines(turn: float, apart: float) -> Plane:
+        across = (dice.ramp(angle + turn) + bow) / apart
+        return step(width / 2 - np.abs(across - np.rint(across)) * apart)
+
+    kind = dice.pick(["lined", "lined", "lined", "squared", "squared", "dotted"])
+    rules = lines(0, pitch)
+    if kind != "lined":
+        rules = (np.maximum if kind == "squared" else np.minimum)(rules, lines(np.pi / 2, pitch))
+    if kind == "squared" and pitch < 20 and dice.chance(0.4):
+        rules = rules * 0.6 + 0.5 * np.maximum(lines(0, 5 * pitch), lines(np.pi / 2, 5 * pitch))
+    rules *= np.clip(1 + dice.scale(0.03, 0.4) * dice.noise(dice.scale(1, 30)), 0, 2)
+    hue = dice.near(dice.pick([BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
+    like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
+    darkness = min(strength * dice.scale(0.1, 0.6 if like_the_ink or pitch > 70 else 1.2), 0.9)
+    density = coloured(rules, hue * darkness)
+    if dice.chance(0.3):  # the margin
+        density += coloured(lines(np.pi / 2, 2 * SIDE), dice.near(RED, 0.15) * darkness)
+    return density
+
+
+def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
+    """The same hand from behind: mirrored, and blurred and mottled by the paper."""
+    tool = replace(front.tool, width=front.tool.width * dice.between(0.9, 1.6), passes=1, pooling=0)
+    if dice.chance(0.12):
+        back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
+    elif dice.chance(0.12):
+        back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
+    else:
+        angle = -front.angle + (np.pi / 2 if dice.chance(0.1) else 0)
+        back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
+    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.7 + tool.width * dice.scale(0.08, 0.6))
+    mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
+    return back * np.clip(1 + mottle, 0, 1.6)

@@ -1,0 +1,136 @@
+"""A whole generated scene as a camera or a scanner would deliver it, with what is true of each pixel."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from robodraw.training.ink import artwork, paper, world
+from robodraw.training.ink.artwork import Front
+from robodraw.training.ink.dice import Dice, Plane, blank, coloured, spread, step
+from robodraw.training.ink.figures import Library
+from robodraw.training.ink.pens import LUMA
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+from robodraw.vision.network import Ground, contrast_of
+
+SHARES = {"writing": 0.36, "drawing": 0.21, "colouring": 0.12, "print": 0.11, "chalk": 0.06, "photograph": 0.14}
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: str
+    pixels: Pixels
+    contrast: float  # of the whole page, of which this may be only a part
+    ink: Plane
+    ground: Plane  # a channel for each Ground, which add up to 1
+
+
+def generate(rng: np.random.Generator, library: Library) -> Example:
+    dice = Dice(rng)
+    kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
+    if kind == "photograph":
+        return _photograph(dice)
+    far = dice.chance(0.22)
+    zoom = dice.between(0.25, 0.6) if far else 1
+    if kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
+        front = artwork.written_page(dice, library, zoom)
+    elif kind == "print":
+        front = artwork.printed_page(dice, library, zoom)
+    else:
+        front = artwork.drawn_page(dice, library, zoom, colouring=kind == "colouring")
+    edge = world.sheet(dice, whole=far) if dice.chance(0.7 if far else 0.16) else None
+    firmest = float((front.density @ LUMA)[::3, ::3].max())
+    partial = kind == "writing" and dice.chance(0.25)
+    if partial:  # the writing ends here, but the page's flaws go on
+        _keep(front, step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 80), 1))
+    if edge is not None:
+        _keep(front, step(edge - dice.between(0, 12)))
+
+    colour = np.exp(-paper.paper_colour(dice))
+    flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75))
+    if kind == "chalk":
+        board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(0.04, 0.33)
+        chalk = 1 - np.exp(-(front.density + 0.5 * flaws)[..., ::-1] * max(1, 0.7 / front.tool.strength))
+        picture = board + (0.95 - board) * chalk
+    else:
+        black = dice.scale(0.01, 0.2)  # no ink takes all of the light
+        picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
+    picture, surround = _surrounded(dice, picture, edge, colour)
+    _keep(front, 1 - surround)
+    pixels = _captured(dice, _lit(dice, picture), min(front.tool.strength, 1), front.tool.width)
+
+    contrast = contrast_of(pixels)
+    if partial:
+        contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
+    # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
+    contrast *= dice.scale(1, 3) if dice.chance(0.15) else dice.scale(0.7, 1.3)
+    tint = front.tint * (1 - front.solid)
+    bare = np.clip(1 - front.solid - tint - surround, 0, 1)
+    return Example(kind, pixels, contrast, front.ink, np.dstack([bare, front.solid, tint, surround, blank()]))
+
+
+def _photograph(dice: Dice) -> Example:
+    picture = world.photograph(dice).clip(0, 1)
+    if dice.chance(0.06):
+        picture = spread(1 - artwork.halftone(dice, 1 - filters.grey(picture)) * 0.9)
+    pixels = _captured(dice, picture, 1, 2)
+    ground = np.dstack([blank() + (which == Ground.SCENE) for which in Ground])
+    return Example("photograph", pixels, contrast_of(pixels) * dice.scale(0.8, 1.25), blank(), ground)
+
+
+def _keep(front: Front, where: Plane) -> None:
+    front.density *= spread(where)
+    front.ink, front.solid, front.tint = front.ink * where, front.solid * where, front.tint * where
+
+
+def _surrounded(dice: Dice, picture: Plane, edge: Plane | None, colour: Plane) -> tuple[Plane, Plane]:
+    """With a desk around the sheet and a hand over it, perhaps; and where those are."""
+    surround = blank()
+    if edge is not None:
+        surround = step(-edge)
+        lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
+        shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
+        picture = world.mixed(picture, world.desk(dice, colour) * spread(shadow), surround)
+    if dice.chance(0.04 if edge is None else 0.25):
+        cover, look = world.arm(dice)
+        cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))
+        picture = world.mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover)
+        surround = np.maximum(surround, cover)
+    return picture, surround
+
+
+def _lit(dice: Dice, picture: Plane) -> Plane:
+    if dice.chance(0.35):  # a scanner, which may burn the paper out to white
+        return picture * dice.between(0.8, 1.15)
+    light = coloured(np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))), dice.near((1, 1, 1), 0.06))
+    if dice.chance(0.35):  # the shadow of a phone, a hand or a gantry
+        across = dice.ramp(dice.angle()) + dice.scale(2, 40) * dice.noise(dice.scale(50, 150))
+        if dice.chance(0.3):
+            across = dice.between(12, 50) - np.abs(across)
+        shadow = filters.blur(step(across, dice.scale(3, 50)), 1.5)
+        light *= np.exp(-coloured(shadow, dice.near((1, 1, 1), 0.1) * dice.scale(0.1, 0.9)))
+    return picture * light * dice.between(0.5, 1.05)
+
+
+def _captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixels:
+    """Through a lens, a sensor, a phone's processing and JPEG; gently where the lines are faint or thin."""
+    picture = np.asarray(picture, np.float32)
+    if dice.chance(0.8):
+        picture = filters.blur(picture, dice.between(0.35, min(0.5 + width / 4, 1.8)))
+    grain = dice.scale(0.002, 0.035) * strength
+    picture += spread(dice.noise(dice.between(0.7, 1.6)) * grain)
+    if dice.chance(0.3):
+        picture += coloured(dice.noise(dice.scale(1, 5)), dice.rng.normal(0, grain, 3).astype(np.float32))
+    if dice.chance(0.35):
+        picture += dice.between(0.3, 1.5) * (picture - filters.blur(picture, dice.between(0.8, 2.5)))
+    if dice.chance(0.15):  # the contrast turned up
+        picture += (picture - float(np.median(picture[::8, ::8]))) * dice.between(0.2, 0.8)
+    pixels = np.asarray(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), np.uint8)
+    if dice.chance(0.18):
+        pixels = np.asarray(cv2.cvtColor(filters.grey(pixels), cv2.COLOR_GRAY2RGB), np.uint8)
+    if dice.chance(0.7):
+        quality = [cv2.IMWRITE_JPEG_QUALITY, dice.count(30 if strength > 0.5 else 60, 95)]
+        stored = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
+        pixels = np.asarray(cv2.imdecode(stored, cv2.IMREAD_COLOR), np.uint8)[..., ::-1].copy()
+    return pixels

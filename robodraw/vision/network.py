@@ -1,0 +1,135 @@
+"""The network that tells ink from paper, and what it is shown of a picture."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+
+Planes = NDArray[np.float32]  # (height, width, channels)
+
+STRIDE = 32  # px a cell of the coarsest level; the sides of an input are multiples of it
+FEATURES = 16  # 2 x 2 pixels of RGB detail, their mean colour, and the picture's contrast
+CONTEXT_CELLS = 7  # the window over which the coarsest level pools: as wide as a training scene
+LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 16) / 200)  # the 16 keeps noise in black from growing
+GROUND_STEP, GROUND_WINDOW = 8, 5  # px, and steps: the ground is the median over 40 px, wider than a line
+CONTRAST_CELL = 16  # px; each cell has one vote on the picture's contrast, however long its lines are
+FIRMEST_CELLS = 98  # percentile; a few words on a blank page still reach it
+LEAST_CONTRAST = 0.06  # in log brightness; a blank page's grain is not magnified beyond this
+
+
+class Ground(IntEnum):
+    """What a pixel shows, apart from any line that crosses it."""
+
+    PAPER = 0
+    SOLID = 1  # a shape in full ink: bold type, a logo, a blacked-in patch
+    TINT = 2  # colouring: crayon, wash, flat colour, halftone
+    SURROUND = 3  # a desk, a hand, a scanner's lid
+    SCENE = 4  # a photograph, which paper and ink do not explain
+
+
+@dataclass(frozen=True)
+class InkConfig:
+    widths: tuple[int, ...] = (32, 48, 64, 96, 96)  # channels at 1/2, 1/4 ... 1/32 of the resolution
+
+
+class Convolution(nn.Module):
+    """Its kernel is kept as a matrix, which is what the Muon optimiser works on."""
+
+    def __init__(self, inputs: int, outputs: int, side: int, stride: int = 1, gain: float = 1) -> None:
+        super().__init__()
+        self.side, self.stride = side, stride
+        fan_in = side * side * inputs
+        self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain / fan_in**0.5)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = self.weight.view(len(self.weight), self.side, self.side, -1).permute(0, 3, 1, 2)
+        return F.conv2d(x, kernel, self.bias, self.stride, (self.side - self.stride) // 2)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first, self.second = Convolution(width, width, 3, gain=1.4), Convolution(width, width, 3, gain=0.3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Repeating the edge, unlike zeros, looks like the middle of a large picture.
+        def padded(y: Tensor) -> Tensor:
+            return F.pad(y, (1, 1, 1, 1), "replicate")
+
+        y: Tensor = self.first(padded(x.relu()))[..., 1:-1, 1:-1]
+        y = self.second(padded(y.relu()))[..., 1:-1, 1:-1]
+        return x + y
+
+
+class InkNet(nn.Module):
+    """A U-Net (Ronneberger et al. 2015) with added skips, between a pixel unshuffle and a pixel shuffle."""
+
+    def __init__(self, config: InkConfig) -> None:
+        super().__init__()
+        self.config = config
+        widths = config.widths
+        self.stem = Convolution(FEATURES, widths[0], 3, gain=1.4)
+        self.encode = nn.ModuleList(Convolution(width, width, 3, gain=1.4) for width in widths[:2])
+        self.encode.extend(Residual(width) for width in widths[2:])
+        self.down = nn.ModuleList(Convolution(a, b, 2, stride=2, gain=1.4) for a, b in pairwise(widths))
+        self.context = Convolution(2 * widths[-1], widths[-1], 1, gain=0.3)
+        self.up = nn.ModuleList(Convolution(b, a, 1, gain=0.5) for a, b in pairwise(widths))
+        self.decode = nn.ModuleList(Convolution(width, width, 3) for width in widths[:-1])
+        self.head = Convolution(widths[0], 4 + len(Ground), 1, gain=0.3)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """From (batch, FEATURES, h, w): logits of ink (batch, 2h, 2w) and of Ground (batch, 5, h, w)."""
+        x = self.encode[0](self.stem(features).relu_()).relu_()
+        skips = []
+        for down, encode in zip(self.down, self.encode[1:], strict=True):
+            skips.append(x)
+            x = encode(down(x).relu_()).relu_()
+        window = CONTEXT_CELLS, 1, CONTEXT_CELLS // 2
+        pooled = F.avg_pool2d(x, *window, count_include_pad=False), F.max_pool2d(x, *window)
+        x = (x + self.context(torch.cat(pooled, dim=1))).relu_()
+        for up, decode in zip(self.up[::-1], self.decode[::-1], strict=True):
+            x = decode(skips.pop() + F.interpolate(up(x), scale_factor=2)).relu_()
+        logits = self.head(x).float()
+        return F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:]
+
+
+def contrast_of(pixels: Pixels) -> float:
+    """How far the picture's firmest marks stand out, so that a faint one can be judged beside them."""
+    grey = filters.grey(pixels)
+    around = filters.resize(_ground(grey), grey.shape)
+    detail = np.abs(_logs(filters.blur(grey, 0.7)) - _logs(around))
+    peaks = filters.dilate(detail, filters.square(CONTRAST_CELL))[::CONTRAST_CELL, ::CONTRAST_CELL]
+    return max(float(np.percentile(peaks, FIRMEST_CELLS)), LEAST_CONTRAST)
+
+
+def features_of(pixels: Pixels, contrast: float) -> Planes:
+    """The network's input for RGB pixels, at half their resolution."""
+    height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+    logs = _logs(pixels)
+    detail = (logs - filters.resize(_logs(_ground(pixels)), pixels.shape)) * (3 / contrast)
+    detail /= np.sqrt(1 + np.abs(detail))  # a black desk beside pale pencil must not swamp it
+    features = np.empty((height, width, FEATURES), np.float32)
+    features[..., :6] = detail[0::2].reshape(height, width, 6)
+    features[..., 6:12] = detail[1::2].reshape(height, width, 6)
+    features[..., 12:15] = filters.resize(logs, (height, width))
+    features[..., 15] = np.log(2 * contrast) / 2
+    return features
+
+
+def _logs(pixels: Pixels) -> Planes:
+    return np.asarray(cv2.LUT(pixels, LOG_LEVELS), np.float32)
+
+
+def _ground(pixels: Pixels) -> Pixels:
+    coarse = filters.resize(pixels, tuple(-(-side // GROUND_STEP) for side in pixels.shape[:2]))
+    return np.asarray(cv2.medianBlur(coarse, GROUND_WINDOW), np.uint8)
