@@ -51,9 +51,13 @@ class Convolution(nn.Module):
         self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain / fan_in**0.5)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, repeat_edge: bool = False) -> Tensor:
+        """A repeated edge, unlike zeros, makes a small scene look like the middle of a large picture."""
+        padding = (self.side - self.stride) // 2
+        if repeat_edge:
+            x, padding = F.pad(x, (padding,) * 4, "replicate"), 0
         kernel = self.weight.view(len(self.weight), self.side, self.side, -1).permute(0, 3, 1, 2)
-        return F.conv2d(x, kernel, self.bias, self.stride, (self.side - self.stride) // 2)
+        return F.conv2d(x, kernel, self.bias, self.stride, padding)
 
 
 class Residual(nn.Module):
@@ -62,12 +66,8 @@ class Residual(nn.Module):
         self.first, self.second = Convolution(width, width, 3, gain=1.4), Convolution(width, width, 3, gain=0.3)
 
     def forward(self, x: Tensor) -> Tensor:
-        # Repeating the edge, unlike zeros, looks like the middle of a large picture.
-        def padded(y: Tensor) -> Tensor:
-            return F.pad(y, (1, 1, 1, 1), "replicate")
-
-        y: Tensor = self.first(padded(x.relu()))[..., 1:-1, 1:-1]
-        y = self.second(padded(y.relu()))[..., 1:-1, 1:-1]
+        y: Tensor = self.first(x, repeat_edge=True).relu_()
+        y = self.second(y, repeat_edge=True)
         return x + y
 
 

@@ -17,7 +17,7 @@ LEGAL_PAD, RUST = (0.04, 0.06, 0.45), (0.55, 1, 1.6)
 
 
 def paper_colour(dice: Dice) -> Colour:
-    if dice.chance(0.1):
+    if dice.chance(0.06):
         return dice.rng.uniform(0.03, 0.9, 3).astype(np.float32)
     return dice.near(dice.pick([*[WHITE] * 6, CREAM, CREAM, AGED, AGED, BROWN, LEGAL_PAD]), 0.15)
 

@@ -1,6 +1,7 @@
 """Training the ink network, and scoring it on scenes that it has not seen."""
 
-import logging
+import functools
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,11 +22,10 @@ from robodraw.training.strokes import Split, fit, select
 from robodraw.vision import filters
 from robodraw.vision.network import Ground, InkConfig, InkNet, features_of
 
-log = logging.getLogger(__name__)
-
-STEPS = 12_000
+STEPS = 16_000
 LEARNING_RATE = 3e-3
 BATCH = 8
+REPLAY_AFTER = 30  # steps; a scene costs as much to make as to learn from, so each is shown twice
 DRAWINGS_A_FILE = 4000
 GROUND_WEIGHT = 0.25  # of its loss, beside that of the ink
 LINE_WEIGHT = 4  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
@@ -39,8 +39,14 @@ def train_ink(data: Sequence[Path], out: Path, schedule: Schedule) -> dict[str, 
     network = InkNet(InkConfig())
     checkpoint = out.with_suffix(".checkpoint")
 
+    @functools.lru_cache(maxsize=2 * REPLAY_AFTER + 1)
+    def fresh(number: int) -> list[Example]:
+        rng = np.random.default_rng([schedule.seed, number, int(os.environ.get("RANK", 0)), 1])
+        return [generate(rng, library) for _ in range(BATCH // 2)]
+
     def step_losses(step: Step) -> dict[str, Tensor]:
-        return losses(network, [generate(step.rng, library) for _ in range(BATCH)], step.device)
+        again = [example.upside_down() for example in fresh(step.number)]
+        return losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
 
     train(network, step_losses, schedule, checkpoint)
     scores = score(network.cpu(), read_library(data, "validation"))

@@ -1,6 +1,6 @@
 """A whole generated scene as a camera or a scanner would deliver it, with what is true of each pixel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,6 +24,11 @@ class Example:
     contrast: float  # of the whole page, of which this may be only a part
     ink: Plane
     ground: Plane  # a channel for each Ground, which add up to 1
+
+    def upside_down(self) -> "Example":
+        """Not mirrored, since mirrored writing is what shows through."""
+        pixels, ink, ground = (cv2.flip(plane, -1) for plane in (self.pixels, self.ink, self.ground))
+        return replace(self, pixels=pixels, ink=ink, ground=ground)
 
 
 def generate(rng: np.random.Generator, library: Library) -> Example:
