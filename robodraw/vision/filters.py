@@ -66,8 +66,11 @@ def resize(plane: Plane, shape: tuple[int, ...]) -> Plane:
 
 def thumbnail(plane: Plane, side: int) -> Plane:
     """No larger than `side` either way."""
-    scale = min(side / max(plane.shape[:2]), 1)
-    return resize(plane, tuple(max(round(length * scale), 1) for length in plane.shape[:2]))
+    return scaled(plane, min(side / max(plane.shape[:2]), 1))
+
+
+def scaled(plane: Plane, factor: float) -> Plane:
+    return resize(plane, tuple(max(round(length * factor), 1) for length in plane.shape[:2]))
 
 
 def channels(plane: Plane) -> list[Plane]:

@@ -62,7 +62,13 @@ def drawn_page(dice: Dice, library: Library, zoom: float, colouring: bool) -> Fr
         strokes += figures.diagram(dice, front.tool.width)
     front.add_lines(dice, strokes, front.tool)
     if colouring:
+        crowded = dice.chance(0.5)
+        if crowded:
+            front.add_lines(dice, figures.crowd(dice, library, front.tool.width), front.tool)
         _colour_in(dice, front)
+        for _ in range(dice.count(0, 3) * crowded):
+            crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.6, 2))
+            front.add_lines(dice, figures.crowd(dice, library, crayon.width), crayon)
     if dice.chance(0.3):
         other = _second_tool(dice, front.tool, DRAWING_TOOLS, zoom)
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
@@ -112,7 +118,7 @@ def _second_tool(dice: Dice, first: Tool, kinds: tuple[str, ...], zoom: float) -
 def _solid_shapes(dice: Dice, front: Front) -> Plane:
     """Blobs, and some of the spaces that the lines enclose."""
     smallest = 1.8 * front.tool.width + 2
-    radii = [dice.scale(smallest, max(dice.pick([20, 40, 80]), smallest)) for _ in range(dice.count(1, 3))]
+    radii = [dice.scale(smallest, max(dice.pick([20, 40, 100]), smallest)) for _ in range(dice.count(1, 3))]
     shapes = filled([figures.blob(dice, radius) + dice.point(-25) for radius in radii])
     if dice.chance(0.6):
         spaces = Blobs.of(front.ink < 0.5, connectivity=4)
@@ -126,22 +132,24 @@ def _solid_shapes(dice: Dice, front: Front) -> Plane:
 def _colour_in(dice: Dice, front: Front, printed: bool = False) -> None:
     """Give the spaces between the lines colours that the lines still show on."""
     borders = front.ink >= 0.5
-    for _ in range(dice.count(0, 3)):  # patches with no outline
-        patch = filled([figures.blob(dice, dice.scale(15, 110)) + dice.point()]) > 0.5
+    for _ in range(dice.count(0, 6)):  # patches with no outline
+        patch = filled([figures.blob(dice, dice.scale(10, 110)) + dice.point()]) > 0.5
         borders |= filters.spread(patch, filters.square(3))
     if borders.all():
         return
     spaces = Blobs.of(~borders, connectivity=4)
-    palette = np.array([dice.near(dice.pick(CRAYONS), 0.25) * dice.scale(0.25, 1.5) for _ in range(6)])
-    darkest = max(front.tool.strength * 0.7, 0.45)
+    palette = np.array([dice.near(dice.pick(CRAYONS), 0.25) * dice.scale(0.3, 2.2) for _ in range(6)])
+    darkest = max(front.tool.strength * 0.7, dice.between(0.4, 0.9))
     palette *= np.minimum(1, darkest / (palette @ LUMA))[:, None]
     chosen = dice.rng.random(len(spaces.areas)) < dice.between(0.4, 1)
-    chosen[1 + spaces.areas[1:].argmax()] &= dice.chance(0.5 if printed else 0.2)  # the background
+    chosen[1 + spaces.areas[1:].argmax()] &= dice.chance(0.5 if printed else 0.3)  # the background
     colours = palette[dice.rng.integers(len(palette), size=len(chosen))] * chosen[:, None]
     density = colours.take(filters.extend(spaces.labels, ~borders), axis=0)
     medium = dice.pick(["flat", "flat", "halftone"] if printed else ["crayon", "crayon", "felt", "wash"])
     if not printed:
         density = dice.warped(density, dice.between(0.3, 2.5), dice.scale(4, 25))
+        if medium != "wash" and dice.chance(0.5):  # scribbled to and fro, past the edges and short of them
+            density = dice.warped(density, dice.between(1, 3), dice.between(2, 4))
     front.tint = step(filters.strongest(density) - 0.1, 0.1)
     if medium == "halftone":
         amount = 1.6 * halftone(dice, blank() + dice.between(0.25, 0.7))

@@ -29,6 +29,15 @@ def doodles(dice: Dice, library: Library, width: float) -> Strokes:
     return strokes
 
 
+def crowd(dice: Dice, library: Library, width: float) -> Strokes:
+    """A few small drawings, anywhere."""
+    strokes = []
+    for _ in range(dice.count(1, 4)):
+        size, at = max(dice.scale(35, 130), 12 * width), dice.point(-15)
+        strokes += [rounded(stroke, 1) * size + at for stroke in dice.pick(library)]
+    return strokes
+
+
 def writing(dice: Dice, library: Library, width: float, angle: float) -> Strokes:
     """Rows of joined or separate letters, which mostly lean to the right."""
     height = max(width * dice.scale(2.6, 11), 5)  # of a small letter

@@ -16,7 +16,9 @@ WHITE, CREAM, AGED, BROWN = (0.05, 0.05, 0.05), (0.05, 0.09, 0.22), (0.14, 0.28,
 LEGAL_PAD, RUST = (0.04, 0.06, 0.45), (0.55, 1, 1.6)
 
 
-def paper_colour(dice: Dice) -> Colour:
+def paper_colour(dice: Dice, aged: bool) -> Colour:
+    if not aged and dice.chance(0.5):
+        return dice.near(WHITE, 0.3)
     if dice.chance(0.06):
         return dice.rng.uniform(0.03, 0.9, 3).astype(np.float32)
     return dice.near(dice.pick([*[WHITE] * 6, CREAM, CREAM, AGED, AGED, BROWN, LEGAL_PAD]), 0.15)

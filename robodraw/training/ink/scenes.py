@@ -14,7 +14,7 @@ from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground, contrast_of
 
-SHARES = {"writing": 0.36, "drawing": 0.21, "colouring": 0.12, "print": 0.11, "chalk": 0.06, "photograph": 0.14}
+SHARES = {"writing": 0.37, "drawing": 0.19, "colouring": 0.14, "print": 0.1, "chalk": 0.05, "photograph": 0.15}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     if kind == "photograph":
         return _photograph(dice)
     far = dice.chance(0.22)
-    zoom = dice.between(0.25, 0.6) if far else 1
+    zoom = dice.between(0.25, 0.6) if far or (kind == "colouring" and dice.chance(0.5)) else 1
     if kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
         front = artwork.written_page(dice, library, zoom)
     elif kind == "print":
@@ -52,7 +52,7 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     if edge is not None:
         _keep(front, step(edge - dice.between(0, 12)))
 
-    colour = np.exp(-paper.paper_colour(dice))
+    colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
     flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75))
     if kind == "chalk":
         board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(0.04, 0.33)
@@ -106,7 +106,7 @@ def _surrounded(dice: Dice, picture: Plane, edge: Plane | None, colour: Plane) -
 
 
 def _lit(dice: Dice, picture: Plane) -> Plane:
-    if dice.chance(0.35):  # a scanner, which may burn the paper out to white
+    if dice.chance(0.42):  # a scanner, which may burn the paper out to white
         return picture * dice.between(0.8, 1.15)
     light = coloured(np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))), dice.near((1, 1, 1), 0.06))
     if dice.chance(0.35):  # the shadow of a phone, a hand or a gantry

@@ -12,11 +12,11 @@ WOOD, SKIN, FOLIAGE, SKY, GREY = (1, 0.66, 0.38), (1, 0.72, 0.58), (0.7, 1, 0.45
 
 
 def desk(dice: Dice, paper: Colour) -> Plane:
-    kind = dice.pick(["wood", "wood", "cloth", "plain", "pale", "pale", "black", "clutter"])
+    kind = dice.pick(["wood", "wood", "cloth", "plain", "pale", "pale", "lid", "lid", "clutter"])
     if kind == "clutter":
         return photograph(dice)
-    if kind == "black":
-        return spread(blank() + dice.scale(0.005, 0.12))
+    if kind == "lid":
+        return spread(blank() + (dice.scale(0.005, 0.12) if dice.chance(0.7) else 1.2))
     if kind == "wood":
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
         texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.3)
@@ -69,12 +69,15 @@ def photograph(dice: Dice) -> Plane:
         skyline = dice.ramp(dice.rng.normal(0, 0.1), dice.point(-40)) + dice.scale(1, 20) * dice.clouds(40)
         picture = plain if layout == "backdrop" else mixed(plain, picture, step(skyline))
     for _ in range(dice.count(1, 3) if layout in ("subject", "backdrop") else dice.count(0, 1)):
-        radius = dice.between(45, 110)
+        if dice.chance(0.3):
+            picture = _with_head(dice, picture)
+            break
+        radius = dice.between(35, 110)
         outline = filled([figures.blob(dice, radius) + figures.CENTRE + dice.rng.normal(0, 30, 2)])
         outline = dice.warped(outline, dice.scale(0.3, 5), dice.scale(3, 30))
         roundness = 1 - dice.between(0, 1.2) * (1 - _soft(outline, radius / 4))
         picture = mixed(picture, _leaves(dice, dice.count(4, 70)) * spread(roundness.clip(0.1, 1)), outline)
-    if dice.chance(0.35):  # twigs, wires, whiskers
+    if dice.chance(0.15):  # twigs, wires, whiskers
         twigs = [figures.rounded(dice.point() + dice.rng.normal(0, 30, (4, 2)), 2) for _ in range(6)]
         cover = draw(dice, twigs, Tool(dice.scale(0.6, 4), np.ones(3, np.float32), 0.4)).amount
         picture = mixed(picture, coloured(blank() + 1, _colour(dice)), cover.clip(0, 1))
@@ -83,6 +86,31 @@ def photograph(dice: Dice) -> Plane:
 
 def mixed(under: Plane, over: Plane, cover: Plane) -> Plane:
     return under + (over - under) * spread(cover)
+
+
+def _with_head(dice: Dice, picture: Plane) -> Plane:
+    """A face is pale and smooth, with dark marks on it, and yet it is no drawing."""
+    size, centre = dice.between(35, 90), figures.CENTRE + dice.rng.normal(0, 15, 2)
+
+    def oval(x: float, y: float, width: float, height: float, softness: float) -> Plane:
+        across, down = (X - float(centre[0])) / size - x, (Y - float(centre[1])) / size - y
+        return step(1 - np.hypot(across / width, down / height), softness)
+
+    picture = mixed(picture, _leaves(dice, dice.count(1, 12)), oval(0, 2.4, 1.7, 1.3, 0.03))
+    strands = dice.warped(dice.noise(dice.scale(1, 3), 12, dice.rng.normal(1.5, 0.5)), 8, 40)
+    hair = np.exp(dice.between(0.1, 0.4) * strands + 0.4 * dice.clouds(25))
+    locks = oval(0, dice.between(-0.4, 0.3), dice.between(0.8, 1.2), dice.between(0.9, 1.5), 0.3)
+    locks = step(locks - 0.5 + 0.15 * strands * (locks > 0), 0.3)
+    picture = mixed(picture, coloured(hair, dice.near(WOOD, 0.1) * dice.scale(0.06, 0.7)), locks)
+    shade = (0.6 + 0.4 * oval(dice.between(-0.4, 0.4), 0, 0.9, 1.1, 1)) * np.exp(0.07 * dice.clouds(size / 3))
+    for x in (-0.3, 0.3):
+        shade *= 1 - dice.between(0.1, 0.4) * oval(x, -0.1, 0.22, 0.14, 1.5)
+        shade *= 1 - 0.8 * oval(x, -0.1, 0.12, 0.05, 0.8)
+        shade *= 1 - dice.between(0.2, 0.7) * oval(x, -0.28, 0.2, 0.04, 1)
+    shade *= (1 - 0.4 * oval(0, 0.3, 0.14, 0.05, 1.5)) * (1 - 0.5 * oval(0, 0.56, 0.25, 0.06, 0.8))
+    skin = dice.near(SKIN, 0.05) ** dice.between(0.4, 1.3) * dice.between(0.4, 1.1)
+    face = np.maximum(oval(0, 0.1, 0.72, 0.88, 0.06), oval(0, 1, 0.38, 0.6, 0.1))
+    return dice.warped(mixed(picture, coloured(shade, skin), face), size / 25, size / 2)
 
 
 def _soft(plane: Plane, sigma: float) -> Plane:

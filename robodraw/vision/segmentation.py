@@ -1,0 +1,76 @@
+"""Running the ink network on a picture of any size."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from robodraw.core.ink import Darkness
+from robodraw.core.networks import inference, load_weights
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+from robodraw.vision.network import STRIDE, Ground, InkConfig, InkNet, Planes, contrast_of, features_of
+
+TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
+MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
+OVERVIEW_PIXELS = 320**2  # at this size the network has most of the picture in view from any part of it
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    ink_logits: Planes  # (height, width)
+    ground_logits: Planes  # (height / 2, width / 2, a channel for each Ground)
+
+    @property
+    def ink(self) -> Darkness:
+        """The probability of ink, which like darkness is 0.5 at a line's edge."""
+        return np.asarray(torch.from_numpy(self.ink_logits).sigmoid().numpy(), np.float32)
+
+    @property
+    def ground(self) -> Planes:
+        """The probability of each Ground."""
+        return np.asarray(torch.from_numpy(self.ground_logits).softmax(dim=2).numpy(), np.float32)
+
+
+def load_network(weights: Path | None = None) -> InkNet:
+    # On the CPU always: a picture takes it less time than starting a GPU would.
+    return load_weights(weights, "ink", _build, "cpu")
+
+
+def overview(network: InkNet, pixels: Pixels) -> Segmentation:
+    """Of a small copy, in which desks, large areas and photographs are plain to see."""
+    return segment(network, filters.scaled(pixels, math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2]))))
+
+
+def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
+    """With a `gain` above 1, faint marks are shown to the network as firmer than they are."""
+    height, width = pixels.shape[:2]
+    contrast = contrast_of(pixels) / gain
+    rgb = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    padded = np.asarray(cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE))
+    ink = np.empty(padded.shape[:2], np.float32)
+    ground = np.empty((len(ink) // 2, ink.shape[1] // 2, len(Ground)), np.float32)
+    for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
+        y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
+        features = features_of(padded[y : bottom + MARGIN, x : right + MARGIN], contrast)
+        with inference():
+            tile_ink, tile_ground = network(torch.from_numpy(features)[None].permute(0, 3, 1, 2))
+        ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
+        kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
+        ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
+    return Segmentation(ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2])
+
+
+def _tiles(length: int) -> list[tuple[int, int]]:
+    """As few as will do, of about one size, and on the network's grid."""
+    edges = np.linspace(0, length // STRIDE, math.ceil(length / TILE) + 1).round().astype(int) * STRIDE
+    return list(itertools.pairwise(edges.tolist()))
+
+
+def _build(config: dict[str, Any]) -> InkNet:
+    return InkNet(InkConfig(tuple(config["widths"])))
