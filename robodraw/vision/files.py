@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from robodraw.core.errors import RobodrawError
+from robodraw.vision.pages import page_index
 
 PictureLike: TypeAlias = str | Path | Image.Image | NDArray[Any]
 Pixels = NDArray[np.uint8]  # (height, width) grey, or (height, width, 3) RGB
 
 MAX_MEGAPIXELS = 170  # just under the size at which Pillow itself refuses a file
 BAND_PIXELS = 2_000_000
-FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM"]  # and HEIF, loaded when needed
+FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]  # and HEIF, loaded when needed
+PDF_HEAD = 64  # bytes in which a PDF says that it is one
+PIXEL_SHAPES = (1.01, 4.2)  # long side over short: less is rounding, and more than a fax has is a mistake
 
 
 class NotARaster(RobodrawError):
@@ -30,10 +33,11 @@ class Loaded:
     size: tuple[int, int]  # of the upright picture; `pixels` covers all of it, and may be coarser
 
 
-def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf) -> Loaded:
+def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf, page: str | None = None) -> Loaded:
     """A large picture is reduced as it is read, by a whole factor, so that `enough` pixels are left.
 
-    `part` is how many of the picture's pixels will be used, when that is not all of them.
+    `part` is how many of the picture's pixels will be used, when that is not all of them. `page` is the
+    number of a page of a PDF or a TIFF.
     """
     if not isinstance(picture, str | Path):
         try:
@@ -43,13 +47,23 @@ def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf)
             raise RobodrawError("The picture is damaged or cut short; open a whole copy of it.") from error
     path = Path(picture)
     try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file, _open(file) as image:
-            return _decode(image, enough, part, ours=True)
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            if file.read(PDF_HEAD).lstrip().startswith(b"%PDF-"):
+                from robodraw.vision.pdf import render_page
+
+                image, size = render_page(path, page, enough, part)
+                return Loaded(np.asarray(image), size)
+            with _open(file) as image:
+                pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+                if index := page_index(path, page, pages):
+                    image.seek(index)
+                return _decode(image, enough, part, ours=True)
     except FileNotFoundError:
         raise RobodrawError(f"There is no file {path}; check the name and the folder.") from None
     except UnidentifiedImageError:
         raise NotARaster(
-            f"{path} is not a picture that robodraw reads; save it as PNG, JPEG, WebP, TIFF, HEIC or SVG."
+            f"{path} is not a picture that robodraw reads; save it as PNG, JPEG, WebP, TIFF, HEIC, AVIF, PDF"
+            " or SVG."
         ) from None
     except Image.DecompressionBombError:
         raise _too_large() from None
@@ -94,6 +108,7 @@ def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) 
         shrink = max(shrink // round(width / image.width), 1)
     image.load()
     upright = _eight_bit(image, shrink)
+    upright = _with_square_pixels(upright, image.info.get("dpi"))
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     if orientation != 1:
         upright.getexif()[ExifTags.Base.Orientation] = orientation
@@ -101,6 +116,16 @@ def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) 
     if orientation in (5, 6, 7, 8):
         width, height = height, width
     return Loaded(_flatten(upright), (width, height))
+
+
+def _with_square_pixels(image: Image.Image, dpi: tuple[float, float] | None) -> Image.Image:
+    """Stretched along the side that has fewer pixels to the inch, as a fax has down the page."""
+    across, down = map(float, dpi or (1, 1))
+    low, high = PIXEL_SHAPES
+    if not low * min(across, down) < max(across, down) < high * min(across, down):
+        return image
+    size = round(image.width * max(down / across, 1)), round(image.height * max(across / down, 1))
+    return image.resize(size, Image.Resampling.BILINEAR)
 
 
 def _eight_bit(image: Image.Image, shrink: int) -> Image.Image:

@@ -70,7 +70,23 @@ def thumbnail(plane: Plane, side: int) -> Plane:
 
 
 def scaled(plane: Plane, factor: float) -> Plane:
+    if factor == 1:
+        return plane
     return resize(plane, tuple(max(round(length * factor), 1) for length in plane.shape[:2]))
+
+
+def scaling(shape: tuple[int, ...], onto: tuple[int, ...]) -> NDArray[np.float64]:
+    """The 3 x 3 matrix from the pixels of one plane to those of a resized copy."""
+    down, across = np.divide(onto[:2], shape[:2])
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+
+
+def inverted(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Light for dark, keeping each hue."""
+    if pixels.ndim == 2:
+        return 255 - pixels
+    shift = np.int16(255) - weakest(pixels) - strongest(pixels)
+    return (pixels + shift[..., None]).astype(np.uint8)
 
 
 def channels(plane: Plane) -> list[Plane]:
@@ -122,10 +138,14 @@ def extend(plane: Plane, valid: Mask) -> Plane:
     return cast(Plane, plane[valid][nearest.astype(np.intp) - 1])
 
 
+def middles(depths: Darkness) -> Mask:
+    """The pixels along the middle of the ink, from its `depth`."""
+    return (depths > 0) & (depths >= dilate(depths, square(3)) - 0.4)
+
+
 def line_widths(depths: Darkness) -> Darkness:
-    """The ink's width at each pixel of its middle lines, from its `depth`."""
-    middle = (depths > 0) & (depths >= dilate(depths, square(3)) - 0.4)
-    return cast(Darkness, 2 * depths[middle] - 0.5)
+    """The ink's width at each of its `middles`."""
+    return cast(Darkness, 2 * depths[middles(depths)] - 0.5)
 
 
 def line_width(mask: Mask) -> float:

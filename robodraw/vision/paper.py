@@ -1,152 +1,110 @@
-"""A photo or scan of paper to darkness, under uneven light, grain and JPEG."""
+"""A photo or scan to artwork, as the ink network reads it; or the verdict that it is a photograph."""
+
+import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from robodraw.core.ink import Darkness, Mask
+from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import filters
+from robodraw.vision.artwork import Artwork
+from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.light import Light, paper_light, survey
-from robodraw.vision.pencil import bridges, merge_overdrawn
-from robodraw.vision.ruling import ruling, tell_dropped
-from robodraw.vision.specks import despeckle
+from robodraw.vision.light import balanced
+from robodraw.vision.network import Ground, InkNet, Planes
+from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
+from robodraw.vision.sheet_finding import sheet_corners, straighten
 
-__all__ = ["clean_paper", "paper_darkness", "paper_light"]
+WIDEST_LINE = 12  # px; a picture with wider lines is reduced, as the network has seen few of them
+FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
+SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
+FAINT_BIAS = 1.2  # logits for each factor of e in --faint
+FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
-FAINTEST_LINE = 0.03  # of the paper's brightness
-GRAIN_MARGIN = 3.0  # standard deviations of the grain that a line's edge stands above
-CLEAR_SIGNAL = 16  # smoothing stops once typical ink stands this many deviations above the grain
-SMOOTHING_GAIN = 1.05  # or once more of it clears firm ink by less than this factor
-PENCIL = 0.5  # paler lines than this are grainy in themselves
-SOLID_INK = 0.8  # ink this dark does not skip
+
+def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
+    """None if the style is `auto` and the picture is a photograph."""
+    network = load_network(options.ink_weights)
+    view = overview(network, pixels)
+    if options.style == "auto" and is_photograph(view):
+        return None
+    corners = sheet_corners(pixels, view.page)
+    if corners is None:
+        return _read_page(network, pixels, view, options.faint)
+    sheet, back = straighten(pixels, corners)
+    page = _read_page(network, sheet, overview(network, sheet), options.faint)
+    return replace(page, description=f"{page.description}, on a desk", to_pixels=back @ page.to_pixels)
+
+
+def is_photograph(view: Segmentation) -> bool:
+    """Whether paper and ink explain less of the picture than they leave unexplained, desks apart."""
+    shares = view.ground.mean(axis=(0, 1))
+    return bool(shares[Ground.SCENE] > shares[[Ground.PAPER, Ground.SOLID, Ground.TINT]].sum())
 
 
 def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
-    """The marks just as they lie on the paper. `known` is False where something else is in view."""
-    return _darkness(pixels, *survey(pixels, known), tidy=False)
+    """The marks in a view that is all one sheet. `known` is False where something else is in the way."""
+    if known is None:
+        return _sure_marks(segment(load_network(), pixels).ink)
+    if not known.any():
+        return np.zeros(known.shape, np.float32)
+    # What is hidden must neither set the contrast nor leave an edge, so paper is laid over it.
+    small = filters.thumbnail(pixels, 200)
+    seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
+    if seen.any():
+        paper = filters.extend(np.asarray(cv2.medianBlur(small, 5), np.uint8), seen)
+        pixels = np.asarray(cv2.copyTo(pixels, known.view(np.uint8), filters.resize(paper, pixels.shape)))
+    return _sure_marks(segment(load_network(), pixels).ink * known)
 
 
-def clean_paper(pixels: Pixels, light: Light, paper: Mask) -> Darkness:
-    """The drawing as it was meant: without ruled lines, and with broken and overdrawn lines mended."""
-    return _darkness(pixels, light, paper, tidy=True)
+def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
+    pixels = filters.scaled(original, _reading_scale(original, view))
+    close = segment(network, pixels, faint)
+    ground = _ground(close, view)
+    solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
+    on_page = filters.resize(ground[..., Ground.SURROUND] < 0.5, pixels.shape)
+    ink = replace(close, ink_logits=close.ink_logits + FAINT_BIAS * math.log(faint)).ink
+    # From close by, the inside of a large shape looks like dark paper.
+    darkness = _sure_marks(np.maximum(ink, filters.erode(solid, filters.square(3))) * on_page)
 
-
-def _darkness(pixels: Pixels, light: Light, paper: Mask, tidy: bool) -> Darkness:
-    if not paper.any():
-        return np.zeros(paper.shape, np.float32)
-    contrast, grain, strength = _smoothed(_contrast(pixels, light) * paper, paper)
-    # Close rules pass for coarse grain; only the spread among the brightest pixels is free of them.
-    fine_grain = min(grain, float(np.ptp(np.percentile(_sample(contrast, paper), [3, 25]))))
-    rules = ruling(contrast, max(GRAIN_MARGIN * fine_grain, FAINTEST_LINE)) if tidy else None
-    grain = grain if rules is None else fine_grain
-    brightness = filters.grey(light)
-    dimness = np.maximum(np.float32(np.median(_sample(brightness, paper))) / brightness, 1)
-    floor = np.maximum(GRAIN_MARGIN * grain * dimness, FAINTEST_LINE)
-    if rules is not None and pixels.ndim == 3:
-        channel = _rules_own_channel(_taken(pixels, light), contrast, rules, floor)
-        if channel is not None:
-            return _darkness(pixels[..., channel], light[..., channel], paper, tidy)
-    if rules is not None:
-        tell_dropped()
-        floor = np.maximum(floor, floor / 2 + rules)
-        strength = _strength(contrast, contrast > 1.5 * floor)
-    width = filters.line_width(contrast > np.maximum(strength / 2, floor))
-    darkness = _levelled(contrast, np.maximum(0.8 * floor if rules is None else floor, 0.1 * strength), width)
-    marks = Blobs.of(darkness >= 0.5)
-    clear = contrast > np.maximum(1.5 * floor, 0.2 * strength)
-    darkness = despeckle(marks.keep(darkness, marks.count(clear) > 0))
-    if tidy and width > 8:  # a worn felt tip leaves hairlines along its edges
-        darkness = filters.closing(darkness, filters.disc(min(width, max(paper.shape) / 80) / 4))
-    if tidy and (strength < SOLID_INK or rules is not None):
-        nib = min(width, max(paper.shape) / 150)
-        darkness = np.maximum(merge_overdrawn(darkness, nib), bridges(darkness, nib, 3 * nib + 6))
-    return _without_smudges(darkness, clear, contrast > np.maximum(2 * floor, 0.5 * strength), width)
-
-
-def _taken(pixels: Pixels, light: Light) -> Light:
-    """The share of the light that ink takes, in each channel."""
-    return np.asarray(1 - pixels / light, np.float32)
-
-
-def _contrast(pixels: Pixels, light: Light) -> Darkness:
-    """Single channels are noisy, and count only for real colour."""
-    taken = _taken(pixels, light)
-    if pixels.ndim == 2:
-        return taken
-    return np.maximum(filters.grey(taken), 0.85 * filters.strongest(filters.blur(taken, 0.8)) - 0.05)
-
-
-def _rules_own_channel(taken: Light, contrast: Darkness, rules: Darkness, floor: Darkness) -> int | None:
-    """Coloured rules fade in the channel of their own colour. None if some of the writing would too."""
-    written = contrast > 1.5 * floor + rules
-    channel = int(np.argmin(taken[(rules > 0) & ~written].sum(axis=0)))
-    faded = filters.blur(taken[..., channel], 0.8)[written] < 0.4 * contrast[written]
-    return channel if written.any() and faded.mean() < 0.02 else None
-
-
-def _smoothed(raw: Darkness, paper: Mask) -> tuple[Darkness, float, float]:
-    """The contrast, smoothed no more than its grain asks for; the grain's deviation; the ink's strength."""
-    best: tuple[Darkness, float, float] | None = None
-    for sigma in (0.5, 0.9, 1.2, 1.6):
-        contrast = filters.blur(raw, sigma)
-        middle, grain = _grain(contrast, paper)
-        contrast -= middle
-        strength = _strength(contrast, contrast > max(5 * grain, FAINTEST_LINE))
-        if best and best[2] > PENCIL and strength * best[1] < SMOOTHING_GAIN * best[2] * grain:
-            break  # the grain is blotches, such as writing that shows through, and blur only costs detail
-        best = contrast, grain, strength
-        if strength > CLEAR_SIGNAL * grain and (strength > PENCIL or sigma > 0.5):
-            break
-    assert best
-    return best
-
-
-def _sample(plane: Darkness, paper: Mask) -> Darkness:
-    values = plane[paper]
-    return values[:: 1 + len(values) // 100_000]
-
-
-def _grain(contrast: Darkness, paper: Mask) -> tuple[float, float]:
-    """The median and the deviation of bare paper. Its bright side may be clipped, so the dark one counts."""
-    sample = _sample(contrast, paper)
-    low, middle = np.percentile(sample, [10, 40])
-    middle, high = np.percentile(sample[sample < middle + 6 * (middle - low) + FAINTEST_LINE], [50, 80])
-    return float(middle), float(high - middle) / 0.84
-
-
-def _strength(contrast: Darkness, marked: Mask) -> float:
-    """The contrast in the middle of the firmer lines."""
-    return float(np.percentile(contrast[marked], 90)) if marked.any() else 0.0
-
-
-def _levelled(contrast: Darkness, floor: Darkness, width: float) -> Darkness:
-    """Put each line's edge, faint or firm, at half of its own peak."""
-    peak = filters.blur(filters.dilate(contrast, filters.square(width + 4)), 1)
-    # A faint line would stop short of a firm one that it meets, so along its crest less is enough.
-    ridges = _ridges(contrast, max(width / 3, 1))
-    crest = ridges > np.maximum(0.75 * filters.dilate(ridges, filters.square(3)), 0.15 * contrast)
-    edge = np.maximum(peak * (0.53 - 0.3 * filters.blur(crest.astype(np.float32), 0.6)), floor)
-    darkness: Darkness = (0.5 * contrast / edge).clip(0, 1)
-    return darkness
-
-
-def _ridges(contrast: Darkness, sigma: float) -> Darkness:
-    """The strongest downward curvature, scaled so that a line of about `sigma` gives a third of its peak."""
-    smooth = filters.blur(contrast, sigma)
-    xx, yy, xy = (
-        cv2.Sobel(smooth, cv2.CV_32F, *order, scale=sigma**2 / 4) for order in ((2, 0), (0, 2), (1, 1))
+    inked = darkness >= 0.5
+    bare = (ground[..., Ground.PAPER] > 0.5) & ~filters.resize(filters.dilate(inked, filters.square(5)), ground.shape)
+    colours, light_on_dark = balanced(pixels, bare, inked)
+    if faint < 1 and inked.any():
+        contrast = filters.dilate(255 - filters.weakest(colours), filters.square(5))
+        darkness *= contrast >= np.percentile(contrast[inked], 90) * FAINT_STEP * (1 / faint - 1)
+    tints = find_tints(colours, ground[..., Ground.TINT] > 0.5, inked)
+    return Artwork(
+        darkness if tints is None else outlined(darkness, tints),
+        colours,
+        "a drawing on a dark ground" if light_on_dark else "a drawing on paper",
+        tints,
+        solid > 0.5,
+        filters.scaling(pixels.shape, original.shape),
     )
-    return np.asarray(np.sqrt((xx - yy) ** 2 / 4 + xy**2) - (xx + yy) / 2, np.float32)
 
 
-def _without_smudges(darkness: Darkness, clear: Mask, firm: Mask, width: float) -> Darkness:
-    """The smaller a mark, the firmer it must be: that keeps dots and long faint lines, and drops grain."""
-    marks = Blobs.of(darkness >= 0.5)
-    dots = (marks.count(firm) > 0) & (marks.areas >= min(0.3 * width**2, max(12, 0.1 * width**2)))
-    lines = (marks.count(clear) > 2 * width) & (marks.extents > 6 * width + 6)
-    # The first light passes of a sketch survive as short echoes beside the line that replaced them.
-    long = marks.extents > 20 * width
-    beside = marks.count(filters.depth(~marks.mask(long)) < 2 * width + 2) > 0.8 * marks.areas
-    echoes = beside & ~long & (marks.count(firm) < 0.5 * marks.areas)
-    return marks.keep(darkness, (dots | lines) & ~echoes)
+def _reading_scale(pixels: Pixels, view: Segmentation) -> float:
+    """The factor that brings the lines within the widths that the network knows best."""
+    shape = view.ink_logits.shape
+    lines = (view.ink_logits > 0) & (filters.resize(view.ground[..., Ground.SOLID], shape) < 0.5)
+    width = filters.line_width(lines)
+    # Each line is at least two pixels wide to the network, so the overview only measures wider ones.
+    widest_scale = WIDEST_LINE / (max(width - 2, 0.1) * len(pixels) / shape[0])
+    enough = min(max(math.sqrt(FEWEST_PIXELS / math.prod(pixels.shape[:2])), 1), 2)
+    return min(enough, widest_scale)
+
+
+def _ground(close: Segmentation, view: Segmentation) -> Planes:
+    """The overview knows what an area is, and the close view where it ends; each is sure where it knows."""
+    logits = (close.ground_logits + filters.resize(view.ground_logits, close.ground_logits.shape)) / 2
+    logits[..., Ground.SCENE] = -np.inf
+    return replace(close, ground_logits=logits).ground
+
+
+def _sure_marks(ink: Darkness) -> Darkness:
+    marks = Blobs.of(ink >= 0.5)
+    return marks.keep(ink, marks.count(ink > SURE) > 0)

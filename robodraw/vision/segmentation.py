@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import torch
 
-from robodraw.core.ink import Darkness
+from robodraw.core.ink import Darkness, Mask
 from robodraw.core.networks import inference, load_weights
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
@@ -35,6 +35,11 @@ class Segmentation:
     def ground(self) -> Planes:
         """The probability of each Ground."""
         return np.asarray(torch.from_numpy(self.ground_logits).softmax(dim=2).numpy(), np.float32)
+
+    @property
+    def page(self) -> Mask:
+        """Where there is neither desk nor hand."""
+        return filters.resize(self.ground[..., Ground.SURROUND], self.ink_logits.shape) < 0.5
 
 
 def load_network(weights: Path | None = None) -> InkNet:

@@ -1,44 +1,67 @@
-"""Finding a sheet of paper on a desk, and the view of it from straight above."""
-
-from typing import Any
+"""The four corners of a sheet on a desk, and the view of it from straight above."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.drawing import Points
+from robodraw.core.drawing import Points, transform
 from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
-SEARCH_SIDE = 400
 SMALLEST_SHEET = 0.08  # of the frame
-FAINTEST_EDGE = 0.05  # how much darker than the sheet the desk must be, along every side
+SIDE_PLAY = 0.025  # of the sheet's mean side: how far a curled edge strays from a straight one
+SIDE_SEEN = 0.5  # of each side; the rest may be under a hand or outside the frame
+LEAST_CORNER = 0.5  # the sine of a corner's angle
+EDGE_SIDE = 1000  # px at which the edges are placed
+EDGE_PROBES = 60  # along each side
 TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts a shadow
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
+FOCAL_LENGTHS = (0.4, 3)  # and the range that is believed
+LEAST_CONVERGENCE = 0.03  # of opposite sides, from which their vanishing point can be trusted
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
-def find_sheet(pixels: Pixels) -> Points | None:
-    """The corners, clockwise from the top left, of a pale sheet whose four sides are all in view."""
-    if min(pixels.shape[:2]) < max(64, max(pixels.shape) / 8):
+def sheet_corners(pixels: Pixels, page: Mask) -> Points | None:
+    """Clockwise from the top left, given roughly where the `page` is. A corner may be hidden."""
+    rough = quadrilateral(page)
+    if rough is None:
         return None
-    small = filters.thumbnail(pixels, SEARCH_SIDE)
-    blank = filters.blur(filters.closing(small, filters.square(7)), 1)  # a drawn box is not a sheet
-    paleness = filters.weakest(blank)
-    best, best_edge = None, FAINTEST_EDGE
-    for view in (paleness, _evenly_lit(paleness), *_whiteness(blank, paleness)):
-        darkest, palest = np.percentile(view, [2, 98])
-        for level in np.linspace(darkest, palest, 14)[1:-1]:
-            corners = _quadrilateral(view > level)
-            edge = 0.0 if corners is None else _weakest_edge(paleness, corners)
-            if edge > best_edge:
-                best, best_edge = corners, edge
-    if best is None:
+    view = filters.blur(filters.thumbnail(pixels, EDGE_SIDE), 1)
+    rough = transform(rough, filters.scaling(page.shape, view.shape))
+    reach = round(SIDE_PLAY * np.sqrt(cv2.contourArea(rough.astype(np.float32)))) + 1
+    sides = [_edge(view, *ends, reach) for ends in zip(rough, np.roll(rough, -1, axis=0), strict=True)]
+    corners = _meetings(sides)
+    return None if corners is None else transform(corners, filters.scaling(view.shape, pixels.shape))
+
+
+def quadrilateral(mask: Mask) -> Points | None:
+    """The corners of the mask's largest part, if that has four straight sides inside the frame."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    contour = max(contours, key=cv2.contourArea, default=None)
+    if contour is None or cv2.contourArea(contour) < SMALLEST_SHEET * mask.size:
         return None
-    scale = np.divide(pixels.shape[1::-1], small.shape[1::-1])
-    found: Points = (best + 0.5) * scale - 0.5
-    return found
+    hull = cv2.convexHull(contour)
+    if len(hull) < 4:
+        return None
+    rough = cv2.approxPolyN(hull.astype(np.float32), 4).reshape(-1, 2).astype(float)
+    outline = contour[:, 0].astype(float)
+    outline = outline[((outline > 0) & (outline < np.array(mask.shape[::-1]) - 1)).all(axis=1)]
+    play = SIDE_PLAY * np.sqrt(cv2.contourArea(hull)) + 1
+    sides = []
+    for start, end in zip(rough, np.roll(rough, -1, axis=0), strict=True):
+        length = np.hypot(*(end - start))
+        dx, dy = (end - start) / length
+        along, off = ((outline - start) @ np.array([[dx, -dy], [dy, dx]])).T
+        near = (np.abs(off) < 2 * play) & (along > 0) & (along < length)
+        if near.sum() < 2:
+            return None
+        line = _line(outline[near])
+        straight = np.abs(outline[near] @ line[:2] + line[2]) < play / 2
+        if straight.sum() < SIDE_SEEN * length * max(abs(dx), abs(dy)):
+            return None
+        sides.append(line)
+    return _meetings(sides) if len(sides) == 4 else None
 
 
 def straighten(pixels: Pixels, corners: Points) -> tuple[Pixels, NDArray[np.float64]]:
@@ -54,72 +77,30 @@ def straighten(pixels: Pixels, corners: Points) -> tuple[Pixels, NDArray[np.floa
     return np.asarray(sheet, np.uint8), back / back[2, 2]
 
 
-def _evenly_lit(paleness: Pixels) -> NDArray[Any]:
-    """Log brightness less its usual slope, as a lamp may make the near desk outshine the far paper."""
-    logs = np.log(paleness + np.float32(20))
-    down, across = np.median(logs[8:] - logs[:-8]) / 8, np.median(logs[:, 8:] - logs[:, :-8]) / 8
-    y, x = np.indices(logs.shape)
-    return np.asarray(logs - down * y - across * x)
+def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
+    """The line, within `reach` of a rough side, on which the picture changes most steeply."""
+    dx, dy = (end - start) / np.hypot(*(end - start))
+    offsets = np.arange(-reach, reach + 1)[:, None] * (-dy, dx)
+    probes = (np.linspace(start, end, EDGE_PROBES)[:, None] + offsets).astype(np.float32)
+    profiles = cv2.remap(view, probes[..., 0], probes[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    steps = np.abs(np.gradient(np.atleast_3d(profiles).astype(float), axis=1)).sum(axis=2)
+    return _line(probes[np.arange(EDGE_PROBES), steps.argmax(axis=1)].astype(float))
 
 
-def _whiteness(blank: Pixels, paleness: Pixels) -> list[NDArray[Any]]:
-    """Lack of colour tells paper from wood even where a shadow lies over both."""
-    return [] if blank.ndim == 2 else [paleness / (filters.strongest(blank) + np.float32(20))]
+def _line(points: Points) -> Points:
+    """The (a, b, c) of ax + by + c = 0 that most of the points lie on."""
+    dx, dy, x, y = cv2.fitLine(points.astype(np.float32), cv2.DIST_WELSCH, 0, 0.01, 0.01).ravel()
+    return np.array([-dy, dx, dy * x - dx * y], float)
 
 
-def _quadrilateral(mask: Mask) -> Points | None:
-    """The corners of the mask's largest part, if that has four straight sides."""
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    contour = max(contours, key=cv2.contourArea, default=None)
-    if contour is None or cv2.contourArea(contour) < SMALLEST_SHEET * mask.size:
-        return None
-    hull = cv2.convexHull(contour)
-    rough = cv2.approxPolyDP(hull, 0.03 * cv2.arcLength(hull, True), True)[:, 0].astype(float)
-    if len(rough) != 4:
-        return None
-    outline = contour[:, 0].astype(np.float32)
-    outline = outline[((outline > 0) & (outline < np.array(mask.shape[::-1]) - 1)).all(axis=1)]
-    sides = []
-    for start, end in zip(rough, np.roll(rough, -1, axis=0), strict=True):
-        side = _fitted_side(outline, start, end)
-        if side is None:
-            return None
-        sides.append(side)
+def _meetings(sides: list[Points]) -> Points | None:
     meetings = np.cross(np.roll(sides, 1, axis=0), sides)
-    if np.abs(meetings[:, 2]).min() < 0.5:  # the sine of a corner's angle
+    if np.abs(meetings[:, 2]).min() < LEAST_CORNER:
         return None
     corners: Points = meetings[:, :2] / meetings[:, 2:]
+    if cv2.contourArea(corners.astype(np.float32), oriented=True) < 0:
+        corners = corners[::-1]
     return np.roll(corners, -corners.sum(axis=1).argmin(), axis=0)
-
-
-def _fitted_side(outline: NDArray[np.float32], start: Points, end: Points) -> Points | None:
-    """The line (a, b, c) that most of the outline between two rough corners lies on."""
-    length = np.hypot(*(end - start))
-    dx, dy = (end - start) / length
-    along, off = ((outline - start) @ np.array([[dx, -dy], [dy, dx]])).T
-    between = (along > 0) & (along < length)
-    near = outline[between & (np.abs(off) < 0.06 * length + 2)]
-    if len(near) < length / 2:
-        return None
-    dx, dy, x, y = cv2.fitLine(near, cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
-    line = np.array([-dy, dx, dy * x - dx * y], float)
-    on_line = np.abs(near @ line[:2] + line[2]) < 0.008 * length + 1
-    return line if on_line.sum() > 0.7 * length * max(abs(dx), abs(dy)) else None
-
-
-def _weakest_edge(paleness: Pixels, corners: Points) -> float:
-    """The step from desk to sheet on the side where it is least; a pool of light has none."""
-    steps = []
-    for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
-        dx, dy = (end - start) / np.hypot(*(end - start))
-        on_side = np.linspace(start, end, 40)[2:-2]
-        levels = []
-        for inward in (7.5, 2.5, -2.5):
-            x, y = np.rint(on_side + inward * np.array([-dy, dx])).astype(int).T
-            levels.append(paleness[y.clip(0, len(paleness) - 1), x.clip(0, paleness.shape[1] - 1)] + 20.0)
-        deep, inside, outside = levels
-        steps.append(np.percentile((inside - outside - np.abs(deep - inside)) / inside, 30))
-    return float(min(steps))
 
 
 def _aspect(from_square: NDArray[np.float64], width: int, height: int) -> float:
@@ -128,7 +109,8 @@ def _aspect(from_square: NDArray[np.float64], width: int, height: int) -> float:
     across, down = centred[:, 0], centred[:, 1]
     diagonal = np.hypot(width, height)
     focal = USUAL_FOCAL_LENGTH * diagonal
-    if min(abs(across[2]), abs(down[2])) > 0.03:  # two vanishing points give the focal length away
+    if min(abs(across[2]), abs(down[2])) > LEAST_CONVERGENCE:  # two vanishing points give the focal length away
+        shortest, longest = np.multiply(FOCAL_LENGTHS, diagonal)
         squared = -(across[:2] @ down[:2]) / (across[2] * down[2])
-        focal = np.sqrt(squared) if 0.4**2 < squared / diagonal**2 < 3**2 else focal
+        focal = np.sqrt(squared) if shortest**2 < squared < longest**2 else focal
     return float(np.linalg.norm(across * (1, 1, focal)) / np.linalg.norm(down * (1, 1, focal)))

@@ -1,29 +1,37 @@
-"""Areas of flat colour, as cartoons and diagrams have, told apart from the lines drawn over them."""
-
-from dataclasses import dataclass
+"""Areas of flat colour in digital art, as cartoons and diagrams have, told apart from the lines over them."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.ink import Darkness, Mask
+from robodraw.core.ink import Mask
 from robodraw.vision import filters
-from robodraw.vision.digital import difference, widest_line
+from robodraw.vision.artwork import Tints
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.light import Light
 
-PALEST_TINT = 50  # levels from the page
+# All in levels of 255.
+PALEST_TINT = 50  # from the page
 DARKEST_TINT = 90  # an area with no channel above this is ink
+MID_GREY = 128  # and so is a grey one darker than this
+STRONG_COLOUR = 110  # from the page: a shape of it that stands alone is ink
 SAME_COLOUR = 24
-PHOTO_SIDE = 600
-CALM = 14  # levels within three pixels; more is an edge
+CALM = 14  # within three pixels; more is an edge
+
+LINE_SHARE, LINE_PIXELS = 1 / 60, 9  # of the picture, and at least: a pale mark wider than this is an area
+GREY_TOUCHES = 0.15  # of the marks: this much grey is only the shading of black-and-white art
+SAME_HUE = 0.97  # the cosine between two colours
+BLEND = filters.square(7)  # the pixels over which anti-aliasing and JPEG mix two colours
 
 
-@dataclass(frozen=True)
-class Tints:
-    labels: NDArray[np.uint8]  # 0 is the page or ink; others are rows of `colours`
-    colours: Pixels  # (n, channels)
+def difference(pixels: Pixels, page: Pixels) -> Pixels:
+    """How far each pixel is from the page's colour in its furthest channel, so that yellow counts too."""
+    blank = np.tile(page, (len(pixels), pixels.shape[1])).reshape(pixels.shape)
+    return filters.strongest(np.asarray(cv2.absdiff(pixels, blank), np.uint8))
+
+
+def widest_line(shape: tuple[int, ...]) -> float:
+    return max(LINE_PIXELS, max(shape[:2]) * LINE_SHARE)
 
 
 def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | None:
@@ -35,7 +43,7 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
         return None
     contrast = difference(pixels, page)
     tinted = _tinted(pixels, contrast)
-    broad = filters.erode(tinted, filters.square(widest_line(pixels.shape) / 1.4))
+    broad = filters.erode(tinted, _inscribed(widest_line(pixels.shape)))
     calm = filters.strongest(filters.spread(pixels, filters.square(3))) <= CALM
     labels, colours = _palette(pixels, page, Blobs.of(calm & tinted, connectivity=4), broad)
     plain = (labels > 0) | calm & (contrast < PALEST_TINT)
@@ -45,75 +53,46 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     lines, ground = _over_ground(pixels, colours[nearest].reshape(pixels.shape))
     edges = filters.spread(nearest, np.ones((2, 2), np.uint8)) > 0
     darker = filters.strongest(np.asarray(cv2.subtract(ground, pixels), np.uint8)) > PALEST_TINT
-    alone = _standing_alone(contrast, labels, darker & filters.dilate(labels > 0, filters.square(7)))
+    alone = _standing_alone(contrast, labels, darker & filters.dilate(labels > 0, BLEND))
     if not labels[~alone].any():
         return None
     edges &= ~alone & filters.dilate(~calm, filters.square(3))  # bands of a gradient have no edge
-    strength = max(int(lines.max()), 128)
+    strength = max(int(lines.max()), MID_GREY)
     lines[edges] = strength
     own_peak = filters.dilate(contrast, filters.square(5))[alone].clip(1)
     lines[alone] = (contrast[alone] / own_peak * strength).astype(np.uint8)
     inks = pixels.copy()
     inks[edges] = ground[edges]
-    solid = alone | filters.opening(lines > strength / 2, filters.square(7))
+    solid = alone | filters.opening(lines > strength / 2, BLEND)
     return Tints(nearest * ~solid, colours), lines, inks
 
 
-def coloured_in(pixels: Pixels, light: Light, paper: Mask) -> tuple[Tints, Light] | None:
-    """The areas of crayon or felt pen in a photo, and the share of the light that they leave."""
-    small = filters.thumbnail(pixels, PHOTO_SIDE)
-    if small.ndim == 2:
-        return None
-    balanced = (small / filters.resize(light, small.shape) * 255).clip(0, 255).astype(np.uint8)
-    white = np.asarray(cv2.medianBlur(balanced, 5), np.uint8)
-    tinted = (_chroma(white) > PALEST_TINT) & (filters.strongest(white) > DARKEST_TINT)
-    tinted &= filters.resize(paper, small.shape)
-    broad = filters.erode(tinted, filters.square(2 * widest_line(small.shape)))
-    if not broad.any():
-        return None
-    calm = filters.strongest(filters.spread(white, filters.square(3))) <= 2 * CALM
-    patches = Blobs.of(filters.opening(calm & tinted, filters.square(3)), connectivity=4)
-    labels, colours = _palette(white, np.full(3, 255, np.uint8), patches, broad)
-    if not labels.any():
-        return None
-    nearest = filters.extend(labels, (labels > 0) | (filters.weakest(white) > 255 - PALEST_TINT))
-    nearest = np.asarray(cv2.medianBlur(nearest * filters.dilate(labels > 0, filters.square(9)), 5), np.uint8)
-    # Crayon is streaky, so only what is well darker than its area counts as a line.
-    left = np.vstack([np.ones(3), 0.8 * colours[1:] / 255 + 0.01]).astype(np.float32)
-    ground = filters.resize(filters.erode(left[nearest], filters.square(7)), pixels.shape)
-    full = cv2.resize(nearest, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return Tints(np.asarray(full, np.uint8), colours), ground
-
-
-def outlined(darkness: Darkness, tints: Tints) -> Darkness:
-    """With a line added along those edges of the tints that have none."""
-    step = max(max(darkness.shape) / PHOTO_SIDE, 1)
-    edges = filters.spread(tints.labels, filters.square(2 * step)) > 0
-    unlined = edges & (filters.depth(darkness < 0.5) > 6 * step)
-    return np.maximum(darkness, edges & filters.dilate(unlined, filters.square(13 * step)))
+def _inscribed(width: float) -> filters.Kernel:
+    """The square that fits in a line of this width, whichever way the line runs."""
+    return filters.square(width / np.sqrt(2))
 
 
 def _tinted(pixels: Pixels, contrast: Pixels) -> Mask:
     value = filters.strongest(pixels)
-    ink = (value <= DARKEST_TINT) | (value <= 128) & (_chroma(pixels) <= PALEST_TINT)
+    ink = (value <= DARKEST_TINT) | (value <= MID_GREY) & (_chroma(pixels) <= PALEST_TINT)
     return (contrast >= PALEST_TINT) & ~ink
 
 
 def _worth_a_look(pixels: Pixels, page: Pixels, widest: float) -> bool:
     """Whether there is any broad colour, or more grey than the touches of shading in black-and-white art."""
     contrast = difference(pixels, page)
-    broad = filters.opening(_tinted(pixels, contrast), filters.square(widest / 1.4))
+    broad = filters.opening(_tinted(pixels, contrast), _inscribed(widest))
     if not broad.any():
         return False
     coloured = (_chroma(pixels)[broad] > PALEST_TINT / 2).any()
-    return bool(coloured or np.count_nonzero(broad) > 0.15 * np.count_nonzero(contrast >= PALEST_TINT))
+    return bool(coloured or np.count_nonzero(broad) > GREY_TOUCHES * np.count_nonzero(contrast >= PALEST_TINT))
 
 
 def _one_pale_ink(colours: Pixels, contrast: Pixels) -> bool:
     """Whether the tints are only shades of one pale colour, with nothing darker drawn over them."""
     taken = colours[0] - colours[1:].astype(float)
     hues = taken / np.linalg.norm(taken, axis=1, keepdims=True).clip(1)
-    return bool(contrast.max() < 128 and (hues @ hues[0]).min() > 0.97)
+    return bool(contrast.max() < MID_GREY and (hues @ hues[0]).min() > SAME_HUE)
 
 
 def _chroma(pixels: Pixels) -> Pixels:
@@ -138,7 +117,7 @@ def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple
 
 def _over_ground(pixels: Pixels, ground: Pixels) -> tuple[Pixels, Pixels]:
     """How far each pixel is from any blend of the colours around it, and the darkest such blend."""
-    low, high = filters.erode(ground, filters.square(7)), filters.dilate(ground, filters.square(7))
+    low, high = filters.erode(ground, BLEND), filters.dilate(ground, BLEND)
     darker = filters.strongest(np.asarray(cv2.subtract(low, pixels), np.uint8))
     lighter = filters.strongest(np.asarray(cv2.subtract(pixels, high), np.uint8))
     # Black counts in full however dark the colour under it.
@@ -152,4 +131,4 @@ def _standing_alone(contrast: Pixels, labels: NDArray[np.uint8], foreign: Mask) 
     pairs = np.unique(shapes.labels[labels > 0].astype(np.int64) * 256 + labels[labels > 0])
     one_colour = np.bincount(pairs // 256, minlength=len(shapes.areas)) == 1
     unlined = shapes.count(foreign) < shapes.extents / 4
-    return shapes.mask(one_colour & unlined & (shapes.count(contrast > min(110, 0.7 * contrast.max())) > 0))
+    return shapes.mask(one_colour & unlined & (shapes.count(contrast > min(STRONG_COLOUR, contrast.max() / np.sqrt(2))) > 0))

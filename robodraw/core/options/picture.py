@@ -1,6 +1,7 @@
 """How a picture is read."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from robodraw.core.crop import Crop, parse_crop
@@ -32,6 +33,15 @@ class PictureOptions:
         "The pens at hand, such as black,red,#0050c0, or how many colours to find.",
         parse_pens,
         "COLOURS|N",
+    )
+    faint: float = option(
+        1.0,
+        "Picture",
+        "How much of the faint marks to keep: from 0.25, firm lines only, to 4, every trace.",
+        number(0.25, 4),
+    )
+    ink_weights: Path | None = option(
+        None, "Picture", "Your own network for reading paper, from `robodraw train ink`.", Path
     )
     detail: float = option(
         1.0, "Photograph", "How finely a photograph is shaded, from 0.25 to 4.", number(0.25, 4)

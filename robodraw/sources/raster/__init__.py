@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -13,19 +13,22 @@ from robodraw.core.crop import Crop
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink, Mask
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.picture import PictureOptions
 from robodraw.core.units import PAPER_MM
 from robodraw.sources.layer import Layer
 from robodraw.sources.raster.styles import shaded_layers, traced_layers
 from robodraw.sources.source import Kind, Source
 from robodraw.vision import filters
-from robodraw.vision.artwork import Artwork, read_artwork, recognise
+from robodraw.vision.artwork import Artwork
 from robodraw.vision.files import PictureLike, Pixels, load
+from robodraw.vision.reading import read_artwork
 
 log = logging.getLogger(__name__)
 
 Matrix = NDArray[np.float64]
 
 PIXELS_A_SQUARE_PEN = 8  # about three pixels across the pen's line show all that it can draw
+BORDER_NOISE = 6  # levels by which a plain border varies in a JPEG
 WORKING_PIXELS = (2e6, 6e6)  # the range of that; only a picture with four times as many is reduced
 
 
@@ -56,19 +59,17 @@ class _Raster:
 def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
     """Raises `NotARaster` for a file that Pillow does not know."""
     crop = options.crop
-    loaded = load(picture, _enough_pixels(options), crop.area if isinstance(crop, Crop) else math.inf)
+    loaded = load(picture, _enough_pixels(options), crop.area if isinstance(crop, Crop) else math.inf, options.page)
     pixels = loaded.pixels
-    across, down = np.divide(loaded.size, pixels.shape[1::-1])
-    to_picture = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+    to_picture = filters.scaling(pixels.shape, loaded.size[::-1])
+    across, down = to_picture[0, 0], to_picture[1, 1]
     if isinstance(crop, Crop):
         left, top, right, bottom = np.divide(crop.within(loaded.size), (across, down, across, down))
         pixels = np.ascontiguousarray(pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)])
         to_picture = to_picture @ _shift(int(left), int(top))
 
-    if options.style in ("sketch", "flow"):
-        artwork = None
-    else:
-        artwork = recognise(pixels) if options.style == "auto" else read_artwork(pixels)
+    shaded = options.style in ("sketch", "flow")
+    artwork = None if shaded else read_artwork(pixels, options, max(min(across, down), 1))
     marked = _off_border(pixels) if artwork is None else _marked(artwork)
     if not marked.any():
         raise RobodrawError(
@@ -80,19 +81,19 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
         return _Raster(pixels if artwork is None else artwork, loaded.size, to_picture)
     x, y, width, height = cv2.boundingRect(filters.dilate(marked, filters.square(5)).view(np.uint8))
     window = np.s_[y : y + height, x : x + width]
-    content = pixels[window].copy() if artwork is None else _cut(artwork, window)
+    content = pixels[window].copy() if artwork is None else artwork.cut(window)
     return _Raster(content, loaded.size, to_picture @ _shift(x, y))
 
 
 def read_ink(picture: PictureLike) -> Ink:
     """The marks in the picture's own frame. There may be none."""
-    pixels = load(picture).pixels
-    artwork = read_artwork(pixels)
-    if np.array_equal(artwork.to_pixels, np.eye(3)):
+    loaded = load(picture)
+    artwork = read_artwork(loaded.pixels, PictureOptions(style="lines"))
+    assert artwork is not None
+    to_picture = filters.scaling(loaded.pixels.shape, loaded.size[::-1]) @ artwork.to_pixels
+    if np.array_equal(to_picture, np.eye(3)):
         return Ink(artwork.darkness)
-    return Ink(
-        np.asarray(cv2.warpPerspective(artwork.darkness, artwork.to_pixels, pixels.shape[1::-1]), np.float32)
-    )
+    return Ink(np.asarray(cv2.warpPerspective(artwork.darkness, to_picture, loaded.size), np.float32))
 
 
 def _enough_pixels(options: PlanOptions) -> float:
@@ -113,14 +114,4 @@ def _marked(artwork: Artwork) -> Mask:
 def _off_border(pixels: Pixels) -> Mask:
     """What differs from the colour around a photograph."""
     grey = filters.grey(pixels)
-    return np.abs(grey.astype(np.int16) - int(np.median(filters.rim(grey)))) > 6
-
-
-def _cut(artwork: Artwork, window: tuple[slice, slice]) -> Artwork:
-    return replace(
-        artwork,
-        darkness=artwork.darkness[window].copy(),
-        colours=artwork.colours[window],
-        light=None if artwork.light is None else artwork.light[window],
-        tints=artwork.tints and replace(artwork.tints, labels=artwork.tints.labels[window].copy()),
-    )
+    return np.abs(grey.astype(np.int16) - int(np.median(filters.rim(grey)))) > BORDER_NOISE

@@ -1,77 +1,73 @@
-"""Sharing a picture out among coloured pens."""
+"""Sharing a picture's pixels out among coloured pens."""
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from robodraw.core.drawing import Pen
+from robodraw.core.drawing import Indices
 from robodraw.core.ink import Darkness, Mask
-from robodraw.core.pens import pen_for, rgb
+from robodraw.core.pens import MOST_PENS, Pen, rgb
+from robodraw.sources.colours import assign_pens
 from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.pencil import bridges
+from robodraw.vision.palette import LUMA, Absorbed, absorbed, distinct_colours, vividness
 
-Absorbed = NDArray[np.float32]  # (n, 3): the share of red, green and blue light that an ink takes
+Wanted = tuple[Pen, ...] | int
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-GREY = 0.06  # chroma that JPEG and white balance give to black
-VIVID = 0.4  # chroma from which a colour is all hue: a pen's line is rarely as pure as its name
-DISTINCT = 0.35  # colours that look closer than this are not worth a pen each
-SAMPLES = 4000
+VOTES = 1000  # that a picture's colours share by how much of each there is
+CROSSING = 4  # line widths: the most that two lines share where they cross
+DIRECTIONS = 12  # in which a line is followed through a crossing
+SAME_HUE = 0.75  # the cosine between a tint's hue and a pen's, from which that pen can colour it in
 TINT_IN_BLACK = 0.4  # a colour in a pen of another hue is hatched this much lighter, to keep lines legible
+TONE_SIDE = 900  # px at which a photograph is shared out
+TONE_ROUNDS = 8  # after which the shares have settled
+COLOURFUL = 0.1  # the chroma from which a pixel of a photograph has a hue
 
 
-def separate(artwork: Artwork, wanted: list[Pen] | int) -> dict[Pen, Darkness]:
-    """Every pen's share of the ink; some may have none."""
-    if isinstance(wanted, list) and len(wanted) == 1:
-        return {wanted[0]: artwork.darkness}
+def separate(artwork: Artwork, wanted: Wanted) -> tuple[dict[Pen, Darkness], list[Pen]]:
+    """Every pen's share of the ink, which may be none; and the pen for each tint."""
+    tints = absorbed(artwork.tints.colours[1:]) if artwork.tints else np.empty((0, 3), np.float32)
+    if not isinstance(wanted, int) and len(wanted) == 1:
+        return {wanted[0]: artwork.darkness}, [wanted[0]] * len(tints)
     mask = artwork.darkness >= 0.5
     width = filters.line_width(mask)
-    inks = _ink_colours(artwork, mask, width)
-    pens = _find_pens(_with_tints(inks, artwork), wanted) if isinstance(wanted, int) else wanted
+    inks, members = tints[:0], np.empty(0, np.int64)
+    if mask.any():
+        inks, members = distinct_colours(_ink_colours(artwork, mask, width), MOST_PENS)
+    amounts = np.bincount(members)
+    if artwork.tints:
+        areas = np.bincount(artwork.tints.labels.ravel(), minlength=len(tints) + 1)[1:]
+        amounts = np.concatenate([amounts, 4 * width * np.sqrt(areas)])  # as much as its outline would be
+    pens, chosen = _choose_pens(np.vstack([inks, tints]), amounts, wanted)
     labels = np.zeros(mask.shape, np.uint8)
-    labels[mask] = _nearest(_looks(inks), _looks(_of_pens(pens)))
-    # Where two inks meet or cross, their blend looks like a third.
-    settled = np.zeros_like(mask)
-    marks = Blobs.of(mask)
-    for index in range(len(pens)):
-        pieces = Blobs.of(mask & (labels == index))
-        mark_areas = np.zeros_like(pieces.areas)
-        mark_areas[pieces.labels] = marks.areas[marks.labels]
-        solid = pieces.count(filters.erode(pieces.labels > 0, filters.square(5))) > 4 * width
-        settled |= pieces.mask(solid | (pieces.extents > 4 * width + 4) | (pieces.areas > mark_areas / 3))
-    labels = filters.extend(labels, settled) if settled.any() else labels
-    shares = {}
-    for index, pen in enumerate(pens):
-        share = artwork.darkness * (labels == index)
-        # A line that another colour crosses goes on underneath it.
-        shares[pen] = np.maximum(share, np.minimum(bridges(share, width, 4 * width + 4), artwork.darkness))
-    return shares
+    labels[mask] = chosen[members]
+    labels = _settled(labels, mask, width)
+    shares = {pen: _share(artwork.darkness, labels == index, width) for index, pen in enumerate(pens)}
+    return shares, [pens[index] for index in chosen[len(inks) :]]
 
 
-def tint_pen(colour: Pixels, pens: list[Pen]) -> tuple[Pen, float]:
-    """The pen for an area of flat colour, and the share of the paper that it should cover."""
-    tint, inks = _absorbed(colour[None]), _of_pens(pens)
-    index = int(_nearest(_looks(tint), _looks(inks))[0])
-    hues = _looks(np.vstack([tint, inks[index]]))[:, :3]
-    if np.linalg.norm(hues[1]) > DISTINCT and np.linalg.norm(hues[0] - hues[1]) < 2 * DISTINCT:
-        return pens[index], float(tint.sum() / inks[index].sum())
-    return pens[index], TINT_IN_BLACK * float(tint[0] @ LUMA)
+def tint_coverage(colour: Pixels, pen: Pen) -> float:
+    """The share of the paper that this pen should cover to stand for a flat colour."""
+    both = np.vstack([absorbed(colour[None]), absorbed(np.array([rgb(pen)]))])
+    (tint, ink), hues = both, both - both.mean(axis=1, keepdims=True)
+    if vividness(both).min() > 0 and hues[0] @ hues[1] > SAME_HUE * np.linalg.norm(hues, axis=1).prod():
+        return float(tint.sum() / ink.sum())
+    return TINT_IN_BLACK * float(tint @ LUMA)
 
 
-def separate_tones(pixels: Pixels, wanted: list[Pen] | int) -> dict[Pen, Darkness]:
+def separate_tones(pixels: Pixels, wanted: Wanted) -> dict[Pen, Darkness]:
     """A photograph as each pen's tone, such that the inks add up to its colours."""
-    if isinstance(wanted, list) and len(wanted) == 1:
+    if not isinstance(wanted, int) and len(wanted) == 1:
         return {wanted[0]: filters.tone(pixels)}
-    small = filters.thumbnail(pixels, 900)
-    colours = _absorbed(small.reshape(small.shape[0] * small.shape[1], -1))
+    small = filters.thumbnail(pixels, TONE_SIDE)
+    colours = absorbed(small.reshape(small.shape[0] * small.shape[1], -1))
     pens = _photograph_pens(colours, wanted) if isinstance(wanted, int) else wanted
-    weights = np.sqrt(LUMA + 0.2)
-    inks = _of_pens(pens) * weights
+    weights = np.sqrt(LUMA + LUMA.mean() / 2)  # the eye's, evened out so that blue still counts
+    inks = absorbed(np.array([rgb(pen) for pen in pens])) * weights
     left, tones = colours * weights, np.zeros((len(pens), len(colours)), np.float32)
     # Least squares with tones from 0 to 1, a pen at a time. Darkest first, so that grey is drawn in black.
-    for _ in range(8):
+    for _ in range(TONE_ROUNDS):
         for index in np.argsort(-inks.sum(axis=1)):
             ink = inks[index]
             tone = (tones[index] + (left @ ink - 0.01) / max(ink @ ink, 1e-3)).clip(0, 1)
@@ -81,96 +77,64 @@ def separate_tones(pixels: Pixels, wanted: list[Pen] | int) -> dict[Pen, Darknes
     return {pen: filters.resize(plane, pixels.shape) for pen, plane in zip(pens, planes, strict=True)}
 
 
-def _absorbed(colours: NDArray[np.generic]) -> Absorbed:
-    return np.broadcast_to(1 - colours.astype(np.float32) / 255, (len(colours), 3))
-
-
-def _of_pens(pens: list[Pen]) -> Absorbed:
-    return _absorbed(np.array([rgb(pen) for pen in pens]))
+def _choose_pens(inks: Absorbed, amounts: np.typing.ArrayLike, wanted: Wanted) -> tuple[list[Pen], Indices]:
+    """The pens, and which draws each ink. Found ones go lightest first, so that no tip is fouled."""
+    if not isinstance(wanted, int):
+        # A blue pen's line is a dull blue in a picture, yet it is to get the blue pen and not the black.
+        pure = inks - inks.min(axis=1, keepdims=True)
+        pure /= pure.max(axis=1, keepdims=True).clip(1e-3)
+        inks = inks + (np.maximum(pure, inks - COLOURFUL * 3) - inks) * np.sqrt(vividness(inks))
+    votes = np.ceil(VOTES * np.divide(amounts, np.sum(amounts))).clip(1).astype(int)
+    colours = np.rint(255 * (1 - inks.clip(0, 1))).astype(np.uint8)
+    pens, chosen = assign_pens(colours.repeat(votes, axis=0), wanted)
+    chosen = chosen[np.cumsum(votes) - 1]
+    if not isinstance(wanted, int):
+        return pens, chosen
+    order = np.argsort([-(rgb(pen) @ LUMA) for pen in pens])
+    return [pens[index] for index in order], np.argsort(order)[chosen]
 
 
 def _ink_colours(artwork: Artwork, mask: Mask, width: float) -> Absorbed:
     """The colour of each inked pixel, taken mostly from the middle of its line."""
-    light = artwork.light
-    if light is None:
-        light = np.full(1, 255, np.float32)
-    elif light.ndim == 3:  # a cast may be the lamp's, which ink shares, or the paper's, which ink hides
-        light = np.sqrt(light * filters.strongest(light)[..., None])
-    absorbed = (1 - artwork.colours / light).clip(0, 1).reshape(*mask.shape, -1)
-    weight = (mask * (absorbed.sum(axis=2) ** 3 + 1e-4)).astype(np.float32)
-    sigma = float(np.clip(width / 3, 0.8, 2 if artwork.light is None else 4))
-    sums = filters.blur(absorbed * weight[..., None], sigma).reshape(absorbed.shape)[mask]
+    taken = np.atleast_3d(1 - artwork.colours / np.float32(255))
+    weight = (mask * (taken.sum(axis=2) ** 3 + 1e-4)).astype(np.float32)
+    sigma = max(min(width, CROSSING**2) / CROSSING, 1)
+    sums = filters.blur(taken * weight[..., None], sigma).reshape(taken.shape)[mask]
     inks = sums / filters.blur(weight, sigma)[mask][:, None]
-    if artwork.light is not None and len(inks):  # a camera never sees ink as dark as it is
-        inks *= np.clip(0.95 / np.percentile(inks, 99), 1, 1.35)
     return np.broadcast_to(inks.clip(0, 1), (len(inks), 3))
 
 
-def _with_tints(inks: Absorbed, artwork: Artwork) -> Absorbed:
-    sample = inks[:: 1 + len(inks) // SAMPLES]
-    if artwork.tints is None:
-        return sample
-    areas = np.sqrt(np.bincount(artwork.tints.labels.ravel(), minlength=len(artwork.tints.colours))[1:])
-    repeats = np.ceil(areas * SAMPLES / max(areas.sum(), 1)).astype(int)
-    return np.vstack([sample, np.repeat(_absorbed(artwork.tints.colours[1:]), repeats, axis=0)])
+def _settled(labels: Pixels, mask: Mask, width: float) -> Pixels:
+    """Where two inks meet or cross, their blend looks like a third; it goes to its neighbours."""
+    settled = np.zeros_like(mask)
+    marks = Blobs.of(mask)
+    for label in np.unique(labels[mask]):
+        pieces = Blobs.of(mask & (labels == label))
+        mark_areas = np.zeros_like(pieces.areas)
+        mark_areas[pieces.labels] = marks.areas[marks.labels]
+        settled |= pieces.mask((pieces.extents > CROSSING * (width + 1)) | (pieces.areas > mark_areas / 3))
+    return filters.extend(labels, settled) if settled.any() else labels
 
 
-def _looks(inks: Absorbed) -> NDArray[np.float32]:
-    """Hue in three columns, which a thin or faint line shares with a firm one; then darkness."""
-    chroma = (inks - inks.mean(axis=1, keepdims=True)) / np.maximum(inks.max(axis=1, keepdims=True), 0.05)
-    amount = np.linalg.norm(chroma, axis=1, keepdims=True) + 1e-6
-    hue = chroma / amount * np.interp(amount, (GREY, VIVID), (0, 1))
-    return np.column_stack([hue, 0.8 * inks @ LUMA]).astype(np.float32)
-
-
-def _nearest(looks: NDArray[np.float32], centres: NDArray[np.float32]) -> NDArray[np.intp]:
-    nearest: NDArray[np.intp] = (np.square(centres).sum(axis=1) - 2 * looks @ centres.T).argmin(axis=1)
-    return nearest
-
-
-def _clusters(looks: NDArray[np.float32], most: int) -> list[Mask]:
-    """k-means, adding one centre at a time where it gains most, for as long as it is a distinct colour."""
-    centres = looks.mean(axis=0, keepdims=True)
-    candidates = looks[:: 1 + len(looks) // 200]
-    to_candidates = np.square(looks[:, None] - candidates).sum(axis=2)
-    while len(centres) < most:
-        errors = np.square(looks - centres[_nearest(looks, centres)]).sum(axis=1)
-        trial = np.vstack(
-            [centres, candidates[np.minimum(to_candidates, errors[:, None]).sum(axis=0).argmin()]]
-        )
-        for _ in range(10):
-            labels = _nearest(looks, trial)
-            trial = np.array([looks[labels == label].mean(axis=0) for label in np.unique(labels)])
-        gaps = np.linalg.norm(trial[:, None] - trial, axis=2) + np.eye(len(trial))
-        if (
-            len(trial) <= len(centres)
-            or gaps.min() < DISTINCT
-            or np.bincount(labels).min() < len(looks) / 200
-        ):
-            break
-        centres = trial
-    labels = _nearest(looks, centres)
-    return [labels == label for label in np.unique(labels)]
-
-
-def _find_pens(inks: Absorbed, count: int) -> list[Pen]:
-    """Lightest first: a dark pen may cross a light one's line without fouling its tip."""
-    found = []
-    for members in _clusters(_looks(inks), count):
-        darkness = inks[members] @ LUMA
-        found.append(inks[members][darkness >= np.median(darkness)].mean(axis=0))
-    pens = [pen_for((255 * (1 - ink)).tolist()) for ink in sorted(found, key=lambda ink: float(ink @ LUMA))]
-    names = [pen.name for pen in pens]
-    return [
-        pen._replace(name=f"{pen.name} {pen.colour}") if names.count(pen.name) > 1 else pen for pen in pens
-    ]
+def _share(darkness: Darkness, own: Mask, width: float) -> Darkness:
+    """One pen's ink. A line that another colour crosses goes on underneath it."""
+    lines, reach = own & (darkness >= 0.5), round(min(CROSSING * (width + 1) / 2, max(own.shape) / 100 + 3))
+    if not lines.any():
+        return darkness * own
+    for angle in np.linspace(0, np.pi, DIRECTIONS, endpoint=False):
+        x, y = round(reach * np.cos(angle)), round(reach * np.sin(angle))
+        run = np.zeros((2 * reach + 1,) * 2, np.uint8)
+        cv2.line(run, (reach - x, reach - y), (reach + x, reach + y), (1,))
+        own = own | filters.closing(lines, run | run[::-1, ::-1])
+    return darkness * own
 
 
 def _photograph_pens(colours: Absorbed, count: int) -> list[Pen]:
     """Black for the shadows, and the commonest hues at full strength."""
-    sample = colours[:: 1 + len(colours) // SAMPLES]
+    sample = colours[:: 1 + len(colours) // (10 * VOTES)]
     pure = sample - sample.min(axis=1, keepdims=True)
-    pure = pure[pure.max(axis=1) > 0.1]
+    pure = pure[pure.max(axis=1) > COLOURFUL]
     if count == 1 or len(pure) < len(sample) / 100:
         return [Pen()]
-    return [*_find_pens(0.1 + 0.8 * pure / pure.max(axis=1, keepdims=True), count - 1), Pen()]
+    hues, members = distinct_colours(0.1 + 0.8 * pure / pure.max(axis=1, keepdims=True), count - 1)
+    return [*_choose_pens(hues, np.bincount(members), max(count - 1, 2))[0], Pen()]

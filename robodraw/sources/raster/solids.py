@@ -4,46 +4,59 @@ import cv2
 import numpy as np
 
 from robodraw.core.ink import Darkness, Mask
+from robodraw.sources.raster.marks import Marks
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
 # Widths as (pen widths, pixels), whichever is more: a small picture's lines only look bold once blown up.
-ONE_PASS = (1.6, 0)  # what a single stroke can stand for in `filled`
-ANY_LINE = (3, 7)  # up to this, `auto` takes any mark for a line
-EVEN_LINE = (6, 10)  # and up to this, long lines that keep one width, such as a marker's
+PEN_FITS = (1.05, 1.4)  # the narrowest part of a shape that can be outlined from within
+ONE_PASS = (1.6, 1.4)  # what a single stroke can stand for
+ANY_LINE = (3, 7)  # up to this, a mark of uneven width is still a line
 SPOT = (2.4, 5.4)  # from this, a round mark on its own is drawn at its size
-SLENDER = 12  # a drawing's lines span at least this many of their widths; bold letters do not
-ONE_NIB = 0.55  # of the lines' length that has the typical width
+ROUND = 0.3  # a spot's area over its squared diagonal; a disc has 0.39
 BOLD_SHARE = 0.4  # of a mark that is wider than any line
+# In widths of a mark's own lines, which make blots of two or three where they cross or run together.
+SWELLING, BLOT = 1.5, 3.3
+SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
+SEEN_SHARE = 0.3  # of an area on paper that the network must take for solid
 
 
-def solid_areas(darkness: Darkness, pen_width: float, literal: bool) -> Mask | None:
-    """The ink to fill, if any. With `literal`, that is whatever one pass of the pen would not cover."""
+def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask | None = None) -> Mask | None:
+    """The ink to fill, if any. With `literal`, that is whatever one pass of the pen would not cover.
+
+    `seen` is where the network sees shapes, for a picture that it has read.
+    """
     mask = darkness >= 0.5
     depths = filters.depth(np.pad(mask, 1))[1:-1, 1:-1]
-    one_pass = max(_pixels(ONE_PASS, pen_width), 1.4)
-    smallest_spot = _pixels(SPOT, pen_width)
-    if not _core(depths, one_pass if literal else smallest_spot - 1.5).any():
+    one_pass, spot = _pixels(ONE_PASS, pen_width), _pixels(SPOT, pen_width)
+    if not _core(depths, one_pass if literal else spot - 1.5).any():
         return None
+    marks = Marks.of(darkness, depths)
+    blobs = marks.blobs
+    shapes = marks.shapes(_pixels(PEN_FITS, pen_width), one_pass, seen)
+    solid = _whole_shapes(blobs.mask(shapes), depths, pen_width)
     if literal:
-        solid = _areas(mask, depths, one_pass, one_pass, pen_width, smallest=2.5)
+        solid |= _areas(mask, depths, one_pass, one_pass, pen_width, SMALLEST_SHAPE)
         return solid if solid.any() else None
-    marks = Blobs.of(mask)
-    nib = _nib(filters.line_widths(depths), marks, pen_width)
-    # A mark that is mostly bold keeps its changes of width. Beside a nib's lines it must be far wider.
+
+    nibs = marks.nibs()
+    nib = marks.commonest(nibs)
+    spots = (blobs.areas > ROUND * blobs.extents**2) & ~shapes
+    spots &= blobs.areas > np.pi / 4 * max(spot, SWELLING * max(nib, 1)) ** 2
+    # A mark that is mostly bold keeps its changes of width. Beside a pen's lines it must be far wider.
     wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
-    bold = marks.mask(marks.count(wide) > BOLD_SHARE * marks.areas)
-    solid = _areas(
-        bold, depths, one_pass, max(1.5 * nib + 1, one_pass), pen_width, smallest=6 if nib else 2.5
-    )
-    spots = marks.mask(_spots(marks, max(smallest_spot, 1.6 * nib)))
-    solid |= spots
-    rest = mask & ~bold & ~spots
-    if rest.any():
-        # Lines that cross or run together make spots of two or three times their width.
-        typical = nib or float(np.median(filters.line_widths(depths * rest)))
-        surely = max(3.3 * typical + 2, _pixels(ANY_LINE, pen_width))
-        solid |= _areas(rest, depths, surely, max(1.5 * typical + 1, one_pass), pen_width, smallest=10)
+    bold = (blobs.count(wide) > BOLD_SHARE * blobs.areas) & ~nibs & ~shapes
+    narrowest = max(SWELLING * nib + 1, one_pass)
+    areas = blobs.mask(spots) | _areas(blobs.mask(bold), depths, one_pass, narrowest, pen_width, SMALLEST_SHAPE)
+    widths = np.where(nibs, marks.widths, nib or marks.commonest(~bold)).astype(np.float32)[blobs.labels]
+    surely = np.maximum(BLOT * widths + 2, _pixels(ANY_LINE, pen_width))
+    probably = np.maximum(SWELLING * widths + 1, one_pass)
+    areas |= _areas(blobs.mask(~(bold | spots | shapes)), depths, surely, probably, pen_width, SMALLEST_PATCH)
+    if seen is not None:
+        areas |= _areas(mask & seen, depths, (surely + probably) / 2, probably, pen_width, SMALLEST_PATCH)
+        found = Blobs.of(areas)
+        areas = found.mask(found.count(seen) > SEEN_SHARE * found.areas)
+    solid |= areas
     return solid if solid.any() else None
 
 
@@ -66,33 +79,31 @@ def _pixels(width: tuple[float, float], pen_width: float) -> float:
     return max(width[0] * pen_width, width[1])
 
 
-def _core(depths: Darkness, width: float) -> Mask:
+def _core(depths: Darkness, width: Darkness | float) -> Mask:
     return depths > (width + 0.5) / 2
 
 
-def _wider(depths: Darkness, width: float) -> Mask:
-    """Where a disc of this width fits."""
+def _wider(depths: Darkness, width: Darkness | float) -> Mask:
+    """Where a disc of this width fits. The fractions of a pixel make up for measuring between centres."""
     return filters.depth(~_core(depths, width)) <= width / 2 + 0.75
 
 
-def _spots(marks: Blobs, diameter: float) -> Mask:
-    """Round marks, such as eyes, that one touch of the pen would leave too small."""
-    round_ = marks.areas > 0.3 * marks.extents**2
-    return round_ & (marks.areas > np.pi / 4 * diameter**2)
-
-
-def _nib(widths: Darkness, marks: Blobs, pen_width: float) -> float:
-    """The width that most lines share, if they look drawn with one pen; else 0."""
-    candidates = np.percentile(widths, [20, 35, 50])
-    shares = [np.mean(np.abs(widths - width) <= 0.2 * width + 1) for width in candidates]
-    width = float(candidates[np.argmax(shares)])
-    slender = marks.extents[1:].max() > SLENDER * width
-    narrow = width <= _pixels(EVEN_LINE if slender else ANY_LINE, pen_width)
-    return width if narrow and max(shares) > ONE_NIB else 0
+def _whole_shapes(shapes: Mask, depths: Darkness, pen_width: float) -> Mask:
+    """With their corners, but without serifs and hairlines that are too thin to be outlined."""
+    if not shapes.any():
+        return shapes
+    roomy = shapes & _wider(depths, _pixels(PEN_FITS, pen_width) - 0.5)
+    thin = Blobs.of(shapes & ~roomy)
+    return roomy | thin.mask(thin.count(filters.depth(~roomy) > pen_width) == 0)
 
 
 def _areas(
-    mask: Mask, depths: Darkness, surely: float, probably: float, pen_width: float, smallest: float
+    mask: Mask,
+    depths: Darkness,
+    surely: Darkness | float,
+    probably: Darkness | float,
+    pen_width: float,
+    smallest: float,
 ) -> Mask:
     """Ink that is `surely` wide somewhere, for as far as it stays `probably` wide.
 
@@ -106,4 +117,4 @@ def _areas(
     # A disc rolled around inside an area misses its corners; those are the short pieces left beside it.
     rest = Blobs.of(mask & ~solid)
     corners = rest.mask(rest.count(filters.depth(~solid) > 2 * probably) == 0)
-    return solid | corners & _wider(depths, 1.1 * pen_width)
+    return solid | corners & _wider(depths, _pixels(PEN_FITS, pen_width))

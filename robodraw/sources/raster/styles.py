@@ -16,19 +16,19 @@ from robodraw.vision.files import Pixels
 log = logging.getLogger(__name__)
 
 PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
-SOLID_TINT = 0.7
+SOLID_TINT = 0.7  # hatching closer than this would only look like a bad fill
 
 
 def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
     """For each pen, the Ink of its lines and then the strokes that fill its areas."""
     style, pen_width = context.options.style, context.pen_width
-    shares = colours.separate(artwork, _wanted_pens(context))
+    shares, tint_pens = colours.separate(artwork, _wanted_pens(context))
     layers = []
     for pen, darkness in shares.items():
         strokes: list[Points] = []
         if style != "lines":
-            strokes = _tints(artwork, pen, list(shares), pen_width)
-            solid = solid_areas(darkness, pen_width, literal=style == "filled")
+            strokes = _tints(artwork, pen, tint_pens, pen_width)
+            solid = solid_areas(darkness, pen_width, style == "filled", artwork.solid)
             if solid is not None:
                 strokes += _cover(solid, darkness, pen_width)
                 darkness = lines_beside(darkness, solid, pen_width)
@@ -39,8 +39,12 @@ def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
             layers.append(Layer(pen, Drawing(strokes, ink.size, "px", pens=[pen] * len(strokes))))
     if style == "auto":
         filled = any(isinstance(layer.content, Drawing) for layer in layers)
-        chosen = "filled (centre lines, and solid areas filled)" if filled else "lines (centre lines)"
-        log.info("The picture is %s, so the style is %s.", artwork.description, chosen)
+        log.info(
+            "Read as %s: each line is drawn once%s. --style sketch shades it as a photograph instead%s.",
+            artwork.description,
+            ", and areas are filled or hatched" * filled,
+            ", and --style lines fills nothing" * filled,
+        )
     _tell_pens(layers, context)
     return layers
 
@@ -51,7 +55,7 @@ def shaded_layers(pixels: Pixels, context: Context) -> list[Layer]:
     options = context.options
     style: Literal["sketch", "flow"] = "flow" if options.style == "flow" else "sketch"
     if options.style == "auto":
-        log.info("The picture is a photograph, so the style is %s (outlines and shading).", style)
+        log.info("Read as a photograph, so it is outlined and shaded. --style lines traces it as a drawing.")
     tones = colours.separate_tones(pixels, _wanted_pens(context))
     total = sum(float(tone.mean()) for tone in tones.values())
     layers = []
@@ -65,9 +69,8 @@ def shaded_layers(pixels: Pixels, context: Context) -> list[Layer]:
     return layers
 
 
-def _wanted_pens(context: Context) -> list[Pen] | int:
-    pens = context.options.pens or (Pen(),)
-    return pens if isinstance(pens, int) else list(pens)
+def _wanted_pens(context: Context) -> colours.Wanted:
+    return context.options.pens or (Pen(),)
 
 
 def _tell_pens(layers: list[Layer], context: Context) -> None:
@@ -76,12 +79,12 @@ def _tell_pens(layers: list[Layer], context: Context) -> None:
         log.info("Pens, in order: %s.", ", ".join(f"{pen.name} ({pen.colour})" for pen in pens))
 
 
-def _tints(artwork: Artwork, pen: Pen, pens: list[Pen], pen_width: float) -> list[Points]:
+def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -> list[Points]:
     """The strokes for those areas of flat colour that fall to this pen."""
     strokes: list[Points] = []
     if artwork.tints is not None:
-        for label, colour in enumerate(artwork.tints.colours[1:], 1):
-            chosen, coverage = colours.tint_pen(colour, pens)
+        for label, chosen in enumerate(tint_pens, 1):
+            coverage = colours.tint_coverage(artwork.tints.colours[label], chosen)
             if chosen == pen and coverage >= PALEST_HATCH and (area := artwork.tints.labels == label).any():
                 # Neighbouring colours of one tone still differ in the slant of their hatching.
                 strokes += _cover(area, None, pen_width, coverage, degrees=(45, -45, 0, 90)[(label - 1) % 4])

@@ -10,11 +10,11 @@ from robodraw.core.ink import Ink
 from robodraw.machine.placement import Placement
 from robodraw.vision import filters
 from robodraw.vision.camera.rectify import inside, sheet_placement
-from robodraw.vision.camera.sheet_camera import EDGE_BAND
+from robodraw.vision.camera.sheet_camera import EDGE_BAND, HALO
 from robodraw.vision.files import PictureLike, load
-from robodraw.vision.light import survey
 from robodraw.vision.paper import paper_darkness
-from robodraw.vision.sheet_finding import find_sheet, straighten
+from robodraw.vision.segmentation import load_network, overview
+from robodraw.vision.sheet_finding import sheet_corners, straighten
 
 SIDE = 1500  # px along the sheet
 WRONG_SHAPE = 1.2  # the ratio of two proportions
@@ -23,10 +23,11 @@ WRONG_SHAPE = 1.2  # the ratio of two proportions
 def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink], Placement]:
     """The ink on the sheet for each way round that it could lie, the most upright first."""
     pixels = filters.thumbnail(load(photo).pixels, 2 * SIDE)
-    corners = find_sheet(pixels)
+    page = overview(load_network(), pixels).page
+    corners = sheet_corners(pixels, page)
     if corners is None:
         raise RobodrawError(
-            "No sheet was found in the photo; take it on a darker surface, with all four corners in view."
+            "No sheet was found in the photo; take it from above, with some desk showing on all four sides."
         )
     height, width = straighten(pixels, corners)[0].shape[:2]
     turns = list(_fitting_turns(width / height, paper[0] / paper[1]))
@@ -41,7 +42,11 @@ def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink
     seen = np.roll(corners, -turns[0], axis=0)
     matrix = cv2.getPerspectiveTransform(seen.astype(np.float32), upright.astype(np.float32))
     view = np.asarray(cv2.warpPerspective(filters.blur(pixels, 0.6), matrix, size), np.uint8)
-    known = survey(view, inside(placement, EDGE_BAND))[1]
+    to_view = matrix @ filters.scaling(page.shape, pixels.shape)
+    hidden = filters.Blobs.of(cv2.warpPerspective(page.view(np.uint8), to_view, size) == 0)
+    known = inside(placement, EDGE_BAND)
+    reaches_in = hidden.mask(hidden.count(~known) > 0)  # an arm does, and a dark part of the drawing does not
+    known &= filters.depth(~(reaches_in & known)) > HALO / placement.mm_per_pixel
     darkness = paper_darkness(view, known)
     views = []
     for turn in turns:  # on a nearly square sheet, a quarter turn changes the size a little

@@ -1,0 +1,106 @@
+"""What made each mark: a round pen, or type and the like, which has corners.
+
+Marks of one width are judged together, so that the o of a bold word goes with its other letters. Nothing
+here depends on how large the picture is on paper.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.core.ink import Darkness, Mask
+from robodraw.vision import filters
+from robodraw.vision.filters import Blobs
+
+Figures = NDArray[np.float64]  # one for each mark
+
+ALIKE = 1.35  # the ratio within which two widths are judged together
+WOBBLE = 0.2  # of its width, and a pixel, by which a pen's line varies
+EVEN_SHARE = 0.55  # of a pen's lines that keep within that
+SHORTEST_LINES = 20  # widths that a pen's marks add up to; one fat ring or bar is a shape
+SLENDER = 12  # widths across, from which a mark is allowed a line's two square ends
+CORNER_CHORD = 0.35  # widths; between two such chords a round end turns by 40 degrees
+CORNER_TURNS = np.radians((55, 130))  # a sharper turn is the tapered end of a brush stroke
+CORNERS_A_WIDTH = 0.18  # along their length: type has about 0.3, a code 0.7, a diagram under 0.1
+PIXEL_CORNERS = 2.0  # over the width in pixels: as many as the steps of a thin line may seem to have
+THINNEST_SHAPE = 3.8  # px; below this, corners cannot be seen
+CLEAR_CORNER = 12  # px of width to which marks are enlarged to look for corners
+MOST_ENLARGED = 16e6  # px
+
+
+@dataclass(frozen=True)
+class Marks:
+    darkness: Darkness
+    blobs: Blobs
+    widths: Figures  # the median along the mark
+    widest: Figures
+    lengths: Figures
+    evenness: Figures  # the share of the length that has about that width
+
+    @classmethod
+    def of(cls, darkness: Darkness, depths: Darkness) -> "Marks":
+        blobs = Blobs.of(depths > 0)
+        owners, along = blobs.labels[filters.middles(depths)], filters.line_widths(depths)
+        counts = np.bincount(owners, minlength=len(blobs.areas))
+        ordered, ends = along[np.lexsort((along, owners))].astype(float), np.cumsum(counts)
+        widths, widest = ordered[ends - 1 - counts // 2], ordered[ends - 1]
+        even = np.abs(along - widths[owners]) <= WOBBLE * widths[owners] + 1
+        evenness = np.bincount(owners, even, len(counts)) / np.maximum(counts, 1)
+        outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.square(3))[1:-1, 1:-1])
+        lengths = np.minimum(blobs.areas / widths, outlines / 2)
+        lengths[0] = 0
+        return cls(darkness, blobs, widths, widest, lengths, evenness)
+
+    def nibs(self) -> Mask:
+        """The marks that are lines of one even width."""
+        length = self._pooled(self.lengths)
+        even = self._pooled(self.lengths * self.evenness) > EVEN_SHARE * length
+        return even & (length > SHORTEST_LINES * self.widths)
+
+    def commonest(self, chosen: Mask) -> float:
+        """The median width along the chosen marks; 0 if there are none."""
+        if not (self.lengths * chosen).any():
+            return 0
+        return float(np.percentile(self.widths, 50, weights=self.lengths * chosen, method="inverted_cdf"))
+
+    def shapes(self, narrowest: float, worth_filling: float, seen: Mask | None) -> Mask:
+        """The marks whose outline matters: those with many corners or, on paper, that were `seen` as solid."""
+        length = self._pooled(self.lengths)
+        roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > length / 4
+        roomy &= self.widths > max(narrowest - 1, THINNEST_SHAPE)
+        roomy[0] = False
+        if not roomy.any():
+            return roomy
+        if seen is not None:
+            return roomy & (self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2)
+        corners = np.maximum(self._corners(roomy) - 4 * (self.blobs.extents > SLENDER * self.widths), 0)
+        needed = np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths)
+        return roomy & (self._pooled(corners) > needed * length / self.widths)
+
+    def _pooled(self, figures: Figures) -> Figures:
+        """For each mark, the sum over all marks of about its width."""
+        order = np.argsort(self.widths)
+        sums = np.concatenate([[0], np.cumsum(figures[order])])
+        first, last = np.searchsorted(self.widths[order], np.outer([1 / ALIKE, ALIKE], self.widths))
+        return np.asarray(sums[last] - sums[first])
+
+    def _corners(self, chosen: Mask) -> Figures:
+        """How many outward corners of about a right angle each chosen mark has."""
+        zoom = np.ceil(CLEAR_CORNER / self.commonest(chosen))
+        zoom = max(min(zoom, np.sqrt(MOST_ENLARGED / self.darkness.size) // 1), 1)
+        fine = filters.scaled((self.blobs.keep(self.darkness, chosen) * 255).astype(np.uint8), zoom) > 127
+        owners = filters.dilate(self.blobs.labels.astype(np.float32), filters.square(3))
+        corners = np.zeros(len(self.widths))
+        for contour in cv2.findContours(fine.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+            x, y = (contour[0, 0] // zoom).astype(int)
+            owner = self.blobs.labels[y, x] or int(owners[y, x])
+            points = contour[:, 0] @ np.array([1, 1j])
+            chord = max(round(CORNER_CHORD * self.widths[owner] * zoom), 2)
+            turns = np.angle((points - np.roll(points, chord)) * (np.roll(points, -chord) - points).conj())
+            sharp = turns > CORNER_TURNS[0]
+            starts = np.flatnonzero(sharp & ~np.roll(sharp, 1))
+            if len(starts):
+                corners[owner] += np.count_nonzero(np.maximum.reduceat(turns, starts) < CORNER_TURNS[1])
+        return corners

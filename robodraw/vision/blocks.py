@@ -1,0 +1,41 @@
+"""Pictures made of square blocks: enlarged pixels, whose steps are a flaw, or a code, whose steps are meant."""
+
+import math
+
+import cv2
+import numpy as np
+
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+
+LARGEST_PIXEL = 6.5  # px; larger blocks are there to be seen
+FEWEST_ROWS = 200  # in which a beat can be told from chance
+CODE_INK = 0.4  # a code is about half ink within its bounds; lines are far less
+CODE_SIDE = 800  # px at which each module of a code is wide enough to have corners
+FEWEST_CODE_EDGES = 6  # along a row; a code of 21 modules has about ten
+
+
+def unblocked(contrast: Pixels) -> tuple[Pixels, int]:
+    """Enlarged pixels smoothed, so that the pen does not follow each step; or a small code, and its zoom."""
+    left, top, width, height = cv2.boundingRect((contrast > 127).view(np.uint8))
+    inked = contrast[top : top + height, left : left + width] > 127
+    if inked.size and inked.mean() > CODE_INK and np.diff(inked).sum() > FEWEST_CODE_EDGES * height:
+        zoom = math.ceil(CODE_SIDE / max(contrast.shape))
+        return contrast.repeat(zoom, axis=0).repeat(zoom, axis=1), zoom
+    down = _block_size(contrast)
+    if down and math.isclose(_block_size(np.ascontiguousarray(contrast.T)), down, abs_tol=0.1):
+        return filters.blur(contrast, 0.45 * down), 1  # just enough to join the steps' corners
+    return contrast, 1
+
+
+def _block_size(contrast: Pixels) -> float:
+    """The beat at which rows differ from the next; 0 if there is none."""
+    if len(contrast) < FEWEST_ROWS:
+        return 0
+    changes = cv2.absdiff(contrast[1:], contrast[:-1])[:, ::2].sum(axis=1, dtype=np.int32)
+    spectrum = np.abs(np.fft.rfft(changes, 4 * len(changes)))
+    # In blocks, all of the change falls on the beat; in other pictures it is spread over the spectrum.
+    beats = spectrum > max(spectrum[0] / 2, 5 * np.sort(spectrum)[len(spectrum) // 2])
+    beats[: len(spectrum) // 30] = False  # the drawing's own coarse shape
+    beat = 4 * len(changes) / beats.argmax() if beats.any() else 0
+    return float(beat) if beat < LARGEST_PIXEL else 0

@@ -1,0 +1,90 @@
+"""Whether a computer made a picture of a few flat colours, so that its pixels can be believed."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+from robodraw.vision.filters import Blobs
+from robodraw.vision.sheet_finding import quadrilateral
+
+RINGING = 12  # levels that JPEG leaves around a flat colour
+SPIKE = 0.6  # of the pixels within eight levels that are within one: lit paper gives a hump instead
+RAREST_COLOUR = 0.002  # of the picture; less is anti-aliasing
+LEAST_FLAT = 0.25  # of the picture
+CALM = 2 * RINGING  # levels within five pixels; more is the edge of a mark
+WIDEST_EDGE = 11  # px, in an enlarged picture; a wider run of in-between levels is shading
+# Clip art has touches of shading: up to this share of its marks, kept within these shares of the picture.
+SHADING, SHADING_RANGE = 0.25, (0.015, 0.06)
+FRAME_VOTE = 0.45  # how much being on the frame counts, beside being large, in choosing the page's colour
+BLACK_VOTE = 0.55  # and how much black counts beside white
+
+DITHER_FLIPS = 0.2  # the share of neighbours that are black against white; lines give far less
+SCREEN_FLIPS = 0.03  # below this there are too few edges for a halftone screen
+SCREEN_DOTS = 4000  # round dots and holes; a page of print has some hundreds
+ROUND = 0.3  # a dot's area over its squared diagonal; a disc has 0.39
+SMALLEST_SCREENED = 100  # px a side; less is an icon or a code
+
+
+def flat_page(pixels: Pixels) -> Pixels | None:
+    """The page's colour, a level a channel, if the picture is flat."""
+    grey = filters.grey(pixels)
+    counts = filters.histogram(grey)
+    peaks = _around(counts, 1)
+    flat = (peaks > SPIKE * _around(counts, 8)) & (peaks > RAREST_COLOUR * grey.size)
+    if peaks[flat].sum() < LEAST_FLAT * grey.size:
+        return None
+    frame = filters.rim(grey)
+    on_frame = _around(np.bincount(frame, minlength=256) / len(frame), 1)
+    votes = flat * (peaks / grey.size + FRAME_VOTE * on_frame) * np.linspace(BLACK_VOTE, 1, 256)
+    best = int(np.argmax(votes))
+    level = max(range(max(best - 1, 0), min(best + 2, 256)), key=counts.__getitem__)
+    between = np.asarray(cv2.LUT(grey, (_around(flat.astype(float), RINGING) == 0).view(np.uint8))).view(bool)
+    calm = filters.spread(grey, filters.square(5)) <= CALM
+    shaded = np.count_nonzero(between & calm | filters.erode(between, filters.square(WIDEST_EDGE))) / grey.size
+    marked = 1 - _around(counts, RINGING)[level] / grey.size
+    if shaded > np.clip(SHADING * marked, *SHADING_RANGE):
+        return None
+    if pixels.ndim == 2:
+        return np.array([level], np.uint8)
+    on_page = grey[::2, ::2] == level
+    sample = pixels[::2, ::2][on_page] if on_page.any() else pixels[grey == level]
+    return np.asarray(np.median(sample[:: 1 + len(sample) // 500], axis=0), np.uint8)
+
+
+def lies_on_dark(pixels: Pixels) -> bool:
+    """Whether a white sheet lies whole on a black ground, as under a scanner's open lid, with marks on it."""
+    light = filters.grey(np.ascontiguousarray(pixels[::4, ::4])) > 127
+    if filters.rim(light).any() or (corners := quadrilateral(light)) is None:
+        return False
+    sheet = np.zeros(light.shape, np.uint8)
+    cv2.fillConvexPoly(sheet, corners.astype(np.int32), (1,))
+    inside = light[filters.erode(sheet, filters.square(5)) > 0]
+    return bool(inside.size and 0.75 < inside.mean() < 1)  # an outlined box is less, and a plain shape is all
+
+
+def screen_pitch(pixels: Pixels) -> float | None:
+    """The distance between the dots, if dithering or a halftone screen stands for tones."""
+    if min(pixels.shape[:2]) < SMALLEST_SCREENED:
+        return None
+    dark = filters.grey(pixels) < 128
+    flips = float(np.mean(dark[1::4] != dark[:-1:4]))
+    if flips < SCREEN_FLIPS:
+        return None
+    dots = 0
+    for blobs in (Blobs.of(dark, connectivity=4), Blobs.of(~dark, connectivity=4)):
+        dots += np.count_nonzero(blobs.areas > ROUND * blobs.extents**2)
+    if dots < (SCREEN_DOTS / 4 if flips > DITHER_FLIPS else SCREEN_DOTS):
+        return None
+    return min(math.sqrt(dark.size / dots), 2 / flips)
+
+
+def descreened(pixels: Pixels, pitch: float) -> Pixels:
+    return filters.blur(pixels, pitch / 2)
+
+
+def _around(counts: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
+    return np.convolve(counts, np.ones(2 * reach + 1), "same")

@@ -1,0 +1,24 @@
+"""Pixels to artwork: flat digital art is taken exactly, and the network reads anything else."""
+
+from robodraw.core.options.picture import PictureOptions
+from robodraw.vision import flatness
+from robodraw.vision.artwork import Artwork
+from robodraw.vision.digital import read_digital
+from robodraw.vision.files import Pixels
+
+
+def read_artwork(pixels: Pixels, options: PictureOptions, reduction: float = 1) -> Artwork | None:
+    """None for a photograph, which only the style `auto` looks out for.
+
+    `reduction` is how many of the file's pixels lie along one of these.
+    """
+    page = flatness.flat_page(pixels)
+    if page is not None and not flatness.lies_on_dark(pixels):
+        pitch = flatness.screen_pitch(pixels) if options.style == "auto" else None
+        if pitch is None:
+            return read_digital(pixels, page, options.faint, reduction)
+        pixels = flatness.descreened(pixels, pitch)
+
+    from robodraw.vision.paper import read_paper  # torch, which flat art does without
+
+    return read_paper(pixels, options)
