@@ -76,9 +76,9 @@ def pencilled(strokes, size=SIZE, seed=0):
     return np.dstack([255 - 80 * render(pieces, size, 2.2).darkness * grain] * 3)
 
 
-def desk(size, colour=(150, 100, 55), seed=0):
-    grain = cv2.resize(np.random.default_rng(seed).normal(1, 0.13, (size[1] // 3, 8)), size)
-    return grain[..., None] * colour
+def desk(size, colour=(150, 100, 55), seed=0, grain=0.13):
+    streaks = cv2.resize(np.random.default_rng(seed).normal(1, grain, (size[1] // 3, 8)), size)
+    return streaks[..., None] * colour
 
 
 def on_desk(sheet, corners, surface):
@@ -113,6 +113,20 @@ def poster():
     draw.text((345, 20), "Home", "black", ImageFont.load_default(95), stroke_width=3)
     draw.rectangle((220, 280, 280, 370), "black")
     return np.asarray(image)
+
+
+def qr_code(text, module=8):
+    return (
+        np.pad(cv2.QRCodeEncoder.create().encode(text), 2, constant_values=255)
+        .repeat(module, 0)
+        .repeat(module, 1)
+    )
+
+
+def halftone(grey, pitch=8):
+    """Black dots on a screen at 45 degrees."""
+    y, x = np.indices(grey.shape) * (2 * np.pi / pitch / np.sqrt(2))
+    return (grey / 255 > (np.cos(x + y) + np.cos(x - y)) / 4 + 0.5) * np.uint8(255)
 
 
 def saved_again(grey):

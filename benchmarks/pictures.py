@@ -1,4 +1,4 @@
-"""Reading pictures: sameness across encodings and light, photographed paper, and speed."""
+"""Reading pictures: real handwriting, sameness across encodings and light, and speed."""
 
 import io
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageFilter
+from skimage import data
 
 import robodraw
 from benchmarks import picture_samples as samples
@@ -17,7 +18,7 @@ from robodraw.core.options import PlanOptions
 from robodraw.sources.raster import open_raster
 
 MEASURED = (  # a whole process; ru_maxrss would count the parent's memory too
-    "import sys, time, robodraw; robodraw.trace(sys.argv[1], method='fast');"
+    "import sys, time, robodraw; robodraw.trace(sys.argv[1], method=sys.argv[2]);"
     "print(time.process_time(), *[line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line])"
 )
 
@@ -39,9 +40,18 @@ def encodings(pictures, style):
         print(f"{style:6}{name:12} mean F1 {np.mean([score for score, _ in results]):.3f}; lowest {lowest}")
 
 
-def paper(pictures):
-    for path in sorted((pictures / "paper").iterdir()):
-        print(f"{path.name:32}{len(robodraw.trace(path, method='fast').strokes):5} strokes")
+def handwriting(pictures, method):
+    """Real pages against their true ink; and the same tracer after Sauvola's threshold, without the network."""
+    from judge import trials
+    from skimage.filters import threshold_sauvola
+
+    def thresholded(page):
+        grey = np.asarray(Image.open(page).convert("L"))
+        return robodraw.trace(grey > threshold_sauvola(grey, 51), method="fast", style="lines").strokes
+
+    pages = [(page, page.with_suffix(".ink.png")) for page in sorted(pictures.glob("handwriting/*.jpg"))]
+    trace = thresholded if method == "sauvola" else lambda page: robodraw.trace(page, method=method).strokes
+    print(method, {name: round(float(score), 3) for name, score in trials.reading(trace, pages).items()})
 
 
 def speed(pictures):
@@ -61,16 +71,25 @@ def speed(pictures):
         huge = Image.fromarray(samples.poster()).resize((11600, 8700), Image.Resampling.BILINEAR)
         huge.save(Path(folder, "100-megapixels.png"), compress_level=1)
         huge.save(Path(folder, "100-megapixels.jpg"))
+        photo = Image.fromarray(data.camera()).resize((2000, 2000), Image.Resampling.BICUBIC)
+        Image.fromarray(samples.halftone(np.asarray(photo))).save(Path(folder, "2000-px-halftone.png"))
         for path in [*sorted(pictures.glob("paper/*_phone.*")), *sorted(Path(folder).iterdir())]:
-            seconds, peak = subprocess.check_output([sys.executable, "-c", MEASURED, path]).split()
-            print(f"{path.name:32}{float(seconds):5.1f} s of CPU, {int(peak) / 1024:.0f} MB, with start-up")
+            for method in ("fast", "dor") if "_phone" in path.name else ("fast",):
+                seconds, peak = subprocess.check_output(
+                    [sys.executable, "-c", MEASURED, path, method]
+                ).split()
+                print(
+                    f"{path.name:32}{method:5}{float(seconds):5.1f} s of CPU, {int(peak) / 1024:.0f} MB, with start-up"
+                )
 
 
 def main():
     parts = {
         "lines": lambda at: encodings(at, "lines"),
         "auto": lambda at: encodings(at, "auto"),
-        "paper": paper,
+        "handwriting": lambda at: handwriting(at, "dor"),
+        "handwriting-fast": lambda at: handwriting(at, "fast"),
+        "sauvola": lambda at: handwriting(at, "sauvola"),
         "speed": speed,
     }
     command = parser(__doc__)

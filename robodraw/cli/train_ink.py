@@ -19,10 +19,20 @@ def train_ink(
     from robodraw.training.loop import Schedule, is_first_process
 
     steps = steps or recipe.STEPS
-    schedule = Schedule(steps, recipe.LEARNING_RATE, muon=True, seed=seed, device=device, minutes=minutes)
+    schedule = Schedule(
+        steps,
+        recipe.LEARNING_RATE,
+        weight_decay=recipe.WEIGHT_DECAY,
+        muon=True,
+        seed=seed,
+        device=device,
+        minutes=minutes,
+    )
     scores = recipe.train_ink(data, out, schedule)
     if is_first_process():
-        console.print("On unseen scenes: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items()))
+        console.print(
+            "On unseen scenes: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+        )
         console.print(f"Wrote {out}; use it with --ink-weights.")
         if json:
             emit_json({"weights": out, "scores": scores})

@@ -14,6 +14,7 @@ from robodraw.graph.smoothing import smooth
 from robodraw.graph.topology import Clearance, clearance_at
 
 BEND_NOISE, MOST_BEND = 0.15, 0.6  # radians between two stretches of an arm
+STUB_TURN = 0.6  # radians by which thinning may turn a short piece out of line
 RING_OVERLAP = 24  # points added at each end of a ring, so that it is smoothed across its seam
 
 
@@ -52,6 +53,7 @@ def _fit_pieces(pieces: Graph, rings: Flags, tips: set[int], darkness: Darkness)
     node, tip = pieces.ends.ravel(), tips_of(offsets)
     bent = _bent_points(pieces, tips, radii, offsets) * np.repeat(~rings, 2)
     anchor, heading, half_width = _read_arms(points, radii, offsets, bent)
+    _straighten_stubs(pieces, points, offsets, anchor, heading, half_width)
     nodes = _place_nodes(pieces, tips, darkness, points[anchor], heading, half_width)
     if len(dots := pieces.ends[np.diff(offsets) == 1, 0]):
         nodes[dots] = centred_dots(darkness, nodes[dots], pieces.nodes[dots, 2])
@@ -101,6 +103,31 @@ def _read_arms(
     bend = np.angle(heading * (points[far] - points[further]).conj()) * (beyond < steps - bent)
     heading *= np.exp(1j * np.clip(bend**3 / (bend**2 + BEND_NOISE**2), -MOST_BEND, MOST_BEND))
     return anchor, heading, np.minimum(radii[anchor], radii[far])
+
+
+def _straighten_stubs(
+    pieces: Graph, points: Complex, offsets: Indices, anchor: Indices, heading: Complex, radii: Lengths
+) -> None:
+    """A piece from a junction to a corner just beyond is too short to show its own direction.
+
+    Where it carries on a longer piece, it is put on that one's line. `points` and `heading` are changed.
+    """
+    node = pieces.ends.ravel()
+    degrees, short = pieces.degrees[node], _arms(offsets)[2] <= arm_length(radii) + 1
+    stubs = np.flatnonzero(short & (degrees > 2) & (degrees[np.arange(len(node)) ^ 1] == 2))
+    arms = pieces.arms() if len(stubs) else []
+    for stub in stubs.tolist():
+        own = points[offsets[stub // 2] : offsets[stub // 2 + 1]]
+        outward = (own[-1] - own[0]) * (-1 if stub % 2 else 1)
+        turns = {
+            arm: abs(np.angle(outward * heading[arm].conj())) for arm in arms[node[stub]] if not short[arm]
+        }
+        if not turns or turns[arm := min(turns, key=turns.__getitem__)] > STUB_TURN:
+            continue
+        aside = ((own - points[anchor[arm]]) * heading[arm].conj()).imag
+        if np.abs(aside).max() < radii[arm]:
+            own -= 1j * heading[arm] * aside
+            heading[stub], heading[stub ^ 1] = -heading[arm], heading[arm]
 
 
 def _place_nodes(

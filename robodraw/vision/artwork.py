@@ -24,7 +24,9 @@ class Artwork:
     description: str
     tints: Tints | None = None
     solid: Mask | None = None  # on paper, where the network sees shapes rather than lines
-    to_pixels: NDArray[np.float64] = field(default_factory=lambda: np.eye(3))  # undoes straightening and scaling
+    to_pixels: NDArray[np.float64] = field(
+        default_factory=lambda: np.eye(3)
+    )  # undoes straightening and scaling
 
     def cut(self, window: tuple[slice, slice]) -> "Artwork":
         return replace(

@@ -20,13 +20,14 @@ FAINTEST_INK = 8  # levels of 255; less is a blank page
 FULL_INK = 230  # levels; ink at least this dark is left as it is
 FIRM_LINE = 190  # levels at its crest, from which a line is whole without help
 FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's anti-aliasing
+HAIRLINE_BLUR = 0.7  # px, far less than the pen is wide in a reduced picture
 LEVEL_CREST = 6  # levels by which the top of a wide grey line may ripple
 SHORTEST_FAINT_LINE = 10  # px; ringing and smudges leave shorter crests
 FEWEST_RULES = 4
 RULE_LENGTH = 0.7  # of the picture's side; the rest may be hidden by writing or a margin
 
 
-def read_digital(pixels: Pixels, page: Pixels, faint: float, reduction: float) -> Artwork:
+def read_digital(pixels: Pixels, page: Pixels, faint: float, reduction: int) -> Artwork:
     """`faint` is the option of that name."""
     description = "a digital drawing"
     grey = filters.grey(pixels)
@@ -35,8 +36,12 @@ def read_digital(pixels: Pixels, page: Pixels, faint: float, reduction: float) -
         description += ", light on dark"
     tints, contrast, colours = split_tints(pixels, page) or (None, difference(pixels, page), pixels)
     contrast, zoom = unblocked(contrast) if tints is None else (contrast, 1)
-    # Reducing a picture spreads a thin line's ink over a larger pixel, and evens out the ringing likewise.
-    darkness = _darkness(contrast, FAINT_LINE / faint / reduction)
+    floor = FAINT_LINE / faint
+    if reduction > 1:
+        # A thin line is now a row of pale pixels, paler still wherever it passes between two. Blur evens that
+        # out, so that it is lifted whole like any faint line. JPEG's ringing has faded as much as it has.
+        contrast, floor = filters.blur(contrast, HAIRLINE_BLUR), floor / reduction / 2
+    darkness = _darkness(contrast, floor)
     to_pixels = filters.scaling(darkness.shape, pixels.shape)
     return Artwork(darkness, filters.scaled(colours, zoom), description, tints, to_pixels=to_pixels)
 

@@ -31,9 +31,12 @@ class NotARaster(RobodrawError):
 class Loaded:
     pixels: Pixels
     size: tuple[int, int]  # of the upright picture; `pixels` covers all of it, and may be coarser
+    reduction: int = 1  # how many pixels of the file were averaged along each of these
 
 
-def load(picture: PictureLike, enough: float = math.inf, part: float = math.inf, page: str | None = None) -> Loaded:
+def load(
+    picture: PictureLike, enough: float = math.inf, part: float = math.inf, page: str | None = None
+) -> Loaded:
     """A large picture is reduced as it is read, by a whole factor, so that `enough` pixels are left.
 
     `part` is how many of the picture's pixels will be used, when that is not all of them. `page` is the
@@ -104,6 +107,7 @@ def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) 
     if not width * height:
         raise RobodrawError("The picture has no pixels; pass one with a width and a height.")
     shrink = max(int(math.sqrt(min(width * height, part) / enough)), 1)
+    reduction = shrink
     if ours and image.draft(None, (max(width // shrink, 1), max(height // shrink, 1))):
         shrink = max(shrink // round(width / image.width), 1)
     image.load()
@@ -115,7 +119,7 @@ def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) 
         ImageOps.exif_transpose(upright, in_place=True)
     if orientation in (5, 6, 7, 8):
         width, height = height, width
-    return Loaded(_flatten(upright), (width, height))
+    return Loaded(_flatten(upright), (width, height), reduction)
 
 
 def _with_square_pixels(image: Image.Image, dpi: tuple[float, float] | None) -> Image.Image:

@@ -44,7 +44,9 @@ def flat_page(pixels: Pixels) -> Pixels | None:
     level = max(range(max(best - 1, 0), min(best + 2, 256)), key=counts.__getitem__)
     between = np.asarray(cv2.LUT(grey, (_around(flat.astype(float), RINGING) == 0).view(np.uint8))).view(bool)
     calm = filters.spread(grey, filters.square(5)) <= CALM
-    shaded = np.count_nonzero(between & calm | filters.erode(between, filters.square(WIDEST_EDGE))) / grey.size
+    shaded = (
+        np.count_nonzero(between & calm | filters.erode(between, filters.square(WIDEST_EDGE))) / grey.size
+    )
     marked = 1 - _around(counts, RINGING)[level] / grey.size
     if shaded > np.clip(SHADING * marked, *SHADING_RANGE):
         return None

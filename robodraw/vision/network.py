@@ -18,9 +18,10 @@ Planes = NDArray[np.float32]  # (height, width, channels)
 
 STRIDE = 32  # px a cell of the coarsest level; the sides of an input are multiples of it
 FEATURES = 16  # 2 x 2 pixels of RGB detail, their mean colour, and the picture's contrast
+NORMALISED_WIDTH = 64  # channels; the finer levels are stable without, and far quicker
 CONTEXT_CELLS = 7  # the window over which the coarsest level pools: as wide as a training scene
 LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 16) / 200)  # the 16 keeps noise in black from growing
-GROUND_STEP, GROUND_WINDOW = 8, 5  # px, and steps: the ground is the median over 40 px, wider than a line
+GROUND_STEP, GROUND_WINDOW = 8, 7  # px, and steps: the ground is the median over 56 px, wider than a line
 CONTRAST_CELL = 16  # px; each cell has one vote on the picture's contrast, however long its lines are
 FIRMEST_CELLS = 98  # percentile; a few words on a blank page still reach it
 LEAST_CONTRAST = 0.06  # in log brightness; a blank page's grain is not magnified beyond this
@@ -63,12 +64,14 @@ class Convolution(nn.Module):
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = Convolution(width, width, 3, gain=1.4), Convolution(width, width, 3, gain=0.3)
+        self.first, self.second = (
+            Convolution(width, width, 3, gain=1.4),
+            Convolution(width, width, 3, gain=0.3),
+        )
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.first(x, repeat_edge=True).relu_()
-        y = self.second(y, repeat_edge=True)
-        return x + y
+        y = _normalised(self.first(x, repeat_edge=True)).relu()
+        return _normalised(x + self.second(y, repeat_edge=True))
 
 
 class InkNet(nn.Module):
@@ -93,12 +96,12 @@ class InkNet(nn.Module):
         skips = []
         for down, encode in zip(self.down, self.encode[1:], strict=True):
             skips.append(x)
-            x = encode(down(x).relu_()).relu_()
+            x = encode(_normalised(down(x)).relu()).relu()
         window = CONTEXT_CELLS, 1, CONTEXT_CELLS // 2
         pooled = F.avg_pool2d(x, *window, count_include_pad=False), F.max_pool2d(x, *window)
-        x = (x + self.context(torch.cat(pooled, dim=1))).relu_()
+        x = _normalised(x + self.context(torch.cat(pooled, dim=1))).relu()
         for up, decode in zip(self.up[::-1], self.decode[::-1], strict=True):
-            x = decode(skips.pop() + F.interpolate(up(x), scale_factor=2)).relu_()
+            x = _normalised(decode(skips.pop() + F.interpolate(up(x), scale_factor=2))).relu()
         logits = self.head(x).float()
         return F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:]
 
@@ -124,6 +127,13 @@ def features_of(pixels: Pixels, contrast: float) -> Planes:
     features[..., 12:15] = filters.resize(logs, (height, width))
     features[..., 15] = np.log(2 * contrast) / 2
     return features
+
+
+def _normalised(x: Tensor) -> Tensor:
+    """Layer norm over each pixel's channels, so that tiles agree. Without it the coarse levels die in training."""
+    if x.shape[1] < NORMALISED_WIDTH:
+        return x
+    return F.layer_norm(x.permute(0, 2, 3, 1), x.shape[1:2]).permute(0, 3, 1, 2)
 
 
 def _logs(pixels: Pixels) -> Planes:

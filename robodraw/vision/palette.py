@@ -33,7 +33,9 @@ def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:
     chroma = _chroma(inks)
     hue = chroma / np.linalg.norm(chroma, axis=1, keepdims=True).clip(1e-6) * vividness(inks)
     looks = np.column_stack([hue, DARKNESS_WEIGHT * inks @ LUMA]).astype(np.float32)
-    used, labels = np.unique(_nearest(looks, _centres(looks[:: 1 + len(looks) // SAMPLES], most)), return_inverse=True)
+    used, labels = np.unique(
+        _nearest(looks, _centres(looks[:: 1 + len(looks) // SAMPLES], most)), return_inverse=True
+    )
     colours = []
     for label in range(len(used)):
         own = inks[labels == label]
@@ -62,7 +64,11 @@ def _centres(looks: Looks, most: int) -> Looks:
             labels = _nearest(looks, trial)
             trial = np.array([looks[labels == label].mean(axis=0) for label in np.unique(labels)])
         gaps = np.linalg.norm(trial[:, None] - trial, axis=2) + np.eye(len(trial))
-        if len(trial) <= len(centres) or gaps.min() < DISTINCT or np.bincount(labels).min() < RAREST * len(looks):
+        if (
+            len(trial) <= len(centres)
+            or gaps.min() < DISTINCT
+            or np.bincount(labels).min() < RAREST * len(looks)
+        ):
             break
         centres = trial
     return np.asarray(centres, np.float32)

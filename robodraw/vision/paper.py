@@ -18,7 +18,9 @@ from robodraw.vision.network import Ground, InkNet, Planes
 from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 
-WIDEST_LINE = 12  # px; a picture with wider lines is reduced, as the network has seen few of them
+WIDEST_LINE = 7  # px; wider lines are reduced to this, so that the network sees more of what is around them
+WIDE_LINES = 85  # the percentile of the lines that counts as their width
+THINNEST_LINE = 2  # px that the network gives to any line, however fine
 FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
 SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
@@ -61,7 +63,7 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 
 
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
-    pixels = filters.scaled(original, _reading_scale(original, view))
+    pixels = filters.scaled(original, _reading_scale(network, original))
     close = segment(network, pixels, faint)
     ground = _ground(close, view)
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
@@ -71,7 +73,9 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     darkness = _sure_marks(np.maximum(ink, filters.erode(solid, filters.square(3))) * on_page)
 
     inked = darkness >= 0.5
-    bare = (ground[..., Ground.PAPER] > 0.5) & ~filters.resize(filters.dilate(inked, filters.square(5)), ground.shape)
+    bare = (ground[..., Ground.PAPER] > 0.5) & ~filters.resize(
+        filters.dilate(inked, filters.square(5)), ground.shape
+    )
     colours, light_on_dark = balanced(pixels, bare, inked)
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.square(5))
@@ -87,15 +91,16 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     )
 
 
-def _reading_scale(pixels: Pixels, view: Segmentation) -> float:
+def _reading_scale(network: InkNet, pixels: Pixels) -> float:
     """The factor that brings the lines within the widths that the network knows best."""
-    shape = view.ink_logits.shape
-    lines = (view.ink_logits > 0) & (filters.resize(view.ground[..., Ground.SOLID], shape) < 0.5)
-    width = filters.line_width(lines)
-    # Each line is at least two pixels wide to the network, so the overview only measures wider ones.
-    widest_scale = WIDEST_LINE / (max(width - 2, 0.1) * len(pixels) / shape[0])
-    enough = min(max(math.sqrt(FEWEST_PIXELS / math.prod(pixels.shape[:2])), 1), 2)
-    return min(enough, widest_scale)
+    size = math.prod(pixels.shape[:2])
+    trial_scale = min(math.sqrt(FEWEST_PIXELS / size), 1)
+    trial = segment(network, filters.scaled(pixels, trial_scale))
+    solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
+    widths = filters.line_widths(filters.depth(np.pad((trial.ink_logits > 0) & ~solid & trial.page, 1)))
+    wide = (float(np.percentile(widths, WIDE_LINES)) if len(widths) else 0) - THINNEST_LINE
+    enlarged = np.clip(math.sqrt(FEWEST_PIXELS / size), 1, 2)
+    return float(min(enlarged, WIDEST_LINE * trial_scale / wide) if wide > 0 else enlarged)
 
 
 def _ground(close: Segmentation, view: Segmentation) -> Planes:

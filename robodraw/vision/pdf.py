@@ -15,7 +15,9 @@ MOST_PIXELS = 30e6  # that a page is rendered at
 SHARPER = 2  # times the pixels that are enough, which is the middle of what other files are reduced to
 
 
-def render_page(path: Path, page: str | None, enough: float, part: float) -> tuple[Image.Image, tuple[int, int]]:
+def render_page(
+    path: Path, page: str | None, enough: float, part: float
+) -> tuple[Image.Image, tuple[int, int]]:
     """The page as a viewer shows it, annotations included, and its size. See `files.load` for the rest."""
     try:
         with closing(pdfium.PdfDocument(path)) as document:

@@ -7,7 +7,7 @@ from robodraw.vision.digital import read_digital
 from robodraw.vision.files import Pixels
 
 
-def read_artwork(pixels: Pixels, options: PictureOptions, reduction: float = 1) -> Artwork | None:
+def read_artwork(pixels: Pixels, options: PictureOptions, reduction: int = 1) -> Artwork | None:
     """None for a photograph, which only the style `auto` looks out for.
 
     `reduction` is how many of the file's pixels lie along one of these.

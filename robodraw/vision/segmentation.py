@@ -18,7 +18,7 @@ from robodraw.vision.network import STRIDE, Ground, InkConfig, InkNet, Planes, c
 
 TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
-OVERVIEW_PIXELS = 320**2  # at this size the network has most of the picture in view from any part of it
+OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
     height, width = pixels.shape[:2]
     contrast = contrast_of(pixels) / gain
     rgb = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-    padded = np.asarray(cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE))
+    padded = np.asarray(
+        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
+    )
     ink = np.empty(padded.shape[:2], np.float32)
     ground = np.empty((len(ink) // 2, ink.shape[1] // 2, len(Ground)), np.float32)
     for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):

@@ -82,7 +82,9 @@ def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
     dx, dy = (end - start) / np.hypot(*(end - start))
     offsets = np.arange(-reach, reach + 1)[:, None] * (-dy, dx)
     probes = (np.linspace(start, end, EDGE_PROBES)[:, None] + offsets).astype(np.float32)
-    profiles = cv2.remap(view, probes[..., 0], probes[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    profiles = cv2.remap(
+        view, probes[..., 0], probes[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     steps = np.abs(np.gradient(np.atleast_3d(profiles).astype(float), axis=1)).sum(axis=2)
     return _line(probes[np.arange(EDGE_PROBES), steps.argmax(axis=1)].astype(float))
 
@@ -109,7 +111,9 @@ def _aspect(from_square: NDArray[np.float64], width: int, height: int) -> float:
     across, down = centred[:, 0], centred[:, 1]
     diagonal = np.hypot(width, height)
     focal = USUAL_FOCAL_LENGTH * diagonal
-    if min(abs(across[2]), abs(down[2])) > LEAST_CONVERGENCE:  # two vanishing points give the focal length away
+    if (
+        min(abs(across[2]), abs(down[2])) > LEAST_CONVERGENCE
+    ):  # two vanishing points give the focal length away
         shortest, longest = np.multiply(FOCAL_LENGTHS, diagonal)
         squared = -(across[:2] @ down[:2]) / (across[2] * down[2])
         focal = np.sqrt(squared) if shortest**2 < squared < longest**2 else focal

@@ -85,7 +85,9 @@ def _worth_a_look(pixels: Pixels, page: Pixels, widest: float) -> bool:
     if not broad.any():
         return False
     coloured = (_chroma(pixels)[broad] > PALEST_TINT / 2).any()
-    return bool(coloured or np.count_nonzero(broad) > GREY_TOUCHES * np.count_nonzero(contrast >= PALEST_TINT))
+    return bool(
+        coloured or np.count_nonzero(broad) > GREY_TOUCHES * np.count_nonzero(contrast >= PALEST_TINT)
+    )
 
 
 def _one_pale_ink(colours: Pixels, contrast: Pixels) -> bool:
@@ -131,4 +133,6 @@ def _standing_alone(contrast: Pixels, labels: NDArray[np.uint8], foreign: Mask) 
     pairs = np.unique(shapes.labels[labels > 0].astype(np.int64) * 256 + labels[labels > 0])
     one_colour = np.bincount(pairs // 256, minlength=len(shapes.areas)) == 1
     unlined = shapes.count(foreign) < shapes.extents / 4
-    return shapes.mask(one_colour & unlined & (shapes.count(contrast > min(STRONG_COLOUR, contrast.max() / np.sqrt(2))) > 0))
+    return shapes.mask(
+        one_colour & unlined & (shapes.count(contrast > min(STRONG_COLOUR, contrast.max() / np.sqrt(2))) > 0)
+    )

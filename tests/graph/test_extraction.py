@@ -39,6 +39,13 @@ def test_a_line_is_one_component_from_end_to_end(width, angle):
     assert graph.line_width == pytest.approx(width, abs=0.5)
 
 
+@pytest.mark.parametrize("ledge", [4, 5])
+def test_a_corner_just_past_a_junction_stays_square(ledge):
+    box = np.array([(20.0, 60), (110, 60), (110, 90), (20, 90), (20, 60)])
+    posts = [np.array([(x, 20.0), (x, 60)]) for x in (20 + ledge, 110 - ledge)]
+    assert furthest(graph_of([box, *posts], 2.5).components, [box, *posts]) < 0.4
+
+
 @pytest.mark.parametrize("radius", [9, 40])
 def test_a_circle_is_one_smooth_loop(radius):
     graph = split(graph_of([circle((63.4, 64.2), radius)]))

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 
 import robodraw
 from benchmarks import picture_samples as samples
+from robodraw import pipeline
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.sources.raster import open_raster, read_ink
@@ -49,6 +50,7 @@ def test_a_drawing_saved_again_has_the_same_ink_whatever_its_extension(name, dat
         ("TIFF", "I"),
         ("PNG", "I;16"),
         ("HEIF", "RGB"),
+        ("AVIF", "RGB"),
     ],
 )
 def test_formats_and_modes(kind, mode, tmp_path):
@@ -113,6 +115,56 @@ def test_a_large_picture_is_reduced_yet_traced_in_its_own_pixels(kind, tmp_path)
     np.testing.assert_allclose(drawing.bounds, [(500, 2500), (3500, 2500)], atol=3)
 
 
+@pytest.mark.parametrize(("zoom", "width"), [(1, 1), (1, 2), (1.6, 1)])
+def test_reducing_neither_loses_nor_shatters_a_thin_line(zoom, width):
+    image = Image.new("1", (round(3508 * zoom), round(2480 * zoom)), 1)
+    draw = ImageDraw.Draw(image)
+    for ends in ((100, 100, 3300, 160), (100, 400, 3000, 1200), (100, 900, 1000, 1800)):
+        draw.line([zoom * end for end in ends], 0, width)
+    draw.ellipse([zoom * end for end in (2100, 1500, 2900, 2300)], outline=0, width=width)
+    draw.rectangle([zoom * end for end in (1300, 2000, 1400, 2100)], 0)
+    assert len(robodraw.trace(image, method="fast").strokes) == 5
+
+
+def test_a_fax_gets_its_true_proportions(tmp_path):
+    ring = samples.as_bytes(samples.drawn([samples.ring(320, 240, 200)], width=5))[::2, :, 0]
+    Image.fromarray(ring > 127).save(tmp_path / "fax.tif", compression="group3", dpi=(204, 102))
+    plan = pipeline.plan_source(
+        tmp_path / "fax.tif", pipeline.reference_profile(), PlanOptions(method="fast")
+    )
+    assert plan.summary.width_mm == pytest.approx(plan.summary.height_mm, rel=0.01)
+    np.testing.assert_allclose(
+        robodraw.trace(tmp_path / "fax.tif", method="fast").bounds[1], (520, 220), atol=2
+    )
+
+
+@pytest.mark.parametrize("kind", ["PDF", "TIFF"])
+def test_a_page_of_a_scan_is_chosen_by_number(kind, tmp_path, caplog):
+    path, ring = tmp_path / "scan", samples.as_bytes(samples.drawn([samples.ring(320, 240, 100)]))
+    Image.fromarray(GREY).save(
+        path, kind, save_all=True, append_images=[Image.fromarray(ring)], resolution=300
+    )
+    with caplog.at_level("INFO", "robodraw"):
+        assert len(robodraw.trace(path, method="fast").strokes) > 3
+    assert "has 2 pages" in caplog.text
+    second = robodraw.trace(path, method="fast", page=2)
+    np.testing.assert_allclose(second.bounds, [(220, 140), (420, 340)], atol=2)
+    for page in (3, 0, "last"):
+        with pytest.raises(RobodrawError, match="give --page 1 to 2"):
+            robodraw.trace(path, page=page)
+
+
+def test_a_hairline_in_a_drawing_programs_pdf_is_one_stroke(tmp_path):
+    (tmp_path / "plan.pdf").write_bytes(
+        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 720 360]/Contents 4 0 R>>endobj\n"
+        b"4 0 obj<</Length 25>>stream\n0.1 w 72 72 m 648 288 l S\nendstream endobj\ntrailer<</Root 1 0 R>>\n"
+    )
+    drawing = robodraw.trace(tmp_path / "plan.pdf", method="fast")
+    assert len(drawing.strokes) == 1
+    np.testing.assert_allclose(drawing.bounds, [(300, 300), (2700, 1200)], atol=3)
+
+
 def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
     file = io.BytesIO()
     Image.new("1", (8, 8)).save(file, "PNG")
@@ -124,7 +176,7 @@ def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
             load(tmp_path / "huge.png")
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "GIF"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "GIF", "PDF"])
 def test_a_truncated_file_is_named(kind, tmp_path):
     path = tmp_path / "cut"
     Image.fromarray(GREY).save(path, kind)
@@ -151,7 +203,7 @@ def test_what_is_no_picture_is_refused(picture, cause):
 def test_a_line_drawing_loads_no_heavy_library():
     script = (
         "import sys, numpy; from robodraw.sources.raster import read_ink; read_ink(1 - numpy.eye(50));"
-        "print({'scipy', 'skimage', 'shapely', 'numba', 'pillow_heif'} & set(sys.modules))"
+        "print({'scipy', 'skimage', 'shapely', 'numba', 'pillow_heif', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 

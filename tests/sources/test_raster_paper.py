@@ -12,11 +12,18 @@ from robodraw.core.drawing import resample, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.sources.raster import open_raster, read_ink
-from robodraw.vision.sheet_finding import find_sheet
+from robodraw.vision import filters
+from robodraw.vision.camera.photo import read_photo
+from robodraw.vision.segmentation import load_network, overview
+from robodraw.vision.sheet_finding import sheet_corners
 
 CLEAN = drawn(house())
 WHOLE = [(130, 90), (760, 50), (830, 600), (70, 560)]
 CUT_BY_THE_FRAME = [(120, 60), (960, 20), (980, 760), (60, 720)]
+
+
+def find_sheet(photo):
+    return sheet_corners(photo, overview(load_network(), photo).page)
 
 
 def traced(picture, **options):
@@ -69,6 +76,49 @@ def test_a_sheet_on_a_desk_is_straightened_and_maps_back(colour):
     assert_same_lines(traced(photo), truth)
     wall = np.rint(truth[0][0]).astype(int)
     assert read_ink(photo).mask[wall[1], wall[0]]
+
+
+@pytest.mark.parametrize("colour", [(150, 100, 55), (232, 228, 220)], ids=["wood", "pale"])
+@pytest.mark.parametrize("arm", [False, True])
+def test_a_photo_to_continue_from_may_have_a_pale_desk_and_an_arm_over_a_corner(colour, arm):
+    scene, _ = on_desk(CLEAN, WHOLE, desk((900, 680), colour, grain=0.13 if colour[0] < 200 else 0.01))
+    if arm:
+        scene = drawn([np.array([(960.0, 720), (770, 545)])], (900, 680), 120, (190, 135, 105), scene)
+    views, placement = read_photo(photographed(scene), (280, 210))
+    seen = filters.resize(views[0].mask.astype(np.float32), CLEAN.shape) > 0.3
+    known, true = filters.resize(views[0].known, CLEAN.shape), CLEAN[..., 0] < 128
+    assert placement.frame[0] > placement.frame[1]
+    assert (filters.depth(~seen)[true & known] < 2.5).mean() > 0.97
+    assert (filters.depth(~true)[seen] < 2.5).mean() > 0.97
+    assert known[100:400, 100:540].all()
+    assert known[450, 610] != arm
+
+
+def test_writing_that_shows_through_and_a_crease_are_left_out():
+    back = filters.blur(
+        drawn([(640, 0) + line * (-1, 1) + (0, 25) for line in house()], width=4, ink=(190,) * 3), 2
+    )
+    across = np.arange(640)[None, :, None] - 400
+    crease = 1 - 0.25 * np.exp(-np.abs(across) / 12) * (across > 0)
+    assert_same_lines(traced(photographed(drawn(house(), page=back) * crease)), house())
+
+
+@pytest.mark.parametrize("seen", [as_bytes, photographed])
+def test_faint_keeps_more_or_less_of_the_faint_marks(seen):
+    firm, pale = house()[:4], house()[6:]
+    picture = seen(drawn(firm, page=drawn(pale, ink=(170,) * 3)))
+    assert_same_lines(traced(picture), firm + pale)
+    assert_same_lines(traced(picture, faint=0.25), firm)
+    barely = seen(drawn(firm, page=filters.blur(drawn(pale, width=4, ink=(222,) * 3), 1.2)))
+    assert_same_lines(traced(barely, faint=0.7), firm)
+    assert_same_lines(traced(barely, faint=4), firm + pale, share=0.9)
+
+
+def test_tiles_leave_no_seam(monkeypatch):
+    photo = photographed(CLEAN, shadow=0.3)
+    whole = read_ink(photo).mask
+    monkeypatch.setattr("robodraw.vision.segmentation.TILE", 256)
+    assert (read_ink(photo).mask != whole).sum() < 0.02 * whole.sum()
 
 
 def test_a_tilted_sheet_gets_its_true_proportions():

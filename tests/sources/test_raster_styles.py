@@ -2,13 +2,15 @@
 
 import logging
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
 import robodraw
 from benchmarks import picture_samples as samples
+from robodraw.core.drawing import stroke_lengths
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.core.pens import parse_pens
@@ -16,7 +18,6 @@ from robodraw.core.render import render
 from robodraw.sources.raster import open_raster
 from robodraw.sources.raster.colours import separate_tones
 from robodraw.vision import filters
-from robodraw.vision.artwork import recognise
 
 PEN = 0.5 * 480 / 190  # the default pen, in the samples' pixels
 ROOF, WALL, DOOR, CROWN = (
@@ -52,14 +53,16 @@ def test_solid_areas_are_filled_and_lines_stay_lines(photographed, caplog):
     assert covered[390:].sum() == pytest.approx(550 * PEN, rel=0.1)  # the wave, drawn once
     assert covered[368:373, 210:290].sum(axis=0).min() > 0.8 * PEN  # no gap where the floor meets the door
     assert len(drawing.strokes) < 30
-    assert "the style is filled" in caplog.text
+    assert "areas are filled" in caplog.text and "--style lines" in caplog.text
 
 
 def test_lines_style_fills_nothing():
     assert paper(trace(samples.poster(), style="lines"))[DOOR].mean() < 0.2
 
 
-@pytest.mark.parametrize(("size", "width"), [((640, 480), 3.5), ((640, 480), 8), ((128, 128), 5)])
+@pytest.mark.parametrize(
+    ("size", "width"), [((640, 480), 3.5), ((640, 480), 8), ((640, 480), 24), ((128, 128), 5)]
+)
 def test_a_line_of_even_width_is_one_pass_unless_filled_is_asked_for(size, width):
     picture = samples.drawn([samples.ring(size[0] / 2, size[1] / 2, size[1] / 3)], size, width)
     once = 2 * np.pi * size[1] / 3
@@ -113,11 +116,42 @@ def test_a_photograph_shares_its_tones_among_the_pens():
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "rocket", "moon"])
 def test_photographs_are_told_from_drawings(name):
-    assert recognise(getattr(data, name)()) is None
+    assert open_raster(getattr(data, name)(), PlanOptions()).kind == "photograph"
 
 
-def test_a_dithered_photograph_is_a_photograph():
-    assert recognise(np.asarray(Image.fromarray(data.camera()).convert("1").convert("L"))) is None
+def test_dithering_and_halftone_stand_for_a_photograph():
+    dithered = Image.fromarray(data.camera()).convert("1")
+    for picture in (dithered, samples.halftone(filters.scaled(data.camera(), 2))):
+        assert open_raster(picture, PlanOptions()).kind == "photograph"
+
+
+@pytest.mark.parametrize(("module", "width"), [(1, 25), (4, 80), (10, 25), (10, 50)])
+def test_a_plotted_qr_code_decodes(module, width):
+    text = "https://example.org/a-plotted-code"
+    code = samples.qr_code(text, module)
+    strokes = trace(code, paper="a6", width=f"{width}mm").strokes
+    zoom = 600 / len(code)
+    ink = render([(line + 0.5) * zoom for line in strokes], (600, 600), 0.5 * 600 / width).darkness
+    assert (
+        cv2.QRCodeDetectorAruco().detectAndDecode(samples.as_bytes(255 - 255 * filters.blur(ink, 1)))[0]
+        == text
+    )
+
+
+@pytest.mark.parametrize("size", [45, 70])
+def test_every_letter_of_a_bold_word_keeps_its_shape_beside_lines(size):
+    image = Image.fromarray(samples.as_bytes(samples.drawn(samples.house()[:4])))
+    ImageDraw.Draw(image).text((310, 15), "Hot zoo", "black", ImageFont.load_default(size), stroke_width=2)
+    letters = np.asarray(image)[:105, :, 0] < 128
+    assert paper(trace(image))[:105][filters.erode(letters, filters.square(3))].min() > 0.8
+
+
+@pytest.mark.parametrize("sheet", ["a6", "a3"])
+@pytest.mark.parametrize("seen", [samples.as_bytes, samples.photographed])
+def test_a_markers_line_is_one_stroke_on_any_sheet(seen, sheet):
+    lines = [line for line in samples.house() if len(line) > 1]
+    drawing = trace(seen(samples.drawn(lines, width=14, ink=(60, 30, 120))), paper=sheet)
+    assert drawing.ink_length == pytest.approx(stroke_lengths(lines).sum(), rel=0.15)
 
 
 def test_crop_keeps_a_part_in_the_pictures_own_pixels():

@@ -20,7 +20,7 @@ from robodraw.sources.raster.styles import shaded_layers, traced_layers
 from robodraw.sources.source import Kind, Source
 from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.files import PictureLike, Pixels, load
+from robodraw.vision.files import Loaded, PictureLike, Pixels, load
 from robodraw.vision.reading import read_artwork
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,9 @@ class _Raster:
 def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
     """Raises `NotARaster` for a file that Pillow does not know."""
     crop = options.crop
-    loaded = load(picture, _enough_pixels(options), crop.area if isinstance(crop, Crop) else math.inf, options.page)
+    loaded = load(
+        picture, _enough_pixels(options), crop.area if isinstance(crop, Crop) else math.inf, options.page
+    )
     pixels = loaded.pixels
     to_picture = filters.scaling(pixels.shape, loaded.size[::-1])
     across, down = to_picture[0, 0], to_picture[1, 1]
@@ -69,7 +71,7 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
         to_picture = to_picture @ _shift(int(left), int(top))
 
     shaded = options.style in ("sketch", "flow")
-    artwork = None if shaded else read_artwork(pixels, options, max(min(across, down), 1))
+    artwork = None if shaded else read_artwork(pixels, options, loaded.reduction)
     marked = _off_border(pixels) if artwork is None else _marked(artwork)
     if not marked.any():
         raise RobodrawError(
@@ -88,12 +90,23 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
 def read_ink(picture: PictureLike) -> Ink:
     """The marks in the picture's own frame. There may be none."""
     loaded = load(picture)
-    artwork = read_artwork(loaded.pixels, PictureOptions(style="lines"))
-    assert artwork is not None
+    artwork = _as_drawing(loaded)
     to_picture = filters.scaling(loaded.pixels.shape, loaded.size[::-1]) @ artwork.to_pixels
     if np.array_equal(to_picture, np.eye(3)):
         return Ink(artwork.darkness)
     return Ink(np.asarray(cv2.warpPerspective(artwork.darkness, to_picture, loaded.size), np.float32))
+
+
+def read_sheet(picture: PictureLike) -> Ink:
+    """The marks in the frame that they are read in: a sheet on a desk is straightened. There may be none."""
+    loaded = load(picture, WORKING_PIXELS[0])
+    return Ink(_as_drawing(loaded).darkness)
+
+
+def _as_drawing(loaded: Loaded) -> Artwork:
+    artwork = read_artwork(loaded.pixels, PictureOptions(style="lines"), loaded.reduction)
+    assert artwork is not None
+    return artwork
 
 
 def _enough_pixels(options: PlanOptions) -> float:

@@ -17,14 +17,17 @@ from robodraw.vision.filters import Blobs
 Figures = NDArray[np.float64]  # one for each mark
 
 ALIKE = 1.35  # the ratio within which two widths are judged together
+MEASURING_ERROR = 2  # px
 WOBBLE = 0.2  # of its width, and a pixel, by which a pen's line varies
-EVEN_SHARE = 0.55  # of a pen's lines that keep within that
+EVEN_SHARE = 0.75  # of a pen's lines that keep within that; a brush's have about 0.6
 SHORTEST_LINES = 20  # widths that a pen's marks add up to; one fat ring or bar is a shape
 SLENDER = 12  # widths across, from which a mark is allowed a line's two square ends
+LETTER_SIZE = 15  # times its widest stroke: the most that a letter is across
+LETTER_GAP = 0.3  # of its height, on each side of a letter, within which the next one begins
 CORNER_CHORD = 0.35  # widths; between two such chords a round end turns by 40 degrees
 CORNER_TURNS = np.radians((55, 130))  # a sharper turn is the tapered end of a brush stroke
 CORNERS_A_WIDTH = 0.18  # along their length: type has about 0.3, a code 0.7, a diagram under 0.1
-PIXEL_CORNERS = 2.0  # over the width in pixels: as many as the steps of a thin line may seem to have
+PIXEL_CORNERS = 1.5  # over the width in pixels: as many as the steps of a thin line may seem to have
 THINNEST_SHAPE = 3.8  # px; below this, corners cannot be seen
 CLEAR_CORNER = 12  # px of width to which marks are enlarged to look for corners
 MOST_ENLARGED = 16e6  # px
@@ -35,6 +38,7 @@ class Marks:
     darkness: Darkness
     blobs: Blobs
     widths: Figures  # the median along the mark
+    stems: Figures  # the upper quartile, which letters of thick and thin strokes have in common
     widest: Figures
     lengths: Figures
     evenness: Figures  # the share of the length that has about that width
@@ -45,13 +49,13 @@ class Marks:
         owners, along = blobs.labels[filters.middles(depths)], filters.line_widths(depths)
         counts = np.bincount(owners, minlength=len(blobs.areas))
         ordered, ends = along[np.lexsort((along, owners))].astype(float), np.cumsum(counts)
-        widths, widest = ordered[ends - 1 - counts // 2], ordered[ends - 1]
+        widths, stems, widest = (ordered[ends - 1 - above] for above in (counts // 2, counts // 4, 0))
         even = np.abs(along - widths[owners]) <= WOBBLE * widths[owners] + 1
         evenness = np.bincount(owners, even, len(counts)) / np.maximum(counts, 1)
         outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.square(3))[1:-1, 1:-1])
         lengths = np.minimum(blobs.areas / widths, outlines / 2)
         lengths[0] = 0
-        return cls(darkness, blobs, widths, widest, lengths, evenness)
+        return cls(darkness, blobs, widths, stems, widest, lengths, evenness)
 
     def nibs(self) -> Mask:
         """The marks that are lines of one even width."""
@@ -69,21 +73,47 @@ class Marks:
         """The marks whose outline matters: those with many corners or, on paper, that were `seen` as solid."""
         length = self._pooled(self.lengths)
         roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > length / 4
-        roomy &= self.widths > max(narrowest - 1, THINNEST_SHAPE)
+        roomy &= self.stems > max(narrowest - 1, THINNEST_SHAPE)
         roomy[0] = False
         if not roomy.any():
             return roomy
         if seen is not None:
-            return roomy & (self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2)
+            return roomy & (
+                self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2
+            )
         corners = np.maximum(self._corners(roomy) - 4 * (self.blobs.extents > SLENDER * self.widths), 0)
         needed = np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths)
         return roomy & (self._pooled(corners) > needed * length / self.widths)
 
+    def as_their_words(self, filled: Mask) -> Mask:
+        """Small marks that stand side by side, as the letters of a word do, go with the most of them."""
+        letters = self.blobs.extents < LETTER_SIZE * self.widest
+        letters[0] = False
+        if not (filled & letters).any():
+            return filled
+        spans = np.zeros(self.darkness.shape, np.uint8)
+        for left, top, width, height in self.blobs.boxes[letters].tolist():
+            gap = round(LETTER_GAP * height)
+            spans[top : top + height, max(left - gap, 0) : left + width + gap] = 1
+        x, y = np.rint(self.blobs.centres[letters]).astype(int).T
+        words, areas = Blobs.of(spans.view(bool)).labels[y, x], self.blobs.areas[letters]
+
+        def mean(figures: Figures | Mask) -> Figures:
+            return np.asarray(
+                np.bincount(words, areas * figures[letters])[words] / np.bincount(words, areas)[words]
+            )
+
+        alike = np.abs(np.log(self.widest[letters] / mean(self.widest))) < 2 * np.log(ALIKE)
+        voted = filled.copy()
+        voted[letters] = np.where(alike, mean(filled) > 0.5, filled[letters])
+        return voted
+
     def _pooled(self, figures: Figures) -> Figures:
         """For each mark, the sum over all marks of about its width."""
-        order = np.argsort(self.widths)
+        keys = self.stems + MEASURING_ERROR
+        order = np.argsort(keys)
         sums = np.concatenate([[0], np.cumsum(figures[order])])
-        first, last = np.searchsorted(self.widths[order], np.outer([1 / ALIKE, ALIKE], self.widths))
+        first, last = np.searchsorted(keys[order], np.outer([1 / ALIKE, ALIKE], keys))
         return np.asarray(sums[last] - sums[first])
 
     def _corners(self, chosen: Mask) -> Figures:

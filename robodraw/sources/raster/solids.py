@@ -34,20 +34,25 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
     marks = Marks.of(darkness, depths)
     blobs = marks.blobs
     shapes = marks.shapes(_pixels(PEN_FITS, pen_width), one_pass, seen)
-    solid = _whole_shapes(blobs.mask(shapes), depths, pen_width)
     if literal:
+        solid = _whole_shapes(blobs.mask(shapes), depths, pen_width)
         solid |= _areas(mask, depths, one_pass, one_pass, pen_width, SMALLEST_SHAPE)
         return solid if solid.any() else None
 
     nibs = marks.nibs()
     nib = marks.commonest(nibs)
     spots = (blobs.areas > ROUND * blobs.extents**2) & ~shapes
+    spots &= ~nibs | (marks.lengths < 2 * marks.widths)  # a small ring in a wide pen is still a line
     spots &= blobs.areas > np.pi / 4 * max(spot, SWELLING * max(nib, 1)) ** 2
     # A mark that is mostly bold keeps its changes of width. Beside a pen's lines it must be far wider.
     wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
     bold = (blobs.count(wide) > BOLD_SHARE * blobs.areas) & ~nibs & ~shapes
+    filled = marks.as_their_words(shapes | bold)
+    shapes, bold = filled & ~bold, filled & bold
     narrowest = max(SWELLING * nib + 1, one_pass)
-    areas = blobs.mask(spots) | _areas(blobs.mask(bold), depths, one_pass, narrowest, pen_width, SMALLEST_SHAPE)
+    areas = blobs.mask(spots) | _areas(
+        blobs.mask(bold), depths, one_pass, narrowest, pen_width, SMALLEST_SHAPE
+    )
     widths = np.where(nibs, marks.widths, nib or marks.commonest(~bold)).astype(np.float32)[blobs.labels]
     surely = np.maximum(BLOT * widths + 2, _pixels(ANY_LINE, pen_width))
     probably = np.maximum(SWELLING * widths + 1, one_pass)
@@ -56,7 +61,7 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
         areas |= _areas(mask & seen, depths, (surely + probably) / 2, probably, pen_width, SMALLEST_PATCH)
         found = Blobs.of(areas)
         areas = found.mask(found.count(seen) > SEEN_SHARE * found.areas)
-    solid |= areas
+    solid = areas | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 
 

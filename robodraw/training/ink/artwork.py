@@ -11,8 +11,19 @@ from robodraw.training.ink.pens import CRAYONS, LUMA, Tool, choose_tool, draw
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
-WRITING_TOOLS = ("nib", "nib", "nib", "nib", "ballpoint", "ballpoint", "pencil", "marker")
-DRAWING_TOOLS = ("ballpoint", "ballpoint", "pencil", "pencil", "pencil", "marker", "marker", "crayon", "nib")
+WRITING_TOOLS = ("nib", "nib", "nib", "nib", "ballpoint", "ballpoint", "pencil", "marker", "marker")
+DRAWING_TOOLS = (
+    "ballpoint",
+    "ballpoint",
+    "pencil",
+    "pencil",
+    "pencil",
+    "marker",
+    "marker",
+    "marker",
+    "crayon",
+    "nib",
+)
 BOLD_TYPE = 26  # px to the em, from which bold letters are shapes rather than lines
 
 
@@ -72,7 +83,7 @@ def drawn_page(dice: Dice, library: Library, zoom: float, colouring: bool) -> Fr
     if dice.chance(0.3):
         other = _second_tool(dice, front.tool, DRAWING_TOOLS, zoom)
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
-    if front.tool.strength > 0.5 and dice.chance(0.35):
+    if front.tool.strength > 0.5 and dice.chance(0.45):
         front.add_solid(dice, _solid_shapes(dice, front))
     return front
 
@@ -112,7 +123,9 @@ def halftone(dice: Dice, coverage: Plane) -> Plane:
 
 def _second_tool(dice: Dice, first: Tool, kinds: tuple[str, ...], zoom: float) -> Tool:
     tool = choose_tool(dice, dice.pick(kinds), zoom)
-    return replace(tool, density=tool.density * max(1, first.strength * dice.between(0.25, 0.7) / tool.strength))
+    return replace(
+        tool, density=tool.density * max(1, first.strength * dice.between(0.25, 0.7) / tool.strength)
+    )
 
 
 def _solid_shapes(dice: Dice, front: Front) -> Plane:

@@ -50,7 +50,9 @@ class Dice:
         """People hold a page roughly upright or on its side, but not always."""
         if self.chance(0.15):
             return self.angle()
-        return self.pick([0, 0, 0, 0, math.pi / 2, -math.pi / 2]) + self.rng.normal() * self.scale(0.003, 0.15)
+        return self.pick([0, 0, 0, 0, math.pi / 2, -math.pi / 2]) + self.rng.normal() * self.scale(
+            0.003, 0.15
+        )
 
     def near(self, colour: Sequence[float], spread: float) -> Colour:
         return (np.array(colour) * np.exp(self.rng.normal(0, spread, 3))).astype(np.float32)

@@ -36,7 +36,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool) -> Plane:
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
-    if dice.chance(0.28):
+    if dice.chance(0.33):
         density += _ruling(dice, front, strength)
     if dice.chance(0.5 * wear):
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
@@ -90,8 +90,8 @@ def _creases(dice: Dice) -> Plane:
 
 def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
-    pitch = max(dice.scale(9, 110), 3 * front.tool.width)
-    width = min(dice.scale(0.7, 3.5), pitch / 9, 1.2 * front.tool.width)
+    pitch = max(dice.scale(10, 130), 3 * front.tool.width)
+    width = min(dice.scale(0.8, 4.5), pitch / 9, 1.2 * front.tool.width)
     angle = front.angle + dice.rng.normal(0, 0.02)
     bow = dice.scale(0.05, 2) * dice.noise(200)
 
@@ -108,7 +108,7 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     rules *= np.clip(1 + dice.scale(0.03, 0.4) * dice.noise(dice.scale(1, 30)), 0, 2)
     hue = dice.near(dice.pick([BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
-    darkness = min(strength * dice.scale(0.1, 0.6 if like_the_ink or pitch > 70 else 1.2), 0.9)
+    darkness = min(strength * dice.between(0.08, 0.6 if like_the_ink else 1.1), 0.9)
     density = coloured(rules, hue * darkness)
     if dice.chance(0.3):  # the margin
         density += coloured(lines(np.pi / 2, 2 * SIDE), dice.near(RED, 0.15) * darkness)

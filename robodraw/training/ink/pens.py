@@ -56,8 +56,12 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
         tool = replace(tool, fade=dice.between(0.1, 0.5), nib=dice.between(0.2, 0.9))
         tool = replace(tool, grain=dice.pick([0, 0.1, 0.3]), pooling=dice.pick([0, 0, 0.3, 0.6]))
     elif kind == "marker":
-        tool = Tool(dice.scale(3, 22), ink * dice.scale(0.6, 3), dice.between(0.02, 0.15), dice.between(0, 0.2))
-        tool = replace(tool, grain=dice.pick([0, 0.1, 0.25]), nib=dice.pick([0, 0, 0.3]))
+        tool = Tool(
+            dice.scale(4, 24), ink * dice.scale(0.6, 3), dice.between(0.02, 0.15), dice.between(0, 0.2)
+        )
+        tool = replace(
+            tool, grain=dice.pick([0, 0.1, 0.25]), nib=dice.pick([0, 0, 0.3]), pooling=dice.pick([0, 0, 0.3])
+        )
     elif kind == "pencil":
         tool = Tool(dice.scale(1.2, 7), dice.near(BLACK, 0.03) * dice.scale(0.14, 1.1), 0.2)
         tool = replace(tool, fade=dice.between(0.15, 0.45), grain=dice.between(0.2, 0.8))
@@ -89,7 +93,9 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Marks:
 
 
 @jit
-def _stamp(points: Points, offsets: Indices, shape: Points, noise: Points, inked: Plane, label: Plane) -> None:
+def _stamp(
+    points: Points, offsets: Indices, shape: Points, noise: Points, inked: Plane, label: Plane
+) -> None:
     """Press a round tip along each stroke. `label` follows the stroke itself, and `inked` the hand."""
     radius, swell, fade, nib, nib_angle, wander = shape
     pace = max(0.4, radius / 4)

@@ -23,11 +23,12 @@ from robodraw.vision import filters
 from robodraw.vision.network import Ground, InkConfig, InkNet, features_of
 
 STEPS = 16_000
-LEARNING_RATE = 3e-3
+LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.1
 BATCH = 8
 REPLAY_AFTER = 30  # steps; a scene costs as much to make as to learn from, so each is shown twice
 DRAWINGS_A_FILE = 4000
-GROUND_WEIGHT = 0.25  # of its loss, beside that of the ink
+GROUND_WEIGHT = 0.3  # of its loss, beside that of the ink
 LINE_WEIGHT = 4  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
 VALIDATION_SCENES = 300
 
@@ -49,7 +50,7 @@ def train_ink(data: Sequence[Path], out: Path, schedule: Schedule) -> dict[str, 
         return losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
 
     train(network, step_losses, schedule, checkpoint)
-    scores = score(network.cpu(), read_library(data, "validation"))
+    scores = score(network.cpu(), read_library(data, "validation"), VALIDATION_SCENES)
     if is_first_process():
         notes = {"data": [path.name for path in data], "steps": schedule.steps, "scores": scores}
         save_weights(out, "ink", network, network.config, notes)
@@ -81,7 +82,7 @@ def losses(network: InkNet, examples: Sequence[Example], device: torch.device) -
     return {"loss": ink_loss + GROUND_WEIGHT * ground_loss, "ink": ink_loss, "ground": ground_loss}
 
 
-def score(network: InkNet, library: Library, scenes: int = VALIDATION_SCENES) -> dict[str, float]:
+def score(network: InkNet, library: Library, scenes: int) -> dict[str, float]:
     """The F1 of the ink's pixels for each kind of page, and how often a photograph is told from a page."""
     counts: dict[str, Plane] = defaultdict(lambda: np.zeros(2, np.float32))
     for index in range(scenes):
@@ -102,5 +103,7 @@ def _weights(example: Example) -> Plane:
     if example.kind == "photograph":
         return np.zeros_like(example.ink)
     smooth = filters.blur(example.ink, 1.5)
-    middle = (example.ink > 0.7) & (smooth > 0.85 * filters.dilate(smooth, filters.square(3))) & (smooth < 0.9)
+    middle = (
+        (example.ink > 0.7) & (smooth > 0.85 * filters.dilate(smooth, filters.square(3))) & (smooth < 0.9)
+    )
     return np.asarray(1 + (LINE_WEIGHT - 1) * middle, np.float32)

@@ -14,7 +14,14 @@ from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground, contrast_of
 
-SHARES = {"writing": 0.37, "drawing": 0.19, "colouring": 0.14, "print": 0.1, "chalk": 0.05, "photograph": 0.15}
+SHARES = {
+    "writing": 0.33,
+    "drawing": 0.24,
+    "colouring": 0.14,
+    "print": 0.1,
+    "chalk": 0.05,
+    "photograph": 0.14,
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
     if kind == "photograph":
         return _photograph(dice)
-    far = dice.chance(0.22)
+    far = dice.chance(0.24)
     zoom = dice.between(0.25, 0.6) if far or (kind == "colouring" and dice.chance(0.5)) else 1
     if kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
         front = artwork.written_page(dice, library, zoom)
@@ -44,7 +51,7 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
         front = artwork.printed_page(dice, library, zoom)
     else:
         front = artwork.drawn_page(dice, library, zoom, colouring=kind == "colouring")
-    edge = world.sheet(dice, whole=far) if dice.chance(0.7 if far else 0.16) else None
+    edge = world.sheet(dice, whole=far) if dice.chance(0.8 if far else 0.16) else None
     firmest = float((front.density @ LUMA)[::3, ::3].max())
     partial = kind == "writing" and dice.chance(0.25)
     if partial:  # the writing ends here, but the page's flaws go on
@@ -55,7 +62,9 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
     flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75))
     if kind == "chalk":
-        board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(0.04, 0.33)
+        board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(
+            0.04, 0.33
+        )
         chalk = 1 - np.exp(-(front.density + 0.5 * flaws)[..., ::-1] * max(1, 0.7 / front.tool.strength))
         picture = board + (0.95 - board) * chalk
     else:
@@ -108,14 +117,17 @@ def _surrounded(dice: Dice, picture: Plane, edge: Plane | None, colour: Plane) -
 def _lit(dice: Dice, picture: Plane) -> Plane:
     if dice.chance(0.42):  # a scanner, which may burn the paper out to white
         return picture * dice.between(0.8, 1.15)
-    light = coloured(np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))), dice.near((1, 1, 1), 0.06))
+    light = coloured(
+        np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))),
+        dice.near((1, 1, 1), dice.scale(0.03, 0.16)),
+    )
     if dice.chance(0.35):  # the shadow of a phone, a hand or a gantry
         across = dice.ramp(dice.angle()) + dice.scale(2, 40) * dice.noise(dice.scale(50, 150))
         if dice.chance(0.3):
             across = dice.between(12, 50) - np.abs(across)
         shadow = filters.blur(step(across, dice.scale(3, 50)), 1.5)
         light *= np.exp(-coloured(shadow, dice.near((1, 1, 1), 0.1) * dice.scale(0.1, 0.9)))
-    return picture * light * dice.between(0.5, 1.05)
+    return picture * light * dice.between(0.42, 1.05)
 
 
 def _captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixels:

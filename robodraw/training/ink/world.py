@@ -4,7 +4,20 @@ import cv2
 import numpy as np
 
 from robodraw.training.ink import figures
-from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, X, Y, blank, coloured, filled, spread, step, turned
+from robodraw.training.ink.dice import (
+    SIDE,
+    Colour,
+    Dice,
+    Plane,
+    X,
+    Y,
+    blank,
+    coloured,
+    filled,
+    spread,
+    step,
+    turned,
+)
 from robodraw.training.ink.pens import Tool, draw
 from robodraw.vision import filters
 
@@ -12,7 +25,7 @@ WOOD, SKIN, FOLIAGE, SKY, GREY = (1, 0.66, 0.38), (1, 0.72, 0.58), (0.7, 1, 0.45
 
 
 def desk(dice: Dice, paper: Colour) -> Plane:
-    kind = dice.pick(["wood", "wood", "cloth", "plain", "pale", "pale", "lid", "lid", "clutter"])
+    kind = dice.pick(["wood", "wood", "wood", "cloth", "plain", "pale", "pale", "lid", "lid", "clutter"])
     if kind == "clutter":
         return photograph(dice)
     if kind == "lid":
@@ -20,7 +33,9 @@ def desk(dice: Dice, paper: Colour) -> Plane:
     if kind == "wood":
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
         texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.3)
-        return coloured(np.exp(texture), dice.near(WOOD, 0.1) * dice.between(0.2, 0.9))
+        return coloured(
+            np.exp(texture), dice.near(WOOD, 0.08) ** dice.between(0.5, 2.2) * dice.between(0.2, 0.9)
+        )
     texture = dice.clouds(dice.scale(2, 25), 0.9) * dice.scale(0.004, 0.3 if kind == "cloth" else 0.04)
     if kind == "pale":
         return coloured(np.exp(texture), dice.near(paper.tolist(), 0.025) * dice.between(0.78, 1.06))
@@ -35,7 +50,7 @@ def sheet(dice: Dice, whole: bool) -> Plane:
     for side in range(4):
         if whole or side == 0 or dice.chance(0.35):
             turn = angle + (side if whole or side else dice.count(0, 3)) * np.pi / 2
-            reach = dice.between(50, 112) if whole or dice.chance(0.4) else dice.between(85, 115)
+            reach = dice.between(45, 112) if whole or dice.chance(0.4) else dice.between(85, 115)
             edge = dice.ramp(turn + dice.rng.normal(0, 0.05), centre) + reach
             distance = np.minimum(distance, edge)
     return distance + dice.scale(0.1, 3) * dice.clouds(90, dice.pick([0.1, 0.1, 0.6]))
@@ -136,7 +151,9 @@ def _leaves(dice: Dice, count: int) -> Plane:
     palette = np.array([_colour(dice) for _ in range(dice.count(1, 5))])
     colours = palette[dice.rng.integers(len(palette), size=count + 1)]
     colours *= np.exp(dice.rng.normal(0, dice.between(0.15, 0.6), (count + 1, 1)))
-    slope_x, slope_y, rough, furry = dice.rng.normal(size=(4, count + 1)).astype(np.float32).take(labels, axis=1)
+    slope_x, slope_y, rough, furry = (
+        dice.rng.normal(size=(4, count + 1)).astype(np.float32).take(labels, axis=1)
+    )
     fur = dice.noise(dice.scale(1, 3), dice.scale(1, 10), dice.angle())
     shade = 0.25 * np.sin((slope_x * X + slope_y * Y) / 40)
     shade += dice.scale(0.02, 0.3) * rough * dice.clouds(dice.scale(4, 25), 0.8)

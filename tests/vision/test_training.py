@@ -1,0 +1,53 @@
+"""Generated scenes tell the truth about themselves, and training on them gives usable weights."""
+
+import json
+
+import numpy as np
+import pytest
+
+import robodraw
+from benchmarks import picture_samples as samples
+from robodraw.core.errors import RobodrawError
+from robodraw.core.networks import shipped
+from robodraw.training.ink import recipe
+from robodraw.training.ink.scenes import SHARES, generate
+from robodraw.training.loop import Schedule
+from robodraw.training.strokes import fit
+from robodraw.vision.segmentation import load_network
+
+LIBRARY = [fit(strokes, 1, fill=1) for strokes in (samples.house(), [samples.ring(0, 0, 1, 0.8)])]
+PHOTO = samples.photographed(samples.drawn(samples.house()))
+
+
+def test_scenes_are_repeatable_and_every_pixel_has_one_ground():
+    scenes = [generate(np.random.default_rng(seed), LIBRARY) for seed in range(60)]
+    assert {scene.kind for scene in scenes} == set(SHARES)
+    for scene in scenes:
+        np.testing.assert_allclose(scene.ground.sum(axis=2), 1, atol=0.01)
+        assert scene.ink.min() >= 0 and scene.ink.max() <= 1.001 and scene.contrast > 0
+    np.testing.assert_array_equal(generate(np.random.default_rng(7), LIBRARY).pixels, scenes[7].pixels)
+
+
+def test_the_shipped_network_reads_scenes_of_drawings_that_it_never_saw():
+    scores = recipe.score(load_network(), LIBRARY, scenes=60)
+    assert scores["writing"] > 0.8 and scores["drawing"] > 0.8 and scores["kind"] > 0.9
+
+
+def test_training_writes_weights_that_then_do_the_reading(tmp_path, monkeypatch):
+    monkeypatch.setattr(recipe, "VALIDATION_SCENES", 2)
+    data, out = tmp_path / "strokes.ndjson", tmp_path / "mine.safetensors"
+    data.write_text(json.dumps({"split": "train", "drawing": [line.T.tolist() for line in samples.house()]}))
+    recipe.train_ink([data], out, Schedule(1, device="cpu", half=False))
+    assert [path.name for path in sorted(tmp_path.iterdir())] == [out.name, data.name]
+    usual = robodraw.trace(PHOTO, method="fast", style="lines", ink_weights=shipped("ink")).ink_length
+    try:
+        untrained = robodraw.trace(PHOTO, method="fast", style="lines", ink_weights=out).ink_length
+    except RobodrawError as error:
+        assert "No ink" in str(error)
+    else:
+        assert untrained != pytest.approx(usual, rel=0.1)
+
+
+def test_another_networks_weights_are_refused():
+    with pytest.raises(RobodrawError, match="not ink"):
+        robodraw.trace(PHOTO, ink_weights=shipped("dor"))
