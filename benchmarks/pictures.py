@@ -31,8 +31,8 @@ def encodings(pictures, style):
     for path in sorted((pictures / "lineart").iterdir()):
         grey = lines.on_white(path)
         clean = robodraw.trace(grey, method="fast", style=style).strokes
-        for name, data in samples.saved_again(np.asarray(grey)).items():
-            strokes = robodraw.trace(Image.open(io.BytesIO(data)), method="fast", style=style).strokes
+        for name, file in samples.saved_again(np.asarray(grey)).items():
+            strokes = robodraw.trace(Image.open(io.BytesIO(file)), method="fast", style=style).strokes
             score = lines.f1(strokes, clean, 0.6 / lines.mm_per_pixel(grey.size))
             scores.setdefault(name, []).append((score, path.name))
     for name, results in scores.items():
@@ -41,7 +41,7 @@ def encodings(pictures, style):
 
 
 def handwriting(pictures, method):
-    """Real pages against their true ink; and the same tracer after Sauvola's threshold, without the network."""
+    """Real pages against their true ink; or, for comparison, Sauvola's threshold in place of the network."""
     from judge import trials
     from skimage.filters import threshold_sauvola
 
@@ -78,9 +78,7 @@ def speed(pictures):
                 seconds, peak = subprocess.check_output(
                     [sys.executable, "-c", MEASURED, path, method]
                 ).split()
-                print(
-                    f"{path.name:32}{method:5}{float(seconds):5.1f} s of CPU, {int(peak) / 1024:.0f} MB, with start-up"
-                )
+                print(f"{path.name:32}{method:5}{float(seconds):5.1f} s of CPU, {int(peak) / 1024:.0f} MB")
 
 
 def main():

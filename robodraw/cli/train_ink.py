@@ -13,7 +13,7 @@ def train_ink(
     device: DeviceName = "auto",
     json: JsonOption = False,
 ) -> None:
-    """Train the network that reads photos and scans, on scenes generated from DATA. Run it again to resume."""
+    """Train the network that reads photos and scans, on scenes generated from DATA. Run again to resume."""
     check_output(out, (".safetensors",), *data)
     from robodraw.training.ink import recipe
     from robodraw.training.loop import Schedule, is_first_process

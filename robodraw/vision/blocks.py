@@ -1,4 +1,4 @@
-"""Pictures made of square blocks: enlarged pixels, whose steps are a flaw, or a code, whose steps are meant."""
+"""Pictures of square blocks: enlarged pixels, whose steps are a flaw, or a code, whose steps are meant."""
 
 import math
 

@@ -35,7 +35,7 @@ def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
 
 
 def balanced(pixels: Pixels, bare: Mask, inked: Mask) -> tuple[Pixels, bool]:
-    """The picture as dark marks on white, given where the paper is `bare`; and whether it was light on dark."""
+    """The picture as dark marks on white, given where the paper is `bare`; and if it was light on dark."""
     small = filters.thumbnail(pixels, SIDE)
     bare = filters.erode(filters.resize(bare, small.shape), filters.square(3))
     if not bare.any():

@@ -130,7 +130,7 @@ def features_of(pixels: Pixels, contrast: float) -> Planes:
 
 
 def _normalised(x: Tensor) -> Tensor:
-    """Layer norm over each pixel's channels, so that tiles agree. Without it the coarse levels die in training."""
+    """Layer norm for each pixel alone, so that tiles agree. Without it the coarse levels die in training."""
     if x.shape[1] < NORMALISED_WIDTH:
         return x
     return F.layer_norm(x.permute(0, 2, 3, 1), x.shape[1:2]).permute(0, 3, 1, 2)

@@ -14,14 +14,18 @@ from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 from robodraw.vision.light import balanced
-from robodraw.vision.network import Ground, InkNet, Planes
+from robodraw.vision.network import LOG_LEVELS, Ground, InkNet, Planes
 from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 
-WIDEST_LINE = 7  # px; wider lines are reduced to this, so that the network sees more of what is around them
+WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
 WIDE_LINES = 85  # the percentile of the lines that counts as their width
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
+MOST_UNEXPLAINED = 0.2  # of a drawing; most have under 0.1, and most photographs over 0.5
+LIGHT_RANGE = (-0.6, 0.25)  # in log brightness: how far shadows and lamps take paper from its median
+LIGHT_TINT = 0.2  # and how far they shift the log ratio of two of its colours
+BARE = 0.2  # the probability of ink below which a pixel shows the paper
 SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -31,20 +35,36 @@ def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
     """None if the style is `auto` and the picture is a photograph."""
     network = load_network(options.ink_weights)
     view = overview(network, pixels)
-    if options.style == "auto" and is_photograph(view):
-        return None
+    doubted = options.style == "auto" and unexplained(pixels, view) > MOST_UNEXPLAINED
     corners = sheet_corners(pixels, view.page)
     if corners is None:
-        return _read_page(network, pixels, view, options.faint)
+        return None if doubted else _read_page(network, pixels, view, options.faint)
     sheet, back = straighten(pixels, corners)
-    page = _read_page(network, sheet, overview(network, sheet), options.faint)
+    view = overview(network, sheet)
+    # A cluttered desk leaves much unexplained, but a sheet with a drawing on it settles the matter.
+    if doubted and (unexplained(sheet, view) > MOST_UNEXPLAINED or view.ink.max() < SURE):
+        return None
+    page = _read_page(network, sheet, view, options.faint)
     return replace(page, description=f"{page.description}, on a desk", to_pixels=back @ page.to_pixels)
 
 
-def is_photograph(view: Segmentation) -> bool:
-    """Whether paper and ink explain less of the picture than they leave unexplained, desks apart."""
-    shares = view.ground.mean(axis=(0, 1))
-    return bool(shares[Ground.SCENE] > shares[[Ground.PAPER, Ground.SOLID, Ground.TINT]].sum())
+def unexplained(pixels: Pixels, view: Segmentation) -> float:
+    """The share of the page that is not ink or colouring on one sheet of paper.
+
+    That is what the network takes for a scene, and what it takes for paper but has not the paper's colour.
+    """
+    ground = view.ground
+    paper, scene = ground[..., Ground.PAPER], ground[..., Ground.SCENE]
+    page = 1 - ground[..., Ground.SURROUND]
+    bare = (paper + scene > 0.5) & (filters.resize(view.ink, paper.shape) < BARE)
+    if not bare.any():
+        return float(scene.sum() / page.sum())
+    small = filters.dilate(filters.resize(pixels, view.ink_logits.shape), filters.square(3))  # without lines
+    logs = np.atleast_3d(LOG_LEVELS[filters.resize(small, paper.shape)])
+    shift = logs - np.median(logs[bare], axis=0)
+    brighter = shift.mean(axis=2)
+    unlike = (np.ptp(shift, axis=2) > LIGHT_TINT) | (brighter > LIGHT_RANGE[1]) | (brighter < LIGHT_RANGE[0])
+    return float((scene + paper * unlike).sum() / page.sum())
 
 
 def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
@@ -105,7 +125,7 @@ def _reading_scale(network: InkNet, pixels: Pixels) -> float:
 
 def _ground(close: Segmentation, view: Segmentation) -> Planes:
     """The overview knows what an area is, and the close view where it ends; each is sure where it knows."""
-    logits = (close.ground_logits + filters.resize(view.ground_logits, close.ground_logits.shape)) / 2
+    logits = (close.ground_logits + cv2.resize(view.ground_logits, close.ground_logits.shape[1::-1])) / 2
     logits[..., Ground.SCENE] = -np.inf
     return replace(close, ground_logits=logits).ground
 

@@ -39,11 +39,11 @@ def test_a_line_is_one_component_from_end_to_end(width, angle):
     assert graph.line_width == pytest.approx(width, abs=0.5)
 
 
-@pytest.mark.parametrize("ledge", [4, 5])
-def test_a_corner_just_past_a_junction_stays_square(ledge):
+@pytest.mark.parametrize(("width", "ledge"), [(3, 6), (4, 7)])
+def test_a_corner_just_past_a_junction_stays_square(width, ledge):
     box = np.array([(20.0, 60), (110, 60), (110, 90), (20, 90), (20, 60)])
     posts = [np.array([(x, 20.0), (x, 60)]) for x in (20 + ledge, 110 - ledge)]
-    assert furthest(graph_of([box, *posts], 2.5).components, [box, *posts]) < 0.4
+    assert furthest(graph_of([box, *posts], width).components, [box, *posts]) < 0.15
 
 
 @pytest.mark.parametrize("radius", [9, 40])

@@ -156,7 +156,8 @@ def test_a_page_of_a_scan_is_chosen_by_number(kind, tmp_path, caplog):
 
 def test_a_hairline_in_a_drawing_programs_pdf_is_one_stroke(tmp_path):
     (tmp_path / "plan.pdf").write_bytes(
-        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
         b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 720 360]/Contents 4 0 R>>endobj\n"
         b"4 0 obj<</Length 25>>stream\n0.1 w 72 72 m 648 288 l S\nendstream endobj\ntrailer<</Root 1 0 R>>\n"
     )

@@ -70,7 +70,7 @@ class Marks:
         return float(np.percentile(self.widths, 50, weights=self.lengths * chosen, method="inverted_cdf"))
 
     def shapes(self, narrowest: float, worth_filling: float, seen: Mask | None) -> Mask:
-        """The marks whose outline matters: those with many corners or, on paper, that were `seen` as solid."""
+        """The marks whose outline matters: those with many corners or, on paper, those `seen` as solid."""
         length = self._pooled(self.lengths)
         roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > length / 4
         roomy &= self.stems > max(narrowest - 1, THINNEST_SHAPE)

@@ -56,9 +56,10 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
     widths = np.where(nibs, marks.widths, nib or marks.commonest(~bold)).astype(np.float32)[blobs.labels]
     surely = np.maximum(BLOT * widths + 2, _pixels(ANY_LINE, pen_width))
     probably = np.maximum(SWELLING * widths + 1, one_pass)
+    if seen is not None:
+        surely[seen] = np.maximum(probably[seen], _pixels(ANY_LINE, pen_width))
     areas |= _areas(blobs.mask(~(bold | spots | shapes)), depths, surely, probably, pen_width, SMALLEST_PATCH)
     if seen is not None:
-        areas |= _areas(mask & seen, depths, (surely + probably) / 2, probably, pen_width, SMALLEST_PATCH)
         found = Blobs.of(areas)
         areas = found.mask(found.count(seen) > SEEN_SHARE * found.areas)
     solid = areas | _whole_shapes(blobs.mask(shapes), depths, pen_width)

@@ -7,7 +7,7 @@ import numpy as np
 from robodraw.training.ink import figures
 from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import CRAYONS, LUMA, Tool, choose_tool, draw
+from robodraw.training.ink.pens import CRAYONS, INKS, LUMA, Tool, choose_tool, draw
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -111,6 +111,17 @@ def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
         else:
             front.density += coloured(letters, ink)
             front.ink = np.maximum(front.ink, np.minimum(letters * max(1, 28 / height), 1))
+    return front
+
+
+def distant_page(dice: Dice) -> Front:
+    """Text too small to read, as a whole page looks in the overview."""
+    front = Front(Tool(1, dice.near(dice.pick(INKS), 0.05) * dice.scale(0.8, 2.5)), dice.tilt())
+    letters = figures.printed(dice, dice.scale(3, 11), dice.chance(0.4), front.angle)
+    paragraphs = dice.noise(dice.scale(8, 25), 8, front.angle) + dice.between(0, 1.5)
+    letters = filters.blur(letters, 0.5) * np.clip(paragraphs * 4, dice.pick([0, 0, 0.3]), 1)
+    front.density += coloured(letters, front.tool.density)
+    front.ink = step(letters - 0.2, 0.2)
     return front
 
 

@@ -40,7 +40,7 @@ def crowd(dice: Dice, library: Library, width: float) -> Strokes:
 
 def writing(dice: Dice, library: Library, width: float, angle: float) -> Strokes:
     """Rows of joined or separate letters, which mostly lean to the right."""
-    height = max(width * dice.scale(2.6, 11), 5)  # of a small letter
+    height = max(width * dice.scale(2.6, 11), 2.8)  # of a small letter
     slant = dice.between(-0.15, 0.3) if dice.chance(0.35) else dice.between(0.3, 1.0)
     joined, pitch = dice.chance(0.7), height * dice.between(2.4, 5)
     gaps = dice.pick([0, 0, 0.15, 0.6])
@@ -92,6 +92,8 @@ def printed(dice: Dice, height: float, bold: bool, angle: float) -> Plane:
     """Rows of type, `height` px to the em."""
     page = _type_page(dice.pick([1, 2, 3]) if bold else 0)
     zoom = height / TYPE_SIZE
+    while zoom < 0.2:  # or the letters would alias
+        page, zoom = np.asarray(cv2.pyrDown(page)), 2 * zoom
     shear = np.array([[dice.between(0.8, 1.2), dice.pick([0, 0, 0, -0.25])], [0, 1]])
     linear = 2 * zoom * turned(shear.T, angle).T
     matrix = np.column_stack([linear, -linear @ dice.rng.uniform(0, len(page), 2)])

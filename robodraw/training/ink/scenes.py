@@ -15,12 +15,12 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground, contrast_of
 
 SHARES = {
-    "writing": 0.33,
-    "drawing": 0.24,
+    "writing": 0.31,
+    "drawing": 0.23,
     "colouring": 0.14,
     "print": 0.1,
     "chalk": 0.05,
-    "photograph": 0.14,
+    "photograph": 0.17,
 }
 
 
@@ -45,7 +45,9 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
         return _photograph(dice)
     far = dice.chance(0.24)
     zoom = dice.between(0.25, 0.6) if far or (kind == "colouring" and dice.chance(0.5)) else 1
-    if kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
+    if far and kind in ("writing", "print") and dice.chance(0.35):
+        front = artwork.distant_page(dice)
+    elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
         front = artwork.written_page(dice, library, zoom)
     elif kind == "print":
         front = artwork.printed_page(dice, library, zoom)
@@ -72,7 +74,11 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
     picture, surround = _surrounded(dice, picture, edge, colour)
     _keep(front, 1 - surround)
-    pixels = _captured(dice, _lit(dice, picture), min(front.tool.strength, 1), front.tool.width)
+    if kind != "chalk" and edge is None and dice.chance(0.16):  # a scanner that makes the paper pure white
+        picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
+    else:
+        picture = _lit(dice, picture)
+    pixels = _captured(dice, picture, min(front.tool.strength, 1), front.tool.width)
 
     contrast = contrast_of(pixels)
     if partial:
@@ -88,7 +94,7 @@ def _photograph(dice: Dice) -> Example:
     picture = world.photograph(dice).clip(0, 1)
     if dice.chance(0.06):
         picture = spread(1 - artwork.halftone(dice, 1 - filters.grey(picture)) * 0.9)
-    pixels = _captured(dice, picture, 1, 2)
+    pixels = _captured(dice, picture, dice.scale(0.1, 1), 0.5)
     ground = np.dstack([blank() + (which == Ground.SCENE) for which in Ground])
     return Example("photograph", pixels, contrast_of(pixels) * dice.scale(0.8, 1.25), blank(), ground)
 
@@ -115,8 +121,8 @@ def _surrounded(dice: Dice, picture: Plane, edge: Plane | None, colour: Plane) -
 
 
 def _lit(dice: Dice, picture: Plane) -> Plane:
-    if dice.chance(0.42):  # a scanner, which may burn the paper out to white
-        return picture * dice.between(0.8, 1.15)
+    if dice.chance(0.3):  # a scanner
+        return picture * dice.between(0.8, 1.05)
     light = coloured(
         np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))),
         dice.near((1, 1, 1), dice.scale(0.03, 0.16)),
@@ -136,7 +142,13 @@ def _captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixe
     if dice.chance(0.8):
         picture = filters.blur(picture, dice.between(0.35, min(0.5 + width / 4, 1.8)))
     grain = dice.scale(0.002, 0.035) * strength
-    picture += spread(dice.noise(dice.between(0.7, 1.6)) * grain)
+    picture += spread(dice.noise(dice.between(0.7, 1.6)) * grain * dice.chance(0.85))
+    if width > 1.5 and dice.chance(0.12):  # a dim room
+        picture += spread(
+            dice.noise(dice.between(0.7, 1.3)) * float(picture.mean()) * strength * dice.between(0.05, 0.2)
+        )
+    if dice.chance(0.05):  # salt and pepper
+        picture *= spread(1 - step(dice.noise(1) - dice.between(2, 3.3), 0.1) * dice.between(0.3, 1))
     if dice.chance(0.3):
         picture += coloured(dice.noise(dice.scale(1, 5)), dice.rng.normal(0, grain, 3).astype(np.float32))
     if dice.chance(0.35):
