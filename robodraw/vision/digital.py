@@ -71,7 +71,7 @@ def _with_faint_lines(contrast: Pixels, lowest: int) -> Darkness:
     hairline = contrast - filters.opening(contrast, filters.square(3)) >= lowest
     narrow = contrast - filters.opening(contrast, filters.square(widest_line(contrast.shape))) >= lowest
     crests = faint & (hairline | narrow & (around - contrast < LEVEL_CREST))
-    if (rules := _ruling(crests, contrast)) is not None:
+    if crests.sum() > min(crests.shape) and (rules := _ruling(crests, contrast)) is not None:
         log.info("Leaving out the page's ruled lines.")
         darkness[rules] = 0
         crests &= ~rules
@@ -87,8 +87,9 @@ def _with_faint_lines(contrast: Pixels, lowest: int) -> Darkness:
 def _ruling(crests: Mask, contrast: Pixels) -> Mask | None:
     """A tablet's lined or squared page: pale, exactly level or upright, right across, and evenly spaced."""
     ruled = np.zeros_like(crests)
-    for lines, found in ((crests, ruled), (crests.T, ruled.T)):
-        rows = np.count_nonzero(lines, axis=1) > RULE_LENGTH * lines.shape[1]
+    marked = crests | (contrast >= FIRM_LINE)  # the drawing may run along a rule
+    for lines, covered, found in ((crests, marked, ruled), (crests.T, marked.T, ruled.T)):
+        rows = (covered.mean(axis=1) > RULE_LENGTH) & (lines.mean(axis=1) > RULE_LENGTH / 3)
         gaps = np.diff(np.flatnonzero(rows[1:] & ~rows[:-1]))
         if len(gaps) >= FEWEST_RULES - 1 and np.mean(np.abs(gaps - np.median(gaps)) <= 1) > 0.5:
             found[rows] = True

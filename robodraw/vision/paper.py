@@ -22,11 +22,13 @@ WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees
 WIDE_LINES = 85  # the percentile of the lines that counts as their width
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
-MOST_UNEXPLAINED = 0.2  # of a drawing; most have under 0.1, and most photographs over 0.5
-LIGHT_RANGE = (-0.6, 0.25)  # in log brightness: how far shadows and lamps take paper from its median
+MOST_UNEXPLAINED = 0.27  # in a drawing; most have under 0.1, and most photographs over 1
+SCENE_WEIGHT = 5  # the network knows only stand-ins for photographs, so it is slow to call a real one a scene
+LIGHT_RANGE = (-0.9, 0.45)  # in log brightness: how far shadows and lamps take paper from its median
 LIGHT_TINT = 0.2  # and how far they shift the log ratio of two of its colours
 BARE = 0.2  # the probability of ink below which a pixel shows the paper
 SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
+LIKELY = 0.25  # the probability from which an area is put forward, for its colour or its width to decide
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -49,7 +51,7 @@ def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
 
 
 def unexplained(pixels: Pixels, view: Segmentation) -> float:
-    """The share of the page that is not ink or colouring on one sheet of paper.
+    """How much of the page is not ink or colouring on one sheet of paper.
 
     That is what the network takes for a scene, and what it takes for paper but has not the paper's colour.
     """
@@ -58,13 +60,13 @@ def unexplained(pixels: Pixels, view: Segmentation) -> float:
     page = 1 - ground[..., Ground.SURROUND]
     bare = (paper + scene > 0.5) & (filters.resize(view.ink, paper.shape) < BARE)
     if not bare.any():
-        return float(scene.sum() / page.sum())
+        return float(SCENE_WEIGHT * scene.sum() / page.sum())
     small = filters.dilate(filters.resize(pixels, view.ink_logits.shape), filters.square(3))  # without lines
     logs = np.atleast_3d(LOG_LEVELS[filters.resize(small, paper.shape)])
     shift = logs - np.median(logs[bare], axis=0)
     brighter = shift.mean(axis=2)
     unlike = (np.ptp(shift, axis=2) > LIGHT_TINT) | (brighter > LIGHT_RANGE[1]) | (brighter < LIGHT_RANGE[0])
-    return float((scene + paper * unlike).sum() / page.sum())
+    return float((SCENE_WEIGHT * scene + paper * unlike).sum() / page.sum())
 
 
 def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
@@ -93,20 +95,20 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     darkness = _sure_marks(np.maximum(ink, filters.erode(solid, filters.square(3))) * on_page)
 
     inked = darkness >= 0.5
-    bare = (ground[..., Ground.PAPER] > 0.5) & ~filters.resize(
+    bare = (ground[..., Ground.PAPER] > SURE) & ~filters.resize(
         filters.dilate(inked, filters.square(5)), ground.shape
     )
     colours, light_on_dark = balanced(pixels, bare, inked)
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.square(5))
         darkness *= contrast >= np.percentile(contrast[inked], 90) * FAINT_STEP * (1 / faint - 1)
-    tints = find_tints(colours, ground[..., Ground.TINT] > 0.5, inked)
+    tints = find_tints(colours, ground[..., Ground.TINT] > LIKELY, inked)
     return Artwork(
         darkness if tints is None else outlined(darkness, tints),
         colours,
         "a drawing on a dark ground" if light_on_dark else "a drawing on paper",
         tints,
-        solid > 0.5,
+        solid > LIKELY,
         filters.scaling(pixels.shape, original.shape),
     )
 

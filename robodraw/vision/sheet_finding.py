@@ -14,6 +14,7 @@ SIDE_PLAY = 0.025  # of the sheet's mean side: how far a curled edge strays from
 SIDE_SEEN = 0.5  # of each side; the rest may be under a hand or outside the frame
 LEAST_CORNER = 0.5  # the sine of a corner's angle
 EDGE_SIDE = 1000  # px at which the edges are placed
+EDGE_REACH = 0.07  # of the sheet's mean side: how far from the rough side its edge may be
 EDGE_PROBES = 60  # along each side
 TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts a shadow
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
@@ -29,7 +30,7 @@ def sheet_corners(pixels: Pixels, page: Mask) -> Points | None:
         return None
     view = filters.blur(filters.thumbnail(pixels, EDGE_SIDE), 1)
     rough = transform(rough, filters.scaling(page.shape, view.shape))
-    reach = round(SIDE_PLAY * np.sqrt(cv2.contourArea(rough.astype(np.float32)))) + 1
+    reach = round(EDGE_REACH * np.sqrt(cv2.contourArea(rough.astype(np.float32)))) + 1
     sides = [_edge(view, *ends, reach) for ends in zip(rough, np.roll(rough, -1, axis=0), strict=True)]
     corners = _meetings(sides)
     return None if corners is None else transform(corners, filters.scaling(view.shape, pixels.shape))
@@ -86,12 +87,20 @@ def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
         view, probes[..., 0], probes[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )
     steps = np.abs(np.gradient(np.atleast_3d(profiles).astype(float), axis=1)).sum(axis=2)
-    return _line(probes[np.arange(EDGE_PROBES), steps.argmax(axis=1)].astype(float))
+    steps *= np.exp(
+        -(np.linspace(-1, 1, len(offsets)) ** 2)
+    )  # so that a border drawn further in counts for less
+    # Every straight line across the probes is tried, since any one probe may meet a streak or a hand.
+    ends = np.indices((len(offsets), len(offsets))).reshape(2, -1)
+    lines, rows = np.rint(np.linspace(*ends, EDGE_PROBES)).astype(int), np.arange(EDGE_PROBES)
+    best = lines[:, np.sqrt(steps)[rows[:, None], lines].sum(axis=0).argmax()]
+    near = np.abs(np.arange(len(offsets)) - best[:, None]) <= 2
+    return _line(probes[rows, (steps * near).argmax(axis=1)].astype(float))
 
 
 def _line(points: Points) -> Points:
     """The (a, b, c) of ax + by + c = 0 that most of the points lie on."""
-    dx, dy, x, y = cv2.fitLine(points.astype(np.float32), cv2.DIST_WELSCH, 0, 0.01, 0.01).ravel()
+    dx, dy, x, y = cv2.fitLine(points.astype(np.float32), cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
     return np.array([-dy, dx, dy * x - dx * y], float)
 
 

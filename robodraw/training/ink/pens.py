@@ -89,6 +89,8 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Marks:
     if tool.grain:
         tooth = dice.noise(dice.between(0.8, 1.4 + tool.width / 8))
         amount *= np.clip(1 + tool.grain * 0.8 * tooth, 0, 1.7)
+        if dice.chance(0.4):  # it lifts off the paper now and then
+            amount *= step(dice.between(1.4, 2) - dice.noise(dice.between(2.5, 4)), 0.4)
     return Marks(amount, label)
 
 

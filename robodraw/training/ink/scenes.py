@@ -58,6 +58,9 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     partial = kind == "writing" and dice.chance(0.25)
     if partial:  # the writing ends here, but the page's flaws go on
         _keep(front, step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 80), 1))
+    elif dice.chance(0.09):  # a blank page, whose grain is the firmest thing on it
+        _keep(front, blank())
+        front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     if edge is not None:
         _keep(front, step(edge - dice.between(0, 12)))
 
