@@ -13,6 +13,7 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
+from robodraw.vision.gaps import bridges
 from robodraw.vision.light import balanced
 from robodraw.vision.network import LOG_LEVELS, Ground, InkNet, Planes
 from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
@@ -23,12 +24,15 @@ WIDE_LINES = 85  # the percentile of the lines that counts as their width
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
 MOST_UNEXPLAINED = 0.27  # in a drawing; most have under 0.1, and most photographs over 1
-SCENE_WEIGHT = 5  # the network knows only stand-ins for photographs, so it is slow to call a real one a scene
+SCENE_WEIGHT = 3  # the network knows only stand-ins for photographs, so it is slow to call a real one a scene
 LIGHT_RANGE = (-0.9, 0.45)  # in log brightness: how far shadows and lamps take paper from its median
 LIGHT_TINT = 0.2  # and how far they shift the log ratio of two of its colours
 BARE = 0.2  # the probability of ink below which a pixel shows the paper
 SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
 LIKELY = 0.25  # the probability from which an area is put forward, for its colour or its width to decide
+VIVID = 100  # levels between the strongest and the weakest channel of a clear colour
+PENCIL = 150  # the level, on white paper, above which lines are pale enough to skip
+LONGEST_GAP = 4  # line widths
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -102,7 +106,17 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.square(5))
         darkness *= contrast >= np.percentile(contrast[inked], 90) * FAINT_STEP * (1 / faint - 1)
-    tints = find_tints(colours, ground[..., Ground.TINT] > LIKELY, inked)
+    if inked.any() and np.median(filters.weakest(colours)[inked]) > PENCIL:
+        width = filters.line_width(inked)
+        darkness = np.maximum(darkness, bridges(darkness, width, LONGEST_GAP * width))
+    # The network is often torn between solid ink and strong colouring, which the colour itself settles.
+    area = filters.resize(ground[..., Ground.SOLID] + ground[..., Ground.TINT], pixels.shape) > LIKELY
+    vivid = area & (filters.strongest(colours) - filters.weakest(colours) > VIVID)
+    painted = filters.opening(vivid, filters.square(2 * WIDEST_LINE))
+    painted = filters.dilate(painted, filters.square(2 * WIDEST_LINE)) & vivid
+    darkness *= ~painted
+    tinted = painted | filters.resize(ground[..., Ground.TINT] > LIKELY, pixels.shape)
+    tints = find_tints(colours, tinted, darkness >= 0.5)
     return Artwork(
         darkness if tints is None else outlined(darkness, tints),
         colours,

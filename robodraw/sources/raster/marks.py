@@ -77,13 +77,14 @@ class Marks:
         roomy[0] = False
         if not roomy.any():
             return roomy
-        if seen is not None:
-            return roomy & (
-                self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2
-            )
         corners = np.maximum(self._corners(roomy) - 4 * (self.blobs.extents > SLENDER * self.widths), 0)
         needed = np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths)
-        return roomy & (self._pooled(corners) > needed * length / self.widths)
+        cornered = self._pooled(corners) > needed * length / self.widths
+        if seen is None:
+            return roomy & cornered
+        # On paper a crayon's ragged edge has corners too, but not an even width.
+        solid = self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2
+        return roomy & (solid | cornered & self.nibs())
 
     def as_their_words(self, filled: Mask) -> Mask:
         """Small marks that stand side by side, as the letters of a word do, go with the most of them."""
