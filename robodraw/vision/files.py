@@ -79,6 +79,8 @@ def load(
         EOFError,
         RuntimeError,
     ) as error:  # what Pillow's decoders raise
+        if path.is_dir():
+            raise RobodrawError(f"{path} is a folder; name a picture file in it.") from None
         if isinstance(error, OSError) and error.strerror:
             raise RobodrawError(f"Cannot read {path} ({error.strerror}); name a picture file.") from None
         raise RobodrawError(f"{path} is damaged or cut short; save or copy it again.") from error

@@ -1,14 +1,25 @@
-"""Joining a pencil line where it left no trace at all, which is beyond the network."""
+"""Mending pencil where the paper is quite bare, so that the network rightly sees no ink."""
 
 import numpy as np
 
 from robodraw.core.drawing import Points, resample
-from robodraw.core.ink import Darkness, Ink
+from robodraw.core.ink import Darkness, Ink, Mask
 from robodraw.core.render import render
 from robodraw.graph import extract
+from robodraw.vision import filters
+from robodraw.vision.filters import Blobs
 
+SHORTEST_SLIVER = 6  # line widths
 AIM = 0.75  # the cosine within which two ends must point at each other
 SHORTEST_PIECES = 3  # together, in lengths of the gap; shorter ones are dashes or letters
+
+
+def slivers(darkness: Darkness, width: float) -> Mask:
+    """The long, narrow gaps between two passes over one line. The loop of a letter is wider or shorter."""
+    bare = darkness < 0.5
+    holes = Blobs.of(bare, connectivity=4)
+    narrow = holes.count(filters.depth(bare) > width / 2 + 0.5) == 0
+    return holes.mask(narrow & (holes.extents > SHORTEST_SLIVER * width))
 
 
 def bridges(darkness: Darkness, width: float, longest: float) -> Darkness:

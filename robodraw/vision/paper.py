@@ -13,7 +13,7 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.gaps import bridges
+from robodraw.vision.gaps import bridges, slivers
 from robodraw.vision.light import balanced
 from robodraw.vision.network import LOG_LEVELS, Ground, InkNet, Planes
 from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
@@ -31,7 +31,7 @@ BARE = 0.2  # the probability of ink below which a pixel shows the paper
 SURE = 0.85  # a mark is kept only if the network is this sure of some part of it
 LIKELY = 0.25  # the probability from which an area is put forward, for its colour or its width to decide
 VIVID = 100  # levels between the strongest and the weakest channel of a clear colour
-PENCIL = 150  # the level, on white paper, above which lines are pale enough to skip
+PENCIL = 120  # the level, on white paper, above which lines are pale enough to skip
 LONGEST_GAP = 4  # line widths
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -109,6 +109,7 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     if inked.any() and np.median(filters.weakest(colours)[inked]) > PENCIL:
         width = filters.line_width(inked)
         darkness = np.maximum(darkness, bridges(darkness, width, LONGEST_GAP * width))
+        darkness[slivers(darkness, width)] = 1
     # The network is often torn between solid ink and strong colouring, which the colour itself settles.
     area = filters.resize(ground[..., Ground.SOLID] + ground[..., Ground.TINT], pixels.shape) > LIKELY
     vivid = area & (filters.strongest(colours) - filters.weakest(colours) > VIVID)
