@@ -22,6 +22,7 @@ from robodraw.cli import (
     setup,
     simulate,
     trace,
+    train_ink,
     train_recogniser,
     training,
     visuomotor,
@@ -54,6 +55,7 @@ app.add_typer(training.train_app, name="train")
 app.add_typer(training.evaluate_app, name="evaluate")
 training.train_app.command("visuomotor")(visuomotor.train)
 training.train_app.command("recogniser")(train_recogniser.train_recogniser)
+training.train_app.command("ink")(train_ink.train_ink)
 training.evaluate_app.command("visuomotor")(visuomotor.evaluate)
 
 

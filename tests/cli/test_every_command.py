@@ -36,6 +36,7 @@ COMMANDS = [
     "train dor {} -o out.safetensors",
     "train visuomotor {} -o out.safetensors",
     "train recogniser {} -o out.safetensors",
+    "train ink {} -o out.safetensors",
     "evaluate dor {}",
     "evaluate visuomotor {}",
 ]
