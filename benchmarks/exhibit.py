@@ -26,7 +26,7 @@ from robodraw.simulator.dry_run import DryRun, scratch_home, simulated_calibrati
 from robodraw.simulator.paper import Paper
 from robodraw.vision.camera.calibration import save_calibration
 
-OPTICS = Optics(size=(512, 384), fill=0.72, glance_zoom=0.35)
+OPTICS = Optics(size=(640, 480), fill=0.75, glance_zoom=0.3)
 STALLED = 240.0  # simulated seconds for one visitor
 GRACE = 0.5  # seconds that the machine has to stop
 
@@ -66,7 +66,7 @@ class Day:
                 print(event.text, flush=True)
             self.since = self.run.machine.now
             self.megabytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-            if self.served % 10 == 0:
+            if self.served % 5 == 0:
                 print(self, flush=True)
         self.watch_hand()
 
@@ -117,7 +117,7 @@ class Day:
             f"{self.served} visitors: {self.finished} finished, {self.failed} failed, {self.stalled} stalled;"
             f" {self.interruptions} reached in, {self.stops} stops, {self.under_hand} under a hand;"
             f" peak memory {early:.0f} MB after 20, {self.megabytes[-1]:.0f} MB now;"
-            f" {self.run.machine.now / 60:.0f} simulated minutes, {time.process_time() - self.began:.0f} CPU s"
+            f" {self.run.machine.now / 60:.0f} simulated min, {time.process_time() - self.began:.0f} CPU s"
         )
 
 

@@ -5,6 +5,7 @@ second, and is two behind.
 """
 
 import argparse
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -125,6 +126,7 @@ def main():
     arguments.add_argument("--hands", type=int, default=10, help="in each room")
     arguments.add_argument("--seed", type=int, default=300)
     arguments = arguments.parse_args()
+    logging.disable(logging.WARNING)
     trials = [trial(arguments.seed + room, arguments.hands) for room in range(arguments.rooms)]
     for machine in dict(RIGS):
         own = [hands for name, hands in trials if name == machine]

@@ -113,7 +113,7 @@ class SimulatedCamera:
                 to_sheet = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
                 new = [transform(stroke, to_sheet) - self.sheet_shift for stroke in strokes]
                 self.draw_by_hand(new, self.pen_width, self.pen_colour)
-                self._strokes_shown = count
+                self._strokes_shown += len(strokes)
 
     def _pose(self) -> Pose:
         body, from_bed = self.machine.body, self.machine.profile.axes.from_bed

@@ -8,11 +8,13 @@ from robodraw.core.errors import RobodrawError
 from robodraw.jobs.operator import Operator
 from robodraw.jobs.questions import ReplaceDryPen
 from robodraw.jobs.supervisors.repair import Repair
+from robodraw.machine.sheet import Sheet
 from robodraw.simulator.camera import skipping
 from robodraw.simulator.dry_run import simulated_calibration
 from robodraw.simulator.firmware import Fault
+from robodraw.vision.camera.sheet_camera import SheetCamera
 from robodraw.vision.camera.sources import CameraError
-from tests.camera.desk import BOAT, OPTICS, Desk, length, share_near
+from tests.camera.desk import BOAT, OPTICS, PAPER, Desk, length, share_near
 from tests.jobs.owner import Nobody, unfinished
 
 FILL = [np.array([[30.0, y], [55, y]]) for y in np.arange(60, 80, 0.45)]
@@ -179,3 +181,18 @@ def test_a_shifted_sheet_stops_a_long_plot_at_the_next_look(calibration, edges_s
     with pytest.raises(RobodrawError, match="shifted"):
         run.plot()
     assert len(run.machine.paper.strokes) < len(BOAT)
+
+
+def test_a_sheet_too_large_for_the_camera_to_see_a_millimetre_has_not_shifted(calibration):
+    """The small camera's lens, eight times as far away, over A0."""
+    far = np.array(calibration.lens.homography) @ np.diag([1 / 8, 1 / 8, 1])
+    lens = calibration.lens.model_copy(update={"homography": far.tolist()})
+    sheet = Sheet(size=(8 * PAPER[0], 8 * PAPER[1]), corner=(0, 0))
+    near = SheetCamera(Desk(calibration).camera, calibration, calibration.sheet)
+    eye = SheetCamera(near.camera, calibration.model_copy(update={"lens": lens, "sheet": sheet}), sheet)
+    eye.sheet_edges = eye.edges.measure(near.capture())
+    near.camera.sheet_shift = (0.15, 0.15)  # half a pixel
+    eye.require_unmoved(near.capture(), parked=True)
+    near.camera.sheet_shift = (1.0, 1.0)
+    with pytest.raises(RobodrawError, match="shifted"):
+        eye.require_unmoved(near.capture(), parked=True)

@@ -61,14 +61,14 @@ class IntruderDetector:
         area, new = self._area, ~self._fixtures
         # A glove as white as the paper shows there only by the ink that it covers.
         covered = area.grown(self._covered(seen), 4)
-        machine = self._machine(seen.solid | covered, parked)
-        others = filters.opening((seen.solid | covered) & ~machine, filters.square(3))
+        machine = self._machine(seen.solid | covered, seen, parked)
+        outlines = area.grown(seen.outlines & ~area.grown(machine, 2), 2)
+        others = filters.opening((seen.solid | covered | outlines) & ~machine, filters.square(3))
         if (others & new).sum() < self._least / 3:
             return np.zeros_like(others)
-        shadow = seen.like_shadow & ~covered
-        shadow &= Silhouettes(area, [machine], SHADOW_REACH).best_cover(
-            (others & shadow).astype(np.float32), 0
-        )
+        dark = seen.like_shadow & seen.unusual & ~machine & area.grown(others, 12)
+        shadow = Silhouettes(area, [machine], SHADOW_REACH, 2.0).best_cover(dark.astype(np.float32), 0)
+        shadow = shadow & (seen.like_shadow | outlines) & ~covered
         things = Blobs.of(filters.opening(others & ~shadow, filters.square(3)))
         lies_on_sheet = things.count(area.on_sheet & new) >= self._least
         reaches_in = (things.count(new) >= self._least / 3) & self._reach_in(things, seen, machine)
@@ -76,7 +76,7 @@ class IntruderDetector:
 
     def note_clear_view(self, seen: Obstacles) -> None:
         """The machine is parked and there is no intruder, so what shows belongs there."""
-        area, machine = self._area, self._machine(seen.solid, parked=True)
+        area, machine = self._area, self._machine(seen.solid, seen, parked=True)
         things = Blobs.of(seen.solid & ~machine)
         harmless = things.mask(~self._reach_in(things, seen, machine)) & ~area.on_sheet
         self._fixtures = area.grown(harmless | (self._fixtures & seen.solid), 4) & (
@@ -109,10 +109,11 @@ class IntruderDetector:
     def _covered(self, seen: Obstacles) -> Mask:
         return filters.dilate(seen.contrast, filters.square(3)) < COVERED * self._lines
 
-    def _machine(self, solid: Mask, parked: bool) -> Mask:
+    def _machine(self, solid: Mask, seen: Obstacles, parked: bool) -> Mask:
         things = Blobs.of(solid & ~self._fixtures)
-        # Clutter on the desk must not draw the outline away from the sheet.
+        # Clutter on the desk and the machine's own shadow must not draw the outline away.
         weights = things.mask(things.count(self._near) > 0) * (self._near + np.float32(0.2))
+        weights[seen.like_shadow] *= 0.2
         return (self._parked if parked else self._moving).best_cover(weights, self._least / 10)
 
     def _reach_in(self, things: Blobs, seen: Obstacles, machine: Mask) -> Mask:

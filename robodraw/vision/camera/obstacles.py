@@ -14,7 +14,7 @@ from robodraw.core.ink import Mask
 from robodraw.machine.sheet import Sheet
 from robodraw.vision import filters
 from robodraw.vision.camera.sources import Frame
-from robodraw.vision.camera.surround import Plane, Surround, contrast, runs
+from robodraw.vision.camera.surround import Plane, Surround, bridged, contrast, runs
 from robodraw.vision.filters import Blobs
 
 # Differences of logarithms, so 0.05 is about 5%.
@@ -26,10 +26,13 @@ CLEAR_EDGE = 0.25
 DEEPEST_SHADOW = -1.0
 SHADOW_TINT = 0.08
 ON_DESK, A_MILLIMETRE = 0.05, 0.003  # more leeway there, as light is measured only up to the sheet's edge
+OUTLINE = 0.045
+NARROWEST_LIMB, WIDEST_LIMB = 12.0, 100.0  # mm
 SOLID_INK = 0.07  # over three pixels both ways; one line takes less
 # Shares:
 VANISHED, INTACT = 0.22, 0.3  # of an edge's step; where it is in plain sight, _STEP finds about half
 DEEPER_SHADOW = 0.3  # by which a shadow may be deeper over the sheet than where it crosses the edge
+FOLD = 5  # stations, at which a finger or a fold may show a step like the sheet's edge
 SLANT = 6  # stations along the edge, between where a slanting shadow is seen on the desk and on the paper
 _STEP = np.array([3 / 8, 0, -0.5, -0.5, 0, 0.5, 0.5, 0, -3 / 8], np.float32)  # blind to a slope
 _TO_TONES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1]], np.float32)  # brightness and two tints
@@ -42,6 +45,7 @@ class Obstacles:
     solid: Mask  # surely a thing
     unusual: Mask  # a thing, or a light that differs from that on most of the sheet
     hides_edge: Mask  # by station
+    outlines: Mask  # sharp steps on the paper, where its edge is too faint to give a pale thing away
     like_shadow: Mask
     like_paper: Mask
     contrast: Plane
@@ -70,8 +74,12 @@ class ObstacleFinder:
                 logs = np.where(guessed[..., None], filters.blur(guess, 0.8), logs)
             self._empty, self._compared = logs, self._compared | (area.watched & ~guessed)
         self._in_sight = area.watched[area.inner] & area.watched[area.outer] & has_desk
-        self._steps = self._empty[area.inner] - self._empty[area.outer]
-        self.has_clear_edge = (self._in_sight & (self._steps.mean(axis=1) > CLEAR_EDGE)).mean() > 0.75
+        self._steps = _steps_of(self._empty, area)
+        sizes = np.abs(self._steps).max(axis=1)
+        # On a pale desk its grain may pass for a step, where no edge is to be seen.
+        self._shows_edge = self._in_sight & _is_intact(self._edge_steps(self._empty), self._steps)
+        self.has_clear_edge = (self._shows_edge & (sizes > CLEAR_EDGE)).mean() > 0.6
+        self._needs_outlines = empty is not None and not self.has_clear_edge
         self._noise = np.zeros(area.shape, np.float32)
         if empty is not None:
             grain = contrast(self._empty) * (area.depth < -area.play)
@@ -98,15 +106,14 @@ class ObstacleFinder:
         lined, logs = area.logs(frame)
         present, change = contrast(lined), logs - self._empty
         # Today's paper may be of another white, and the camera may have another curve.
-        steps = logs[area.inner] - logs[area.outer]
-        other_paper = _median((steps - self._steps)[self._in_sight])
+        other_paper = _median((_steps_of(logs, area) - self._steps)[self._in_sight])
         expected = self._steps + other_paper
         due = np.abs(expected).max(axis=1)
         change += (area.depth < 0)[..., None] * other_paper
-        has_edge = self._in_sight & (due > FAINTEST_EDGE)
+        has_edge = self._shows_edge & (due > FAINTEST_EDGE)
         edges = self._edge_steps(logs)
-        cut = runs(has_edge & (np.abs(edges).max(axis=(1, 2)) < VANISHED * due), 3)
-        intact = (edges @ expected[..., None]).max(axis=(1, 2)) > INTACT * (expected**2).sum(axis=1)
+        cut = bridged(runs(has_edge & (np.abs(edges).max(axis=(1, 2)) < VANISHED * due), 3), FOLD)
+        intact = _is_intact(edges, expected)
 
         smooth = contrast(change) < SMOOTH + self._noise
         bare = filters.opening(smooth & area.watched & area.on_sheet & ~self._inked, filters.square(3))
@@ -128,13 +135,14 @@ class ObstacleFinder:
         covers_edge = cut[area.nearest_station] & at_edge
         is_usual = (filters.strongest(_beyond(tones, usual_lights)) < self._leeway) & self._compared
         brightness, tint = tones[..., 0], np.maximum(beyond[..., 1], beyond[..., 2])
-        is_dim = (brightness > DEEPEST_SHADOW) & (brightness < 0) & ~covers_edge
+        is_dim = (brightness > DEEPEST_SHADOW) & (brightness < -SMOOTH) & ~covers_edge
         grey = filters.grey(logs)
         was, now = (_median(each[self._in_sight]).max() for each in (np.abs(self._steps), due[:, None]))
         return Obstacles(
             solid=solid | covers_edge,
             unusual=covers_edge | (area.watched & ~is_usual),
             hides_edge=cut,
+            outlines=self._outlines(change) if self._needs_outlines else np.zeros_like(solid),
             like_shadow=is_dim & (tint < SHADOW_TINT),
             like_paper=(brightness > 0) & (grey > np.median(grey[::2, ::2][paper]) - CLEAR_EDGE),
             contrast=present,
@@ -149,6 +157,22 @@ class ObstacleFinder:
     def _find_solid_ink(self) -> None:
         solid = filters.opening(self._ours + self._theirs > SOLID_INK, filters.square(3))
         self._inked = filters.dilate(solid, filters.square(5)) & (self.surround.depth > 0)
+
+    def _outlines(self, change: Plane) -> Mask:
+        """Of things no wider than an arm. Flicker has no sharp step, and the edge of a lamp has only one."""
+        area = self.surround
+        change = filters.closing(change, filters.square(NARROWEST_LIMB * area.scale))  # or ink would count
+        sharp = 1.5 * filters.spread(change, filters.square(3)) - 0.5 * filters.spread(
+            change, filters.square(7)
+        )
+        limb = filters.square(WIDEST_LIMB * area.scale)
+        narrow = filters.closing(change, limb) - filters.opening(change, limb)
+        steps = sharp * (filters.dilate(narrow, filters.square(3)) > 0.6 * sharp)
+        found = (
+            (filters.strongest(steps) > OUTLINE) & area.watched & area.on_sheet & ~area.grown(self._inked, 4)
+        )
+        pieces = Blobs.of(found)
+        return pieces.mask(pieces.extents > WIDEST_LIMB / 4 * area.scale)
 
     def _edge_steps(self, logs: Plane) -> Plane:
         """(stations, places, colours): how much paler it gets inward, at places about the sheet's edge."""
@@ -173,6 +197,15 @@ class ObstacleFinder:
         lit = (same & (shows_edge & smooth[area.outer])[along]).any(axis=1) & shows_edge & smooth[area.inner]
         confirmed = (np.abs(inner - np.roll(inner, 1, axis=0)).max(axis=1) < SMOOTH) & np.roll(lit, 1)
         return np.asarray(lit & confirmed)
+
+
+def _steps_of(logs: Plane, area: Surround) -> Plane:
+    """From the desk to the paper at each station, with the desk's grain evened out."""
+    return _along_edge(_along_edge(logs[area.inner] - logs[area.outer]))
+
+
+def _is_intact(edges: Plane, expected: Plane) -> Mask:
+    return np.asarray((edges @ expected[..., None]).max(axis=(1, 2)) > INTACT * (expected**2).sum(axis=1))
 
 
 def _along_edge(values: Plane) -> Plane:

@@ -17,7 +17,6 @@ from robodraw.vision.camera.surround import Plane, Surround
 # Lengths are in millimetres.
 LEEWAY = 8.0  # around an outline, for cables, perspective and the blur of motion
 ORIGIN_PLAY = 6.0  # by which a parked machine may be off its place
-SMALLEST_PART = 150.0  # mm^2
 TOUR = (5, 4)  # poses along the sheet's longer side, and along its shorter one
 TRIES = 6  # of the likeliest outlines
 BAR_ANGLES = 12  # in half a turn
@@ -34,7 +33,10 @@ class MachineLooks(Stored):
 class Silhouettes:
     """Each may be shifted by up to `play` mm either way, to stand for the poses in between."""
 
-    def __init__(self, surround: Surround, outlines: Sequence[Mask], play: float) -> None:
+    def __init__(
+        self, surround: Surround, outlines: Sequence[Mask], play: float, leeway: float = LEEWAY
+    ) -> None:
+        self._leeway = leeway
         self._area, self._play = surround, math.ceil(play * surround.scale)
         self._padded: list[Mask] = []
         self._blurred = np.zeros((0, surround.watched[::4, ::4].size), np.float32)
@@ -46,7 +48,7 @@ class Silhouettes:
         area = self._area
         # What runs out of the picture goes on beyond it.
         whole = filters.extend(outline, area.watched & ~area.rim)
-        whole = area.grown(filters.closing(whole, filters.square(2 * LEEWAY * area.scale)), LEEWAY)
+        whole = area.grown(filters.closing(whole, filters.square(2 * LEEWAY * area.scale)), self._leeway)
         self._padded.append(np.pad(whole, self._play, "edge"))
         blurred = filters.blur(whole[::4, ::4].astype(np.float32), max(self._play / 8, 0.5))
         self._blurred = np.vstack([self._blurred, blurred.ravel() / (np.linalg.norm(blurred) + 1)])
@@ -69,13 +71,14 @@ class Silhouettes:
 
 
 def joined(outline: Mask, surround: Surround) -> Mask:
-    """A machine is in one piece, although a part that is as white as the paper does not show."""
-    pieces = filters.Blobs.of(filters.closing(outline, filters.square(4 * LEEWAY * surround.scale)))
-    at_sheet = pieces.count(surround.depth > -surround.play) * surround.scale**-2 > SMALLEST_PART
-    if at_sheet[1:].sum() < 2:
-        return outline
-    hull = cv2.convexHull(np.argwhere(pieces.mask(at_sheet))[:, ::-1].astype(np.int32))
-    return np.asarray(cv2.fillConvexPoly(outline.astype(np.uint8), hull, 1), bool)
+    """A gantry that hides two opposite edges spans the sheet, although a white one does not show there."""
+    at_edge = np.abs(surround.depth) < surround.play
+    ends = outline & at_edge
+    for axis in (0, 1):
+        first, second = (half.any(axis=axis, keepdims=True) for half in np.array_split(ends, 2, axis=axis))
+        crosses = surround.on_sheet.any(axis=axis, keepdims=True)
+        outline = outline | (first & second & crosses & (surround.depth > 0))
+    return outline
 
 
 def tour_spacing(size: tuple[float, float]) -> float:

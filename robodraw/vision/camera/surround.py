@@ -21,7 +21,7 @@ Pixels = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows and columns
 # Lengths are in millimetres.
 DESK = 60.0  # that is watched around the sheet: enough to see past a gantry that lies along its edge
 EDGE_PLAY = 7.0  # a sheet laid by hand, and the view's blur, put its edge up to this far from its place
-WIDEST_LINE = 4.0
+WIDEST_LINE = 6.0  # a marker's, with its blur; a pen that lies on the sheet is wider
 FINEST, MOST_PIXELS = 0.5, 300  # px/mm, and px along the sheet: a finger is still several pixels wide
 ACROSS = 6  # px to each side of the sheet's edge, that a station reads
 WORKING_SIDE = 960  # px of a frame, at which lines are still apart
@@ -89,6 +89,11 @@ def _stations(size: tuple[float, float], step: float, corner: float) -> tuple[Po
         places.append(resample(np.array([start + corner * along, end - corner * along]), step))
         inward.append(np.tile([-along[1], along[0]], (len(places[-1]), 1)))
     return np.concatenate(places), np.concatenate(inward)
+
+
+def bridged(stations: Mask, length: int) -> Mask:
+    """Without gaps shorter than so many stations."""
+    return ~runs(~stations, length)
 
 
 def runs(stations: Mask, length: int) -> Mask:
