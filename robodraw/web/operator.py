@@ -9,6 +9,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.jobs import events
 from robodraw.jobs.operator import Operator, Request, Stopped
 from robodraw.jobs.questions import Answer, Jog, Question, Wait
+from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished
 from robodraw.web.errors import Conflict
 from robodraw.web.job_ink import JobInk
 from robodraw.web.state import Board, Choice, Findings, JobView, PadView, QuestionView, Remark
@@ -33,6 +34,7 @@ class WebOperator(Operator):
         self._changed = threading.Condition()
         self._question: Question | None = None
         self._answer: Answer | None = None
+        self._last_told = events.Event()
         self._pen_lowered = False  # by an answer
         self._stop_delivered = False
 
@@ -70,8 +72,12 @@ class WebOperator(Operator):
                 self.findings_picture = picture
                 figures = {name: report.figures()[name] for name in ("on_paper", "missing", "repaired_mm")}
                 self.show(findings=Findings(text=f"{report}.", has_picture=bool(picture), **figures))
+            case AwaitingSheet() if isinstance(self._last_told, SheetFinished | SheetFailed):
+                self.remark(event.text)
+                self.show(headline=f"{self._last_told.text} {event.text}")  # or nobody could read the first
             case _ if event.text:
                 self.remark(event.text, caution=isinstance(event, events.Caution))
+        self._last_told = event
 
     def request(self) -> Request | None:
         """A pause stands until it is granted: the job may be waiting for a hand when it first asks."""

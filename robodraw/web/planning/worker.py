@@ -1,6 +1,7 @@
 """The planning process: `python -m robodraw.web.planning.worker FOLDER`, with orders on its stdin."""
 
 import _thread
+import gc
 import logging
 import os
 import queue
@@ -149,6 +150,7 @@ def _warm_up(**options: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # as the command line does: imports make many objects, and no garbage
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no reply
     worker = Worker(Path(sys.argv[1]), replies)

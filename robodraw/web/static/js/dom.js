@@ -8,6 +8,7 @@ const ICONS = {
   turn: "M20 12a8 8 0 1 1-2.6-5.9M20 3v5h-5",
   centre: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5M10 10h4v4h-4z",
   expand: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  screen: "M3 5h18v11H3zM9 20h6M12 16v4",
   play: "M8 5v14l11-7z",
   pause: "M8 5v14M16 5v14",
   stop: "M6 6h12v12H6z",

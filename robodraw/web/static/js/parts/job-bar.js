@@ -19,6 +19,8 @@ function status() {
   return `${percent(shareDone())} · ${duration(progress.seconds - progress.seconds_done)} left`;
 }
 
+const caption = () => (!state.job.drawing && !state.job.question && state.job.headline) || state.job.title;
+
 export function jobBar() {
   const errors = errorLine();
   const ask = (request) => errors.attempt(() => call("POST", `job/${request}`));
@@ -32,13 +34,13 @@ export function jobBar() {
   const bar = h("footer", { class: "job-bar", "aria-label": "The running job" }, meter, errors, words, pause, resume, stop);
 
   watch(
-    () => isBusy() && [state.job.title, status(), percent(shareDone()), isPaused(), Boolean(state.job.question)],
+    () => isBusy() && [caption(), status(), percent(shareDone()), isPaused(), Boolean(state.job.question)],
     (shown) => {
       bar.hidden = !shown;
       document.title = shown ? `${status()} – robodraw` : "robodraw";
       if (!shown) return;
       words.href = `#${viewOfJob(state.job)}`;
-      fill(words, h("b", {}, status()), h("small", {}, state.job.title));
+      fill(words, h("b", {}, status()), h("small", {}, caption()));
       meter.value = shareDone();
       pause.hidden = isPaused();
       pause.disabled = Boolean(state.job.question);

@@ -152,7 +152,7 @@ export class Stage {
     context.fillRect(0, 0, width, height);
     context.strokeStyle = colour("bed-edge");
     context.stroke(reach);
-    if (this.#canvas.clientWidth >= NARROW) {
+    if (this.margins && this.#canvas.clientWidth >= NARROW) {
       context.save();
       context.scale(pixel, pixel);
       Object.assign(context, { font: `12px ${getComputedStyle(this.element).fontFamily}`, fillStyle: colour("muted") });

@@ -26,7 +26,7 @@ export function togetherView(stage) {
   const finish = button("Finish my drawing", () => errors.attempt(() => startJob(task("together"))), { look: "primary large", picture: "pen" });
   const sendPhoto = ([file]) => errors.attempt(async () => startJob(task("together", { photo: (await upload(file)).id, turns: null })));
   const byPhoto = button("Use a photo of the sheet", () => chooseFiles(sendPhoto, { accept: "image/*" }), { picture: "camera" });
-  const exhibit = button("Start an exhibit", () => errors.attempt(() => enterExhibit(startJob(task("exhibit")))), { picture: "expand" });
+  const exhibit = button("Start an exhibit", () => errors.attempt(() => enterExhibit(startJob(task("exhibit")))), { picture: "screen" });
   const hint = h("p", { class: "help" });
 
   const where = state.simulator ? " Draw on the sheet here, with a mouse or a finger." : " Draw a few lines on the sheet in the machine.";
@@ -80,7 +80,7 @@ function overlay(stage) {
   const errors = errorLine();
   const hand = handTool(stage, errors);
   const newSheet = button("New sheet", () => errors.attempt(() => inTurn("POST", "simulator/sheet")), { picture: "sheet" });
-  const fullScreen = button("Full screen", () => enterExhibit(), { picture: "expand", look: "not-in-exhibit" });
+  const fullScreen = button("Full screen", () => enterExhibit(), { picture: "screen", look: "not-in-exhibit" });
   newSheet.hidden = !state.simulator;
   watch(
     () => page.view === "together" && Boolean(state.simulator),
