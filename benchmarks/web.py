@@ -163,9 +163,11 @@ def run_machine(pipe):
 def memory(browser, arguments):
     """The simulated machine is in the server's process, so the ink on its paper counts too."""
     with served("--simulate", "--simulator-speed", str(FASTEST)) as (client, process):
-        sample = client.plan("long.json", scribbles(1000), keep_order=True)["plan"]
-        count = round(1000 * 3600 * arguments.hours / sample["seconds"])
-        plan = client.plan("long.json", scribbles(count), keep_order=True)["plan"]
+        count, seconds = 1000, 3600 * arguments.hours
+        while (plan := client.plan("long.json", scribbles(count), keep_order=True)["plan"])[
+            "seconds"
+        ] < seconds:
+            count = round(1.1 * count * seconds / plan["seconds"])
         page = new_page(browser, f"{client.url}#draw")
         tools = page.context.new_cdp_session(page)
         tools.send("Performance.enable")

@@ -22,6 +22,7 @@ from robodraw.machine.choosing import choose_profile
 from robodraw.machine.defaults import load_defaults
 from robodraw.machine.profile import REFERENCE, Profile, load_profile
 from robodraw.machine.sheet import Sheet, taught_sheet
+from robodraw.simulator.dry_run import as_taught
 from robodraw.simulator.rig import CAMERA, PORT
 from robodraw.web.draft import Draft
 from robodraw.web.live_view import LiveView, local_cameras
@@ -175,6 +176,9 @@ class Station:
             built, chosen = (one.name.removeprefix("my-") for one in (simulation.machine.profile, profile))
             if built != chosen:
                 simulation.build(profile, _usual_sheet(profile))
+            elif (sheet := as_taught(_usual_sheet(profile), profile)) != simulation.usual_sheet:
+                simulation.usual_sheet = sheet  # it has been taught, or forgotten
+                simulation.new_sheet(sheet)
 
     def _lists(self) -> dict[str, list[Choice]]:
         machines = {name: profile.description for name, profile in known_profiles(Operator()).items()}

@@ -56,7 +56,7 @@ class Previews:
 
     def _whole(self, source: Path, options: PlanOptions, name: str) -> Point | None:
         try:
-            loaded = load(source, PICTURE_SIDE**2)
+            loaded = load(source, PICTURE_SIDE**2, page=options.page)
         except NotARaster:
             return self._traced(source, options, name, PICTURE_SIDE, to_ink=False)
         except RobodrawError:

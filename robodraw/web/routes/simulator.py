@@ -69,6 +69,7 @@ def draw_by_hand(station: TheStation, simulation: TheSimulation, line: Line) -> 
 
 @router.post("/sheet", status_code=204)
 def lay_new_sheet(station: TheStation, simulation: TheSimulation) -> None:
+    """Of the usual size, unless a running job expects another."""
     if (job := station.board.state.job) and job.drawing:
         raise Conflict("The machine is drawing on this sheet; wait, or stop it first.")
-    simulation.new_sheet()
+    simulation.new_sheet(None if station.runner.is_busy else simulation.usual_sheet)

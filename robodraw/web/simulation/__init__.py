@@ -49,7 +49,8 @@ class Simulation(Hardware):
     def build(self, profile: Profile, sheet: Sheet) -> None:
         """Put another machine on the desk. One that needs its paper taught has had that done."""
         with self.lock:
-            self.sheet, self.paper = as_taught(sheet, profile), InkOnlyPaper()
+            self.sheet = self.usual_sheet = as_taught(sheet, profile)
+            self.paper = InkOnlyPaper()
             self.machine = simulated_machine(profile, paper=self.paper, surface=self.sheet.surface)
             self._camera: SimulatedCamera | None = None
             if self.sheet.surface:
