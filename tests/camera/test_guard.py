@@ -141,3 +141,15 @@ def test_the_machine_does_not_go_on_after_a_hand_that_moved_the_sheet(calibratio
     with pytest.raises(RobodrawError, match=r"sheet.* (shifted|moved)"):
         run.finish(operator=run.nobody)
     assert not moved_between(run, entered[0] + 0.7, run.machine.now)
+
+
+def test_clutter_beside_the_parked_machine_is_harmless_however_long_it_lies(calibration):
+    run = Desk(calibration, optics=replace(OPTICS, lag=0))
+    eye = SheetCamera(run.camera, calibration, run.sheet)
+    x, y = run.camera.studio.to_pixels(np.array([[12.0, 112]]))[0].astype(int)
+    frame = run.camera.shoot()
+    frame[max(y - 25, 0) : y + 25, x - 30 : x + 30] = (40, 200, 60)  # tape, over the edge
+    for _ in range(30):
+        assert eye.is_clear(frame, parked=True)
+        eye.detector.note_clear_view(eye.obstacles(frame))
+    assert eye.is_clear(frame, parked=False)

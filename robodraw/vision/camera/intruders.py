@@ -45,6 +45,7 @@ class IntruderDetector:
         self._near = area.watched & (area.depth > -area.play)
         self._least = SMALLEST_THING * area.scale**2
         self._fixtures = np.zeros(area.shape, bool)  # tape, and things on the desk
+        self._accepted = self._fixtures  # those of them that the user has vouched for
         self.forget_sheet()
 
     def forget_sheet(self) -> None:
@@ -79,9 +80,8 @@ class IntruderDetector:
         area, machine = self._area, self._machine(seen.solid, seen, parked=True)
         things = Blobs.of(seen.solid & ~machine)
         harmless = things.mask(~self._reach_in(things, seen, machine)) & ~area.on_sheet
-        self._fixtures = area.grown(harmless | (self._fixtures & seen.solid), 4) & (
-            self._fixtures | ~area.on_sheet
-        )
+        self._accepted = self._accepted & area.grown(seen.solid | seen.outlines, 8)
+        self._fixtures = self._accepted | (area.grown(harmless, 4) & ~area.on_sheet & ~machine)
         self.finder.note_scribbles(seen)
 
     def note_lines(self, seen: Obstacles) -> None:
@@ -95,7 +95,7 @@ class IntruderDetector:
         self.forget_lines()
         if parked:
             found = self._area.grown(self.intruders(seen, parked=True), 4)
-            self._fixtures = self._fixtures | found
+            self._accepted, self._fixtures = self._accepted | found, self._fixtures | found
             self.finder.take_as_ink((found & seen.solid & self._area.on_sheet).astype(np.float32))
         else:
             self._moving.add(seen.solid & ~self._fixtures)
