@@ -17,15 +17,14 @@ import numpy as np
 
 from benchmarks.common import parser, use_shared
 from benchmarks.machine_time import peer_gcode
-from robodraw.core.drawing import Drawing
-from robodraw.core.errors import RobodrawError
+from robodraw.core.drawing import Drawing, transform
 from robodraw.core.options import PlanOptions
 from robodraw.export import export
 from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile
 from robodraw.pipeline import plan_source
 from robodraw.simulator.firmware import simulated_machine
-from tests.machine.bench import program_of, ready
+from tests.machine.bench import farthest, program_of, ready
 
 PROFILE = load_profile("axidraw-v3")
 THEIR_ESTIMATE = """
@@ -60,9 +59,12 @@ def theirs(svg, kept, arguments):
 
 
 def simulated(program):
+    """The simulated board's time against the estimate, and the farthest that its ink and the plan part."""
     sim = simulated_machine(PROFILE)
     ready(sim).stream(program)
-    return sim.job_seconds
+    planned = program.ink(PROFILE).mapped(lambda bed: transform(bed, PROFILE.axes.from_bed)).strokes
+    error = max(farthest(planned, sim.paper.strokes), farthest(sim.paper.strokes, planned))
+    return f"{sim.job_seconds / estimate_seconds(program, PROFILE) - 1:+11.2%}{error:7.3f} mm"
 
 
 def compare(rows, arguments):
@@ -71,7 +73,7 @@ def compare(rows, arguments):
     for name, (seconds, ink, *_), plan in rows:
         ours = plan.summary.seconds
         totals += seconds, ours
-        check = f"{simulated(plan.program) / ours - 1:+11.2%}" if ours < arguments.simulate_up_to else ""
+        check = simulated(plan.program) if ours < arguments.simulate_up_to else ""
         print(
             f"{name:32}{seconds:9.1f}{ink:7.2f}{ours:9.1f}{plan.drawing.ink_length / 1000:7.2f}"
             f"{seconds / ours:8.3f}{check}",
@@ -117,7 +119,9 @@ def million():
     ready(sim).stream(program)
     planned = round((123.4567 + 76.5432) * 80), round((123.4567 - 76.5432) * 80)
     error = estimate_seconds(program, PROFILE) / sim.job_seconds - 1
-    print(f"Counters {sim.counters}, planned {planned}; {sim.job_seconds:.0f} machine s, estimate {error:+.2%}")
+    print(
+        f"Counters {sim.counters}, planned {planned}; {sim.job_seconds:.0f} machine s, estimate {error:+.2%}"
+    )
     print(f"{time.process_time() - began:.0f} CPU s, the simulator's included")
 
 
@@ -126,7 +130,7 @@ if __name__ == "__main__":
     options.add_argument("part", choices=["svg", "line-art", "million"])
     options.add_argument("--peer-python", default=sys.executable)
     options.add_argument("--peer-gcode", type=Path, help="keep the peer's strokes and times here")
-    options.add_argument("--simulate-up-to", type=float, default=600, help="seconds of machine time")
+    options.add_argument("--simulate-up-to", type=float, default=60, help="seconds of machine time")
     chosen = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = chosen.peer_gcode or Path(scratch)
