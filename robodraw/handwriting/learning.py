@@ -18,6 +18,7 @@ from robodraw.handwriting.finding import Character, Page
 from robodraw.handwriting.measuring import in_ems, slant_of
 from robodraw.handwriting.proof import save_proof
 from robodraw.handwriting.strokes import recover
+from robodraw.sources.raster import read_sheet
 from robodraw.sources.text.font import characters_of
 from robodraw.sources.text.glyph import slanted
 from robodraw.sources.text.hand import Hand, Sample, hand_path, read_hand
@@ -110,7 +111,7 @@ def learn(picture: PictureLike, text: str, hand: Hand, options: PlanOptions) -> 
     lines = [_Line(number, characters) for number, characters in enumerate(written, 1) if characters]
     if not 0 < sum(len(line.text) for line in lines) <= MOST_CHARACTERS:
         raise RobodrawError(f"The text must hold 1 to {MOST_CHARACTERS} characters; list those on the sheet.")
-    darkness = _darkness_of(picture)
+    darkness = read_sheet(picture).darkness
     reading = _read(darkness, lines, options)
     # A phone that is held flat cannot tell which way is up.
     for turns in (1, 3, 2) if not reading.lines else ():
@@ -138,12 +139,6 @@ def learn(picture: PictureLike, text: str, hand: Hand, options: PlanOptions) -> 
         [np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own
     ]
     return Lesson(Hand(slant=round(slant_of(everything), 3), characters=characters), learned, reading.faults)
-
-
-def _darkness_of(picture: PictureLike) -> Darkness:
-    from robodraw.sources.raster import read_ink
-
-    return read_ink(picture).darkness
 
 
 def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Reading:

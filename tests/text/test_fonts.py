@@ -56,7 +56,7 @@ def test_an_accent_takes_the_place_of_the_dot():
 def test_no_two_printed_letters_collide_or_drift_apart():
     for first, second in itertools.product(string.ascii_letters, repeat=2):
         strokes, count = written("print", first + second), len(written("print", first))
-        assert 0.1 < lines(strokes[:count]).distance(lines(strokes[count:])) < 0.33, first + second
+        assert 0.1 < lines(strokes[:count]).distance(lines(strokes[count:])) < 0.36, first + second
 
 
 def test_script_joins_every_pair_of_small_letters_in_one_stroke():

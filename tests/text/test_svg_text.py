@@ -12,7 +12,7 @@ def text(words="H", attributes="", **options):
 def test_text_is_anchored_and_its_spans_are_placed():
     drawing = text('H<tspan x="50" dy="30">H</tspan>', 'text-anchor="middle"')
     assert len(drawing.strokes) == 6
-    assert box(drawing) == pytest.approx((45.3, 36, 54.7, 80), abs=0.05)
+    assert box(drawing) == pytest.approx((44.92, 36, 55.08, 80), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_spacing_and_length():
         return np.ptp(text("III", attributes).bounds[:, 0])
 
     assert span('letter-spacing="5"') == pytest.approx(span("") + 10)
-    assert span('textLength="40"') == pytest.approx(40 - 2 * 1.71, abs=0.05)
+    assert span('textLength="40"') == pytest.approx(40 - 2 * 1.85, abs=0.05)
     stretched = 'textLength="%d" lengthAdjust="spacingAndGlyphs"'
     assert span(stretched % 40) == pytest.approx(2 * span(stretched % 20))
 

@@ -14,7 +14,7 @@ from robodraw.sources.text.designed import BUILT_IN
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph, slanted
 
-GAP, SPACE = 0.17, 0.38  # ems between letters and between words; people space words wider than type does
+GAP, SPACE = 0.17, 0.35  # ems between letters and between words; people space words wider than type does
 _NAME = re.compile(r"\w[\w -]{0,59}(?<! )")
 
 Stroke = Annotated[list[tuple[float, float]], Field(min_length=1)]

@@ -13,7 +13,7 @@ from robodraw.sources.text.glyph import Glyph
 BAND = 0.02  # ems of height in which a glyph's left and right edges are measured
 HEIGHTS = np.arange(-0.6, 1.3, BAND)
 DEPTH = 0.11  # ems: white that lies deeper inside a letter is the letter's own, as in a c
-TUCK = 0.26  # ems: how far a small letter may go under the arm of a T
+TUCK = 0.22  # ems: how far a small letter may go under the arm of a T
 X_HEIGHT, LOWEST_JUDGED = 0.5, 0.3  # ems
 CLEARANCE = 0.62  # gaps: the nearest that any ink comes to its neighbour's
 _RISES = np.abs(HEIGHTS[:, None] - HEIGHTS)
@@ -47,7 +47,7 @@ def sides(glyph: Glyph) -> tuple[float, float]:
     """Where a glyph seems to begin and end, beside the space between two words."""
     body, _ = _edges(glyph)
     judged = (max(glyph.bounds[1, 1], LOWEST_JUDGED) >= HEIGHTS) & (HEIGHTS > -BAND / 2)
-    left, right = (_felt_edge(edge, glyph, judged, DEPTH) for edge in (-body.left, body.right))
+    left, right = (_felt_edge(edge, glyph, judged, DEPTH / 2) for edge in (-body.left, body.right))
     return -left, right
 
 
