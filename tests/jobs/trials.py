@@ -156,11 +156,11 @@ def take_sheet(bench, pile):
     bench.sim.paper = bench.sim.body.paper = Paper()
 
 
-def interrupted_batch(machine, chance, copies=3):
-    """The sheets of a batch that is cut off again and again, and how often that was."""
+def interrupted_batch(machine, chance, copies=3, reach=3000):
+    """The sheets of a batch that is cut off again and again, within `reach` bytes, and how often that was."""
     bench, pile, stops = Bench(machine, resets_on_open=chance.random() < 0.5), [], 0
     while True:
-        fault = Fault(chance.choice(["link", "kill", "reset", "error"]), chance.randrange(300, 3000))
+        fault = Fault(chance.choice(["link", "kill", "reset", "error"]), chance.randrange(300, reach))
         try:
             if unfinished():
                 bench.resume(Feeder(bench, pile), fault)
