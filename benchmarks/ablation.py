@@ -18,13 +18,17 @@ from robodraw.planners.visuomotor import presets
 BUILDERS = {"dor": weights.build, "visuomotor": presets.build}
 ROWS = [  # title, method, the layers that are zeroed
     ("`dor`", "dor", ()),
-    ("Im2Seq chooses, without Seq2Order", "dor", ()),
-    ("Im2Seq zeroed", "dor", ("im2seq.",)),
     ("`visuomotor`", "visuomotor", ()),
-    ("PicRNN's image decoder zeroed", "visuomotor", ("picture.decoder.0.", "picture.image_bridge.")),
-    ("PicRNN zeroed", "visuomotor", ("picture.",)),
-    ("LineRNN zeroed", "visuomotor", ("line.",)),
+    (
+        "`visuomotor`: PicRNN's image decoder zeroed",
+        "visuomotor",
+        ("picture.decoder.0.", "picture.image_bridge."),
+    ),
+    ("`visuomotor`: PicRNN zeroed", "visuomotor", ("picture.",)),
+    ("`dor`: Im2Seq chooses, without Seq2Order", "dor", ()),
+    ("`dor`: Im2Seq zeroed", "dor", ("im2seq.",)),
     ("`fast`, with no network", "fast", ()),
+    ("`visuomotor`: LineRNN zeroed", "visuomotor", ("line.",)),
 ]
 
 
@@ -41,7 +45,7 @@ def zeroed(method, layers, folder):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--sketches", type=int, default=400)
+    arguments.add_argument("--sketches", type=int, default=250)
     chosen = arguments.parse_args()
     records = sketches(use_shared(chosen), chosen.sketches)
     from judge import lines, trials

@@ -20,7 +20,7 @@ from robodraw.planners.visuomotor.model import KIND, Model
 from robodraw.planners.visuomotor.planner import copy
 from robodraw.planners.visuomotor.presets import PAPER, build
 from robodraw.training.order.scores import compare
-from robodraw.training.visuomotor.experiments import f1
+from robodraw.training.visuomotor.sequences import f1
 
 TURN = np.linspace(0, 2 * np.pi, 90)
 CIRCLE = 64 + 45 * np.c_[np.cos(TURN), np.sin(TURN)]

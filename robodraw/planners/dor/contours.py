@@ -30,7 +30,7 @@ ENCLOSING = 0.02  # the least area of a contour's hull, over its length squared;
 def ranks_of(page: Page, region: Region) -> Indices:
     """For each component of the page: the main object's opening contour, its outline, its details, the rest.
 
-    The opening contour is the long one nearest to where the ink is densest, which in a figure is the face.
+    The opening contour is a long one, near and above the densest ink: in a figure, the top of the head.
     """
     ranks = np.full(len(page.ink), OTHER_OBJECT)
     if region.layer in ("frame", "details") or np.ptp(page.lines.chains[region.members]) == 0:
@@ -40,9 +40,8 @@ def ranks_of(page: Page, region: Region) -> Indices:
     ranks[main] = np.where(outline, OUTLINE, DETAIL)
     contours = grouped(main[outline], page.lines.chains[main[outline]])
     lengths, focus = page.inks(contours), _focus(page, region.of_object)
-    distances = np.array(
-        [np.linalg.norm(page.points[contour] - focus, axis=2).mean() for contour in contours]
-    )
+    offsets = [page.points[contour].reshape(-1, 2) - focus for contour in contours]
+    distances = np.array([(np.hypot(*offset.T) + offset[:, 1]).mean() for offset in offsets])  # and how low
     ranks[contours[np.where(lengths >= LONG * lengths.max(), distances, np.inf).argmin()]] = OPENING
     return ranks
 

@@ -24,8 +24,7 @@ from robodraw.planners.visuomotor.observations import (
     zoom_at,
 )
 
-REACH = 1.7 * STEP  # px at a zoom of 1; how far an end is carried on to another line
-SPLICE = 2.4 * STEP  # and the widest gap between two ends that is closed
+REACH = 2.4 * STEP  # px at a zoom of 1; the widest gap that is closed
 SPACING = 1.0  # px between the points of a clean line
 LEAST_GAIN = 4  # fewer pixels than this beside a drawn line are a rough edge, not a line
 KNOT = 3.0  # px at a zoom of 1; a line shorter than this at a junction is part of the junction
@@ -102,6 +101,7 @@ def graph_of(lines: list[Points], target: Target, drawn: Ink | None) -> Graph:
     nodes, ends = np.unique(tips, axis=0, return_inverse=True)
     line_width = 2 * float(np.median(target.depth[target.core]))
     graph = joined(_without_stubs(Graph(nodes, components, node_pairs(ends.tolist()), line_width), target))
+    graph = _with_rings_turned(graph, target.depth)
     return cut_at(graph, [_corners(component, target.depth) for component in graph.components])
 
 
@@ -139,7 +139,7 @@ def _spliced(first: Points, second: Points, depth: Depth) -> list[Points]:
 
 def _partners(ends: Points, target: Target) -> dict[int, int]:
     """Pair ends that ink connects, nearest first. Line `i` has ends `2 * i` and `2 * i + 1`."""
-    reach = [SPLICE * zoom_at(target.depth, x, y) for x, y in ends]
+    reach = [REACH * zoom_at(target.depth, x, y) for x, y in ends]
     nearby = KDTree(ends).query_ball_point(ends, reach)
     pairs = [(a, b) for a, others in enumerate(nearby) for b in others if a // 2 != b // 2]
     places = as_complex(ends).tolist()
@@ -185,8 +185,8 @@ def _meeting(strokes: list[Points], target: Target, drawn: Ink | None) -> list[P
             return []
         nearest = points[others][np.hypot(*(points[others] - tip).T).argmin()]
         gap = np.hypot(*(nearest - tip))
-        ahead = (nearest - tip) @ heading > 0.5 * gap * np.hypot(*heading)
-        return [nearest] if (ahead or gap < reach / 2) and _ink_between(darkness, *tip, *nearest) else []
+        ahead = (nearest - tip) @ heading > 0
+        return [nearest] if (ahead or gap < reach / 3) and _ink_between(darkness, *tip, *nearest) else []
 
     met = []
     for stroke, own in zip(strokes, map(range, offsets[:-1], offsets[1:]), strict=True):
@@ -224,6 +224,18 @@ def _without_stubs(graph: Graph, target: Target) -> Graph:
     points, offsets = pack([graph.components[index] for index in kept])
     points[tips_of(offsets)] = nodes[node_ends.ravel()]
     return Graph(nodes, unpack(points, offsets), node_ends, graph.line_width)
+
+
+def _with_rings_turned(graph: Graph, depth: Depth) -> Graph:
+    """A ring's node lies wherever a pen began it. It moves to the highest corner, or else to the top."""
+    nodes, components, degrees = graph.nodes.copy(), list(graph.components), graph.degrees
+    for index, (first, last) in enumerate(graph.ends.tolist()):
+        ring = components[index][:-1]
+        if first == last and degrees[first] == 2 and len(ring):
+            corners = np.array(_corners(np.vstack([ring, ring]), depth) or range(len(ring))) % len(ring)
+            start = corners[ring[corners, 1].argmin()]
+            nodes[first], components[index] = ring[start], np.vstack([ring[start:], ring[: start + 1]])
+    return Graph(nodes, components, graph.ends, graph.line_width)
 
 
 def _corners(line: Points, depth: Depth) -> list[int]:

@@ -25,7 +25,7 @@ from robodraw.planners.visuomotor.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
-BEAMS = 6  # for each step of --effort
+BEAMS = 4  # for each step of --effort
 MOST_MISSED = 0.02  # of the ink; if LineRNN misses more, the user is warned
 PIXEL_SECONDS = 2e-5  # what the networks take on one core for a pixel of ink that counts
 

@@ -56,7 +56,9 @@ def _descend(error: Callable[[Tensor], Tensor], candidates: Tensor, search: Sear
 class Gated(NamedTuple):
     """Images of a drawing process, and their gates (Fig. 3). They may come from a camera or a simulator."""
 
-    images: Tensor  # (B or 1, T, 1, S, S), of darkness; the first is the blank canvas
+    images: (
+        Tensor  # (B or 1, T, 1, S, S), of darkness; the first is blank, and unused last ones may be left off
+    )
     inputs: list[bool]  # the network sees this image, and not its own prediction
     outputs: list[bool]  # its prediction of this image counts
 
@@ -90,8 +92,11 @@ class Process(NamedTuple):
     hidden: Tensor  # (B, T - 1, H), from which the actions are read
 
 
-def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated) -> Process:
-    """Eqs. 9-10: the network runs on its own actions, and on its own images where the input gate is shut."""
+def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated, through_images: bool = True) -> Process:
+    """Eqs. 9-10: the network runs on its own actions, and on its own images where the input gate is shut.
+
+    Without `through_images`, no gradient goes back through a predicted image, which saves most of the work.
+    """
     state = network.initial_state(initial)
     action = initial.new_zeros(len(initial), network.config.action_in)
     image, predictions, hidden = gated.images[:, 0], [], []
@@ -101,7 +106,9 @@ def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated) -> Process:
         action = network.next_action(state.hidden)
         hidden.append(state.hidden)
         if gated.outputs[step] or not gated.inputs[step]:
-            logits = network.decode(state.hidden, encoding.bridges)
+            logits = network.decode(
+                state.hidden if through_images else state.hidden.detach(), encoding.bridges
+            )
         if gated.outputs[step]:
             predictions.append(logits)
         image = gated.images[:, step] if gated.inputs[step] else logits.sigmoid()

@@ -8,10 +8,8 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 import torch
 from PIL import Image
-from scipy.spatial import KDTree
-from skimage.measure import points_in_poly
 
-from robodraw.core.drawing import Points, pack, resample, stroke_lengths
+from robodraw.core.drawing import stroke_lengths
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import load_weights, read_header
 from robodraw.core.options import PlanOptions
@@ -25,16 +23,11 @@ from robodraw.training.order.scores import compare
 from robodraw.training.readers import read_sets
 from robodraw.training.strokes import Record, Split, fit, select, to_score
 from robodraw.training.visuomotor import faces, paper, sequences
-from robodraw.training.visuomotor.figures import Rows, lines_panel, prediction_panel
-from robodraw.training.visuomotor.sequences import TOLERANCE
+from robodraw.training.visuomotor.face_trials import face_cases
+from robodraw.training.visuomotor.figures import Case, Rows, lines_panel, prediction_panel
+from robodraw.training.visuomotor.sequences import TOLERANCE, f1
 
 PICTURE_SEARCH = Search(generations=4, descents=15, rate=0.2, spread=0.7)
-FACE_SEARCH = Search(generations=1, descents=8, rate=0.04)  # the paper does not reseed in this experiment
-FACE_CANDIDATES = 8  # the learned initial values that fit best; the paper's 50 random ones gave scribbles
-STRAYS = 3
-SAMPLES = 8  # of sketch-rnn, for each face
-
-Case = tuple[dict[str, float], dict[str, Image.Image]]  # scores and panels
 
 
 class Result(NamedTuple):
@@ -49,10 +42,8 @@ def run_experiments(
     records = [record for found in read_sets(data).values() for record in found]
     if options.weights and read_header(options.weights)["kind"] == faces.KIND:
         rivals = load_weights(options.weights, faces.KIND, faces.build, options.device)
-        torch.manual_seed(options.seed)
-        unseen, recalled = faces.choose(to_score(records, split))[:limit], faces.recalled(rivals.visuomotor)
-        cases = (_face(rivals, recalled, face, options.seed + n) for n, face in enumerate(unseen))
-        yield _gathered("faces", cases)
+        unseen = faces.choose(to_score(records, split))[:limit]
+        yield _gathered("faces", face_cases(rivals, unseen, options.seed))
         return
     model = load_weights(options.weights, KIND, build, options.device)
     if model.config.preset == "paper":
@@ -64,20 +55,6 @@ def run_experiments(
     for name in ("strokes", "ink"):
         result.scores[name] /= max(result.scores.pop(f"their_{name}"), 1e-9)
     yield result
-
-
-def f1(drawn: Sequence[Points], truth: Sequence[Points], tolerance: float) -> float:
-    """Of the shares of each drawing's length that lie near the other."""
-    if not drawn or not truth:
-        return float(not drawn and not truth)
-    ours, theirs = _dense(drawn, tolerance / 3), _dense(truth, tolerance / 3)
-    precision = (KDTree(theirs).query(ours)[0] <= tolerance).mean()
-    recall = (KDTree(ours).query(theirs)[0] <= tolerance).mean()
-    return float(2 * precision * recall / max(precision + recall, 1e-9))
-
-
-def _dense(strokes: Sequence[Points], step: float) -> Points:
-    return pack([resample(stroke, step) for stroke in strokes])[0]
 
 
 def _gathered(name: str, cases: Iterable[Case]) -> Result:
@@ -138,32 +115,3 @@ def _paper(model: Model, chosen: paper.SketchSet, limit: int | None, seed: int) 
     reordered = [[sketch[line] for line in paper.UNSEEN_ORDER] for sketch in chosen.trained[:: paper.SAMPLES]]
     yield regressed("unseen-order", reordered, given=2)
     yield regressed("unseen-sketch", chosen.untrained)
-
-
-def _face(rivals: faces.Rivals, recalled: torch.Tensor, face: faces.Face, seed: int) -> Case:
-    """Finish a face from its outline, with and without short stray lines outside it (Fig. 10)."""
-    (outline, *features), side = face, rivals.visuomotor.config.side
-    rng = np.random.default_rng(seed)
-    corners = rng.permutation([(-1, -1), (-1, 1), (1, -1), (1, 1)])[:STRAYS]
-    marks = [corner * rng.uniform(0.7, 0.95, (2, 2)) for corner in corners]
-    frames = sequences.frames_of(sequences.actions_of([outline], len(outline)), side)
-    scores, panels = {}, {"target": lines_panel(face)}
-    for condition, strays in (("clean", []), ("strays", marks)):
-        begun = frames.maximum(sequences.image_of(strays, side))
-        target = sequences.image_of(face, side)
-        gated = Gated.towards(target, begun, faces.STEPS + 1)
-        gated = gated._replace(outputs=[False] * faces.STEPS + [True])  # the given frames are never predicted
-        fits = (recalled.maximum(begun[-1]) - target).square().flatten(1).sum(1).argsort()[:FACE_CANDIDATES]
-        candidates = rivals.visuomotor.initial_values()[fits]
-        process = sequences.adapted(rivals.visuomotor, gated, FACE_SEARCH, seed, candidates)
-        hidden = process.hidden[0, len(outline) :]
-        attempts = {
-            "visuomotor": [sequences.strokes_of(rivals.visuomotor.next_action(hidden))],
-            "sketch-rnn": [rivals.sketch.carry_on([outline, *strays]) for _ in range(SAMPLES)],
-        }
-        for name, drawings in attempts.items():
-            inside = [points_in_poly(_dense(d, TOLERANCE), outline).mean() if d else 0.0 for d in drawings]
-            scores[f"{name}_{condition}_f1"] = float(np.mean([f1(d, features, TOLERANCE) for d in drawings]))
-            scores[f"{name}_{condition}_inside"] = float(np.mean(inside))
-            panels[f"{name}, {condition}"] = lines_panel([outline, *strays], drawings[0])
-    return scores, panels

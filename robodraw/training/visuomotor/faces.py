@@ -15,7 +15,6 @@ from robodraw.core.errors import RobodrawError
 from robodraw.planners.visuomotor.mixture import PARAMETERS, Mixture
 from robodraw.planners.visuomotor.model import INITIAL_GAIN, CellConfig, LineRNN
 from robodraw.planners.visuomotor.presets import PAPER
-from robodraw.planners.visuomotor.regression import Gated, unroll
 from robodraw.training.loop import Losses, Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor import sequences
@@ -166,15 +165,6 @@ def start_at_principal_components(network: LineRNN, faces: Sequence[Face]) -> No
     values = (directions * spreads.sqrt())[:, : network.config.initial]
     values = pad(values, (0, network.config.initial - values.shape[1]))
     network.learned.data = values.flatten() / values.std().clamp(min=1e-6) / INITIAL_GAIN
-
-
-def recalled(network: LineRNN) -> Tensor:
-    """(faces, 1, S, S), on the CPU: the features predicted under each learned initial value."""
-    blank = network.head.weight.new_zeros(1, network.config.side, network.config.side)
-    gated = Gated.towards(blank, blank.expand(OUTLINE_POINTS, -1, -1, -1), STEPS + 1)
-    gated = gated._replace(outputs=[False] * STEPS + [True])
-    images = [unroll(network, values, gated).images[:, 0] for values in network.initial_values().split(BATCH)]
-    return torch.cat(images).sigmoid().cpu()
 
 
 def sketch_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:

@@ -16,6 +16,7 @@ COLUMNS = 10
 RED = (220, 30, 30)
 
 Rows = dict[str, list[Image.Image]]  # by label
+Case = tuple[dict[str, float], dict[str, Image.Image]]  # scores and panels
 
 
 def lines_panel(given: Sequence[Points], drawn: Sequence[Points] = ()) -> Image.Image:

@@ -25,9 +25,10 @@ SCHEDULES = {
     "general": Schedule(8600, 3e-3, muon=True),
     "tune": Schedule(200, 1e-3, anneal=0.9, muon=True),
     "paper": Schedule(5000, 3e-3, muon=True),
-    "faces": Schedule(3200, 3e-3, muon=True),
+    "faces": Schedule(2920, 3e-3, muon=True),
 }
 LINE_SHARE = 6000 / 8600  # of preset general's steps
+MOTOR_SHARE, VISUAL_SHARE = 1600 / 2920, 520 / 2920  # of preset faces' steps; sketch-rnn has the rest
 EXAMPLES_A_STEP, LEAST_EXAMPLES = 20, 3000  # for PicRNN: no more are made than a run can use
 
 
@@ -80,10 +81,18 @@ def _stages(
         faces.start_at_principal_components(rivals.visuomotor, chosen)
         ours = rivals.visuomotor
         stages = [
-            Stage("motions", ours, lambda: (faces.motor_losses(ours, chosen, device), None), 0.5),
-            Stage("visuomotor", ours, lambda: (faces.visuomotor_losses(rivals, chosen, device), None), 0.25),
+            Stage("motions", ours, lambda: (faces.motor_losses(ours, chosen, device), None), MOTOR_SHARE),
             Stage(
-                "sketch-rnn", rivals.sketch, lambda: (faces.sketch_losses(rivals, chosen, device), None), 0.25
+                "visuomotor",
+                ours,
+                lambda: (faces.visuomotor_losses(rivals, chosen, device), None),
+                VISUAL_SHARE,
+            ),
+            Stage(
+                "sketch-rnn",
+                rivals.sketch,
+                lambda: (faces.sketch_losses(rivals, chosen, device), None),
+                1 - MOTOR_SHARE - VISUAL_SHARE,
             ),
         ]
         return faces.KIND, rivals, stages

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from robodraw.core.drawing import Points, distances_along, points_at
+from robodraw.core.drawing import Points, distances_along, pack, points_at, resample
 from robodraw.core.render import render
 from robodraw.planners.visuomotor.model import LineRNN, PicRNN, VisuomotorRNN
 from robodraw.planners.visuomotor.regression import (
@@ -39,6 +40,20 @@ def image_of(strokes: Sequence[Points], side: int) -> Tensor:
     """(1, side, side), of darkness."""
     pixels = [(stroke + 1) * side / 2 - 0.5 for stroke in strokes]
     return torch.from_numpy(render(pixels, (side, side), PEN_PIXELS).darkness)[None]
+
+
+def f1(drawn: Sequence[Points], truth: Sequence[Points], tolerance: float) -> float:
+    """Of the shares of each drawing's length that lie near the other."""
+    if not drawn or not truth:
+        return float(not drawn and not truth)
+    ours, theirs = dense(drawn, tolerance / 3), dense(truth, tolerance / 3)
+    precision = (KDTree(theirs).query(ours)[0] <= tolerance).mean()
+    recall = (KDTree(ours).query(theirs)[0] <= tolerance).mean()
+    return float(2 * precision * recall / max(precision + recall, 1e-9))
+
+
+def dense(strokes: Sequence[Points], step: float) -> Points:
+    return pack([resample(stroke, step) for stroke in strokes])[0]
 
 
 def actions_of(strokes: Sequence[Points], steps: int) -> Tensor:
@@ -91,16 +106,10 @@ def action_losses(network: LineRNN, hidden: Tensor, actions: Tensor) -> dict[str
     }
 
 
-def adapted(
-    network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int, candidates: Tensor | None = None
-) -> Process:
-    """The processes under the initial values that regression finds for these images, best first.
-
-    The search starts from `candidates`, (count, initial), or as in the paper from 50 random ones.
-    """
+def adapted(network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int) -> Process:
+    """The processes under the initial values that regression finds for these images, best first."""
     device = network.head.weight.device
     gated = gated._replace(images=gated.images.to(device))
     error, generator = partial(gated_error, network, gated), torch.Generator().manual_seed(seed)
-    if candidates is None:
-        candidates = torch.randn(CANDIDATES, network.config.initial, generator=generator).to(device)
+    candidates = torch.randn(CANDIDATES, network.config.initial, generator=generator).to(device)
     return unroll(network, regress(error, candidates[None], search, generator)[0], gated)
