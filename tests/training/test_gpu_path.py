@@ -89,16 +89,16 @@ def test_training_never_waits_for_the_device_between_reports(command, cli, tmp_p
     monkeypatch.setitem(recipe.PRESETS, "paper", replace(recipe.PRESETS["paper"], moves=30))
     update, waits = loop._update, {}
 
-    def noting(network, *others):
-        waits.setdefault(id(network), []).append(gpu.counts["syncs"])
-        update(network, *others)
+    def noting(network, optimisers, *others):
+        waits.setdefault(optimisers[0], []).append(gpu.counts["syncs"])
+        update(network, optimisers, *others)
 
     monkeypatch.setattr(loop, "_update", noting)
     with PretendGPU("mps", monkeypatch) as gpu:
         outcome = cli("train", *command, "d.ndjson", "-o", "w.safetensors", "--steps=9", "--device=mps")
     assert outcome.code == 0 and gpu.counts["uploads"]
     for syncs in waits.values():
-        assert len(syncs) > 2 and len(set(syncs[1:])) == 1  # the first step sets up the optimiser
+        assert len(syncs) > 1 and len(set(syncs)) == 1
 
 
 def normal_batch(rng):
