@@ -80,8 +80,10 @@ def ink_on_screen(page):
         """canvas => {
           const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
           const dark = [];
-          for (let at = 0; at < data.length; at += 4)
-            if (data[at + 3] === 255 && data[at] < 150 && data[at + 2] < 150) dark.push(at / 4);
+          for (let at = 0; at < data.length; at += 4) {
+            const isGrey = data[at] === data[at + 1] && data[at] === data[at + 2];  // the sheet's name is not
+            if (data[at + 3] === 255 && data[at] < 150 && isGrey) dark.push(at / 4);
+          }
           const [xs, ys] = [dark.map(at => at % width), dark.map(at => Math.floor(at / width))];
           return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
         }"""
