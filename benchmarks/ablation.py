@@ -53,6 +53,7 @@ def main():
     logging.getLogger("robodraw").propagate = False
     print("| Planner | Right order | DTW, px | Strokes | F1 | Last pass |\n|---|--:|--:|--:|--:|--:|")
     for title, method, layers in ROWS:
+        records = records[::20] if "line." in layers else records  # pens that never move are slow to finish
         im2seq_alone = patch.dict(planner.SEARCHES, writing=Search(seq2order=False))
         with tempfile.TemporaryDirectory() as folder, im2seq_alone if "chooses" in title else nullcontext():
             trace = Tracer(method=method, weights=zeroed(method, layers, Path(folder)))

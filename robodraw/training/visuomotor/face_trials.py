@@ -91,7 +91,7 @@ def finish(
 
     def rehearsed_error(candidates: Tensor) -> Tensor:
         ink = _ink(network, _run(network, given, candidates, through_images=False))
-        return (ink.unflatten(0, candidates.shape[:2]) - blurred[:, None]).square().sum((2, 3))
+        return torch.square(ink.unflatten(0, candidates.shape[:2]) - blurred[:, None]).sum((2, 3))
 
     def drawn(
         way: str, wanted: Tensor, error: Callable[[Tensor], Tensor], search: Search
@@ -125,7 +125,7 @@ def _ink(network: LineRNN, process: Process) -> Tensor:
     moves, shares = places.diff(dim=1), (torch.arange(6, device=places.device)[:, None] + 0.5) / 6
     points = (places[:, :-1, None] + moves[:, :, None] * shares).flatten(1, 2)
     amounts = (down * moves.norm(dim=2) * PEN_PIXELS / len(shares)).repeat_interleave(len(shares), 1)
-    return (_bell(points[..., 1], side) * amounts[..., None]).mT @ _bell(points[..., 0], side)
+    return torch.matmul((_bell(points[..., 1], side) * amounts[..., None]).mT, _bell(points[..., 0], side))
 
 
 def _bell(centres: Tensor, side: int) -> Tensor:

@@ -129,7 +129,8 @@ def picture_losses(model: Model, sketches: SketchSet, device: torch.device) -> L
         given, remembered = 0, batch
         if step.number % 2:
             given, remembered = GIVEN, other_orders[batch, torch.randint_like(batch, other_orders.shape[1])]
-        initial, size = sequences.noisy_initial_values(picture, remembered, noise=0.6)
+        noise = 0.6 if step.progress < 0.88 else 0.3  # wide basins for regression, and then exact lines
+        initial, size = sequences.noisy_initial_values(picture, remembered, noise)
         gated = Gated.for_training(frames[batch], given)
         process = unroll(picture, initial, gated)
         next_line, has_ended = picture.action(process.hidden[:, given:])

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 SCHEDULES = {
     "general": Schedule(8600, 3e-3, muon=True),
     "tune": Schedule(200, 1e-3, anneal=0.9, muon=True),
-    "paper": Schedule(5000, 3e-3, muon=True),
+    "paper": Schedule(9400, 3e-3, muon=True),
     "faces": Schedule(2920, 3e-3, muon=True),
 }
 LINE_SHARE = 6000 / 8600  # of preset general's steps
@@ -70,9 +70,9 @@ def _stages(
     if preset == "paper":
         sketches = paper.SketchSet.choose(records)
         model = Model(sketches.config)
-        line = Stage("LineRNN", model.line, lambda: (paper.line_losses(model, sketches, device), None), 0.4)
+        line = Stage("LineRNN", model.line, lambda: (paper.line_losses(model, sketches, device), None), 0.21)
         picture = Stage(
-            "PicRNN", model.picture, lambda: (paper.picture_losses(model, sketches, device), None), 0.6
+            "PicRNN", model.picture, lambda: (paper.picture_losses(model, sketches, device), None), 0.79
         )
         return KIND, model, [line, picture]
     if preset == "faces":
