@@ -148,7 +148,7 @@ class Studio:
         cos, sin = math.cos(math.radians(optics.reach_from)), math.sin(math.radians(optics.reach_from))
 
         def at(right: float, ahead: float) -> Points:
-            return tips + np.array([right * cos - ahead * sin, right * sin + ahead * cos])
+            return np.asarray(tips + np.array([right * cos - ahead * sin, right * sin + ahead * cos]))
 
         elbow = at(110, -400) if max(self._sheet.size) < 450 else at(330, -1200)
         limbs = [Limb(at(12, -45), elbow, 33, optics.skin)]

@@ -47,8 +47,8 @@ def camera_watch(rig: Rig, sheet: Sheet | None, pen_width: float, *, shared: boo
         camera.capture()  # before the port opens, so that nothing moves if the camera is no use
         guard = HandGuard(camera, rig.operator, pen_width) if shared else None
         observer = SheetObserver(camera, guard)
-        monitor = guard and SheetMonitor(guard)
-        feed = monitor and SheetFeed(observer, monitor)
+        monitor = SheetMonitor(guard) if guard else None
+        feed = SheetFeed(observer, monitor) if monitor else None
         watch = CameraWatch(camera, observer, Repair(observer, pen_width), guard, monitor, feed)
         try:
             yield watch

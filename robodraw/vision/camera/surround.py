@@ -98,4 +98,5 @@ def bridged(stations: Mask, length: int) -> Mask:
 
 def runs(stations: Mask, length: int) -> Mask:
     """Those that have so many in a row."""
-    return filters.opening(np.ascontiguousarray(stations)[None], np.ones((1, length | 1), np.uint8))[0]
+    row = filters.opening(np.ascontiguousarray(stations)[None], np.ones((1, length | 1), np.uint8))
+    return row.ravel()
