@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-FIRST = "Amélie", "Søren", "Łucja", "Thị Hương", "Oliver", "François", "Zoë", "Bartholomew", "Ingrid", "José"
-LAST = "Nguyễn", "Müller", "O'Connor", "Dvořák", "Fitzwilliam", "Jørgensen", "García", "Kowalska", "Şahin"
+FIRST = "Café", "Crêperie", "Hôtel", "Bäckerei", "Librairie", "Thư viện", "Pâtisserie", "Académie", "Musée"
+LAST = "Đà Nẵng", "München", "L'Aquila", "Plzeň", "Aberystwyth", "Tromsø", "Málaga", "Wrocław", "Eskişehir"
 STREETS = "Victoria Terrace", "Große Straße", "Rue de l'Église", "Orchard Lane", "Kirkegårdsvej"
 TOWNS = "Edinburgh EH1 2JL", "50667 Köln", "90-001 Łódź", "Portland, OR 97205", "75011 Paris"
 TEXT = "{name}\n{street}\n{town}\n{country}\n"

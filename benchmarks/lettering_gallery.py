@@ -20,10 +20,10 @@ from robodraw.pipeline import reference_profile
 
 PIXELS_A_MM, PEN_MM = 6, 0.35
 PARAGRAPH = (
-    "Dear Zoë and Søren,\nThank you both for a wonderful weekend in Kraków. We have not stopped talking about"
-    " the crêpes, or about Hương's singing! Do come to us on 24 May; the spare room is yours."
+    "Dear neighbours,\nThank you both for a wonderful weekend in Kraków. We have not stopped talking about"
+    " the crêpes, or your photos of Tromsø and Đà Nẵng! Do come on 24 May; the spare room is yours."
 )
-ADDRESS = "Mr & Mrs Theodore Beaumont\n14 Victoria Terrace\nEdinburgh EH1 2JL"
+ADDRESS = "The Lighthouse Keepers\n14 Victoria Terrace\nEdinburgh EH1 2JL"
 
 
 def picture(**options):

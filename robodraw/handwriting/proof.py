@@ -19,7 +19,7 @@ BASELINE = 80  # px down a cell
 STROKE_COLOURS = (20, 20, 25), (35, 90, 210), (30, 150, 70), (215, 120, 20)  # the first stroke, the second...
 START_COLOUR, LABEL_COLOUR, RULE_COLOUR = (220, 40, 40), (130, 130, 130), (215, 215, 215)
 SENTENCES = (
-    "The quick brown fox jumps over the lazy dog. Dear Anna, thank you for a wonderful weekend! We hope to"
+    "The quick brown fox jumps over the lazy dog. Dear all, thank you for a wonderful weekend! We hope to"
     " see you in London on 24 May, at 7 Kings Road."
 )
 

@@ -26,18 +26,18 @@ def path_of(strokes):
 def test_a_photo_becomes_a_hand_that_writes_each_letter_in_its_shape_and_order(cli, tmp_path):
     photo, truth = sheet(TEXT)
     Image.fromarray(photo).save("photo.jpg", quality=90)
-    code, out, _ = cli("hand", "photo.jpg", "--text", saved("sheet.txt", TEXT), "--name", "Ann", "--json")
+    code, out, _ = cli("hand", "photo.jpg", "--text", saved("sheet.txt", TEXT), "--name", "Mine", "--json")
     assert (code, json.loads(out)["characters"]) == (0, ALL)
     assert np.asarray(Image.open(json.loads(out)["proof"])).min() < 50
     errors = [
-        np.abs(path_of(robodraw.trace(text=letter, font="ann").strokes) - path_of(truth[letter])).mean()
+        np.abs(path_of(robodraw.trace(text=letter, font="mine").strokes) - path_of(truth[letter])).mean()
         for letter in "HELTANZageu27hdor"
     ]
     assert np.mean(np.array(errors) < 0.06) >= 0.8
-    assert read_hand(hand_path("ann")).slant == pytest.approx(0.15, abs=0.08)
+    assert read_hand(hand_path("mine")).slant == pytest.approx(0.15, abs=0.08)
 
     def top_and_bottom(letter):
-        y = np.concatenate(read_hand(hand_path("ann")).characters[letter][0].strokes)[:, 1]
+        y = np.concatenate(read_hand(hand_path("mine")).characters[letter][0].strokes)[:, 1]
         return y.max(), y.min()
 
     expected = [(0.7, 0), (0.35, 0), (0.35, -0.35), (0.07, -0.14), (0.7, 0.52)]
@@ -48,7 +48,7 @@ def test_a_photo_becomes_a_hand_that_writes_each_letter_in_its_shape_and_order(c
 
 @pytest.mark.parametrize("turns", [1, 2])
 def test_a_photo_may_lie_on_its_side_or_its_head(turns):
-    result = teach("ann", np.rot90(sheet(TEXT, degrees=-8)[0], turns).copy(), TEXT)
+    result = teach("mine", np.rot90(sheet(TEXT, degrees=-8)[0], turns).copy(), TEXT)
     assert (result.characters, result.faults) == (ALL, [])
 
 
@@ -64,7 +64,7 @@ def test_a_photo_may_lie_on_its_side_or_its_head(turns):
     ],
 )
 def test_a_line_that_does_not_match_is_named_and_left_out(written, cause):
-    result = teach("ann", sheet(written + "\n2 7 h d o r")[0], "H E L T A N Z\n2 7 h d o r")
+    result = teach("mine", sheet(written + "\n2 7 h d o r")[0], "H E L T A N Z\n2 7 h d o r")
     assert result.characters == sorted("27hdor")
     (fault,) = result.faults
     assert fault.startswith("line 1 (H E L ... N Z)")
@@ -73,35 +73,35 @@ def test_a_line_that_does_not_match_is_named_and_left_out(written, cause):
 
 def test_a_missing_line_stores_nothing(cli):
     Image.fromarray(sheet("a b c d")[0]).save("photo.png")
-    code, _, err = cli("hand", "photo.png", "--text", saved("sheet.txt", "abcd\nefgh"), "--name", "ann")
+    code, _, err = cli("hand", "photo.png", "--text", saved("sheet.txt", "abcd\nefgh"), "--name", "mine")
     assert code == 1
     assert "the text has 2 lines but the photo has 1" in err
-    assert not hand_path("ann").exists()
+    assert not hand_path("mine").exists()
 
 
 def test_dust_on_the_paper_is_no_character():
     photo, _ = sheet("H E L T\na n u e", gap=30, degrees=0)
     for y, x in (120, 180), (20, 300), (280, 40):
         photo[y : y + 3, x : x + 3] = 40
-    assert teach("ann", photo, "HELT\nanue").faults == []
+    assert teach("mine", photo, "HELT\nanue").faults == []
 
 
 def test_photos_add_up_at_one_size_and_the_same_photo_counts_once():
     first, second = sheet("H T L e e a")[0], sheet("e a o n e u", seed=1, scale=1.6)[0]
     for photo, text in (first, "HTLeea"), (second, "eaoneu"), (second, "eaoneu"):
-        teach("ann", photo, text)
-    samples = read_hand(hand_path("ann")).characters["e"]
+        teach("mine", photo, text)
+    samples = read_hand(hand_path("mine")).characters["e"]
     assert [np.ptp(np.concatenate(e.strokes)[:, 1]) for e in samples] == pytest.approx([0.35] * 4, abs=0.04)
-    assert "e" not in teach("ann", None, forget="e").characters
+    assert "e" not in teach("mine", None, forget="e").characters
 
 
 def test_writing_in_a_hand_alternates_varies_by_seed_and_composes_accents():
-    teach("ann", sheet("H l l l o e i")[0], "Hllloei")
-    hand = read_hand(hand_path("ann"))
+    teach("mine", sheet("H l l l o e i")[0], "Hllloei")
+    hand = read_hand(hand_path("mine"))
     for index, sample in enumerate(hand.characters["l"]):  # marked by their number of points
         sample.strokes[:] = [[(0.0, y) for y in np.linspace(0.7, 0, index + 2).tolist()]]
-    hand_path("ann").write_text(hand.model_dump_json())
-    strokes = ink(text="l" * 30, font="ann").strokes
+    hand_path("mine").write_text(hand.model_dump_json())
+    strokes = ink(text="l" * 30, font="mine").strokes
     turns = [len(stroke) for stroke in strokes]
     assert np.diff(turns).all()
     assert np.bincount(turns).tolist() == [0, 0, 10, 10, 10]
@@ -109,18 +109,18 @@ def test_writing_in_a_hand_alternates_varies_by_seed_and_composes_accents():
     assert 0.005 < heights.std() / heights.mean() < 0.05
     assert 0.01 < feet.std() < 0.15
 
-    assert same(ink(text="Hello", font="ann"), ink(text="Hello", font="ann", seed=0))
-    assert not same(ink(text="Hello", font="ann"), ink(text="Hello", font="ann", seed=1))
+    assert same(ink(text="Hello", font="mine"), ink(text="Hello", font="mine", seed=0))
+    assert not same(ink(text="Hello", font="mine"), ink(text="Hello", font="mine", seed=1))
     for accented, plain in ("é", "e"), ("ø", "o"), ("ễ", "e"):
-        with_accent, without = box(ink(text=accented, font="ann")), box(ink(text=plain, font="ann"))
+        with_accent, without = box(ink(text=accented, font="mine")), box(ink(text=plain, font="mine"))
         assert with_accent[3] - with_accent[1] > without[3] - without[1] + 0.3
     with pytest.raises(RobodrawError, match=r"lacks x .*robodraw hand"):
-        ink(text="ox", font="ann")
+        ink(text="ox", font="mine")
 
 
 def test_the_suggested_text_is_printed_and_can_be_learned(cli):
     assert cli("hand").out.strip() == SUGGESTED_TEXT
-    result = teach("ann", sheet(SUGGESTED_TEXT)[0])
+    result = teach("mine", sheet(SUGGESTED_TEXT)[0])
     assert (result.faults, result.missing) == ([], [])
 
 
@@ -128,11 +128,11 @@ def test_the_suggested_text_is_printed_and_can_be_learned(cli):
     ("arguments", "cause"),
     [
         (["photo.png"], "no name"),
-        (["photo.png", "--name", "../ann"], "cannot be named"),
+        (["photo.png", "--name", "../mine"], "cannot be named"),
         (["photo.png", "--name", "Script"], "cannot be named"),
-        (["gone.png", "--name", "ann"], "gone.png"),
-        (["photo.png", "--name", "ann"], "the photo has 0"),
-        (["--name", "ann"], "no hand named ann"),
+        (["gone.png", "--name", "mine"], "gone.png"),
+        (["photo.png", "--name", "mine"], "the photo has 0"),
+        (["--name", "mine"], "no hand named mine"),
     ],
 )
 def test_a_bad_command_gets_one_sentence(cli, arguments, cause):

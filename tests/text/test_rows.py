@@ -4,9 +4,11 @@ from robodraw import RobodrawError
 from tests.text.sheets import ink, same, saved, sheets, svg
 
 TEMPLATE = "{title} {First Name}\n{flat}\n{street}"
-SHEETS = ["Dr Zoë\nFlat 2\n1, High St\nLeeds", 'Al "Bo"\n9 Low Rd']
-CLEAN = 'title,First Name,flat,street\nDr,Zoë,Flat 2,"1, High St\nLeeds"\n,"Al ""Bo""",,9 Low Rd\n'
-SEMICOLONS = 'title;First Name;flat;street\r\nDr;Zoë;Flat 2;"1, High St\nLeeds"\r\n;"Al ""Bo""";;9 Low Rd\r\n'
+SHEETS = ["Dr Noël\nFlat 2\n1, High St\nLeeds", 'Al "Bo"\n9 Low Rd']
+CLEAN = 'title,First Name,flat,street\nDr,Noël,Flat 2,"1, High St\nLeeds"\n,"Al ""Bo""",,9 Low Rd\n'
+SEMICOLONS = (
+    'title;First Name;flat;street\r\nDr;Noël;Flat 2;"1, High St\nLeeds"\r\n;"Al ""Bo""";;9 Low Rd\r\n'
+)
 
 
 def assert_sheets(plans, texts):
@@ -25,7 +27,7 @@ def assert_sheets(plans, texts):
         "Guests, 2027;;;\r\n;;;\r\n" + SEMICOLONS.replace("\r\n", ";;\r\n;;;\r\n\r\n"),
         CLEAN.replace("\n", "\r\n").rstrip(),
         CLEAN.replace("\n", "\r"),
-        CLEAN.replace("Zoë", " Zoe\u0308 "),
+        CLEAN.replace("Noël", " Noe\u0308l "),
         CLEAN + CLEAN.partition("\n")[0],
     ],
 )
@@ -34,7 +36,7 @@ def test_a_table_as_spreadsheets_save_it_gives_the_same_sheets(table):
 
 
 def test_a_cell_stays_text():
-    cells = ["007", "{name}", "=1+1", r"a\nb", "<b>&amp;", "Smith, John"]
+    cells = ["007", "{name}", "=1+1", r"a\nb", "<b>&amp;", "Ely, Cambs"]
     plans = sheets(text="{name} {{x}}", rows=saved("one.csv", "\n".join(["name", *cells])))
     expected = [ink(saved("plain.txt", cell + " {x}")) for cell in cells]
     assert [same(plan.drawing, plain) for plan, plain in zip(plans, expected, strict=True)] == [True] * 6
@@ -46,12 +48,12 @@ def test_a_cell_stays_text():
     [
         ("nme,town\nAl,Ely", r"no column \{name\}; its columns are: nme, town"),
         ("name,Name\nAl,Bo", "two columns named name"),
-        ("name,town\nAl,Ely\nSmith, Bo,Ely", "Row 3 .* more cells"),
+        ("name,town\nAl,Ely\nInn, Bo,Ely", "Row 3 .* more cells"),
         ('name,town\n"Al,Ely\nBo,Ely', "quotation mark in row 2 is never closed"),
         ("town,name\nEly,Al\n1 guest in all", "Row 3 .* not divided"),
         ("name\n\n", "no rows"),
         ("", "no column"),
-        ("name\nZoë".encode("cp1252"), "CSV UTF-8"),
+        ("name\nNoël".encode("cp1252"), "CSV UTF-8"),
         ("name\nAl\n永\nBo\n☕", r"row 3 \(永\): The font print lacks 永.* Check row 5 too"),
         ('name\nAl\n"' + "a\n" * 40 + '"', r"row 3 \(a\): The text does not fit on one sheet"),
     ],
@@ -78,7 +80,7 @@ def test_an_svgs_text_is_filled_in_even_across_spans_and_its_lines_close_up():
 
 
 def test_a_cell_that_runs_off_an_svgs_page_is_refused_and_not_cut():
-    table = saved("guests.csv", "name\nAl\n" + "Bartholomew " * 4)
+    table = saved("guests.csv", "name\nAl\n" + "Lighthouses " * 4)
     with pytest.raises(RobodrawError, match=r"row 3 .* off the page"):
         sheets(svg('<text x="10" y="50" font-size="8">{name}</text>'), rows=table)
 

@@ -9,7 +9,7 @@ import robodraw
 from robodraw import RobodrawError
 from tests.text.sheets import box, ink, same, saved, sheets
 
-NOTE = "Dear Zoë,\n\nThank you for the café au lait.\nYours, Søren"
+NOTE = "Joyeux Noël,\n\nThank you for the café au lait.\nFrom Tromsø"
 
 
 def test_a_text_starts_at_the_top_left_margin_in_the_size_that_is_asked():
