@@ -38,6 +38,8 @@ def likeness(target: Sketch, start: Sketch, completion: Completion) -> float:
     """0 to 1. Shape alone would not do: most round things can be bent onto each other."""
     from robodraw.planners.continuation.recogniser import load_recogniser  # which brings torch
 
-    ours, theirs = softmax(load_recogniser(None, "cpu").read([target.parts, start.parts])[0], axis=1)
-    same_subject = np.log(len(ours) * ours @ theirs)  # the log likelihood ratio
+    recogniser = load_recogniser(None, "cpu")
+    ours, theirs = softmax(recogniser.read([target.parts, start.parts])[0], axis=1)
+    prior = softmax(recogniser.head.bias.numpy())  # training leaves the log prior in the bias
+    same_subject = np.log((ours * theirs / prior).sum())  # the log likelihood ratio
     return round(float(expit((EVEN_COST - completion.cost + WORTH_OF_A_NAT * same_subject) / COST_SPREAD)), 3)
