@@ -9,7 +9,7 @@ from robodraw.graph import extract
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
-SHORTEST_SLIVER = 6  # line widths
+SHORTEST_SLIVER = 2.5  # line widths
 AIM = 0.75  # the cosine within which two ends must point at each other
 SHORTEST_PIECES = 3  # together, in lengths of the gap; shorter ones are dashes or letters
 
@@ -18,7 +18,7 @@ def slivers(darkness: Darkness, width: float) -> Mask:
     """The long, narrow gaps between two passes over one line. The loop of a letter is wider or shorter."""
     bare = darkness < 0.5
     holes = Blobs.of(bare, connectivity=4)
-    narrow = holes.count(filters.depth(bare) > width / 2 + 0.5) == 0
+    narrow = holes.count(filters.depth(bare) > width / 4) == 0
     return holes.mask(narrow & (holes.extents > SHORTEST_SLIVER * width))
 
 

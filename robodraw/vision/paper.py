@@ -23,8 +23,8 @@ WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees
 WIDE_LINES = 85  # the percentile of the lines that counts as their width
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
-MOST_UNEXPLAINED = 0.27  # in a drawing; most have under 0.1, and most photographs over 1
-SCENE_WEIGHT = 3  # the network knows only stand-ins for photographs, so it is slow to call a real one a scene
+MOST_UNEXPLAINED = 0.26  # in a drawing; most have under 0.1, and most photographs over 1
+SCENE_WEIGHT = 8  # the network knows only stand-ins for photographs, so it is slow to call a real one a scene
 LIGHT_RANGE = (-0.9, 0.45)  # in log brightness: how far shadows and lamps take paper from its median
 LIGHT_TINT = 0.2  # and how far they shift the log ratio of two of its colours
 BARE = 0.2  # the probability of ink below which a pixel shows the paper
@@ -33,6 +33,7 @@ LIKELY = 0.25  # the probability from which an area is put forward, for its colo
 VIVID = 100  # levels between the strongest and the weakest channel of a clear colour
 PENCIL = 120  # the level, on white paper, above which lines are pale enough to skip
 LONGEST_GAP = 4  # line widths
+MOST_DOUBT = 3  # logits that the trial may take off; a fine line that it cannot see has far more
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -89,12 +90,19 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 
 
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
-    pixels = filters.scaled(original, _reading_scale(network, original))
+    size = math.prod(original.shape[:2])
+    trial = segment(network, filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / size), 1)), faint)
+    pixels = filters.scaled(original, _reading_scale(trial, original.shape))
     close = segment(network, pixels, faint)
     ground = _ground(close, view)
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     on_page = filters.resize(ground[..., Ground.SURROUND] < 0.5, pixels.shape)
-    ink = replace(close, ink_logits=close.ink_logits + FAINT_BIAS * math.log(faint)).ink
+    logits = close.ink_logits + FAINT_BIAS * math.log(faint)
+    if len(pixels) > len(trial.ink_logits):
+        # From close by, one rule of a lined page looks like a drawn line. The trial saw many of them at once.
+        doubt = filters.dilate(trial.ink_logits, filters.square(3)).clip(-MOST_DOUBT, 0)
+        logits += filters.resize(doubt, pixels.shape)
+    ink = replace(close, ink_logits=logits).ink
     # From close by, the inside of a large shape looks like dark paper.
     darkness = _sure_marks(np.maximum(ink, filters.erode(solid, filters.square(3))) * on_page)
 
@@ -128,11 +136,9 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     )
 
 
-def _reading_scale(network: InkNet, pixels: Pixels) -> float:
+def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
     """The factor that brings the lines within the widths that the network knows best."""
-    size = math.prod(pixels.shape[:2])
-    trial_scale = min(math.sqrt(FEWEST_PIXELS / size), 1)
-    trial = segment(network, filters.scaled(pixels, trial_scale))
+    size, trial_scale = math.prod(shape[:2]), len(trial.ink_logits) / shape[0]
     solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
     widths = filters.line_widths(filters.depth(np.pad((trial.ink_logits > 0) & ~solid & trial.page, 1)))
     wide = (float(np.percentile(widths, WIDE_LINES)) if len(widths) else 0) - THINNEST_LINE
