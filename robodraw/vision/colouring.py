@@ -43,7 +43,7 @@ def outlined(darkness: Darkness, tints: Tints) -> Darkness:
     edges = filters.spread(tints.labels > 0, filters.square(max(OUTLINE * step, 3)))
     unlined = Blobs.of(edges & (filters.depth(darkness < 0.5) > LINE_REACH * step))
     long = unlined.mask(unlined.extents > 2 * LINE_REACH * step)
-    return np.maximum(darkness, edges & (filters.depth(~long) <= LINE_REACH * step))
+    return np.asarray(np.maximum(darkness, edges & (filters.depth(~long) <= LINE_REACH * step)), np.float32)
 
 
 def _without_flecks(labels: Pixels) -> Pixels:

@@ -17,6 +17,7 @@ from robodraw.vision.tints import difference, split_tints, widest_line
 log = logging.getLogger(__name__)
 
 FAINTEST_INK = 8  # levels of 255; less is a blank page
+FIRMEST = 0.95  # the quantile of the marked pixels that counts as the ink, so that a speck does not
 FULL_INK = 230  # levels; ink at least this dark is left as it is
 FIRM_LINE = 190  # levels at its crest, from which a line is whole without help
 FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's anti-aliasing
@@ -53,7 +54,7 @@ def _darkness(contrast: Pixels, floor: float) -> Darkness:
     if highest < FAINTEST_INK:
         return np.zeros(contrast.shape, np.float32)
     marked = np.cumsum(counts[highest // 4 :])
-    strength = highest // 4 + int(np.searchsorted(marked, 0.95 * marked[-1]))
+    strength = highest // 4 + int(np.searchsorted(marked, FIRMEST * marked[-1]))
     if strength < FULL_INK:
         contrast = np.asarray(cv2.convertScaleAbs(contrast, alpha=255 / strength), np.uint8)
     if floor > 0.5:  # even lines that would pass unhelped are to go

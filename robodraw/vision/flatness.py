@@ -12,6 +12,8 @@ from robodraw.vision.filters import Blobs
 from robodraw.vision.sheet_finding import quadrilateral
 
 RINGING = 12  # levels that JPEG leaves around a flat colour
+HUMP = 8  # levels to each side, over which grain and lighting spread a colour
+SHEET_WHITE = 0.75  # of a sheet, at least; an outlined box has less, and a plain shape has no marks at all
 SPIKE = 0.6  # of the pixels within eight levels that are within one: lit paper gives a hump instead
 RAREST_COLOUR = 0.002  # of the picture; less is anti-aliasing
 LEAST_FLAT = 0.25  # of the picture
@@ -34,7 +36,7 @@ def flat_page(pixels: Pixels) -> Pixels | None:
     grey = filters.grey(pixels)
     counts = filters.histogram(grey)
     peaks = _around(counts, 1)
-    flat = (peaks > SPIKE * _around(counts, 8)) & (peaks > RAREST_COLOUR * grey.size)
+    flat = (peaks > SPIKE * _around(counts, HUMP)) & (peaks > RAREST_COLOUR * grey.size)
     if peaks[flat].sum() < LEAST_FLAT * grey.size:
         return None
     frame = filters.rim(grey)
@@ -65,7 +67,7 @@ def lies_on_dark(pixels: Pixels) -> bool:
     sheet = np.zeros(light.shape, np.uint8)
     cv2.fillConvexPoly(sheet, corners.astype(np.int32), (1,))
     inside = light[filters.erode(sheet, filters.square(5)) > 0]
-    return bool(inside.size and 0.75 < inside.mean() < 1)  # an outlined box is less, and a plain shape is all
+    return bool(inside.size and SHEET_WHITE < inside.mean() < 1)
 
 
 def screen_pitch(pixels: Pixels) -> float | None:
@@ -78,7 +80,7 @@ def screen_pitch(pixels: Pixels) -> float | None:
         return None
     dots = 0
     for blobs in (Blobs.of(dark, connectivity=4), Blobs.of(~dark, connectivity=4)):
-        dots += np.count_nonzero(blobs.areas > ROUND * blobs.extents**2)
+        dots += int(np.count_nonzero(blobs.areas > ROUND * blobs.extents**2))
     if dots < (SCREEN_DOTS / 4 if flips > DITHER_FLIPS else SCREEN_DOTS):
         return None
     return min(math.sqrt(dark.size / dots), 2 / flips)

@@ -12,6 +12,8 @@ Light = NDArray[np.float32]  # shaped like the pixels, 0 to 255
 
 SIDE = 400  # px; light changes slowly, so it is worked out on a thumbnail
 WIDEST_LINE = 0.04  # of the frame
+NOISE_BLUR = 0.8  # px of the thumbnail
+PAPER_PERCENTILE = 70  # of brightness: bare paper, even on a well-covered sheet
 GRAIN = 0.05  # of the brightness: how far bare paper strays from its middle
 SMOOTHING = 6  # px of the thumbnail
 
@@ -22,13 +24,13 @@ def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
     if known is not None:
         seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
         small = filters.extend(small, seen) if seen.any() else small
-    small = filters.blur(small, 0.8)
+    small = filters.blur(small, NOISE_BLUR)
     unlined = filters.closing(small, filters.square(WIDEST_LINE * SIDE))
     # Beside a shadow's edge, err on the dark side: too bright a guess would read as a line.
     light = filters.erode(unlined, filters.square(3))
     # Closing rides on the peaks of the grain, so bring it down to the grain's middle.
     ratio = filters.grey(small) / filters.grey(light)
-    bare = np.abs(ratio - np.percentile(ratio, 70, method="nearest")) < GRAIN
+    bare = np.abs(ratio - np.percentile(ratio, PAPER_PERCENTILE, method="nearest")) < GRAIN
     gain = filters.blur(filters.extend(ratio, bare), SMOOTHING)
     light *= gain if light.ndim == 2 else gain[..., None]
     return filters.resize(np.maximum(light - 1, 1), pixels.shape)

@@ -25,7 +25,7 @@ def absorbed(colours: NDArray[np.generic]) -> Absorbed:
 def vividness(inks: Absorbed) -> NDArray[np.float32]:
     """(n, 1): 0 for black and grey, 1 for a clear hue."""
     chroma = np.linalg.norm(_chroma(inks), axis=1, keepdims=True)
-    return np.interp(chroma, (GREY, VIVID), (0, 1)).astype(np.float32)
+    return np.asarray(np.interp(chroma, (GREY, VIVID), (0, 1)), np.float32)
 
 
 def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:

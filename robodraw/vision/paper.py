@@ -34,6 +34,8 @@ VIVID = 100  # levels between the strongest and the weakest channel of a clear c
 PENCIL = 120  # the level, on white paper, above which lines are pale enough to skip
 LONGEST_GAP = 4  # line widths
 MOST_DOUBT = 3  # logits that the trial may take off; a fine line that it cannot see has far more
+PATCH_SIDE = 200  # px at which paper is carried over what is hidden
+FIRM_LINES = 90  # the percentile of the ink that faint marks are compared with
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -81,7 +83,7 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
     if not known.any():
         return np.zeros(known.shape, np.float32)
     # What is hidden must neither set the contrast nor leave an edge, so paper is laid over it.
-    small = filters.thumbnail(pixels, 200)
+    small = filters.thumbnail(pixels, PATCH_SIDE)
     seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
     if seen.any():
         paper = filters.extend(np.asarray(cv2.medianBlur(small, 5), np.uint8), seen)
@@ -113,7 +115,7 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     colours, light_on_dark = balanced(pixels, bare, inked)
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.square(5))
-        darkness *= contrast >= np.percentile(contrast[inked], 90) * FAINT_STEP * (1 / faint - 1)
+        darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
     if inked.any() and np.median(filters.weakest(colours)[inked]) > PENCIL:
         width = filters.line_width(inked)
         darkness = np.maximum(darkness, bridges(darkness, width, LONGEST_GAP * width))

@@ -58,10 +58,10 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
     contrast = contrast_of(pixels) / gain
     rgb = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     padded = np.asarray(
-        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
+        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE), np.uint8
     )
     ink = np.empty(padded.shape[:2], np.float32)
-    ground = np.empty((len(ink) // 2, ink.shape[1] // 2, len(Ground)), np.float32)
+    ground = np.empty((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
     for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
         features = features_of(padded[y : bottom + MARGIN, x : right + MARGIN], contrast)

@@ -92,7 +92,7 @@ def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
     )  # so that a border drawn further in counts for less
     # Every straight line across the probes is tried, since any one probe may meet a streak or a hand.
     ends = np.indices((len(offsets), len(offsets))).reshape(2, -1)
-    lines, rows = np.rint(np.linspace(*ends, EDGE_PROBES)).astype(int), np.arange(EDGE_PROBES)
+    lines, rows = np.rint(np.linspace(ends[0], ends[1], EDGE_PROBES)).astype(int), np.arange(EDGE_PROBES)
     best = lines[:, np.sqrt(steps)[rows[:, None], lines].sum(axis=0).argmax()]
     near = np.abs(np.arange(len(offsets)) - best[:, None]) <= 2
     return _line(probes[rows, (steps * near).argmax(axis=1)].astype(float))

@@ -8,6 +8,7 @@ from robodraw.vision.filters import Blobs
 
 SPECK_AREA = 5  # pixels
 LARGEST_CLUMP = 12  # pixels: specks that happen to touch, yet smaller than a dot 5 px across
+STREWN = 0.74  # of the cells; a dotted line or a patch of stippling reaches far fewer
 FEWEST_SPECKS = 6
 
 
@@ -25,4 +26,4 @@ def _strewn(centres: Points, shape: tuple[int, ...]) -> bool:
     cell = np.sqrt(3 * shape[0] * shape[1] / len(centres))
     bins = [max(round(side / cell), 1) for side in shape]
     counts, *_ = np.histogram2d(centres[:, 1], centres[:, 0], bins, [(0, side) for side in shape])
-    return bool((counts > 0).mean() > 0.74)
+    return bool((counts > 0).mean() > STREWN)

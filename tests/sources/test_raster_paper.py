@@ -200,3 +200,13 @@ def test_real_phone_photos_lose_their_shadow_and_desk(shared):
     assert garlic.bounds[1, 1] < 3300
     notes = robodraw.trace(shared / "pictures/paper/br_small_on_desk_phone.jpg", method="fast")
     np.testing.assert_allclose(notes.bounds, [(890, 170), (2500, 660)], atol=80)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (1, 700), (700, 2, 3), (9, 9, 3), (40, 3000), (150, 130, 3)])
+@pytest.mark.parametrize("options", [{"style": "lines"}, {"style": "filled", "pens": "3", "faint": 4}])
+def test_noise_of_any_shape_gives_strokes_or_one_sentence(shape, options):
+    noise = np.random.default_rng(0).integers(0, 256, shape).astype(np.uint8)
+    try:
+        assert all(np.isfinite(stroke).all() for stroke in traced(noise, **options))
+    except RobodrawError as error:
+        assert "No ink" in str(error)

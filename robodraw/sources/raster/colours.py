@@ -11,7 +11,7 @@ from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.palette import LUMA, Absorbed, absorbed, distinct_colours, vividness
+from robodraw.vision.palette import LUMA, RAREST, Absorbed, absorbed, distinct_colours, vividness
 
 Wanted = tuple[Pen, ...] | int
 
@@ -20,6 +20,11 @@ CROSSING = 4  # line widths: the most that two lines share where they cross
 DIRECTIONS = 12  # in which a line is followed through a crossing
 SAME_HUE = 0.75  # the cosine between a tint's hue and a pen's, from which that pen can colour it in
 TINT_IN_BLACK = 0.4  # a colour in a pen of another hue is hatched this much lighter, to keep lines legible
+TONE_COST = 0.01  # a pen that would gain less than this is not used, which keeps tones clean
+
+PEN_RANGE = (0.1, 0.9)  # the least and the most of a channel that real ink takes
+LONGEST_REACH = 20  # px to each side of a crossing; more is slow, and only solid areas would ask for it
+DULLNESS = 0.3  # of the light: the most by which a picture is taken to have dulled a colour
 TONE_SIDE = 900  # px at which a photograph is shared out
 TONE_ROUNDS = 8  # after which the shares have settled
 COLOURFUL = 0.1  # the chroma from which a pixel of a photograph has a hue
@@ -70,7 +75,7 @@ def separate_tones(pixels: Pixels, wanted: Wanted) -> dict[Pen, Darkness]:
     for _ in range(TONE_ROUNDS):
         for index in np.argsort(-inks.sum(axis=1)):
             ink = inks[index]
-            tone = (tones[index] + (left @ ink - 0.01) / max(ink @ ink, 1e-3)).clip(0, 1)
+            tone = (tones[index] + (left @ ink - TONE_COST) / max(ink @ ink, 1e-3)).clip(0, 1)
             left -= np.outer(tone - tones[index], ink)
             tones[index] = tone
     planes = tones.reshape(-1, *small.shape[:2])
@@ -83,7 +88,7 @@ def _choose_pens(inks: Absorbed, amounts: np.typing.ArrayLike, wanted: Wanted) -
         # A blue pen's line is a dull blue in a picture, yet it is to get the blue pen and not the black.
         pure = inks - inks.min(axis=1, keepdims=True)
         pure /= pure.max(axis=1, keepdims=True).clip(1e-3)
-        inks = inks + (np.maximum(pure, inks - COLOURFUL * 3) - inks) * np.sqrt(vividness(inks))
+        inks = inks + (np.maximum(pure, inks - DULLNESS) - inks) * np.sqrt(vividness(inks))
     votes = np.ceil(VOTES * np.divide(amounts, np.sum(amounts))).clip(1).astype(int)
     colours = np.rint(255 * (1 - inks.clip(0, 1))).astype(np.uint8)
     pens, chosen = assign_pens(colours.repeat(votes, axis=0), wanted)
@@ -118,7 +123,7 @@ def _settled(labels: Pixels, mask: Mask, width: float) -> Pixels:
 
 def _share(darkness: Darkness, own: Mask, width: float) -> Darkness:
     """One pen's ink. A line that another colour crosses goes on underneath it."""
-    lines, reach = own & (darkness >= 0.5), round(min(CROSSING * (width + 1) / 2, max(own.shape) / 100 + 3))
+    lines, reach = own & (darkness >= 0.5), round(min(CROSSING * (width + 1) / 2, LONGEST_REACH))
     if not lines.any():
         return darkness * own
     for angle in np.linspace(0, np.pi, DIRECTIONS, endpoint=False):
@@ -134,7 +139,9 @@ def _photograph_pens(colours: Absorbed, count: int) -> list[Pen]:
     sample = colours[:: 1 + len(colours) // (10 * VOTES)]
     pure = sample - sample.min(axis=1, keepdims=True)
     pure = pure[pure.max(axis=1) > COLOURFUL]
-    if count == 1 or len(pure) < len(sample) / 100:
+    if count == 1 or len(pure) < RAREST * len(sample):
         return [Pen()]
-    hues, members = distinct_colours(0.1 + 0.8 * pure / pure.max(axis=1, keepdims=True), count - 1)
+    hues, members = distinct_colours(
+        PEN_RANGE[0] + np.ptp(PEN_RANGE) * pure / pure.max(axis=1, keepdims=True), count - 1
+    )
     return [*_choose_pens(hues, np.bincount(members), max(count - 1, 2))[0], Pen()]

@@ -13,6 +13,9 @@ PEN_FITS = (1.05, 1.4)  # the narrowest part of a shape that can be outlined fro
 ONE_PASS = (1.6, 1.4)  # what a single stroke can stand for
 ANY_LINE = (3, 7)  # up to this, a mark of uneven width is still a line
 SPOT = (2.4, 5.4)  # from this, a round mark on its own is drawn at its size
+HAIR = 1.5  # px; less than this is only the roughness of pixels
+
+
 ROUND = 0.3  # a spot's area over its squared diagonal; a disc has 0.39
 BOLD_SHARE = 0.4  # of a mark that is wider than any line
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
@@ -29,7 +32,7 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
     mask = darkness >= 0.5
     depths = filters.depth(np.pad(mask, 1))[1:-1, 1:-1]
     one_pass, spot = _pixels(ONE_PASS, pen_width), _pixels(SPOT, pen_width)
-    if not _core(depths, one_pass if literal else spot - 1.5).any():
+    if not _core(depths, one_pass if literal else spot - HAIR).any():
         return None
     marks = Marks.of(darkness, depths)
     blobs = marks.blobs
@@ -70,7 +73,7 @@ def lines_beside(darkness: Darkness, solid: Mask, pen_width: float) -> Darkness:
     """The rest of the ink. Each line reaches a little into the area that it meets, so that no gap shows."""
     mask = darkness >= 0.5
     rest = Blobs.of(mask & ~solid)
-    clear_of_it = rest.count(filters.depth(~solid) > max(pen_width, 1.5)) > 0
+    clear_of_it = rest.count(filters.depth(~solid) > max(pen_width, HAIR)) > 0
     lines = rest.mask(clear_of_it | (rest.count(filters.dilate(solid, filters.square(3))) == 0))
     ends = np.zeros(mask.shape, np.uint8)
     contacts = Blobs.of(solid & filters.dilate(lines, filters.square(3)))
@@ -91,7 +94,7 @@ def _core(depths: Darkness, width: Darkness | float) -> Mask:
 
 def _wider(depths: Darkness, width: Darkness | float) -> Mask:
     """Where a disc of this width fits. The fractions of a pixel make up for measuring between centres."""
-    return filters.depth(~_core(depths, width)) <= width / 2 + 0.75
+    return filters.depth(~_core(depths, width)) <= (width + HAIR) / 2
 
 
 def _whole_shapes(shapes: Mask, depths: Darkness, pen_width: float) -> Mask:

@@ -55,7 +55,7 @@ class Dice:
         )
 
     def near(self, colour: Sequence[float], spread: float) -> Colour:
-        return (np.array(colour) * np.exp(self.rng.normal(0, spread, 3))).astype(np.float32)
+        return np.asarray(np.array(colour) * np.exp(self.rng.normal(0, spread, 3)), np.float32)
 
     def noise(self, size: float, stretch: float = 1, angle: float = 0) -> Plane:
         """Blotches about `size` across and `stretch` times as long, with a deviation near 1."""
@@ -73,7 +73,10 @@ class Dice:
 
     def clouds(self, size: float, roughness: float = 0.5) -> Plane:
         """Noise with finer noise on it, as most natural things have."""
-        return self.noise(size) + roughness * (self.noise(size / 3) + roughness * self.noise(size / 9))
+        return np.asarray(
+            self.noise(size) + roughness * (self.noise(size / 3) + roughness * self.noise(size / 9)),
+            np.float32,
+        )
 
     def ramp(self, angle: float, through: Points | None = None) -> Plane:
         """The signed distance from a straight line."""
@@ -89,22 +92,24 @@ def blank() -> Plane:
     return np.zeros((SIDE, SIDE), np.float32)
 
 
-def step(distance: Plane, softness: float = 1) -> Plane:
+def step(distance: NDArray[np.floating], softness: float = 1) -> Plane:
     """From 0 to 1 as the distance passes zero."""
-    return np.clip(distance / softness + 0.5, 0, 1)
+    return np.asarray(np.clip(distance / softness + 0.5, 0, 1), np.float32)
 
 
-def coloured(plane: Plane, colour: Colour) -> Plane:
+def coloured(plane: Plane, colour: NDArray[np.floating]) -> Plane:
     return np.asarray(cv2.merge([plane * channel for channel in colour.tolist()]), np.float32)
 
 
-def spread(plane: Plane) -> Plane:
+def spread(plane: NDArray[np.floating]) -> Plane:
     """The same in each of three channels."""
     return np.asarray(cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB), np.float32)
 
 
 def turned(points: Points, angle: float) -> Points:
-    return points @ np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    return np.asarray(
+        points @ np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]]), float
+    )
 
 
 def filled(outlines: Sequence[Points]) -> Plane:

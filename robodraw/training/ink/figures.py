@@ -21,7 +21,7 @@ TYPE_SIZE = 48  # px at which print is set, before it is scaled
 def doodles(dice: Dice, library: Library, width: float) -> Strokes:
     """One drawing that overflows the scene, or several smaller ones."""
     size = min(max(dice.scale(60, 420), width * dice.between(9, 20)), 700)
-    strokes = []
+    strokes: Strokes = []
     for _ in range(dice.count(1, max(round(420 / size), 2))):
         angle, at = dice.rng.normal(0, 0.4), CENTRE + dice.rng.normal(0, 25 if not strokes else 70, 2)
         rounds = dice.pick([0, 2, 2, 3])

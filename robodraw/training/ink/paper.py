@@ -65,7 +65,9 @@ def _stains(dice: Dice) -> Plane:
     stain = step(depth, softness)
     if size > 25 and dice.chance(0.5):
         stain *= 0.6 + 0.5 * np.exp(-np.abs(depth) * dice.between(2, 8))
-    return stain * np.clip(1 + dice.scale(0.03, 0.5) * dice.noise(dice.scale(1, 4)), 0, 2)
+    return np.asarray(
+        stain * np.clip(1 + dice.scale(0.03, 0.5) * dice.noise(dice.scale(1, 4)), 0, 2), np.float32
+    )
 
 
 def _specks(dice: Dice, tool: Tool) -> Plane:
@@ -127,4 +129,4 @@ def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
         back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
     back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.7 + tool.width * dice.scale(0.08, 0.6))
     mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
-    return back * np.clip(1 + mottle, 0, 1.6)
+    return np.asarray(back * np.clip(1 + mottle, 0, 1.6), np.float32)

@@ -34,7 +34,9 @@ class Example:
 
     def upside_down(self) -> "Example":
         """Not mirrored, since mirrored writing is what shows through."""
-        pixels, ink, ground = (cv2.flip(plane, -1) for plane in (self.pixels, self.ink, self.ground))
+        pixels, ink, ground = (
+            np.asarray(cv2.flip(plane, -1), plane.dtype) for plane in (self.pixels, self.ink, self.ground)
+        )
         return replace(self, pixels=pixels, ink=ink, ground=ground)
 
 
