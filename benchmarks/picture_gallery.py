@@ -1,4 +1,4 @@
-"""Redraw the gallery of docs/pictures.md: each made-up picture above its plot."""
+"""Redraw the gallery of docs/guide/pictures.md: each made-up picture above its plot."""
 
 from pathlib import Path
 

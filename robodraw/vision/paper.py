@@ -10,6 +10,7 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork
+from robodraw.vision.bold_print import print_darkness
 from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
@@ -62,6 +63,8 @@ def unexplained(pixels: Pixels, view: Segmentation) -> float:
 
     That is what the network takes for a scene, and what it takes for paper but has not the paper's colour.
     """
+    if print_darkness(pixels) is not None:
+        return 0
     ground = view.ground
     paper, scene = ground[..., Ground.PAPER], ground[..., Ground.SCENE]
     page = 1 - ground[..., Ground.SURROUND]
@@ -128,6 +131,11 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     darkness *= ~painted
     tinted = painted | filters.resize(ground[..., Ground.TINT] > LIKELY, pixels.shape)
     tints = find_tints(colours, tinted, darkness >= 0.5)
+    if not vivid.any() and (black := print_darkness(original)) is not None:
+        # The network takes swelling lines for a pen's, and loses large blacks. Here the shapes can decide.
+        black *= filters.resize(view.page, original.shape)
+        darkness = np.maximum(filters.resize(darkness, original.shape), black)
+        return Artwork(darkness, filters.resize(colours, original.shape), "a drawing on paper")
     return Artwork(
         darkness if tints is None else outlined(darkness, tints),
         colours,

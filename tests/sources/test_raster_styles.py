@@ -191,3 +191,10 @@ def test_an_eye_is_drawn_at_its_size_in_one_stroke():
     drawing = trace(eye)
     assert paper(drawing)[50:70, 550:570].sum() == pytest.approx(np.pi * 3.5**2, rel=0.2)
     assert sum(np.abs(stroke - (560, 60)).max() < 5 for stroke in drawing.strokes) == 1
+
+
+def test_a_photographed_woodcut_keeps_its_large_blacks():
+    image = Image.new("RGB", samples.SIZE, "white")
+    ImageDraw.Draw(image).ellipse((120, 60, 520, 420), outline="black", width=70)
+    covered = paper(trace(samples.photographed(np.asarray(image, float))))
+    assert covered[filters.erode(np.asarray(image)[..., 0] < 128, filters.square(7))].mean() > 0.98
