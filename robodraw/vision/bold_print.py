@@ -24,5 +24,5 @@ def print_darkness(pixels: Pixels) -> Darkness | None:
     on_paper = paper.min() > JET_BLACK * paper.max() and white.mean() > LEAST_WHITE
     if not on_paper or black.mean() < LEAST_BLACK or between.sum() > MOST_BETWEEN * black.sum():
         return None
-    near_black = filters.resize(filters.dilate(black, filters.square(5)), grey.shape)
+    near_black = filters.resize(filters.dilate(black, filters.square(3)), grey.shape)
     return np.asarray((1 - grey / filters.resize(paper, grey.shape)).clip(0, 1) * near_black, np.float32)

@@ -106,12 +106,15 @@ class InkNet(nn.Module):
         return F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:]
 
 
+def detail_of(pixels: Pixels) -> Planes:
+    """How far each pixel stands out from the ground around it, in log brightness."""
+    grey = filters.grey(pixels)
+    return np.abs(_logs(filters.blur(grey, 0.7)) - _logs(filters.resize(_ground(grey), grey.shape)))
+
+
 def contrast_of(pixels: Pixels) -> float:
     """How far the picture's firmest marks stand out, so that a faint one can be judged beside them."""
-    grey = filters.grey(pixels)
-    around = filters.resize(_ground(grey), grey.shape)
-    detail = np.abs(_logs(filters.blur(grey, 0.7)) - _logs(around))
-    peaks = filters.dilate(detail, filters.square(CONTRAST_CELL))[::CONTRAST_CELL, ::CONTRAST_CELL]
+    peaks = filters.dilate(detail_of(pixels), filters.square(CONTRAST_CELL))[::CONTRAST_CELL, ::CONTRAST_CELL]
     return max(float(np.percentile(peaks, FIRMEST_CELLS)), LEAST_CONTRAST)
 
 

@@ -16,7 +16,7 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 from robodraw.vision.gaps import bridges, slivers
 from robodraw.vision.light import balanced
-from robodraw.vision.network import LOG_LEVELS, Ground, InkNet, Planes
+from robodraw.vision.network import LOG_LEVELS, Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.segmentation import Segmentation, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 
@@ -37,6 +37,8 @@ LONGEST_GAP = 4  # line widths
 MOST_DOUBT = 3  # logits that the trial may take off; a fine line that it cannot see has far more
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden
 FIRM_LINES = 90  # the percentile of the ink that faint marks are compared with
+FAR_CLOSER = 1.4  # times the trial's scale, from which the trial sees much that the close reading does not
+FIRM = 0.75  # of the picture's contrast: a line this dark is not doubted, even along a rule
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -103,10 +105,10 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     on_page = filters.resize(ground[..., Ground.SURROUND] < 0.5, pixels.shape)
     logits = close.ink_logits + FAINT_BIAS * math.log(faint)
-    if len(pixels) > len(trial.ink_logits):
+    if len(pixels) > FAR_CLOSER * len(trial.ink_logits):
         # From close by, one rule of a lined page looks like a drawn line. The trial saw many of them at once.
         doubt = filters.dilate(trial.ink_logits, filters.square(3)).clip(-MOST_DOUBT, 0)
-        logits += filters.resize(doubt, pixels.shape)
+        logits += filters.resize(doubt, pixels.shape) * (detail_of(pixels) < FIRM * contrast_of(pixels))
     ink = replace(close, ink_logits=logits).ink
     # From close by, the inside of a large shape looks like dark paper.
     darkness = _sure_marks(np.maximum(ink, filters.erode(solid, filters.square(3))) * on_page)

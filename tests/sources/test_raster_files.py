@@ -190,7 +190,7 @@ def test_a_truncated_file_is_named(kind, tmp_path):
     ("picture", "cause"),
     [
         ("missing.png", "no file missing.png"),
-        (".", "Cannot read"),
+        (".", "is a folder"),
         (np.zeros(9), "not a picture"),
         (np.zeros((9, 9, 7)), "not a picture"),
         (np.full((9, 9), np.nan), "NaN"),
