@@ -109,7 +109,8 @@ class InkNet(nn.Module):
 def detail_of(pixels: Pixels) -> Planes:
     """How far each pixel stands out from the ground around it, in log brightness."""
     grey = filters.grey(pixels)
-    return np.abs(_logs(filters.blur(grey, 0.7)) - _logs(filters.resize(_ground(grey), grey.shape)))
+    detail: Planes = np.abs(_logs(filters.blur(grey, 0.7)) - _logs(filters.resize(_ground(grey), grey.shape)))
+    return detail
 
 
 def contrast_of(pixels: Pixels) -> float:

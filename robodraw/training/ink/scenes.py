@@ -34,9 +34,8 @@ class Example:
 
     def upside_down(self) -> "Example":
         """Not mirrored, since mirrored writing is what shows through."""
-        pixels, ink, ground = (
-            np.asarray(cv2.flip(plane, -1), plane.dtype) for plane in (self.pixels, self.ink, self.ground)
-        )
+        turn = np.s_[::-1, ::-1]
+        pixels, ink, ground = self.pixels[turn].copy(), self.ink[turn].copy(), self.ground[turn].copy()
         return replace(self, pixels=pixels, ink=ink, ground=ground)
 
 
