@@ -39,7 +39,7 @@ PATCH_SIDE = 200  # px at which paper is carried over what is hidden
 FIRM_LINES = 90  # the percentile of the ink that faint marks are compared with
 FAR_CLOSER = 1.4  # times the trial's scale, from which the trial sees much that the close reading does not
 FIRM = 0.75  # of the picture's contrast: a line this dark is not doubted, even along a rule
-FIRM_BIAS = 2  # logits in its favour
+FIRM_BIAS = 2  # logits in its favour, if it is joined to ink that is as sure as that
 FAINT_BIAS = 1.2  # logits for each factor of e in --faint
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 
@@ -107,7 +107,8 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     on_page = filters.resize(ground[..., Ground.SURROUND] < 0.5, pixels.shape)
     logits = close.ink_logits + FAINT_BIAS * math.log(faint)
     firm = detail_of(pixels) > FIRM * contrast_of(pixels)
-    logits += FIRM_BIAS * firm
+    runs = Blobs.of(firm)
+    logits += FIRM_BIAS * runs.mask(runs.count(logits > FIRM_BIAS) > 0)
     if len(pixels) > FAR_CLOSER * len(trial.ink_logits):
         # From close by, one rule of a lined page looks like a drawn line. The trial saw many of them at once.
         doubt = filters.dilate(trial.ink_logits, filters.square(3)).clip(-MOST_DOUBT, 0)

@@ -210,3 +210,9 @@ def test_noise_of_any_shape_gives_strokes_or_one_sentence(shape, options):
         assert all(np.isfinite(stroke).all() for stroke in traced(noise, **options))
     except RobodrawError as error:
         assert "No ink" in str(error)
+
+
+def test_a_firm_line_that_runs_along_a_rule_stays():
+    notes = drawn(house(), ink=(30, 30, 110), page=ruled(degrees=0))
+    scene, matrix = on_desk(notes, WHOLE, desk((900, 675)))
+    assert_same_lines(traced(photographed(scene, shadow=0.35)), [transform(line, matrix) for line in house()])
