@@ -52,7 +52,12 @@ def simulate(
     """Dry-run a plot on a simulated machine, for its time and a preview."""
     options |= {"subject": subject, "sketchbook": sketchbook, "turns": turns, "least_fit": least_fit}
     result = robodraw.simulate(
-        list(sources or ()), machine, output=outputs or (), drawn=drawn, skip=skip, **options
+        list(sources or ()),
+        machine,
+        output=outputs or (),
+        drawn=[*drawn] if drawn else None,
+        skip=skip,
+        **options,
     )
     console.print(f"{result}.")
     if result.subject:

@@ -35,7 +35,7 @@ class PlannerOptions:
     effort: int = option(
         1,
         "Planner",
-        "For visuomotor: how widely it searches for an order; 0 takes each first choice.",
+        "How widely visuomotor searches for an order. From 2, over 200,000 lines are searched too.",
         whole(0, 100),
     )
     weights: Path | None = option(None, "Planner", "Your own weights, from `robodraw train`.", Path)

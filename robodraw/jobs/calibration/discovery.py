@@ -30,7 +30,9 @@ def find_profile(port: str, operator: Operator, hardware: Hardware) -> tuple[str
     """What --machine calls a profile for the firmware on a port, and the baud rate at which that answers."""
     for baud in BAUD_RATES:
         operator.tell(Note(f"Listening on {port} at {baud} baud."))
-        with hardware.open_port(port, LinkSettings(dialect="grbl", baud=baud, feed_scale=1.0)) as opened:
+        with hardware.open_port(
+            port, LinkSettings.model_validate({"dialect": "grbl", "baud": baud})
+        ) as opened:
             try:
                 identity = identify(opened)
                 break
