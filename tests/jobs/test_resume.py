@@ -1,5 +1,6 @@
 """Where the pen is taken to be after each kind of interruption."""
 
+import contextlib
 import shutil
 
 import numpy as np
@@ -297,3 +298,13 @@ def test_a_z_pen_is_not_homed_when_nobody_could_then_lower_it():
     with pytest.raises(Unanswered, match="lower it to the paper"):
         bench.plot()
     assert bench.sim.job_seconds == 0
+
+
+@pytest.mark.parametrize("kind", ["error", "reset"])
+def test_a_fault_while_connecting_does_not_lift_a_pen_that_was_set_on_the_paper(kind):
+    for byte in range(20, 50, 6):
+        bench = Bench("grbl-z")
+        bench.port = f"port {byte}"
+        with contextlib.suppress(RobodrawError):
+            bench.plot(Script("no"), Fault(kind, byte))
+        assert bench.sim.body.z == 0, byte

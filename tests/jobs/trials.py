@@ -85,7 +85,7 @@ def _trial(bench, size, chance):
     refusals, moved = 0, False
     try:
         bench.plot(owner, fault)
-        if kind not in ("damage", "pause"):  # which need no second run
+        if kind not in ("damage", "pause") and bench.compare().right:  # those need no second run
             return None  # it came too late to spoil anything
     except (RobodrawError, HostKilled):
         # Where it had not begun, touching the paper may still have left a dot.

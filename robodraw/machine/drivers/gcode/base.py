@@ -14,7 +14,7 @@ from robodraw.machine.drivers.gcode.ledger import Ledger
 from robodraw.machine.drivers.gcode.writer import Command, Writer, number
 from robodraw.machine.drivers.link import Link
 from robodraw.machine.motion.course import Course, course_of
-from robodraw.machine.motion.program import Program, check_reach, straight_to
+from robodraw.machine.motion.program import Op, Program, check_reach, straight_to
 from robodraw.machine.motion.timing import unrecorded_window
 from robodraw.machine.profile import Profile
 
@@ -32,6 +32,7 @@ class GcodeDriver(Dialogue, Driver):
         Driver.__init__(self, profile, link.now, greeted=contact.greeted)
         self.identity = contact.identity
         self._known_up = False
+        self._has_moved = False  # until then, a fault is no reason to move a pen that was set with care
         self._course: Course | None = None  # along which the ledger counts
         self._homed_z = 0.0  # where homing left the pen
 
@@ -50,6 +51,7 @@ class GcodeDriver(Dialogue, Driver):
         return self._course.progress(self._ledger.done) if self._course else self._ledger.done
 
     def home(self) -> None:
+        self._has_moved = True
         with self._guard():
             self._home()
             self._known_up = False
@@ -74,6 +76,9 @@ class GcodeDriver(Dialogue, Driver):
     def pen_up(self) -> None:
         pen, writer = self.profile.pen, self._writer()
         x = y = paper = 0.0
+        if self._stopping and pen.driven and not self._has_moved:
+            return
+        self._has_moved = True
         with self._guard():
             if pen.lift == "z":
                 x, y, z = self.position()
@@ -91,12 +96,13 @@ class GcodeDriver(Dialogue, Driver):
             self._known_up = True
 
     def pen_down(self, z: float | None = None) -> None:
-        self._known_up = False
+        self._known_up, self._has_moved = False, True
         self._run(*self._writer().pen(True, self.position()[:2], z), self.syntax.barrier)
 
     def move_to(self, x: float | None = None, y: float | None = None, z: float | None = None) -> None:
         axes = {name: value for name, value in zip("xyz", (x, y, z), strict=True) if value is not None}
         self._known_up &= z is None
+        self._has_moved = True
         if self.profile.reach.absolute:
             axes = dict(zip("xyz", self.position(), strict=True)) | axes
         if axes:
@@ -141,7 +147,7 @@ class GcodeDriver(Dialogue, Driver):
         lines = self._writer().lines(course.program, longest, self._longest_travel(longest))
         if self._depth and self._move_seconds < math.inf:
             lines = self._resting_between_strokes(lines, window / 2)
-        line = next(lines, None)
+        line, sent, waits = next(lines, None), 0.0, False
         recorded_ink, report_at = 0.0, self.now()
         while line or self._unanswered or ledger.done < len(course.program):
             if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
@@ -149,7 +155,10 @@ class GcodeDriver(Dialogue, Driver):
                 if watch(self.progress) or self.button_pressed:
                     return False
             while line and line.ink <= recorded_ink + window and self._has_room(line):
+                if waits and self._unanswered:
+                    break
                 self._send(line)
+                waits, sent = line.done > sent and _is_between_strokes(course.program, line.done), line.done
                 line = next(lines, None)
             if not self._unanswered and line is None:
                 self._send(self._barrier)
@@ -208,6 +217,8 @@ class GcodeDriver(Dialogue, Driver):
         """Z now counts from wherever the pen was, so lift it as if that were the paper."""
         self._link.drain(0.5)
         self._prepare()
+        if self.profile.pen.driven and not self._has_moved:
+            return True
         x, y, z = self._read_position()
         self._run(*self._writer().pen(False, (x, y), z - self.profile.pen.down), self.syntax.barrier)
         return True
@@ -221,3 +232,15 @@ class GcodeDriver(Dialogue, Driver):
     def _writer(self) -> Writer:
         uneven = self.surface if self.surface and any(self.surface) else None
         return Writer(self.profile, self.syntax, uneven, compact=True)
+
+
+def _is_between_strokes(program: Program, done: float) -> bool:
+    """Whether the pen has just been lifted, or is about to be lowered.
+
+    Firmware runs on past a refused line, so here all must be answered before more is sent: or the pen
+    could land without its travel, or travel without its lift.
+    """
+    step = int(done)
+    if step != done or not 0 < step < len(program):
+        return False
+    return bool(program.op[step] == Op.PEN_DOWN or program.op[step - 1] == Op.PEN_UP)
