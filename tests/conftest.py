@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run in parallel
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` ignores it, and tests press Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

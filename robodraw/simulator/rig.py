@@ -58,6 +58,7 @@ class SimulatedOperator(Operator):
         self.person: SimulatedPerson | None = None  # their hands, as a camera sees them
         self.own_seconds = 0.0  # for which the machine moved at this person's hand
         self._steering_since: float | None = None
+        self._last_height: float | None = None
 
     def answer(self, question: Question) -> Answer:
         machine, camera = self.hardware.machine, self.hardware.camera
@@ -65,7 +66,7 @@ class SimulatedOperator(Operator):
             case questions.PlacePen():
                 if not question.default:
                     machine.place(*machine.profile.motion.rest)
-                return "origin"
+                return question.default or "origin"
             case questions.TouchPaper():
                 return self._lower_pen()
             case questions.ReplaceDryPen():
@@ -97,8 +98,9 @@ class SimulatedOperator(Operator):
         machine, body = self.hardware.machine, self.hardware.machine.body
         self._steering_since = self._steering_since or machine.now
         height = (body.z - body.paper_height(body.x, body.y)) * upward(machine.profile)
-        if abs(height) > FEEL:
+        is_stuck, self._last_height = height == self._last_height, height
+        if abs(height) > FEEL and not is_stuck:
             return Jog(up=-height)
         self.own_seconds += machine.now - self._steering_since
-        self._steering_since = None
-        return "done"
+        self._steering_since = self._last_height = None
+        return "no" if is_stuck else "done"
