@@ -145,7 +145,7 @@ def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_
 
     laptop = visit("draw")
     laptop.locator("[data-answer=done]").click()
-    client.until(lambda state: state["job"]["drawing"])
+    client.until(lambda state: state["job"]["drawing"] and client.paper())
     button(laptop, "Stop").click()
     expect(laptop.locator(".badge")).to_have_text("Stopped")
     assert 0 < len(client.paper()) < len(client.planned()) and not client.state["simulator"]["pen_is_down"]

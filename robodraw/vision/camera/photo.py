@@ -16,7 +16,8 @@ from robodraw.vision.paper import paper_darkness
 from robodraw.vision.segmentation import load_network, overview
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 
-SIDE = 1500  # px along the sheet
+SIDE = 1500  # px along the sheet, at most
+LEAST_SCALE = 3.0  # px a mm, for smooth strokes
 WRONG_SHAPE = 1.2  # the ratio of two proportions
 
 
@@ -36,7 +37,9 @@ def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink
             f"The sheet in the photo is {max(width, height) / min(width, height):.2f} times as long as"
             f" wide, which {paper[0]:g} x {paper[1]:g} mm is not; name its size with --paper."
         )
-    placement = sheet_placement(paper, SIDE / max(paper))
+    # Enlarged, a small photo's lines are so blurred that the network takes some for shadows.
+    side = min(SIDE, max(width, height, LEAST_SCALE * max(paper)))
+    placement = sheet_placement(paper, side / max(paper))
     size = int(placement.frame[0]), int(placement.frame[1])
     upright = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
     seen = np.roll(corners, -turns[0], axis=0)
