@@ -42,7 +42,7 @@ class Paper:
     def shape(self) -> shapely.Geometry:
         # A dot becomes a very short line, since a collection of one kind is much faster to search.
         lines = [
-            line if np.ptp(line, axis=0).any() else np.add(line[0], [[0, 0], [1e-3, 0]])
+            line if np.ptp(line, axis=0).any() else line[0] + np.array([[0, 0], [1e-3, 0]])
             for line in self.lines
         ]
         shape = shapely.MultiLineString(lines).simplify(self.line_width / 8, preserve_topology=False)
@@ -112,7 +112,7 @@ def _missing(sketch: Sketch, claims: Claims, size: float) -> list[Piece]:
     samples, theirs = claims.samples, claims.theirs
     runs = list(zip(*samples.runs(theirs), strict=True))
     drawn = shapely.union_all([shape_of(samples.points[a : b + 1]) for a, b in runs if theirs[a]])
-    pieces = []
+    pieces: list[Piece] = []
     for first, last in (run for run in runs if not theirs[run[0]]):
         part = int(samples.stroke[first])
         points = cut(sketch.parts[part], samples.along[first], samples.along[last])

@@ -50,7 +50,7 @@ def claim(sketch: Sketch, start: Sketch, size: float) -> Claims:
     is_ring = np.array([np.allclose(part[0], part[-1]) for part in sketch.parts])
     is_eye = is_ring & (sketch.extents < SMALL * size / 2)
     theirs &= ~(is_eye[ours.stroke] & (start.extents[drawn.stroke[their_nearest]] > 2 * SMALL * size))
-    strays = np.bincount(our_nearest[their_gaps > CLOSE * size], minlength=len(ours))
+    strays = np.bincount(our_nearest[their_gaps > CLOSE * size], minlength=len(ours)).astype(np.float64)
     theirs = _by_whole_parts(ours, theirs, strays, our_gaps > STRAYED * size, start.free_ends, size)
 
     misfits = np.ones(len(drawn))

@@ -116,7 +116,8 @@ def lines_through_junctions(graph: Graph) -> list[Points]:
     if not graph.components:
         return []
     reach = np.array([HEADING_WIDTHS * graph.line_width])
-    ends, nodes = graph.ends.ravel().copy(), []
+    ends = graph.ends.ravel().copy()
+    nodes: list[Points] = []
     for node, arms in zip(graph.nodes, graph.arms(), strict=True):
         heading = {arm: complex(*(points_at(graph.leaving(arm), reach)[0] - node)) for arm in arms}
         pairs = itertools.combinations(arms, 2)

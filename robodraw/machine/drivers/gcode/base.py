@@ -155,7 +155,7 @@ class GcodeDriver(Dialogue, Driver):
                 if watch(self.progress) or self.button_pressed:
                     return False
             while line and line.ink <= recorded_ink + window and self._has_room(line):
-                if waits and self._unanswered:
+                if waits and any(other.done >= 0 for other in self._unanswered):  # polls do not count
                     break
                 self._send(line)
                 waits, sent = line.done > sent and _is_between_strokes(course.program, line.done), line.done
