@@ -78,8 +78,9 @@ def screen_pitch(pixels: Pixels) -> float | None:
     flips = float(np.mean(dark[1::4] != dark[:-1:4]))
     if flips < SCREEN_FLIPS:
         return None
-    dots = 0
-    for blobs in (Blobs.of(dark, connectivity=4), Blobs.of(~dark, connectivity=4)):
+    # Dithered dots touch at their corners. But so do the pixels of a fine slanting line, which are no dots.
+    dots, connectivity = 0, 4 if flips > DITHER_FLIPS else 8
+    for blobs in (Blobs.of(dark, connectivity=connectivity), Blobs.of(~dark, connectivity=4)):
         dots += int(np.count_nonzero(blobs.areas > ROUND * blobs.extents**2))
     if dots < (SCREEN_DOTS / 4 if flips > DITHER_FLIPS else SCREEN_DOTS):
         return None

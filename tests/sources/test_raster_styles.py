@@ -17,7 +17,7 @@ from robodraw.core.pens import parse_pens
 from robodraw.core.render import render
 from robodraw.sources.raster import open_raster
 from robodraw.sources.raster.colours import separate_tones
-from robodraw.vision import filters
+from robodraw.vision import filters, flatness
 
 PEN = 0.5 * 480 / 190  # the default pen, in the samples' pixels
 ROOF, WALL, DOOR, CROWN = (
@@ -198,3 +198,10 @@ def test_a_photographed_woodcut_keeps_its_large_blacks():
     ImageDraw.Draw(image).ellipse((120, 60, 520, 420), outline="black", width=70)
     covered = paper(trace(samples.photographed(np.asarray(image, float))))
     assert covered[filters.erode(np.asarray(image)[..., 0] < 128, filters.square(7))].mean() > 0.98
+
+
+def test_many_fine_slanting_lines_are_no_halftone():
+    rng, image = np.random.default_rng(0), Image.new("L", (1200, 1200), 255)
+    for start in rng.uniform(0, 1200, (600, 2)):
+        ImageDraw.Draw(image).line([*start, *(start + rng.uniform(-100, 100, 2))], 0, 1)
+    assert flatness.screen_pitch(np.array(image)) is None
