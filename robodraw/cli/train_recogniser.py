@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from robodraw.cli.shared import JsonOption, check_output, console, emit_json
-from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed
+from robodraw.cli.shared import JsonOption, check_output
+from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, report_weights
 
 
 def train_recogniser(
@@ -30,14 +30,10 @@ def train_recogniser(
     from dataclasses import replace
 
     from robodraw.partners.sketch_files import open_sketchbook
-    from robodraw.training.loop import is_first_process
     from robodraw.training.recogniser import recipe
 
     usual = recipe.TUNING if weights else recipe.GENERAL
     schedule = replace(usual, steps=steps or usual.steps, minutes=minutes, seed=seed, device=device)
     book = open_sketchbook(sketchbook) if weights or sketchbook else None
     losses = recipe.train_recogniser(data, out, schedule, weights, book)
-    if is_first_process():
-        console.print(f"Wrote {out}; use it with --recogniser.")
-        if json:
-            emit_json({"weights": out, "losses": losses})
+    report_weights(out, "--recogniser", {"losses": losses} if json else None)

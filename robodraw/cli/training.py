@@ -1,5 +1,6 @@
 """`robodraw train` and `robodraw evaluate`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,6 +23,16 @@ Minutes = Annotated[float | None, typer.Option(min=0.01, help="Finish by then, w
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
 SplitName = Annotated[Literal["test", "validation", "all"], typer.Option(help="Which drawings.")]
 DeviceName = Annotated[Device, typer.Option("--device", help="Where the networks run.")]
+
+
+def report_weights(out: Path, option: str, json_fields: Mapping[str, object] | None = None) -> None:
+    """Says where a training run left its weights, and which option takes them."""
+    from robodraw.training.loop import is_first_process
+
+    if is_first_process():
+        console.print(f"Wrote {out}; use it with {option}.")
+        if json_fields is not None:
+            emit_json({"weights": out, **json_fields})
 
 
 @train_app.command("dor")
@@ -52,17 +63,13 @@ def train_dor(
     check_output(out, (".safetensors",), weights)
     from robodraw.core.networks import shipped
     from robodraw.training.dor import recipe
-    from robodraw.training.loop import is_first_process
 
     start = weights or (shipped("dor") if preset == "tune" else None)
     if start and codes != "image":
         raise RobodrawError("A network keeps the codes that it began with; leave out --codes.")
     chosen = recipe.choose_recipe(preset, codes, steps, examples, minutes, seed, device)
     losses = recipe.train_dor(data, out, chosen, start, cache)
-    if is_first_process():
-        console.print(f"Wrote {out}; use it with --weights.")
-        if json:
-            emit_json({"weights": out, "losses": losses})
+    report_weights(out, "--weights", {"losses": losses} if json else None)
 
 
 @evaluate_app.command("dor")

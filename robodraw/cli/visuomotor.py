@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from robodraw.cli.shared import JsonOption, check_output, console, emit_json
-from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, SplitName, Steps
+from robodraw.cli.shared import JsonOption, check_output, emit_json
+from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, SplitName, Steps, report_weights
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 
@@ -32,7 +32,6 @@ def train(
     if weights and preset != "tune":
         raise RobodrawError("Only --preset tune goes on from --weights; add it, or leave out --weights.")
     from robodraw.core.networks import shipped
-    from robodraw.training.loop import is_first_process
     from robodraw.training.visuomotor.run import SCHEDULES, train_preset
 
     usual = SCHEDULES[preset]
@@ -40,8 +39,7 @@ def train(
     train_preset(
         preset, data, out, schedule, weights or (shipped("visuomotor") if preset == "tune" else None)
     )
-    if is_first_process():
-        console.print(f"Wrote {out}; use it with --weights.")
+    report_weights(out, "--weights")
 
 
 def evaluate(
