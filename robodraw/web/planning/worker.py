@@ -20,6 +20,7 @@ from robodraw.batch import plan_sheets
 from robodraw.core import jit
 from robodraw.core.errors import RobodrawError, plain_errors
 from robodraw.core.options import PlanOptions
+from robodraw.core.reuse import reusing
 from robodraw.machine.choosing import choose_profile
 from robodraw.web.planning.describe import describe, type_of
 from robodraw.web.planning.messages import Order, Reply, plan_folder, previews_folder, setting_of
@@ -158,7 +159,8 @@ def main() -> None:
     logger.handlers, logger.propagate = [worker], False
     logger.setLevel(logging.INFO)
     warm = "--warm" in sys.argv[2:]
-    worker.run([partial(_warm_up, style=style) for style in ("auto", "sketch") if warm])
+    with reusing():
+        worker.run([partial(_warm_up, style=style) for style in ("auto", "sketch") if warm])
 
 
 if __name__ == "__main__":
