@@ -73,7 +73,8 @@ def test_calibrate_pen_shows_its_rows_and_ignores_a_key_typed_meanwhile():
         terminal.answer(r"\[y/n\]", "y")
         terminal.answer("now up", "\r")
         terminal.answer(r"test pattern.*\[y/n\]", "y")
-        terminal.answer("row 6 of 6", "1" * 200)
+        terminal.answer("row 1 of 6", "1" * 200)
+        terminal.expect("row 6 of 6")
         terminal.answer("Which row", "5")
         terminal.expect("Saved")
     assert load_profile("my-grbl-servo").pen.down_seconds == 0.3

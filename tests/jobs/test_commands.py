@@ -52,20 +52,23 @@ def refusal(capsys, *arguments):
 
 
 @pytest.mark.parametrize(("name", "resets"), [("SIGINT", True), ("SIGTERM", False), ("SIGKILL", False)])
-def test_a_signal_stops_the_plot_and_resume_finishes_it(bench, name, resets):
+def test_a_signal_stops_the_plot_and_resume_finishes_it(bench, tmp_path, name, resets):
     bench.renew(resets_on_open=resets)
-    with serve(bench.sim, speed=8) as port:
+    port = tmp_path / "plotter"  # a name that lasts, as in /dev/serial/by-id; terminals' numbers are reused
+    with serve(bench.sim, speed=8) as terminal:
+        port.symlink_to(terminal)
         process = start_plot(bench, port)
         process.send_signal(getattr(signal, name))
-        _, words = process.communicate(timeout=60)
+        _, parting_words = process.communicate(timeout=60)
     assert process.returncode != 0 and bench.compare().missing > 1
     if name != "SIGKILL":
-        assert "robodraw resume" in words and "Traceback" not in words and not bench.sim.pen_is_down
-    with serve(bench.sim) as port:
-        result, words = start("resume", "--yes", "--json", "--port", port, "--pen-at", "stop").communicate(
-            timeout=60
-        )
-    assert json.loads(result)["source"] == str(bench.file), words
+        assert "robodraw resume" in parting_words and "Traceback" not in parting_words
+        assert not bench.sim.pen_is_down
+    port.unlink()
+    with serve(bench.sim) as terminal:
+        port.symlink_to(terminal)
+        result, words = start("resume", "--yes", "--json", "--pen-at", "stop").communicate(timeout=120)
+    assert result and json.loads(result)["source"] == str(bench.file), (parting_words, words)
     assert bench.compare().right and not unfinished()
 
 
