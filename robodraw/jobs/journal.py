@@ -23,6 +23,7 @@ from robodraw.jobs.rig import Rig
 from robodraw.machine.motion.program import Program
 
 SYNC_SECONDS = 1.0  # a power cut loses at most this much of the progress, which is then drawn again
+CLAIM_SECONDS = 1.0  # listing the jobs takes each one's lock for a moment
 PRIVATE = 0o700  # a camera's address may hold a password
 
 
@@ -133,7 +134,7 @@ class Journal:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.folder.chmod(PRIVATE)
-            self._lock.acquire()
+            self._lock.acquire(timeout=CLAIM_SECONDS)
         except Timeout:
             raise RobodrawError(f"Another robodraw is drawing the job {self.name}; let it finish.") from None
         except OSError as error:
