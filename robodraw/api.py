@@ -99,9 +99,9 @@ def simulate(
 def plot(
     source: "SourceLike | list[SourceLike] | None" = None,
     machine: File | None = None,
-    port: str | None = None,
+    port: File | None = None,
     *,
-    camera: str | None = None,
+    camera: File | int | None = None,
     outline: bool = False,
     pen_at: Literal["origin", "stop"] | None = None,
     unlock: bool = False,
@@ -115,7 +115,7 @@ def plot(
 
     parsed, sources = PlanOptions.parse(**options), _listed(source)
     rig = workbench.choose_rig(
-        machine, port, operator or Operator(), parsed, camera=camera, pen_at=pen_at, unlock=unlock
+        machine, port, operator or Operator(), parsed, camera=_text(camera), pen_at=pen_at, unlock=unlock
     )
     plans, title = plan_sheets(sources, rig.profile, parsed), workbench.title_of(sources)
     return workbench.outline(rig, plans[0], title) if outline else workbench.plot(rig, plans, title, parsed)
@@ -125,20 +125,33 @@ def plot(
 def resume(
     job: str | None = None,
     *,
+    machine: File | None = None,
+    port: File | None = None,
+    camera: File | int | None = None,
+    no_camera: bool = False,
+    pen_at: Literal["origin", "stop"] | None = None,
+    unlock: bool = False,
     speed: float | str | None = None,
     pen_up: float | None = None,
     pen_down: float | None = None,
     operator: "Operator | None" = None,
-    **changes: Any,
 ) -> Result:
-    """Carry on an interrupted job. `changes` are the keywords of `workbench.resume`, such as `port`."""
+    """Carry on an interrupted job. What is left out is as the job had it."""
     from robodraw import workbench
     from robodraw.jobs.operator import Operator
     from robodraw.jobs.unfinished import find_job
 
     options = PlanOptions.parse(speed=speed, pen_up=pen_up, pen_down=pen_down)
     return workbench.resume(
-        find_job(job, changes.get("port")), operator or Operator(), options=options, **changes
+        find_job(job, _text(port)),
+        operator or Operator(),
+        machine=machine,
+        port=_text(port),
+        camera=_text(camera),
+        no_camera=no_camera,
+        options=options,
+        pen_at=pen_at,
+        unlock=unlock,
     )
 
 
@@ -146,9 +159,9 @@ def resume(
 def continue_drawing(
     picture: "SourceLike | None" = None,
     machine: File | None = None,
-    port: str | None = None,
+    port: File | None = None,
     *,
-    camera: str | None = None,
+    camera: File | int | None = None,
     photo: "PictureLike | None" = None,
     output: File | None = None,
     pen_at: Literal["origin", "stop"] | None = None,
@@ -175,10 +188,10 @@ def continue_drawing(
     )
     if output:
         return save_plans(
-            [workbench.answer(shared, Rig(shared.profile, "", operator, camera), photo)], Path(output)
+            [workbench.answer(shared, Rig(shared.profile, "", operator, _text(camera)), photo)], Path(output)
         )
     rig = workbench.choose_rig(
-        machine, port, operator, shared.options, camera=camera, pen_at=pen_at, unlock=unlock
+        machine, port, operator, shared.options, camera=_text(camera), pen_at=pen_at, unlock=unlock
     )
     return workbench.continue_drawing(rig, shared, photo)
 
@@ -202,3 +215,8 @@ def _shared_sheet(
 
 def _listed(source: "SourceLike | list[SourceLike] | None") -> "list[SourceLike]":
     return [] if source is None else source if isinstance(source, list) else [source]
+
+
+def _text(address: File | int | None) -> str | None:
+    """A port or a camera as the command line would give it, where a script has a path or a number."""
+    return None if address is None else str(address)

@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 
 def choose_rig(
     machine: str | Path | None,
-    port: str | None,
+    port: str | Path | None,
     operator: Operator,
     options: MachineOptions | None = None,
     **more: Any,
@@ -65,7 +65,7 @@ def choose_rig(
         likely = " or ".join(found.device for found in Hardware().ports() if found.likely)
         choice = likely or "with one from `robodraw ports`"
         raise RobodrawError(f"No port is chosen; run `robodraw setup`, or pass --port {choice}.")
-    return Rig(profile, full_port_name(port), operator, **more)
+    return Rig(profile, full_port_name(str(port)), operator, **more)
 
 
 def title_of(sources: "Sequence[SourceLike | None]") -> str:

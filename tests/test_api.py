@@ -51,3 +51,26 @@ def test_a_dry_run_leaves_nothing_in_the_users_folder(home):
 def test_a_bad_option_is_named(options, cause):
     with pytest.raises(robodraw.RobodrawError, match=cause):
         robodraw.simulate(robodraw.Drawing(ZIGZAG), **options)
+
+
+@pytest.mark.parametrize("points", [ZIGZAG, np.array(ZIGZAG[0]), [np.array(ZIGZAG[0])]])
+@pytest.mark.parametrize("call", [robodraw.simulate, robodraw.trace])
+def test_bare_strokes_are_not_taken_for_tiny_pictures(call, points):
+    with pytest.raises(robodraw.RobodrawError, match=r"robodraw\.Drawing"):
+        call(points)
+
+
+def test_strokes_may_come_from_a_generator():
+    assert robodraw.simulate(robodraw.Drawing(stroke for stroke in ZIGZAG)).ink_mm == 200
+
+
+@pytest.mark.parametrize("radius", [1, 500])
+def test_strokes_around_zero_are_fitted_to_the_margins(radius):
+    diamond = radius * np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 0)])
+    result = robodraw.simulate(robodraw.Drawing([diamond]), fit=True)
+    assert (result.width_mm, result.height_mm) == pytest.approx((190, 190), abs=0.1)
+
+
+def test_a_port_may_be_a_path_and_a_camera_a_number(tmp_path):
+    with pytest.raises(robodraw.RobodrawError, match="calibrate camera"):
+        robodraw.plot(robodraw.Drawing(ZIGZAG), "grbl-servo", tmp_path / "port", camera=0)

@@ -50,6 +50,8 @@ class Drawing:
     subject: str | None = None  # when completing: what the drawing was taken for
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "strokes", list(self.strokes))  # a script may hand over a generator
+        object.__setattr__(self, "pens", list(self.pens))
         if not self.pens:
             object.__setattr__(self, "pens", [Pen()] * len(self.strokes))
         if len(self.pens) != len(self.strokes):

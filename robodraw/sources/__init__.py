@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
@@ -44,7 +46,10 @@ def open_source(
     if isinstance(source, Drawing) or suffix_of(source) == ".json":
         from robodraw.sources.saved import SavedDrawing, read_drawing
 
-        return SavedDrawing(source if isinstance(source, Drawing) else read_drawing(Path(str(source))))
+        drawing = source if isinstance(source, Drawing) else read_drawing(Path(str(source)))
+        return SavedDrawing(drawing, rescaled=options.rescales)
+    if _is_points(source):
+        raise RobodrawError("These are points, not a picture; put the strokes in a robodraw.Drawing.")
     if suffix_of(source) in GCODE_SUFFIXES:
         from robodraw.sources.gcode import open_gcode
 
@@ -61,3 +66,10 @@ def open_source(
     from robodraw.sources.svg import open_svg
 
     return open_svg(Path(source), options, scribe)
+
+
+def _is_points(source: object) -> bool:
+    """A stroke or a list of strokes, which would otherwise pass for a picture two pixels wide."""
+    if isinstance(source, np.ndarray):
+        return source.shape[1:] == (2,)
+    return isinstance(source, list | tuple) and any(np.shape(row)[-1:] == (2,) for row in source[:1])

@@ -16,6 +16,8 @@ from robodraw.sources.colours import assign_pens
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind
 
+OVERHANG = 0.01  # of the ink's size; a line along the frame's edge is still inside
+
 
 class DrawingFile(Stored):
     format: Literal[1] = 1
@@ -40,17 +42,27 @@ def read_drawing(path: Path) -> Drawing:
 
 
 class SavedDrawing:
-    """A drawing in mm is a page, with a pixel a millimetre. One in pixels is laid out as a picture."""
+    """A drawing in mm is a page, with a pixel a millimetre. One in pixels is laid out as a picture.
+
+    A frame that does not hold its ink, as with coordinates around zero, is no guide to scaling it. The ink's
+    own box is then what is `rescaled`.
+    """
 
     kind: Kind = "vector"
 
-    def __init__(self, drawing: Drawing) -> None:
+    def __init__(self, drawing: Drawing, *, rescaled: bool = False) -> None:
         self._drawing = _checked(drawing)
         self.size = self.picture_size = self._drawing.size
         self.to_picture = np.eye(3)
         self.mm_per_pixel = 1.0 if drawing.unit == "mm" else None
         if self.mm_per_pixel:
             self._drawing = self._drawing.mapped(lambda mm: mm * (1, -1) + (-0.5, self.size[1] - 0.5))
+        low, high = self._drawing.bounds
+        if rescaled and max(*-low, *(high - self.size)) > OVERHANG * (high - low).max():
+            self._drawing = self._drawing.mapped(lambda points: points - low - 0.5)
+            width, height = np.maximum(high - low, (high - low).max() / 1000 or 1.0).tolist()
+            self.size = width, height
+            self.to_picture[:2, 2] = low + 0.5
 
     def layers(self, context: Context) -> list[Layer]:
         options, pens = context.options, self._drawing.pens
@@ -82,7 +94,7 @@ def _checked(drawing: Drawing) -> Drawing:
     for index, stroke in enumerate(drawing.strokes):
         if (points := _numbers(stroke)) is None:
             raise RobodrawError(
-                f"Stroke {index} is not one or more points (x, y) of finite numbers; mend it."
+                f"Stroke {index} is not a list of one or more points (x, y) of finite numbers; mend it."
             )
         strokes.append(points)
     for given in drawing.pens:
@@ -101,7 +113,7 @@ def _checked(drawing: Drawing) -> Drawing:
 
 def _numbers(rows: object) -> Points | None:
     try:
-        points = np.asarray(rows, dtype=np.float64)
+        points = np.asarray(rows).astype(np.float64, casting="same_kind", copy=False)
     except (ValueError, TypeError):
         return None
     return points if points.shape[1:] == (2,) and len(points) and np.isfinite(points).all() else None

@@ -25,7 +25,7 @@ class PlanOptions(PlannerOptions, MachineOptions, LayoutOptions, TextOptions, Ve
         """From what a person gave, such as `pen_width="0.3mm"`. None stands for the default."""
         parsers = {field.name: field.metadata["parse"] for field in fields(cls)}
         for name in typed.keys() - parsers.keys():
-            close = difflib.get_close_matches(name, parsers, 1)
+            close = difflib.get_close_matches(name, parsers, 1, 0.7)
             raise RobodrawError(
                 f"There is no option {name}; {f'try {close[0]}' if close else 'see the docs'}."
             )
