@@ -17,7 +17,7 @@ from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, load_profile
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.sources.gcode import read_gcode
-from tests.machine.bench import ONE_PER_DIALECT, program_of, ready, rig
+from tests.machine.bench import ONE_PER_DIALECT, ready, worst_stop
 from tests.machine.pty_machine import serve
 
 PROFILE = load_profile(REFERENCE)
@@ -85,16 +85,11 @@ def million(arguments):
 
 
 def stopping(_):
-    """From a request to stop in a long stroke until the pen has left the paper: the worst of ten moments."""
-    for name in ONE_PER_DIALECT:
-        print(f"{name:16}{max(_stop_seconds(name, 10 + 0.7 * moment) for moment in range(10)):5.2f} s")
-
-
-def _stop_seconds(name, after):
-    sim, machine, strokes, _ = rig(name)
-    asked = sim.now + after
-    machine.stream(program_of([np.tile(strokes[0], (60, 1))], machine.profile), lambda _: sim.now > asked)
-    return max(track.times[-1] for track in sim.paper.tracks if track.inked) - asked
+    """From a request to stop until X and Y are at rest, as usual and under a guard, and what that costs."""
+    print("profile          usual s  guarded s  guarded job")
+    for name in [*ONE_PER_DIALECT, "midtbot", "makelangelo5"]:
+        (usual, quick), (guarded, slow) = (worst_stop(name, prompt, 100) for prompt in (False, True))
+        print(f"{name:16}{usual:8.2f}{guarded:11.2f}{slow / quick:12.2f}x")
 
 
 def _rings(count):

@@ -1,5 +1,7 @@
 """What the tests of the wire share: small jobs, and ways to compare ink."""
 
+import random
+
 import numpy as np
 import shapely
 
@@ -75,6 +77,35 @@ def rig(name="grbl-servo", changes=None, **options):
     sim.record = True
     strokes = placed(profile)
     return sim, ready(sim), strokes, program_of(strokes, profile, options.get("surface"))
+
+
+def worst_stop(name, prompt, moments, changes=None):
+    """The longest that X and Y ran on after requests to stop all through a job, and the job's seconds."""
+    sim, machine, strokes, _ = rig(name, changes)
+    strokes.append(strokes[1] + np.stack([np.arange(20) * 0.3, np.arange(20) % 2 * 0.8], axis=1))
+    program = program_of(strokes, sim.profile)
+    if prompt:
+        machine.stop_promptly()
+    machine.move_to(z=sim.profile.pen.up if sim.profile.pen.taught else None)
+    began = sim.now
+    machine.stream(program)
+    seconds, worst, chance = sim.now - began, 0.0, random.Random(name)
+    for _ in range(moments):
+        start, lag = chance.randrange(len(program)), chance.uniform(0, 3)
+        machine.move_to(*program.xy[max(start - 1, 0)])
+        asked = sim.now + lag
+        machine.stream(program, lambda _, asked=asked: sim.now > asked, start)
+        worst = max(worst, _came_to_rest(sim) - asked)
+    assert_same_ink([stroke for stroke in sim.paper.strokes if stroke.any()], strokes, 0.05)
+    return worst, seconds
+
+
+def _came_to_rest(sim):
+    """When the pen came within a motor step of where it is."""
+    tracks = sim.paper.tracks[-4:]
+    points, times = (np.concatenate([getattr(t, column) for t in tracks]) for column in ("points", "times"))
+    away = np.flatnonzero(np.hypot(*(points - points[-1]).T) > 0.02)
+    return times[away[-1] + 1] if len(away) else 0.0
 
 
 def farthest(strokes, others):

@@ -12,6 +12,9 @@ Vector = tuple[float, float, float]
 Progress = float  # Program steps confirmed: 12.4 is twelve steps and 40% of the next
 Watch = Callable[[Progress], bool | None]
 
+# A prompt stop takes at most 0.3 s: to notice the request, to run what is queued, and to brake.
+PROMPT_QUEUE_SECONDS, PROMPT_BRAKING_SECONDS = 0.11, 0.15
+
 
 class Driver(ABC):
     """Positions are the machine's X, Y and Z. Any call may raise MachineFault, after stopping the machine."""
@@ -26,6 +29,7 @@ class Driver(ABC):
         self.restarted = greeted  # the firmware's count of its position had begun again
         self.knows_height = True  # False from homing until the paper is touched and `set_position` called
         self.button_pressed = False  # the machine's own pause button is why the last `stream` stopped
+        self._prompt = False
 
     @property
     @abstractmethod
@@ -53,6 +57,22 @@ class Driver(ABC):
 
         `watch` is called several times a second, and stops the machine with its pen up by returning True.
         """
+
+    def stop_promptly(self) -> bool:
+        """From now on, have X and Y at rest within 0.3 s of a request to `stream`'s `watch`.
+
+        Returns whether the machine has to run slower than its profile for that.
+        """
+        motion, self._prompt = self.profile.motion, True
+        rates = motion.acceleration, motion.travel_acceleration or motion.acceleration
+        drawing, travel = (rate * PROMPT_BRAKING_SECONDS * 60 for rate in rates)
+        self.profile = self.profile.changed(
+            motion={
+                "draw_feed": min(motion.draw_feed, drawing),
+                "travel_feed": min(motion.travel_feed, travel),
+            }
+        )
+        return self.profile.motion != motion
 
     @abstractmethod
     def home(self) -> None:

@@ -136,7 +136,10 @@ class SimulatedMachine(ABC):
         """The user moves the pen by hand, and touches it to the paper if the profile asks for that."""
         self.settle()
         pen = self.profile.pen
-        z = self.body.paper_height(x, y) + pen.down if pen.touch_off else self.body.z
+        paper = self.body.paper_height(x, y) + pen.down
+        # A hand sets a pen down on the paper, never into it, also where the sheet lies higher.
+        would_dig = pen.taught and (paper - self.body.z) * (pen.up - pen.down) > 0
+        z = paper if pen.touch_off or would_dig else self.body.z
         self.body.place(x, y, z, self.now)
 
     def press_button(self) -> None:

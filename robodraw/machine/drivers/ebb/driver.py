@@ -143,9 +143,8 @@ class Ebb(Stopping, Driver):
             now = self.now()
             if self._interrupted and not self._stopping:
                 raise KeyboardInterrupt
-            if (
-                now >= watch_at or board.button
-            ):  # while the move waits for room, so it costs the queue nothing
+            # The move is waiting for room meanwhile, so this costs the queue nothing.
+            if now >= watch_at or board.button:
                 watch_at = now + WATCH_SECONDS
                 if must_stop():
                     return False

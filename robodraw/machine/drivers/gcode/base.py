@@ -3,7 +3,10 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
+
+import numpy as np
 
 from robodraw.core.errors import RobodrawError
 from robodraw.machine.drivers.contact import Contact
@@ -11,10 +14,12 @@ from robodraw.machine.drivers.driver import Driver, Progress, Vector, Watch
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.dialogue import Dialogue
 from robodraw.machine.drivers.gcode.ledger import Ledger
+from robodraw.machine.drivers.gcode.refusals import must_be_answered
+from robodraw.machine.drivers.gcode.short_queue import ShortQueue
 from robodraw.machine.drivers.gcode.writer import Command, Writer, number
 from robodraw.machine.drivers.link import Link
 from robodraw.machine.motion.course import Course, course_of
-from robodraw.machine.motion.program import Op, Program, check_reach, straight_to
+from robodraw.machine.motion.program import Program, check_reach, straight_to
 from robodraw.machine.motion.timing import unrecorded_window
 from robodraw.machine.profile import Profile
 
@@ -144,22 +149,22 @@ class GcodeDriver(Dialogue, Driver):
         self._expect_window(window / speed)
         self._known_up = False
         longest = min(window / 4 if self._depth else window * 0.99, speed * self._move_seconds)
-        lines = self._writer().lines(course.program, longest, self._longest_travel(longest))
+        lines = self._lines(course.program, longest)
         if self._depth and self._move_seconds < math.inf:
             lines = self._resting_between_strokes(lines, window / 2)
-        line, sent, waits = next(lines, None), 0.0, False
+        sent, line, waits = Command("", done=1.0, x=x, y=y), next(lines, None), False
         recorded_ink, report_at = 0.0, self.now()
         while line or self._unanswered or ledger.done < len(course.program):
             if self.now() >= report_at or (line and recorded_ink + window < line.ink <= ledger.ink + window):
-                recorded_ink, report_at = ledger.ink, self.now() + WATCH_SECONDS
+                recorded_ink, report_at = ledger.ink, self.now() + (0 if self._prompt else WATCH_SECONDS)
                 if watch(self.progress) or self.button_pressed:
                     return False
             while line and line.ink <= recorded_ink + window and self._has_room(line):
                 if waits and any(other.done >= 0 for other in self._unanswered):  # polls do not count
                     break
                 self._send(line)
-                waits, sent = line.done > sent and _is_between_strokes(course.program, line.done), line.done
-                line = next(lines, None)
+                before, sent, line = sent, line, next(lines, None)
+                waits = line is not None and must_be_answered(course.program, before, sent, line)
             if not self._unanswered and line is None:
                 self._send(self._barrier)
             elif not self._unanswered and line and line.ink > ledger.ink + window:
@@ -168,9 +173,18 @@ class GcodeDriver(Dialogue, Driver):
         self._known_up = True
         return True
 
+    def _lines(self, program: Program, longest: float) -> Iterator[Command]:
+        writer, motion, travel = self._writer(), self.profile.motion, self._longest_travel(longest)
+        if self._prompt and program.feed is not None:
+            program = replace(program, feed=np.minimum(program.feed, motion.travel_feed))
+        if not self._prompt or self._move_seconds == math.inf:
+            return writer.lines(program, longest, travel)
+        queue = ShortQueue(program, self.profile, motion.lookahead + 1 if self._depth else 1)
+        return queue.with_rests(writer.lines(program, longest, travel, queue.pieces), self._barrier)
+
     def _longest_travel(self, longest_line: float) -> float:
         """Travel is cut only for a machine that is not held in mid-move."""
-        return longest_line * 2 if self.syntax.travel_has_feed else math.inf
+        return longest_line * 2 if self._move_seconds < math.inf else math.inf
 
     def _check_lift(self, z: float) -> None:
         """Refuse a height that the firmware would not go to."""
@@ -232,15 +246,3 @@ class GcodeDriver(Dialogue, Driver):
     def _writer(self) -> Writer:
         uneven = self.surface if self.surface and any(self.surface) else None
         return Writer(self.profile, self.syntax, uneven, compact=True)
-
-
-def _is_between_strokes(program: Program, done: float) -> bool:
-    """Whether the pen has just been lifted, or is about to be lowered.
-
-    Firmware runs on past a refused line, so here all must be answered before more is sent: or the pen
-    could land without its travel, or travel without its lift.
-    """
-    step = int(done)
-    if step != done or not 0 < step < len(program):
-        return False
-    return bool(program.op[step] == Op.PEN_DOWN or program.op[step - 1] == Op.PEN_UP)

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections import deque
-from typing import ClassVar
 
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.ledger import Ledger
@@ -12,7 +11,7 @@ from robodraw.machine.drivers.stopping import Stopping
 
 
 class Dialogue(Stopping):
-    syntax: ClassVar[Syntax]
+    syntax: Syntax
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)

@@ -5,12 +5,14 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import numpy as np
 
 from robodraw.core.drawing import transform
 from robodraw.core.errors import RobodrawError
 from robodraw.machine.drivers.contact import Contact
+from robodraw.machine.drivers.driver import PROMPT_QUEUE_SECONDS
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode import grbl_reports
 from robodraw.machine.drivers.gcode.grbl_dialogue import GrblDialogue
@@ -48,6 +50,11 @@ class Grbl(GrblDialogue):
     def release_seconds(self) -> float:
         return math.inf if self._idle_ms == STAY_POWERED else self._idle_ms / 1000
 
+    def stop_promptly(self) -> bool:
+        if slowed := super().stop_promptly():  # G0 takes no feed
+            self.syntax = replace(self.syntax, travel="G1", travel_has_feed=True)
+        return slowed
+
     def unlock(self) -> None:
         self._run("$X")
         self.alarm = None
@@ -71,18 +78,15 @@ class Grbl(GrblDialogue):
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """The idle delay is read only as a move ends. So it is put back at once, before any kill."""
-        setting, delay = self._idle_setting, self._idle_ms
-        if delay != STAY_POWERED:
+        """The idle delay is read only as a move ends, so it is put back after one, before the pause."""
+        if self._idle_ms != STAY_POWERED:
             here = np.array(self.position()[:2])
             inward = np.where(self._bed_corners().mean(axis=0) < here, -0.1, 0.1)
             writer = self._writer()
             out_and_back = [writer.travel(x=x, y=y) for x, y in (here + inward, here)]
-            put_back = f"{setting}={delay:g}"
+            keep, put_back = (f"{self._idle_setting}={ms:g}" for ms in (STAY_POWERED, self._idle_ms))
             try:
-                # Nothing follows a setting, as bytes can be lost while the EEPROM is written.
-                self._run(f"{setting}={STAY_POWERED}")
-                self._run(*out_and_back, self.syntax.barrier, put_back)
+                self._run_all_or_none(keep, *out_and_back, self.syntax.barrier, put_back)
             except BaseException:
                 with suppress(MachineFault):  # the first failure is the one to report
                     self._run(put_back)
@@ -189,7 +193,8 @@ class Grbl(GrblDialogue):
             return super()._longest_travel(longest_line)
         costs = self.profile.costs()
         braking = costs.travel_speed**2 / (2 * costs.acceleration)
-        return max(costs.travel_speed * PIECE_SECONDS, braking / 2)
+        seconds = PROMPT_QUEUE_SECONDS / TRAVEL_PIECES if self._prompt else PIECE_SECONDS
+        return max(costs.travel_speed * seconds, braking / 2)
 
     def _expect_window(self, seconds: float) -> None:
         super()._expect_window(PIECE_SECONDS if self._inverted else seconds)

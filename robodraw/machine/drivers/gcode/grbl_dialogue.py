@@ -166,6 +166,19 @@ class GrblDialogue(GcodeDriver):
                     raise
         raise MachineFault("The machine does not obey a feed hold; switch it off.", position_kept=False)
 
+    def _run_all_or_none(self, *lines: str) -> None:
+        """Lines that fit the buffer, which a host that dies cannot leave half done.
+
+        They wait behind a feed hold, and the last byte sent releases it. So none is still on the wire, where
+        it could be lost, when one of them writes the EEPROM.
+        """
+        with self._guard():
+            self._brake()
+            for line in lines:
+                self._send(Command(line))
+            self._outgoing += "~"
+            self._run()
+
     def _reset(self) -> None:
         self._ledger.void()
         self._link.write("\x18")

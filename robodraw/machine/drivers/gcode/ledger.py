@@ -60,7 +60,7 @@ class Ledger:
         lines = [*self._queued, running] if self._open and running and running.arc else self._queued
         before, least = self._behind, self._share
         for line in lines:
-            share = _share_at(before, line, x, y, least, tolerance)
+            share = share_at(before, line, x, y, least, tolerance)
             if share is not None:
                 if before is not self._behind:
                     self._confirm(before)
@@ -78,7 +78,7 @@ class Ledger:
         self.done, self.ink, self._share = line.done, line.ink, 0.0
 
 
-def _share_at(
+def share_at(
     before: Command, line: Command, x: float, y: float, least: float, tolerance: float
 ) -> float | None:
     """How far along a move the point is, from `least` to 1, if it is on that part of the move at all."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from robodraw.core.drawing import Indices
 from robodraw.machine.drivers.gcode.parser import arc_sweep, turned
 from robodraw.machine.motion.program import ARC_TOLERANCE, Op, Program
 from robodraw.machine.profile import LOWERING_STEPS, Profile
@@ -63,6 +64,7 @@ class Writer:
         self._at: Point = (0.0, 0.0)
         self._ink = 0.0
         self._longest = self._longest_travel = math.inf
+        self._pieces: Indices | None = None
         self._travel_feed = profile.motion.travel_feed if syntax.travel_has_feed else None
 
     def height(self, x: float, y: float) -> float:
@@ -73,7 +75,9 @@ class Writer:
         words = [axis.upper() + number(value) for axis, value in axes.items()]
         return self._move(self._syntax.travel, words, self._travel_feed)
 
-    def pen(self, down: bool, at: Point | None = None, paper: float | None = None) -> list[Command]:
+    def pen(
+        self, down: bool, at: Point | None = None, paper: float | None = None, pieces: int = 1
+    ) -> list[Command]:
         """The lines that move the pen and wait for it. Z counts from `paper`, or else the surface."""
         pen = self._profile.pen
         value, wait = (pen.down, pen.down_seconds) if down else (pen.up, pen.up_seconds)
@@ -81,7 +85,10 @@ class Writer:
             feed = pen.lowering_feed if down else pen.feed
             z = value + (self.height(*at or self._at) if paper is None else paper)
             words = ["X" + number(at[0]), "Y" + number(at[1])] if at and self._absolute else []
-            return [Command(self._move("G1", [*words, "Z" + number(z)], feed)), *self._dwell(wait)]
+            piece = (pen.down - pen.up if down else pen.up - pen.down) / pieces
+            heights = (z - piece * left for left in reversed(range(pieces)))
+            moves = [Command(self._move("G1", [*words, "Z" + number(height)], feed)) for height in heights]
+            return moves + self._dwell(wait)
         # M280 acts at once, even while earlier moves are still running.
         lines = [Command(self._syntax.barrier, barrier=True)] if pen.lift == "servo" else []
         if down and pen.lowering_seconds:
@@ -91,9 +98,14 @@ class Writer:
         return [*lines, self._set_servo(value), *self._dwell(wait)]
 
     def lines(
-        self, program: Program, longest: float = math.inf, longest_travel: float = math.inf
+        self,
+        program: Program,
+        longest: float = math.inf,
+        longest_travel: float = math.inf,
+        pieces: Indices | None = None,
     ) -> Iterator[Command]:
-        """All steps but the first, in moves no longer than these."""
+        """All steps but the first, in moves no longer than these, and each in at least so many `pieces`."""
+        self._pieces = pieces
         straight = self._profile.motion.longest_move or math.inf
         self._longest, self._longest_travel = min(longest, straight), min(longest_travel, straight)
         self._at = program.xy[0].tolist()
@@ -124,7 +136,7 @@ class Writer:
                 sweep = 0.0 if op == Op.LINE else arc_sweep(self._at, point, centre, op == Op.CLOCKWISE)
                 yield from self._draw(point, centre, sweep, feed, index)
             elif op <= Op.PEN_UP:
-                yield from self._tag(self.pen(op == Op.PEN_DOWN, self._at), index)
+                yield from self._tag(self.pen(op == Op.PEN_DOWN, self._at, pieces=self._least(index)), index)
             else:
                 text = "M0" if op == Op.CHANGE_PEN else self._syntax.barrier
                 yield from self._tag([Command(text, barrier=True)], index)
@@ -139,9 +151,12 @@ class Writer:
             rounded = zip(*(program.xy[low:high].round(3) + 0.0).T.tolist(), strict=True)
             yield from zip(range(low, high), *columns, feeds, rounded, strict=True)
 
+    def _least(self, step: int) -> int:
+        return 1 if self._pieces is None else int(self._pieces[step])
+
     def _travel(self, end: Point, step: int) -> Iterator[Command]:
         start = self._at
-        count = max(math.ceil(math.dist(start, end) / self._longest_travel), 1)
+        count = max(math.ceil(math.dist(start, end) / self._longest_travel), self._least(step))
         for piece in range(1, count + 1):
             self._at = _between(start, end, end, 0.0, piece / count)
             text = self._move(self._syntax.travel, self._words(self._profile.pen.up), self._travel_feed)
@@ -150,7 +165,7 @@ class Writer:
     def _draw(self, end: Point, centre: Point, sweep: float, feed: float, step: int) -> Iterator[Command]:
         start, radius = self._at, math.dist(self._at, centre)
         length = abs(sweep) * radius if sweep else math.dist(start, end)
-        count = math.ceil(length / self._longest) or 1
+        count = max(math.ceil(length / self._longest), self._least(step))
         if sweep:
             chords = abs(sweep) * math.sqrt(radius / ARC_TOLERANCE / 8)
             as_arcs = self._syntax.arcs and self._profile.motion.arcs
