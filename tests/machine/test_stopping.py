@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robodraw.core.drawing import Drawing
+from robodraw.core.drawing import Drawing, transform
 from robodraw.machine.drivers import MachineFault, connect
+from robodraw.machine.motion.course import progress_at
 from robodraw.machine.motion.program import Op, compile_program
 from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.sheet import Sheet
 from robodraw.simulator.firmware import Fault, HostKilled
-from tests.machine.bench import ONE_PER_DIALECT, assert_same_ink, program_of, rig, worst_stop
+from tests.machine.bench import ONE_PER_DIALECT, assert_same_ink, length, program_of, rig, worst_stop
 
 _TURN = np.linspace(0, 3, 200)
 HOOK = np.vstack(
@@ -63,6 +64,21 @@ def test_a_pause_cut_off_at_any_byte_leaves_the_idle_delay_as_it_was(kind):
             connect(sim.open(), sim.profile).move_to(1, 1)
             assert sim.settings[1] == 25 and sim.true_position == (1, 1)
     assert at > 40 and sim.motors_powered
+
+
+@pytest.mark.parametrize("name", ["grbl-servo", "grbl-z", "marlin-servo", "axidraw-v3"])
+def test_where_a_machine_came_to_rest_without_its_host_tells_how_much_it_drew(name):
+    for at in range(300, 1500, 190):
+        sim, machine, strokes, _ = rig(name, resets_on_open=False)
+        program = compiled([transform(stroke, sim.profile.axes.from_bed) for stroke in strokes], sim.profile)
+        sim.inject(Fault("kill", at))
+        with pytest.raises(HostKilled):
+            machine.stream(program)
+        again = connect(sim.open(), sim.profile)
+        assert again.restore_origin(machine.origin)
+        again.stream(program, start=progress_at(program, sim.profile, machine.progress, again.position()[:2]))
+        assert_same_ink([stroke for stroke in sim.paper.strokes if stroke.any()], strokes, 0.1)
+        assert length(sim.paper.strokes) == pytest.approx(program.ink_length(), abs=0.3)
 
 
 @pytest.mark.parametrize("name", ONE_PER_DIALECT)

@@ -2,12 +2,13 @@
 
 from robodraw.machine.drivers.connecting import connect, identify
 from robodraw.machine.drivers.driver import Driver, Progress, Vector
-from robodraw.machine.drivers.fault import MachineFault
+from robodraw.machine.drivers.fault import LinkLost, MachineFault
 from robodraw.machine.drivers.gcode import gcode_lines, require_gcode
 from robodraw.machine.drivers.link import Port
 
 __all__ = [
     "Driver",
+    "LinkLost",
     "MachineFault",
     "Port",
     "Progress",

@@ -8,3 +8,7 @@ class MachineFault(RobodrawError):
         super().__init__(message)
         self.position_kept = position_kept  # False once steps may be lost: home, or ask the user
         self.pen_lifted = False  # set by the stop that follows
+
+
+class LinkLost(MachineFault):
+    """The machine could not be stopped, and runs on through what it was sent."""

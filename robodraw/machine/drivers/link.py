@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from robodraw.machine.drivers.fault import MachineFault
+from robodraw.machine.drivers.fault import LinkLost
 
 READ_SECONDS = 0.025  # the longest that a read blocks, and so the grain of every timer
 _LONGEST_REPLY = 4096  # bytes; noise at a wrong baud rate may never end its line
@@ -67,10 +67,10 @@ class Link:
             heard += lines
         return heard
 
-    def silence(self) -> MachineFault:
+    def silence(self) -> LinkLost:
         self.broken = True
-        return MachineFault("The machine has stopped answering; check its cable and its power.")
+        return LinkLost("The machine has stopped answering; check its cable and its power.")
 
-    def _lost(self) -> MachineFault:
+    def _lost(self) -> LinkLost:
         self.broken = True
-        return MachineFault("The connection to the machine was lost; check its cable and its power.")
+        return LinkLost("The connection to the machine was lost; check its cable and its power.")

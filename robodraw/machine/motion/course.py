@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points, transform
+from robodraw.core.plane import as_complex
 from robodraw.machine.motion.program import DRAWN, Op, Program, divide
 from robodraw.machine.profile import Profile
 
 RUN_UP = 0.2  # mm past the backlash, from which the first stroke is approached
+_LONGEST_QUEUE = 1200  # steps of a Program
+_ON_PATH = 3.0  # motor steps; the ends of each move are rounded, and so is a report
 _STILL = 1e-6  # mm; an axis that moves less keeps its direction
 
 
@@ -42,6 +45,24 @@ def course_of(program: Program, profile: Profile, at: Sequence[float], start: fl
     if any(profile.axes.backlash) and (course.program.op == Op.PEN_DOWN).any():
         return _compensated(course, profile)
     return course
+
+
+def progress_at(program: Program, profile: Profile, start: float, at: Sequence[float]) -> float:
+    """How far a machine has come that ran on from `start` by itself, and now stands `at` an X, Y.
+
+    Where the path passes there twice, it is the earlier time. Where it does not pass there, it is `start`.
+    """
+    first = int(start)
+    if not 0 < first < len(program) or any(profile.axes.backlash):  # which leads the motors off the path
+        return start
+    points, step = next(program.rows(slice(first - 1, None)).chunks(_LONGEST_QUEUE))[1].chords()
+    ends = first - 1 + step + divide(np.bincount(step))[1]
+    path = as_complex(points) - complex(*at)
+    way, span = np.diff(path), np.diff(ends)
+    least = np.clip((start - ends[:-1]) / span, 0, 1)
+    share = np.clip((-path[:-1] * way.conj()).real / np.maximum(np.abs(way) ** 2, _STILL**2), least, 1)
+    passes = (np.abs(path[:-1] + way * share) < _ON_PATH / profile.motion.steps_per_mm) & (ends[1:] > start)
+    return float((ends[:-1] + span * share)[passes.argmax()]) if passes.any() else start
 
 
 def _from(program: Program, at: Points, start: float) -> Course:
