@@ -83,14 +83,14 @@ def compare(rows, arguments):
 
 
 def svg(arguments, kept):
-    """Both draw the same file at the same size. Like theirs, ours draws the lines that fills cover."""
+    """Both draw the same file at the same size. Like theirs, ours has one pen and draws what fills cover."""
     for path in sorted((use_shared(arguments) / "pictures/svg").iterdir()):
         figures = theirs(path, kept / f"{path.stem}.svg.txt", arguments)
         if not figures or figures[2] > PROFILE.bed.width or figures[3] > PROFILE.bed.height:
             print(f"{path.stem:32}does not fit, or their driver draws nothing")
             continue
         paper = f"{figures[2]}x{figures[3]}mm"
-        options = PlanOptions.parse(method="fast", see_through=True, paper=paper, margin=0, fit=True)
+        options = PlanOptions.parse(method="fast", see_through=True, paper=paper, margin=0, fit=True, pens=1)
         yield path.stem, figures, plan_source(path, PROFILE, options)
 
 

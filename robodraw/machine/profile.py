@@ -64,8 +64,10 @@ class Profile(Stored):
             raise ValueError(f"pen.lift is servo (M280), which {dialect} lacks; its servo is spindle or z")
         if (pen.lift == "ebb") != self.host_plans:
             raise ValueError("pen.lift and link.dialect must both be ebb, or neither")
-        if self.host_plans and (self.arm or self.motion.homing):
-            raise ValueError("an ebb machine needs a [bed] table, and motion.homing must be false")
+        if self.host_plans and self.arm:
+            raise ValueError("an ebb machine needs a [bed] table")
+        if self.host_plans and self.motion.homing and not pen.brushless:
+            raise ValueError("motion.homing must be false, as this servo is on the pin of the home switch")
         if self.arm and any(self.axes.backlash):
             raise ValueError("axes.backlash must be left out for an arm, whose play is in its joints")
         if pen.lift == "z" and pen.touch_off and pen.taught:

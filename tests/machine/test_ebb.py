@@ -15,6 +15,7 @@ from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.machine.bench import assert_same_ink, farthest, program_of, rig
 
 AXIDRAW = load_profile("axidraw-v3")
+CORNER_JUMP = (8 * 762 * 0.0508) ** 0.5  # mm/s; the most that the makers' cornering allows
 VERSIONS = [{"version": version} for version in ("2.5.3", "2.6.5", "2.8.1", "3.0.3")]
 VERSIONS.append({"version": "3.0.3", "named_replies": True})
 
@@ -49,7 +50,8 @@ def test_moves_keep_within_the_limits_and_end_at_the_planned_step(seed):
     speed, rounding = np.hypot(*steps) / 80 / np.sqrt(2) / ms * 1000, 12.5 / ms
     assert (speed - rounding <= profile.motion.travel_feed / 60).all()
     allowed = 1143 * (ms[1:] + ms[:-1]) / 2000 + rounding[1:] + rounding[:-1]
-    assert (np.abs(np.diff(speed)) <= allowed).all()
+    starts_or_stops = speed[1:] * speed[:-1] == 0
+    assert (np.abs(np.diff(speed)) <= allowed + starts_or_stops * CORNER_JUMP).all()
     assert [move.done for move in moves] == sorted(move.done for move in moves)
 
 

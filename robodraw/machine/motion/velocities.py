@@ -6,16 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points
+from robodraw.core.plane import Flags
 from robodraw.machine.motion.program import Op, Program, divide
 from robodraw.machine.profile import Profile
 
 Floats = NDArray[np.float64]
 
 EBB_STEP_RATE = 24_500  # steps/s of one motor: the board's 25,000, less room for rounding a short move
-MARLIN_CURVE_MOVE, MARLIN_CURVE_TURN = (
-    1.0,
-    np.pi / 4,
-)  # mm and radians; under both, a corner is part of a curve
+# In mm and radians; under both, a corner is part of a curve.
+MARLIN_CURVE_MOVE, MARLIN_CURVE_TURN = 1.0, np.pi / 4
 
 
 class Velocities(NamedTuple):
@@ -25,6 +24,7 @@ class Velocities(NamedTuple):
     step: Indices  # of the Program
     begun: Floats  # the Program's progress as the move begins,
     done: Floats  # and as it ends
+    rests: Flags  # the machine stands still after the move
     entry: Floats
     peak: Floats
     exit: Floats
@@ -43,7 +43,7 @@ class Velocities(NamedTuple):
 
     def at(self, move: Indices, seconds: Floats) -> tuple[Floats, Floats]:
         """The share of each move that is covered so long after it began, and the speed there."""
-        entry, peak, leave, rate = (column[move] for column in self[4:])
+        entry, peak, leave, rate = (column[move] for column in self[5:])
         rising = np.maximum((peak - entry) / rate - seconds, 0)  # the time that is left of it
         falling = np.maximum(seconds - self.seconds[move] + (peak - leave) / rate, 0)  # and gone of it
         lost = (peak - entry) ** 2 / (2 * rate) + rate * (falling**2 - rising**2) / 2
@@ -53,8 +53,7 @@ class Velocities(NamedTuple):
     def braking(self, move: int, share: float, speed: float) -> "Velocities":
         """The soonest stop along the same path, from part of the way through a move."""
         rate = float(self.acceleration[move])
-        rests = np.flatnonzero(self.exit[move:] == 0)
-        rows = np.arange(move, move + rests[0] + 1)
+        rows = np.arange(move, move + self.rests[move:].argmax() + 1)
         length = self.length[rows]
         start = np.cumsum(length) - length - share * length[0]  # how far ahead each move begins
         low, high = (np.clip((at - start) / length, 0, 1) for at in (0.0, speed**2 / (2 * rate)))
@@ -62,12 +61,12 @@ class Velocities(NamedTuple):
         entry, leave = (
             np.sqrt(np.maximum(speed**2 - 2 * rate * (start + s * length), 0))[kept] for s in (low, high)
         )
-        leave[-1:] = 0
         rows, low, high = rows[kept], low[kept], high[kept]
         corners, ends = np.append(rows[:1], rows), np.append(low[:1], high)[:, None]
         points = self.points[corners] * (1 - ends) + self.points[corners + 1] * ends
         begun, done = (self.begun[rows] * (1 - s) + self.done[rows] * s for s in (low, high))
-        return Velocities(points, self.step[rows], begun, done, entry, entry, leave, self.acceleration[rows])
+        rests, rates = rows == rows[-1:], self.acceleration[rows]
+        return Velocities(points, self.step[rows], begun, done, rests, entry, entry, leave, rates)
 
 
 def velocities(program: Program, profile: Profile) -> Velocities:
@@ -81,7 +80,7 @@ def velocities(program: Program, profile: Profile) -> Velocities:
     ends = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-6) + 1
     points, step, begun, done = points[np.append(0, ends)], step[ends], done[ends - 1], done[ends]
     if not len(step):
-        return Velocities(points, step, *[np.zeros(0)] * 6)
+        return Velocities(points, step, begun, done, np.zeros(0, bool), *[np.zeros(0)] * 4)
 
     vectors = np.diff(points, axis=0)
     length = np.hypot(*vectors.T)
@@ -105,21 +104,28 @@ def velocities(program: Program, profile: Profile) -> Velocities:
         curve = (length[1:] < MARLIN_CURVE_MOVE) & (turn < MARLIN_CURVE_TURN)
         corner = np.where(curve, np.minimum(corner, rate[1:] * length[1:] / turn), corner)
     rests = np.diff(np.cumsum(program.op >= Op.PEN_DOWN)[step]) > 0
-    limit = np.where(rests, 0, np.minimum(corner, np.minimum(cruise[:-1], cruise[1:]) ** 2))
+    # That rule lets the velocity jump by up to sqrt(8 a d). Where we plan, so may a start or a stop.
+    leap = 8 * motion.acceleration * motion.junction_deviation * profile.host_plans
+    limit = np.concatenate([[leap], np.where(rests, leap, corner), [leap]])
+    limit = np.minimum(limit, np.minimum(np.append(cruise, np.inf), np.append(np.inf, cruise)) ** 2)
 
     acceleration = rate * gain(heading)
-    lookahead = len(step) + 1 if profile.host_plans else motion.lookahead
-    speeds = _junction_speeds(np.concatenate([[0], limit, [0]]), 2 * acceleration * length, lookahead)
+    speeds = _junction_speeds(
+        limit, 2 * acceleration * length, None if profile.host_plans else motion.lookahead
+    )
     entry, leave = speeds[:-1], speeds[1:]
     peak = np.minimum(cruise, np.sqrt(acceleration * length + (entry**2 + leave**2) / 2))
-    return Velocities(points, step, begun, done, entry, peak, leave, acceleration)
+    return Velocities(
+        points, step, begun, done, np.append(rests, True) | (leave == 0), entry, peak, leave, acceleration
+    )
 
 
-def _junction_speeds(limit: Floats, change: Floats, lookahead: int) -> Floats:
+def _junction_speeds(limit: Floats, change: Floats, lookahead: int | None) -> Floats:
     """`limit` bounds the squared speed at each junction, and `change` how much a move can alter that."""
     budget = np.concatenate([[0], np.cumsum(change)])  # against this, each pass is a running minimum
-    horizon = np.minimum(np.arange(len(budget)) + lookahead - 1, len(change))
-    limit = np.minimum(limit, budget[horizon] - budget)  # it must be able to stop within what it knows
+    if lookahead:  # firmware must be able to stop within the moves that it knows
+        horizon = np.minimum(np.arange(len(budget)) + lookahead - 1, len(change))
+        limit = np.minimum(limit, budget[horizon] - budget)
     squared = np.minimum.accumulate((budget + limit)[::-1])[::-1] - budget
     squared = budget + np.minimum.accumulate(squared - budget)
     return np.asarray(np.sqrt(np.clip(squared, 0, limit)))

@@ -14,6 +14,7 @@ from robodraw.simulator.firmware.grbl_relatives import (
     SimulatedGrblHal,
 )
 from robodraw.simulator.firmware.marlin import SimulatedDexArm, SimulatedEnder3, SimulatedMarlin
+from robodraw.simulator.firmware.nextdraw import SimulatedNextDraw
 from robodraw.simulator.firmware.port import Fault, HostKilled, SimulatedPort
 
 __all__ = ["Fault", "HostKilled", "SimulatedMachine", "SimulatedPort", "simulated_machine"]
@@ -36,4 +37,6 @@ def simulated_machine(profile: Profile, **options: Any) -> SimulatedMachine:
     """The machine that a profile describes. The options are those of `SimulatedMachine`."""
     if profile.link.dialect == "marlin" and profile.pen.taught:  # a 3D printer
         return SimulatedEnder3(profile, **options)
+    if profile.host_plans and profile.motion.homing:
+        return SimulatedNextDraw(profile, **options)
     return MACHINES[profile.link.dialect](profile, **options)

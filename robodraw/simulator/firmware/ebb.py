@@ -31,6 +31,8 @@ _ARGUMENTS = {  # the fewest and the most
     "SL": (1, 2),
     "QL": (0, 1),
     "PI": (2, 2),
+    "PO": (3, 3),
+    "PD": (3, 3),
     "ES": (0, 1),
 }
 _SINCE = {"SR": (2, 6), "QG": (2, 6, 2), "QE": (2, 8)}
@@ -40,7 +42,7 @@ class _Refused(Exception):
     pass
 
 
-class _Timed(NamedTuple):
+class Timed(NamedTuple):
     seconds: float
     steps: tuple[int, int] = (0, 0)
     action: Callable[[], None] | None = None  # as it begins
@@ -135,12 +137,12 @@ class SimulatedEbb(SimulatedMachine):
             raise _Refused(
                 "!4 Err: Missing parameter(s)" if len(fields) < fewest else "!7 Err: Extra parameter"
             )
-        digits = fields[name == "PI" :]
+        digits = fields[name in ("PI", "PO", "PD") :]
         if not all(re.fullmatch(r"-?\d+", field) for field in digits):
             raise _Refused("!5 Err: Need comma next")
         return [int(field) for field in digits]
 
-    def _timed(self, name: str, numbers: list[int]) -> _Timed | None:
+    def _timed(self, name: str, numbers: list[int]) -> Timed | None:
         """What a command puts in the queue, if anything."""
         if name in ("SM", "XM"):
             ms, first, second = [*numbers, 0][:3]
@@ -148,12 +150,12 @@ class SimulatedEbb(SimulatedMachine):
             slow = self._version < (3,) and any(0 < abs(count) * SLOWEST_STEP_MS < ms for count in steps)
             if ms < 1 or slow or max(map(abs, steps)) > STEPS_PER_MS * ms or self._refuses():
                 raise _Refused("!0 Err: <axis1> step rate is out of range")
-            return _Timed(ms / 1000, steps)
+            return Timed(ms / 1000, steps)
         if name == "SP":
             up, ms, pin = numbers + [0, 0, 1][len(numbers) :]
             pulse = self._heights[4 if up else 5]
-            return _Timed(ms / 1000, action=lambda: self._move_servo(bool(up), pulse, pin))
-        return _Timed(0.0, action=lambda: self._enable(numbers[0])) if name == "EM" else None
+            return Timed(ms / 1000, action=lambda: self._move_servo(bool(up), pulse, pin))
+        return Timed(0.0, action=lambda: self._enable(*[*numbers, 0][:2])) if name == "EM" else None
 
     def _immediate(self, name: str, numbers: list[int], fields: list[str]) -> str | None:
         """Carry out a command, and return its data."""
@@ -169,7 +171,7 @@ class SimulatedEbb(SimulatedMachine):
             busy, self.counters = bool(self.planner.blocks), self._live_counters()
             self._stop_dead()
             return str(int(busy))
-        elif name != "SR":
+        elif name not in ("SR", "PO", "PD"):
             return self._query(name, numbers, fields)
         return None
 
@@ -210,9 +212,9 @@ class SimulatedEbb(SimulatedMachine):
         self.named_replies = bool(value) if key == 10 else self.named_replies
         self._watches_supply = bool(value) if key == 60 else self._watches_supply
 
-    def _enable(self, mode: int) -> None:
-        self.motors_powered = bool(mode)
-        self._microsteps = 32 >> mode if mode else self._microsteps
+    def _enable(self, first: int, second: int) -> None:
+        self.motors_powered = bool(first or second)
+        self._microsteps = 32 >> first if first else self._microsteps
         self.counters = (0, 0) if self._version >= (2, 6, 2) else self.counters
 
     def _move_servo(self, up: bool, pulse: int, pin: int) -> None:
@@ -221,7 +223,7 @@ class SimulatedEbb(SimulatedMachine):
         if pin == servo.pin and self.supplied:
             self.body.set_servo(100 * (pulse - servo.lowest) / (servo.highest - servo.lowest), self.now)
 
-    def _begin(self, timed: _Timed) -> tuple[float, float]:
+    def _begin(self, timed: Timed) -> tuple[float, float]:
         """A command leaves the queue. Returns how far it will move the carriage."""
         if timed.action:
             timed.action()
@@ -230,7 +232,7 @@ class SimulatedEbb(SimulatedMachine):
         mm = self.supplied * 16 / self._microsteps / (2 * self.profile.motion.steps_per_mm)
         return (first + second) * mm, (first - second) * mm
 
-    def _step(self, timed: _Timed) -> None:
+    def _step(self, timed: Timed) -> None:
         self.counters = self.counters[0] + timed.steps[0], self.counters[1] + timed.steps[1]
 
     def _live_counters(self) -> tuple[int, int]:
@@ -245,17 +247,17 @@ class _Queue(Planner):
 
     def __init__(
         self,
-        begin: Callable[[_Timed], tuple[float, float]],
-        finish: Callable[[_Timed], None],
+        begin: Callable[[Timed], tuple[float, float]],
+        finish: Callable[[Timed], None],
         reached: Callable[[Vector, float], None],
     ) -> None:
-        self.waiting: deque[_Timed] = deque()  # the first is running
+        self.waiting: deque[Timed] = deque()  # the first is running
         self.blocks = self.waiting  # type: ignore[assignment]
         self.target, self.due = (0.0, 0.0, 0.0), NEVER  # `target` is where the running command began
         self._begin, self._finish, self._reached = begin, finish, reached
         self._way = (0.0, 0.0)
 
-    def append(self, timed: _Timed, now: float) -> None:
+    def append(self, timed: Timed, now: float) -> None:
         self.waiting.append(timed)
         if len(self.waiting) == 1:
             self._reached(self.target, now)

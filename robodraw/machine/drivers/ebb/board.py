@@ -21,7 +21,7 @@ SETTLING_SECONDS = 120.0  # that other software's queued moves may take to end
 _OUR_MARK = "177"
 # The levels of the enable and microstep pins while both motors hold in sixteenth steps.
 _HOLDING_PINS = {"E,0": "0", "C,1": "0", "E,2": "1", "E,1": "1", "A,6": "1"}
-_BUSY, _BUTTON, _POWER_LOST = 0x0F, 0x20, 0x40  # bits of QG
+_BUSY, _BUTTON, _POWER_LOST, _TRIPPED = 0x0F, 0x20, 0x40, 0x80  # bits of QG
 
 
 class Board(EbbDialogue):
@@ -33,7 +33,8 @@ class Board(EbbDialogue):
                 f"The machine runs {contact.identity}, and robodraw needs 2.5.0 or later;"
                 " update it with its maker's firmware updater."
             )
-        self.button = self._power_lost = False  # latched, as reading them clears them on the board
+        # These are latched, as reading them clears them on the board.
+        self.button = self.switch_tripped = self._power_lost = False
         self._servo_settings: list[str] = []
 
     @property
@@ -50,6 +51,7 @@ class Board(EbbDialogue):
         if self.version >= (3,):
             self.ask(f"CU,4,{QUEUE_DEPTH}")
             self.ask_if_known(f"CU,60,{SUPPLY_LOST}")
+            self.ask_if_known("CU,51,0")  # homing that was cut off leaves its switch armed
             self.ask_if_known("SL,0,12")  # NextDraw's software must home again, as the origin may change
 
     def steps(self) -> Steps:
@@ -63,7 +65,9 @@ class Board(EbbDialogue):
             return any(self.numbers("QM", 4))
         status = self.status_byte()
         self.button |= bool(status & _BUTTON)
-        self._power_lost |= self.version >= (3,) and bool(status & _POWER_LOST)  # in 2.x that bit is a pin
+        if self.version >= (3,):  # in 2.x these bits are pins
+            self._power_lost |= bool(status & _POWER_LOST)
+            self.switch_tripped |= bool(status & _TRIPPED)
         return bool(status & _BUSY)
 
     def settle(self) -> None:
@@ -88,15 +92,34 @@ class Board(EbbDialogue):
 
     def hold_motors(self) -> None:
         """This zeroes the counters in most versions."""
-        self.ask("EM,1,1")
-        self.settle()
+        self.power_motors(True, True)
         self.ask_if_known(f"SL,{_OUR_MARK}")
 
     def release_motors(self) -> None:
         self.ask_if_known("SL,0")
-        self.ask("EM,0,0")
-        self.settle()
+        self.power_motors(False, False)
         self._power_lost = False
+
+    def prepare_homing(self) -> None:
+        """Make B1 an input, high for the switch, and keep a move from powering a motor that is free."""
+        for command in "PO,B,1,1", "PD,B,1,1", "CU,52,2", "CU,50,0":
+            self.ask(command)
+        self.stop_at_switch(False)
+        self.button = False
+
+    def power_motors(self, first: bool, second: bool) -> None:
+        """This zeroes the counters."""
+        self.ask(f"EM,{first:d},{second:d}")
+        self.settle()
+
+    def on_switch(self) -> bool:
+        """Also true where there is no switch, as it opens when it is pressed."""
+        return self.ask("PI,B,1") == "1"
+
+    def stop_at_switch(self, armed: bool) -> None:
+        """Once the switch has tripped, the board drops every move until it is disarmed."""
+        self.ask(f"CU,51,{2 * armed}")
+        self.switch_tripped = False
 
     def forget_servo(self) -> None:
         self._servo_settings = []

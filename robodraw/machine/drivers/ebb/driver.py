@@ -9,6 +9,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.driver import Driver, Progress, Vector, Watch
 from robodraw.machine.drivers.ebb.board import Board
+from robodraw.machine.drivers.ebb.homing import Homing
 from robodraw.machine.drivers.ebb.ledger import StepLedger
 from robodraw.machine.drivers.ebb.moves import Move, MoveWriter, to_mm
 from robodraw.machine.drivers.fault import MachineFault
@@ -58,10 +59,20 @@ class Ebb(Stopping, Driver):
 
     @property
     def can_home(self) -> bool:
-        return False
+        return self.profile.motion.homing and self._board.version >= (3,)
 
     def home(self) -> None:
-        raise RobodrawError(f"robodraw does not home {self.profile.name}; put the pen at the origin by hand.")
+        if not self.can_home:
+            raise RobodrawError(f"{self.profile.name} cannot be homed; put the pen at the origin by hand.")
+        with self._guard():
+            self.pen_up()
+            try:
+                home = Homing(self._board, self.profile, lambda: self._interrupted).find_home()
+            except MachineFault as fault:
+                fault.position_kept = False
+                raise
+            self._holding, self.origin = True, (*to_mm(home, self.profile.motion.steps_per_mm), 0.0)
+            self.move_to(0.0, 0.0)
 
     def position(self) -> Vector:
         with self._guard():
