@@ -249,6 +249,10 @@ class Locator:
             if self.operator.can_answer(question) and not question.doubt:
                 self.release()
             answer = Steering(machine, self.operator, False, self.before_jogging).until(question)
+            if answer == "origin" and self._shift and not self.operator.can_answer(question):
+                answer = (
+                    "stop"  # only the record has spoken, and it may be of a stop just short of the origin
+                )
         if answer == "no":
             raise Declined
         if answer == "stop" and self._shift:
@@ -284,6 +288,7 @@ class Locator:
             doubt = (
                 "The pen was left raised, and the machine cannot tell if it has been set on the paper since"
             )
-        # A count that was kept through an interruption still holds that job's origin.
-        kept = job is None and self._counted and not record.jogged and not profile.pen.touch_off
+        # Before a new sheet people push the carriage home, which only powered motors rule out.
+        held = self._counted and math.isinf(self.machine.release_seconds)
+        kept = job is None and held and not record.jogged and not profile.pen.touch_off
         return replace(question, places=places, doubt=doubt, default="stop" if kept else None)

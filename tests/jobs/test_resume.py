@@ -257,10 +257,18 @@ def test_a_count_that_is_off_the_jobs_path_is_not_taken_on_yes():
     assert bench.compare().right
 
 
+def test_a_new_plot_trusts_a_kept_count_only_if_the_carriage_could_not_be_pushed():
+    bench = interrupted(resets_on_open=False)
+    assert places_offered_in_refusing(bench, bench.plot) == ("origin", "stop")
+    bench.sim.settings[1] = 255
+    bench.plot()
+    assert bench.compare().stray < 0.1
+
+
 def test_a_new_plot_keeps_the_unfinished_journal_and_the_origin():
     bench = interrupted(resets_on_open=False)
     [first] = unfinished()
-    bench.plot()
+    bench.plot(pen_at="stop")
     assert bench.compare().stray < 0.1
     assert [journal.name for journal in unfinished()] == [first.name]
     bench.resume()
