@@ -22,7 +22,7 @@ from robodraw.jobs.questions import ChangePen, NewSheet, Paused, Purpose, TouchP
 from robodraw.jobs.rig import Rig
 from robodraw.jobs.steering import Steering, route_to
 from robodraw.jobs.supervisors import Supervisor
-from robodraw.machine.drivers import Driver, MachineFault, connect
+from robodraw.machine.drivers import Driver, LinkLost, MachineFault, connect
 from robodraw.machine.motion.program import Program, check_reach
 from robodraw.machine.motion.timing import step_seconds
 from robodraw.machine.profile import Profile
@@ -290,7 +290,7 @@ class Job:
             nonlocal done
             done = max(done, progress)
             if timed.number is not None:
-                self.journal.advance(timed.number, run.first + done)
+                self.journal.advance(timed.number, run.first + done, self.locator.record.sequence)
             seconds = behind + timed.seconds_at(run.first + done)
             self.operator.tell(Progress(run.first + done, seconds, behind + timed.seconds + ahead))
 
@@ -331,11 +331,15 @@ class Job:
         earlier = machine.progress
         try:
             finished = machine.stream(program, watch, start)
-        except (Exception, KeyboardInterrupt):
+        except (Exception, KeyboardInterrupt) as error:
             if machine.progress != earlier:  # or it could be that of the program before
                 record(machine.progress)
+            if not isinstance(error, LinkLost):
+                with suppress(RobodrawError):  # the first failure is the one to report
+                    self.journal.note_rest()
             raise
         record(len(program) if finished else machine.progress)
+        self.journal.note_rest()
         # With no interruption of ours, it was the machine's own pause button.
         return None if finished else interruption or partial(self._grant, "pause")
 

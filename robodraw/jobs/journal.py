@@ -34,6 +34,9 @@ class Journal:
         self.record, self.folder = record, folder
         self._lock = FileLock(folder / "lock", timeout=0, thread_local=False)
         self._progress: dict[int, float] = {}
+        # While a machine follows the top program: the `sequence` of its pen record. If that is still so
+        # on resuming, the host was cut off, and nothing has moved the machine but what it had been sent.
+        self.followed_at: int | None = None
         self._log: BinaryIO | None = None
         self._synced = 0.0
         self._syncing: threading.Thread | None = None
@@ -54,7 +57,9 @@ class Journal:
         with suppress(FileNotFoundError), (folder / "progress.log").open("rb") as lines:
             for line in lines:
                 with suppress(ValueError):  # a line that a power cut tore
-                    number, steps = line[: line.index(b";")].split()
+                    progress, mark = line.split(b";")
+                    number, steps = progress.split()
+                    journal.followed_at = int(mark) if mark.strip() else None
                     journal._progress[int(number)] = float(steps)
         return journal
 
@@ -109,15 +114,23 @@ class Journal:
         """The steps of a program that are known to be on the paper; 12.4 is 40% into step 12."""
         return self._progress.get(number, 0.0)
 
-    def advance(self, number: int, steps: float) -> None:
-        if steps <= self.progress(number):
-            return
-        self._progress[number] = steps
+    def advance(self, number: int, steps: float, followed_at: int | None = None) -> None:
+        if steps > self.progress(number):
+            self._write_progress(number, steps, followed_at)
+
+    def note_rest(self) -> None:
+        """The machine no longer follows the program, and may go elsewhere."""
+        if self.followed_at is not None:
+            number = max(self._progress)
+            self._write_progress(number, self.progress(number), None)
+
+    def _write_progress(self, number: int, steps: float, followed_at: int | None) -> None:
+        self._progress[number], self.followed_at = steps, followed_at
         try:
             if self._log is None:
                 self._log = (self.folder / "progress.log").open("ab", buffering=0)
                 self._log.write(b"\n")  # a power cut may have left half a line
-            self._log.write(f"{number} {float(steps)!r};\n".encode())
+            self._log.write(f"{number} {float(steps)!r};{followed_at or ''}\n".encode())
         except OSError as error:
             raise self._unwritable(error) from error
         is_syncing = self._syncing and self._syncing.is_alive()

@@ -11,6 +11,7 @@ from robodraw.jobs.pen_record import SAME_PLACE
 from robodraw.jobs.position import Landmark, Unfinished
 from robodraw.jobs.questions import SameMachine
 from robodraw.jobs.rig import same_port
+from robodraw.machine.motion.course import progress_at
 from robodraw.pipeline import Plan, summarise_batch
 
 
@@ -60,7 +61,12 @@ def carry_on(job: Job, *, vouched_for: bool = False) -> None:
         landmark=lambda: _landmark(job),
         was_handled=job.pen is None or not job.stack,
     )
+    ran_on = journal.followed_at == job.locator.record.sequence and not job.profile.reach.absolute
+    journal.note_rest()
     height_known = job.locator.recover(unfinished)
+    if ran_on and height_known and job.stack:  # the count was kept, so it shows how much of its queue it drew
+        progress = progress_at(program, job.profile, progress, job.machine.position()[:2])
+        journal.advance(record.programs[-1], progress)
     journal.update(port=job.rig.port, firmware=job.fingerprint, pen_record=None)
     journal.mark_latest()
     if asked_for and operator.yes:

@@ -199,7 +199,7 @@ class Locator:
                 if known
                 else "The machine has lost its place; you will be asked for it."
             )
-        origin = f"put it at {origin_in_words(profile)} and pass --pen-at origin"
+        origin = f"lift it, put it at {origin_in_words(profile)} and pass --pen-at origin"
         if record.position is not None:
             return (
                 f"Do not move the pen; with --yes, pass --pen-at stop to say so. If it has moved, {origin}."
@@ -280,8 +280,8 @@ class Locator:
             doubt = f"The machine reports X{x:.1f} Y{y:.1f}, which is not where robodraw left it"
             return replace(question, places=("origin", "reported"), doubt=doubt)
         if record.doubt or record.position is None:
-            doubt = record.doubt or "The machine was cut off while it moved, so its place is not certain"
-            return replace(question, places=places, doubt=doubt)
+            cut_off = "The machine was cut off while it moved, so its pen may be anywhere, and on the paper"
+            return replace(question, places=places, doubt=record.doubt or cut_off)
         x, y, _ = record.position
         doubt = f"The pen was left at X{x:.1f} Y{y:.1f}, and the machine cannot tell if it is still there"
         if record.parked:
