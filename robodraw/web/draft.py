@@ -134,6 +134,9 @@ class Draft:
         with self._lock:
             if reply.revision != self.view.revision:
                 return
+            if reply.doing:
+                doing = self._uploads.without_folders(reply.doing)
+                self._board.publish(planning=PlanningView(busy=True, doing=doing))
             if reply.previews:
                 self._board.publish(previews=reply.previews)
             if not (reply.plan or (reply.error and self._board.state.planning.busy)):

@@ -42,16 +42,18 @@ _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
     "font": ("text",),
     "text_size": ("text",),
     "text_align": ("text",),
+    "rows": ("text",),
 }
+_FACTORS = [0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4]
+_SLIDER_STOPS = {"faint": _FACTORS, "detail": _FACTORS}
 _LABELS = {
     "at": "Position",
-    "faint": "Faint marks (0.25 to 4)",
-    "detail": "Detail (0.25 to 4)",
+    "faint": "Faint marks",
     "fit": "Fit to the margins",
     "fill": "Hatch filled shapes",
     "method": "Order of strokes",
     "minutes": "Time limit (min)",
-    "rows": "Rows (CSV)",
+    "rows": "A sheet for each row of a table",
     "text_align": "Alignment",
     "align": "Place",
 }
@@ -63,9 +65,10 @@ class FormField(View):
     label: str
     group: str
     help: str
-    control: Literal["switch", "maybe", "choice", "number", "text", "file"]
+    control: Literal["switch", "maybe", "choice", "slider", "number", "text", "file"]
     default: str
     choices: list[Choice]  # for a text, only suggestions
+    stops: list[float]  # of a slider
     takes_file: bool
     types: list[SourceType]  # the sources that it means something for
     in_view: list[SourceType]  # those for which it is not folded away
@@ -81,6 +84,7 @@ def form_fields() -> list[FormField]:
             control=_control(field),
             default=_default(field),
             choices=[Choice(value=value, label=_label(value)) for value in _choices(field)],
+            stops=_SLIDER_STOPS.get(name, []),
             takes_file=takes_file(name),
             types=list(
                 _TYPES_OF_OPTION.get(name) or _TYPES_OF_GROUP.get(field.metadata["group"], _EVERY_TYPE)
@@ -134,6 +138,8 @@ def _kinds(field: dataclasses.Field[Any]) -> tuple[Any, ...]:
 
 def _control(field: dataclasses.Field[Any]) -> Any:
     kinds = _kinds(field)
+    if field.name in _SLIDER_STOPS:
+        return "slider"
     if Path in kinds:
         return "file"
     if kinds == (bool,):

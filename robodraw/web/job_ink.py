@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from robodraw.core.pens import Pen
 from robodraw.jobs import events
 from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
@@ -36,6 +37,7 @@ class JobInk:
         self._sheet: Sheet | None = None
         self._layers: list[_Layer] = []
         self._active: _Layer | None = None
+        self._resumed: _Layer | None = None  # stands in until the job takes its program up again
         self._progress = events.Progress(0, 0, 0)
 
     @property
@@ -47,6 +49,12 @@ class JobInk:
             if layer.id == layer_id:
                 return layer.encoded()
         raise Missing("That ink belongs to an earlier sheet.")
+
+    def recall(self, program: Program, sheet: Sheet | None, steps: float) -> None:
+        """Show how far a job had come, while it asks where the pen is."""
+        self._begin(events.DrawingBegan(program, sheet, Pen()))
+        self._resumed = self._active
+        self.follow(events.Progress(steps, 0, 0))
 
     def follow(self, event: events.Event) -> None:
         match event:
@@ -71,6 +79,8 @@ class JobInk:
 
     def _begin(self, began: events.DrawingBegan) -> None:
         self._sheet = began.sheet
+        if not began.is_repair:
+            self._layers = [layer for layer in self._layers if layer is not self._resumed]
         self._active = next((layer for layer in self._layers if layer.program is began.program), None)
         if self._active or not (began.sheet and self.profile):
             return

@@ -1,10 +1,8 @@
-"""The camera's latest picture for any number of pages, and the cameras that this computer has."""
+"""The camera's latest picture for any number of pages."""
 
 import io
-import sys
 import threading
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robodraw.core.errors import RobodrawError
@@ -17,7 +15,6 @@ FRAME_SECONDS = 0.2
 WIDEST = 1280  # px
 IDLE_SECONDS = 5.0  # without a viewer, after which the camera is let go
 PATIENCE = 20.0  # s for the first picture
-NUMBERED_CAMERAS = 3  # that are offered where the system has no list of them
 
 
 class LiveView:
@@ -35,14 +32,13 @@ class LiveView:
     def picture(self) -> bytes:
         """As JPEG."""
         with self._changed:
+            self._viewers += 1
             if not self._running:
                 self._running, self._picture, self._fault = True, None, ""
-                self._wanted_until = time.monotonic() + IDLE_SECONDS
                 threading.Thread(target=self._run, name="live view", daemon=True).start()
-            self._viewers += 1
             self._changed.wait_for(lambda: self._picture or not self._running, PATIENCE)
-            self._viewers -= 1
             self._wanted_until = time.monotonic() + IDLE_SECONDS
+            self._viewers -= 1
             if not self._picture:
                 raise RobodrawError(self._fault or "The camera has sent no picture yet; check its cable.")
             return self._picture
@@ -65,18 +61,6 @@ class LiveView:
             with self._changed:
                 self._running, self._picture = False, None
                 self._changed.notify_all()
-
-
-def local_cameras() -> dict[str, str]:
-    """The name of each by its address. None is opened."""
-    if sys.platform != "linux":
-        return {str(number): f"Camera {number + 1}" for number in range(NUMBERED_CAMERAS)}
-    cameras = {}
-    for device in sorted(Path("/sys/class/video4linux").glob("video*")):
-        if (device / "index").read_text().strip() == "0":  # the others carry its metadata
-            name = (device / "name").read_text(errors="replace").strip()
-            cameras[f"/dev/{device.name}"] = f"{name} ({device.name})"
-    return cameras
 
 
 def _jpeg(frame: "Frame") -> bytes:

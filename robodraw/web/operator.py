@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.jobs import events
 from robodraw.jobs.operator import Operator, Request, Stopped
 from robodraw.jobs.questions import Answer, Jog, Question, Wait
-from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished
+from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished, YourTurn
 from robodraw.web.errors import Conflict
 from robodraw.web.job_ink import JobInk
 from robodraw.web.state import Board, Choice, Findings, JobView, PadView, QuestionView, Remark
@@ -26,8 +27,9 @@ class WebOperator(Operator):
 
     yes, present = False, True
 
-    def __init__(self, board: Board, view: JobView) -> None:
-        self.view, self.ink = view, JobInk(board)
+    def __init__(self, board: Board, plain: Callable[[str], str], view: JobView) -> None:
+        """`plain` takes the server's temporary folders out of a message."""
+        self.view, self.ink, self.plain = view, JobInk(board), plain
         self.question_picture: Path | None = None
         self.findings_picture: Path | None = None
         self._board = board
@@ -47,7 +49,7 @@ class WebOperator(Operator):
                     return "park"
                 self.show(requested=None)
             self._question, self._answer, self.question_picture = question, None, question.picture
-            self.show(question=_view_of(question))
+            self.show(question=_view_of(question), prompt="")
             self._changed.wait_for(lambda: self._answer is not None or self.view.requested == "stop")
             answer, self._question = self._answer, None
             if answer is None or self.view.requested == "stop":
@@ -63,7 +65,7 @@ class WebOperator(Operator):
         self.ink.follow(event)
         match event:
             case events.DrawingBegan():
-                self.show(drawing=True, question=None, sheet=self.ink.sheet or self.view.sheet)
+                self.show(drawing=True, question=None, prompt="", sheet=self.ink.sheet or self.view.sheet)
             case events.DrawingEnded():
                 self.show(drawing=False)
             case events.SheetChanged():
@@ -73,9 +75,12 @@ class WebOperator(Operator):
                 figures = {name: report.figures()[name] for name in ("on_paper", "missing", "repaired_mm")}
                 self.show(findings=Findings(text=f"{report}.", has_picture=bool(picture), **figures))
             case AwaitingSheet() if isinstance(self._last_told, SheetFinished | SheetFailed):
-                self.remark(event.text)
-                self.show(headline=f"{self._last_told.text} {event.text}")  # or nobody could read the first
+                both = f"{self._last_told.text} {event.text}"  # or nobody could read the first
+                self.show(headline=both, prompt=event.text)
+            case AwaitingSheet() | YourTurn():
+                self.show(headline=event.text, prompt=event.text)
             case _ if event.text:
+                self.show(prompt=self.view.prompt if isinstance(event, events.Caution) else "")
                 self.remark(event.text, caution=isinstance(event, events.Caution))
         self._last_told = event
 
@@ -96,6 +101,7 @@ class WebOperator(Operator):
             return due
 
     def remark(self, text: str, *, caution: bool = False) -> None:
+        text = self.plain(text)
         with self._changed:
             remarks = [*self.view.remarks, Remark(text=text, caution=caution)]
             self.show(remarks=remarks[-MOST_REMARKS:], headline=text)

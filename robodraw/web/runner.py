@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from robodraw.core import jit
 from robodraw.core.errors import RobodrawError, plain_errors
 from robodraw.jobs.operator import Declined, Stopped, Unanswered
 from robodraw.jobs.rig import Hardware
@@ -24,15 +25,15 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Work = Callable[[], str]  # a workbench call; it returns how it went, in words
-MakeOperator = Callable[[Board, JobView], WebOperator]
+MakeOperator = Callable[[JobView], WebOperator]
 
 
 class JobRunner:
     """`after` is called on the job's thread when it has ended, before any page is told so."""
 
-    def __init__(self, board: Board, after: Callable[[], None], plain: Callable[[str], str]) -> None:
+    def __init__(self, board: Board, after: Callable[[], None]) -> None:
         self.operator: WebOperator | None = None  # of the latest job
-        self._board, self._after, self._plain = board, after, plain
+        self._board, self._after = board, after
         self._ids = itertools.count(1)
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -54,7 +55,7 @@ class JobRunner:
     ) -> JobView:
         """What `prepare` refuses is the request's failure, and no job has begun."""
         with self.idle():
-            operator = make_operator(self._board, JobView(id=next(self._ids), kind=kind, title=""))
+            operator = make_operator(JobView(id=next(self._ids), kind=kind, title=""))
             work = prepare(operator)
             self.operator = operator
             self._board.publish(job=operator.view, progress=ProgressView())
@@ -74,7 +75,7 @@ class JobRunner:
             self._thread.join()
 
     def _run(self, operator: WebOperator, work: Work) -> None:
-        state = "failed"
+        state, before = "failed", self._board.state.unfinished
         try:
             with _logged_to(operator), plain_errors():
                 outcome, state = work(), "finished"
@@ -83,12 +84,17 @@ class JobRunner:
         except Exception as error:
             log.exception("The job failed.")
             outcome = f"The job failed ({type(error).__name__}: {error}); this is a fault in robodraw."
-        outcome = self._plain(outcome)
+        outcome = operator.plain(outcome)
         log.info("%s: %s", operator.view.title, outcome)
         try:
             self._after()
         finally:
-            operator.show(state=state, outcome=outcome, question=None, requested=None, drawing=False)
+            left = (one for one in self._board.state.unfinished if one.state == "stopped")
+            resumable = (one.job for one in left if one not in before or one.job == operator.view.unfinished)
+            operator.show(unfinished=next(resumable, None))
+            operator.show(
+                state=state, outcome=outcome, question=None, requested=None, drawing=False, prompt=""
+            )
 
 
 def _state_after(error: BaseException) -> str:
@@ -105,7 +111,11 @@ def _logged_to(operator: WebOperator) -> Iterator[None]:
 
     class Remarks(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
+            if record.thread != thread:
+                return
+            if record.name == jit.__name__:  # a wait, which is no news once it is over
+                operator.show(headline=record.getMessage())
+            else:
                 operator.remark(record.getMessage(), caution=record.levelno >= logging.WARNING)
 
     logger, handler = logging.getLogger("robodraw"), Remarks()

@@ -18,6 +18,7 @@ from robodraw.web.app import create_app
 from robodraw.web.station import Settings, Station
 
 LOOPBACK = "127.0.0.1:0"  # 0 is any free port
+KEEP_ALIVE_SECONDS = 120  # longer than clients keep a connection, so that no request meets a closing one
 SWITCH_SECONDS = 0.001  # for which a request's thread may keep the interpreter from the machine's sender
 
 
@@ -30,6 +31,7 @@ class Server(uvicorn.Server):
             lifespan="off",
             ws="none",
             proxy_headers=False,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=2,
         )
         super().__init__(config)

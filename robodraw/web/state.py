@@ -76,6 +76,7 @@ class DraftView(View):
 
 class PlanningView(View):
     busy: bool = False
+    doing: str = ""  # the latest that the planner has said, while it is busy
     error: str = ""
     option: str | None = None  # the one that the error is about
     remarks: list[Remark] = []
@@ -158,7 +159,9 @@ class JobView(View):
     question: QuestionView | None = None
     remarks: list[Remark] = []
     headline: str = ""  # the latest news, for an audience
+    prompt: str = ""  # what a person is to do now, which the camera will see
     outcome: str = ""
+    unfinished: str | None = None  # the `job` by which it can be resumed, once it has ended
     sheet: SheetView | None = None
     pen_width: float = 0.5
     findings: Findings | None = None

@@ -1,6 +1,7 @@
 """All that one server holds: the chosen machine and camera, the draft, and the job."""
 
 import functools
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,8 +25,9 @@ from robodraw.machine.profile import REFERENCE, Profile, load_profile
 from robodraw.machine.sheet import Sheet, taught_sheet
 from robodraw.simulator.dry_run import as_taught
 from robodraw.simulator.rig import CAMERA, PORT
+from robodraw.web.cameras import local_cameras, remember_camera, remembered_camera
 from robodraw.web.draft import Draft
-from robodraw.web.live_view import LiveView, local_cameras
+from robodraw.web.live_view import LiveView
 from robodraw.web.operator import WebOperator
 from robodraw.web.planning.messages import setting_of
 from robodraw.web.runner import JobRunner, MakeOperator, StoppableHardware
@@ -73,7 +75,7 @@ class Station:
             load_profile(settings.machine)
         self.home = _simulated_home(scratch / "home") if settings.simulate else storage.home()
         self.uploads = Uploads(scratch / "files")
-        self.runner = JobRunner(self.board, self._after_job, self.uploads.without_folders)
+        self.runner = JobRunner(self.board, self._after_job)
         self.simulation: Simulation | None = None
         self._planned_for: object = None
         self._live_views: dict[str, LiveView] = {}
@@ -96,7 +98,9 @@ class Station:
 
     @property
     def make_operator(self) -> MakeOperator:
-        return functools.partial(DeskOperator, self.simulation) if self.simulation else WebOperator
+        if self.simulation:
+            return functools.partial(DeskOperator, self.simulation, self.board, self._without_scratch)
+        return functools.partial(WebOperator, self.board, self.uploads.without_folders)
 
     def hardware_for(self, operator: WebOperator) -> Hardware:
         return StoppableHardware(self.hardware, operator)
@@ -136,6 +140,8 @@ class Station:
             self.machine, self.port = devices.machine or self.machine, devices.port or self.port
             if devices.camera is not None:
                 self.camera = cameras.get(devices.camera, devices.camera)
+                if devices.camera != OWN_CAMERA:
+                    remember_camera(self.camera)
             self.refresh()
 
     def adopt(self, profile: Profile) -> None:
@@ -144,6 +150,7 @@ class Station:
 
     def refresh(self) -> None:
         """Look again at ports, cameras and stored files, and plan again if the machine has changed."""
+        self.camera = self.camera or remembered_camera()
         view = MachineView(name=self.machine, port=self.port).model_copy(update=self._lists())
         setting = ""
         try:
@@ -164,6 +171,10 @@ class Station:
         self.closing = True
         self.runner.stop_and_wait()
         self.draft.close()
+
+    def _without_scratch(self, message: str) -> str:
+        """A simulation's files are temporary, so where they are says nothing."""
+        return self.uploads.without_folders(message).replace(f"{self.home}{os.sep}", "")
 
     def _after_job(self) -> None:
         self.refresh()

@@ -1,5 +1,6 @@
 """The jobs that a page can start. Each is checked here, and is then one call of the workbench."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -55,11 +56,16 @@ class Resume(Given):
 
     def prepare(self, station: Station, operator: WebOperator) -> Work:
         folder = find_job(self.job)
-        record = Journal.open(folder).record
+        journal = Journal.open(folder)
+        record = journal.record
         _show(operator, record.source, record.sheet, record.profile, record.pen_width)
+        operator.show(unfinished=folder.name)
         has_moved = "://" not in record.port and not station.hardware.is_plugged_in(record.port)
-        return lambda: _finished(
-            workbench.resume(
+
+        def work() -> str:
+            for number in record.programs[:1]:
+                operator.ink.recall(journal.program(number), record.sheet, journal.progress(number))
+            result = workbench.resume(
                 folder,
                 operator,
                 port=station.port if has_moved else None,
@@ -67,7 +73,9 @@ class Resume(Given):
                 no_camera=not self.camera,
                 hardware=station.hardware_for(operator),
             )
-        )
+            return _finished(result)
+
+        return work
 
 
 class Together(Given):
@@ -88,6 +96,8 @@ class Together(Given):
         picture = station.draft.sources[0] if self.picture else None
         is_exhibit = self.kind == "exhibit"
         operator.show(title="An exhibit" if is_exhibit else "Drawing together")
+        if station.simulation:
+            station.simulation.withdraw_hand()  # it has just pressed the button
 
         def work() -> str:
             from robodraw.jobs.continuing import NOTHING_TO_DO, SharedSheet, Sharing
@@ -134,6 +144,8 @@ class Calibrate(Given):
         operator.show(title="Moving the pen" if self.kind == "jog" else f"Calibrating the {self.kind}")
 
         def work() -> str:
+            if station.simulation and self.kind in ("pen", "scale"):
+                station.simulation.new_sheet(station.simulation.usual_sheet)
             match self.kind:
                 case "jog":
                     workbench.jog(rig)
@@ -159,6 +171,7 @@ Task = Annotated[Plot | Resume | Together | SetUp | Calibrate, Field(discriminat
 
 def _show(operator: WebOperator, title: str, sheet: Sheet | None, profile: Profile, pen_width: float) -> None:
     operator.ink.profile = profile
+    title = re.sub("^a ", "A ", title)
     operator.show(title=title, sheet=sheet and view_of(sheet, profile), pen_width=pen_width)
 
 

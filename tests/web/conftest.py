@@ -1,7 +1,10 @@
+import math
 import shutil
+import time
 
 import pytest
 
+from robodraw.web import live_view
 from robodraw.web.station import Settings
 from tests.web.serving import FASTEST, PATIENCE, serving
 
@@ -22,9 +25,13 @@ def simulated_server(owners_home):
 
 
 @pytest.fixture
-def client(simulated_server):
-    """With nothing prepared, running or unfinished, a clean sheet, and the camera off."""
-    client = simulated_server
+def client(simulated_server, monkeypatch):
+    """With nothing prepared, running or unfinished, a new machine and sheet, and the camera off."""
+    client, station = simulated_server, simulated_server.station
+    monkeypatch.setattr(live_view, "PATIENCE", PATIENCE)
+    monkeypatch.setattr(live_view, "IDLE_SECONDS", 0)  # or it would take frames during the next test
+    with station.at_home():
+        station.simulation.build(station.profile(), station.simulation.usual_sheet)
     client.call("PATCH", "simulator", {"speed": FASTEST, "skipping": False})
     client.call("PATCH", "machine", {"camera": ""})  # a live picture costs more than all else in a test
     yield client
@@ -37,7 +44,32 @@ def client(simulated_server):
     if state["machine"]["paper_taught"]:
         client.call("DELETE", "machine/paper")
     client.call("PATCH", "draft", {"sources": [], "options": dict.fromkeys(state["draft"]["options"])})
-    client.call("POST", "simulator/sheet")
+    client.call("PATCH", "machine", {"machine": "grbl-servo"})
+    shutil.rmtree(station.home / "profiles", ignore_errors=True)
+
+
+@pytest.fixture
+def hold(client, monkeypatch):
+    """From `hold(seconds)` on, a machine that has drawn so long waits to be paused or stopped.
+
+    So a test meets it in the middle of its job, however slow the browser is.
+    """
+    board, limit = client.station.board, math.inf
+
+    def hold_at(seconds):
+        nonlocal limit
+        limit = seconds
+
+    def spend(_):
+        while (
+            (job := board.state.job).drawing
+            and not job.requested
+            and board.state.progress.seconds_done > limit
+        ):
+            time.sleep(0.01)
+
+    monkeypatch.setattr(client.station.simulation.pace, "spend", spend)
+    return hold_at
 
 
 @pytest.fixture(scope="module")
@@ -57,17 +89,20 @@ def visit(browser, client):
     """Opens the page in a new browser window. No page may throw, or ask another server for anything."""
     contexts, faults = [], []
 
-    def open_page(view="prepare", *, phone=False):
+    def open_page(view="prepare", *, phone=False, of=client):
         size = {"width": 360, "height": 640} if phone else {"width": 1100, "height": 700}
         context = browser.new_context(
             viewport=size, has_touch=phone, is_mobile=phone, reduced_motion="reduce"
         )
         contexts.append(context)
         context.set_default_timeout(1000 * PATIENCE)
-        page, origin = context.new_page(), client.url.partition("?")[0]
+        page, origin = context.new_page(), of.url.partition("?")[0]
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: origin in request.url or faults.append(request.url))
-        page.goto(f"{client.url}#{view}")
+        # Each live picture would draw on the simulated camera's seeded noise, at a moment that varies.
+        page.route("**/api/camera/live*", lambda route: route.abort())
+        page.goto(f"{of.url}#{view}")
+        page.locator(".stage").wait_for()
         return page
 
     yield open_page

@@ -1,5 +1,6 @@
 """A real server on a loopback port, and a client of its API."""
 
+import io
 import json
 import threading
 import time
@@ -7,19 +8,29 @@ from contextlib import contextmanager
 
 import httpx
 import numpy as np
+from PIL import Image, ImageDraw
 
 from robodraw.core.drawing import unpack
 from robodraw.web.server import open_server
 
 PATIENCE = 600  # s; only a test that fails waits this long, and a first run compiles its loops
 FASTEST = 10_000
+STEP = 0.05  # mm; a motor's step and the simulator's rounding
 SHAPES = b"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 100" fill="none" stroke="black">
 <path d="M0 0H200V100H0Z"/><path d="M20 20 60 20 20 70Z"/><circle cx="140" cy="50" r="30"/></svg>"""
 
 
+def ring_and_line():
+    picture, file = Image.new("L", (300, 150), 255), io.BytesIO()
+    ImageDraw.Draw(picture).ellipse((30, 30, 120, 120), outline=0, width=3)
+    ImageDraw.Draw(picture).line((190, 30, 270, 120), fill=0, width=3)
+    picture.save(file, "PNG")
+    return file.getvalue()
+
+
 class Client:
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, station=None):
+        self.url, self.station = url, station
         address = httpx.URL(url)
         self.token = address.params["token"]
         self.http = httpx.Client(base_url=address.copy_with(query=None), timeout=PATIENCE, trust_env=False)
@@ -99,7 +110,7 @@ def serving(settings, hardware=None):
     with open_server(settings, None, hardware) as server:
         thread = threading.Thread(target=server.serve_forever)
         thread.start()
-        client = Client(server.urls[0])
+        client = Client(server.urls[0], server.station)
         try:
             yield client
         finally:

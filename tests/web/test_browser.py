@@ -1,94 +1,40 @@
 """The page in a real browser, judged by the ink on simulated paper."""
 
 import io
+import math
 from functools import partial
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
+from robodraw.machine.profile import load_profile
+from robodraw.simulator.camera import SimulatedCamera
+from robodraw.simulator.camera_scene import Optics
+from robodraw.simulator.firmware import simulated_machine
+from robodraw.simulator.rig import PORT, SimulatedHardware
+from robodraw.web.station import Settings
 from tests.machine.bench import assert_same_ink, farthest
-from tests.web.serving import FASTEST, PATIENCE, SHAPES
+from tests.web.pages import (
+    answered,
+    button,
+    choose,
+    drag,
+    draw_it,
+    expect,
+    ink_on_screen,
+    middle,
+    replanned,
+    started,
+    tab_to,
+)
+from tests.web.serving import SHAPES, STEP, ring_and_line, serving
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
-STEP = 0.05  # mm; a motor's step and the simulator's rounding
 DROP = """([name, text]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([text], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def middle(locator):
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
-
-
-def drag(page, start, end, *, release=True):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=2)
-    if release:
-        page.mouse.up()
-
-
-def in_store(page, expression, value):
-    """Wait until the page has caught up with the server."""
-    wait = f"""async value => {{
-      const store = await import("./static/js/store.js");
-      await new Promise((done, fail) => {{
-        store.watch(() => {expression}, now => now === value && done());
-        setTimeout(fail, {1000 * PATIENCE}, new Error("{expression} never became " + value));
-      }});
-    }}"""
-    page.evaluate(wait, value)
-
-
-def replanned(page, client, act):
-    before = client.state["draft"]["revision"]
-    act()
-    state = client.until(lambda state: state["draft"]["revision"] > before and not state["planning"]["busy"])
-    assert not state["planning"]["error"]
-    in_store(page, "store.page.shownPlan", state["plan"]["revision"])
-    return state["plan"]
-
-
-def answered(page, client, act):
-    """Act once the page has the question that is open now."""
-    job = client.until(lambda state: state["job"] and (state["job"]["question"] or {}).get("open"))["job"]
-    in_store(page, "store.state.job?.question?.id", job["question"]["id"])
-    with page.expect_response("**/job/answer*"):
-        act()
-
-
-def draw_it(page):
-    button(page, "Draw").click()
-    page.locator("[data-answer=origin]").click()
-
-
-def ink_on_screen(page):
-    """The left, top, right and bottom of what is near black on the stage, in the window's pixels."""
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    expect(page.locator(".stage")).to_have_attribute("data-painted", "true")
-    box = page.locator(".stage").bounding_box()
-    pixels = page.locator(".stage > canvas").evaluate(
-        """canvas => {
-          const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-          const dark = [];
-          for (let at = 0; at < data.length; at += 4) {
-            const isGrey = data[at] === data[at + 1] && data[at] === data[at + 2];  // the sheet's name is not
-            if (data[at + 3] === 255 && data[at] < 150 && isGrey) dark.push(at / 4);
-          }
-          const [xs, ys] = [dark.map(at => at % width), dark.map(at => Math.floor(at / width))];
-          return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-        }"""
-    )
-    return np.add(pixels, [box["x"], box["y"]] * 2)
 
 
 def test_a_dropped_file_is_drawn_where_it_was_dragged(client, visit):
@@ -122,8 +68,8 @@ def test_a_dropped_file_is_drawn_where_it_was_dragged(client, visit):
     assert page.locator(".job h2").inner_text() == "_img src=x onerror=alert(1)_.svg"
 
 
-def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_another(client, visit):
-    phone, words = visit(phone=True), "<b>Dear Ada,</b>\n" * 8
+def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_another(client, visit, hold):
+    phone, words = visit(phone=True), "<b>Dear Ada,</b>\n" * 2
     button(phone, "Write text").tap()
     replanned(phone, client, lambda: phone.get_by_label("The text to write").fill(words))
     phone.get_by_label("Text size").fill("huge")
@@ -132,9 +78,9 @@ def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_
     )
     expect(button(phone, "Draw")).to_be_disabled()
     replanned(phone, client, lambda: phone.get_by_label("Text size").fill("8mm"))
-    client.call("PATCH", "simulator", {"speed": 0.5})
+    hold(3)
     draw_it(phone)
-    client.until(lambda state: state["progress"]["seconds_done"] > 1)
+    client.until(lambda state: state["progress"]["seconds_done"] > 3)
     for view in "Prepare", "Draw":
         phone.get_by_role("navigation").get_by_text(view).tap()
         for name in "Pause", "Stop":
@@ -144,24 +90,27 @@ def test_a_letter_from_a_phone_outlives_its_tab_and_is_stopped_and_resumed_from_
     phone.close()
 
     laptop = visit("draw")
+    hold(10)
     laptop.locator("[data-answer=done]").click()
-    client.until(lambda state: state["job"]["drawing"] and client.paper())
-    button(laptop, "Stop").click()
+    client.until(lambda state: state["job"]["drawing"] and state["progress"]["seconds_done"] > 10)
+    laptop.get_by_role("navigation").get_by_text("Prepare").click()
+    button(laptop, "Save").click()
+    button(laptop, "Stop").click()  # which a dialog does not cover
+    button(laptop, "Close").click()
+    laptop.get_by_role("navigation").get_by_text("Draw").click()
     expect(laptop.locator(".badge")).to_have_text("Stopped")
     assert 0 < len(client.paper()) < len(client.planned()) and not client.state["simulator"]["pen_is_down"]
-    client.call("PATCH", "simulator", {"speed": FASTEST})
-    button(laptop, "Resume").click()
-    laptop.locator(".question .choices button").first.click()
+    hold(math.inf)
+    started(laptop, button(laptop, "Resume").click)
+    expect(laptop.locator("[data-answer=stop]")).to_be_in_viewport(ratio=1)
+    assert client.state["progress"]["layers"][0]["steps"] > 0  # what is drawn already is in view
+    choose(laptop, client, "stop")
     expect(laptop.locator(".badge")).to_have_text("Finished")
     assert_same_ink(client.paper(), client.planned(), 2 * STEP)
 
 
 def test_a_picture_is_cropped_styled_played_and_saved(client, visit):
-    picture, file = Image.new("L", (300, 150), 255), io.BytesIO()
-    ImageDraw.Draw(picture).ellipse((30, 30, 120, 120), outline=0, width=3)
-    ImageDraw.Draw(picture).line((190, 30, 270, 120), fill=0, width=3)
-    picture.save(file, "PNG")
-    client.plan("two.png", file.getvalue(), method="fast")
+    client.plan("two.png", ring_and_line(), method="fast")
     page = visit()
     button(page, "Crop").click()
     corner = page.get_by_role("dialog").get_by_label("Size from the bottom right")
@@ -191,8 +140,8 @@ def test_the_paper_is_taught_with_the_jog_pad_and_the_plan_follows_it(client, vi
     page = visit("setup")
     page.locator("summary", has_text="Teach the paper").click()
     page.get_by_label("Sheet", exact=True).fill("30x20mm")
-    button(page, "Teach the paper").click()
-    answered(page, client, page.locator("[data-answer=origin]").click)
+    started(page, button(page, "Teach the paper").click)
+    choose(page, client, "origin")
     expect(button(page, "It is there")).to_be_visible()
     button(page, "10 mm").click()
     for arrows in ["Right", "Up"], ["Right"] * 3, ["Up"] * 2, ["Left"] * 3:
@@ -207,31 +156,133 @@ def test_the_paper_is_taught_with_the_jog_pad_and_the_plan_follows_it(client, vi
     assert_same_ink(client.paper(), client.planned(), STEP)
 
 
-def test_the_robot_finishes_what_a_mouse_began(client, visit):
+def test_a_phones_photo_is_drawn_upright_on_each_sheet_of_a_batch(client, visit):
+    exif, photo = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6  # as a phone says that it was held upright
+    Image.open(io.BytesIO(ring_and_line())).rotate(90, expand=True).save(photo, "JPEG", exif=exif, quality=95)
+    phone = visit(phone=True)
+    with phone.expect_file_chooser() as opened:
+        button(phone, "Take a photo").tap()
+    assert opened.value.element.get_attribute("capture") == "environment"
+    file = {"name": "image.jpg", "mimeType": "image/jpeg", "buffer": photo.getvalue()}
+    replanned(phone, client, lambda: opened.value.set_files(file))
+    for name in "More options", "Sheets":
+        phone.locator("summary").get_by_text(name, exact=True).tap()
+    replanned(phone, client, lambda: phone.get_by_label("Copies").fill("2"))
+    draw_it(phone)
+    expect(phone.locator(".question")).to_contain_text("sheet 2 of 2")
+    first = client.paper()
+    choose(phone, client, "done")
+    expect(phone.locator(".badge")).to_have_text("Finished")
+    for paper in first, client.paper():
+        assert_same_ink(paper, client.planned(), STEP)
+        assert np.ptp(np.concatenate(paper), axis=0) == pytest.approx(np.array([239, 89]) * 277 / 300, abs=3)
+
+
+def test_the_pen_and_the_scale_are_calibrated_and_a_job_is_paused_by_keyboard(client, visit, hold):
+    def press(*answers):
+        for answer in answers:
+            answered(page, client, partial(tab_to, page, page.locator(f'[data-answer="{answer}"]')))
+
+    client.plan("shapes.svg", SHAPES, width=100)
+    page = visit("setup")
+    tab_to(page, page.locator("summary", has_text="Tune the pen"))
+    started(page, lambda: tab_to(page, button(page, "Tune the pen")))
+    press("origin", "lower", "less", "done", "yes", "5")
+    expect(page.locator(".badge")).to_have_text("Finished")
+    tab_to(page, page.locator("summary", has_text="Other tools"))
+    started(page, lambda: tab_to(page, button(page, "Check the scale with a ruler")))
+    press("origin", "no")
+    for typed in "125\n", "100\n":
+        answered(page, client, partial(page.keyboard.type, typed))
+    expect(page.locator(".badge")).to_have_text("Finished")
+    with client.station.at_home():
+        assert client.station.profile().pen.down == 990
+
+    hold(2)
+    tab_to(page, page.get_by_role("navigation").get_by_text("Prepare"))
+    started(page, lambda: tab_to(page, button(page, "Draw")))
+    press("origin")
+    client.until(lambda state: state["progress"]["seconds_done"] > 2)
+    expect(button(page, "Pause")).to_be_enabled()
+    page.keyboard.press("Escape")
+    expect(page.locator(".question")).to_contain_text("Paused")
+    hold(math.inf)
+    press("done")
+    expect(page.locator(".badge")).to_have_text("Finished")
+    # The simulated machine is true, so the correction for one that draws too wide shows on its paper.
+    assert np.ptp(np.concatenate(client.paper()), axis=0) == pytest.approx([80, 50], abs=0.2)
+
+
+def ring(centre, radius):
+    angles = np.linspace(0, 2 * np.pi, 25)
+    return np.add(centre, radius * np.stack([np.cos(angles), np.sin(angles)], axis=1))
+
+
+def answer_until(page, client, holds):
+    """Take the first choice of each question. Returns the guesses that were offered."""
+    guesses = []
+    while True:
+        job = client.until(
+            lambda state: (
+                holds(state)
+                or state["job"]["state"] != "running"
+                or (state["job"]["question"] or {}).get("open")
+            )
+        )["job"]
+        if not job["question"]:
+            return guesses
+        expect(page.locator(".question h2")).to_have_text(job["question"]["text"])
+        if job["question"]["type"] == "ChooseSubject":
+            guesses = page.locator(".question .choices button").all_inner_texts()
+        answered(page, client, page.locator(".question .choices button").first.click)
+
+
+def test_the_robot_takes_turns_with_a_mouse(client, visit):
     client.call("PATCH", "machine", {"camera": "simulated"})
     page = visit("together")
-    expect(button(page, "New sheet")).to_be_visible()
-    angles = np.linspace(0, 2 * np.pi, 25)
-    ring = middle(page.locator(".stage")) + 70 * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    page.mouse.move(*ring[0])
+    expect(page.locator(".stage")).to_have_attribute("data-painted", "true")
+    points = ring(middle(page.locator(".stage")), 70)
+    page.mouse.move(*points[0])
     page.mouse.down()
-    for point in ring[1:]:
+    for point in points[1:]:
         page.mouse.move(*point)
     with page.expect_response("**/simulator/lines*"):
         page.mouse.up()
     (theirs,) = client.paper()
 
-    with page.expect_response("**/api/job?*"):
-        button(page, "Finish my drawing").click()
-    guesses = []
-    while question := (job := client.job())["question"]:
-        expect(page.locator(".question h2")).to_have_text(question["text"])
-        if question["type"] == "ChooseSubject":
-            guesses = page.locator(".question .choices button").all_inner_texts()
-        answered(page, client, page.locator(".question .choices button").first.click)
-    assert job["state"] == "finished" and len(guesses) > 1 and guesses[0].lower() in job["outcome"]
+    page.get_by_role("combobox", name="The robot", exact=True).select_option("1")
+    started(page, button(page, "Finish my drawing").click)
+    guesses = answer_until(page, client, lambda state: state["job"]["prompt"])
+    expect(page.locator(".prompt")).to_contain_text("Your turn")
     ours = client.paper()[1:]
-    assert ours and farthest(ours, [theirs]) > 5
+    assert len(guesses) > 1 and ours and farthest(ours, [theirs]) > 2
+
     button(page, "Full screen").click()
-    expect(page.locator(".headline")).to_contain_text("Finished")
+    expect(page.locator(".headline")).to_contain_text("Your turn")
     expect(page.get_by_role("navigation")).to_be_hidden()
+    expect(button(page, "Stop")).to_be_in_viewport(ratio=1)
+    client.call("POST", "simulator/lines", {"points": ring(theirs.mean(axis=0), 8).tolist()})
+    answer_until(page, client, lambda _: len(client.paper()) > 2 + len(ours))
+    assert len(client.paper()) > 2 + len(ours)
+
+
+def test_with_no_camera_the_robot_finishes_what_a_photo_shows(client, visit):
+    sim, theirs = simulated_machine(load_profile("grbl-servo")), ring((120, 110), 35)
+    camera = SimulatedCamera(sim, client.station.simulation.sheet, optics=Optics(size=(1280, 720), barrel=0))
+    camera.draw_by_hand([theirs], 0.8)
+    sim.place(400, 280)  # out of the picture
+    Image.fromarray(camera.latest()).save(photo := io.BytesIO(), "JPEG", quality=90)
+    sim.place(0, 0)
+    with serving(Settings("grbl-servo", PORT, warm=False), SimulatedHardware(sim)) as owner:
+        phone = visit("together", phone=True, of=owner)
+        phone.get_by_role("combobox", name="What it is").select_option("sun")
+        with phone.expect_file_chooser() as opened:
+            button(phone, "From a photo").tap()
+        file = {"name": "sheet.jpg", "mimeType": "image/jpeg", "buffer": photo.getvalue()}
+        started(phone, lambda: opened.value.set_files(file))
+        answer_until(phone, owner, lambda _: False)
+        assert owner.job()["state"] == "finished"
+        phone.close()
+    assert len(sim.paper.strokes) > 2
+    assert np.concatenate(sim.paper.strokes).mean(axis=0) == pytest.approx((120, 110), abs=20)

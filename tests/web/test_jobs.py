@@ -11,13 +11,13 @@ from robodraw.machine.defaults import load_defaults
 from robodraw.machine.profile import load_profile
 from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.rig import PORT, SimulatedHardware
+from robodraw.web import cameras, station
 from robodraw.web.runner import PortWrapper
 from robodraw.web.station import Settings
 from tests.machine.bench import assert_same_ink, farthest
-from tests.web.serving import PATIENCE, SHAPES, serving
+from tests.web.serving import PATIENCE, SHAPES, STEP, serving
 
 TWO_PENS = SHAPES.replace(b"<circle", b'<circle stroke="red"')
-STEP = 0.05  # mm; a motor's step and the simulator's rounding
 
 
 def test_a_plan_that_is_no_longer_the_present_one_is_not_drawn(client):
@@ -122,6 +122,22 @@ def test_stop_reaches_a_machine_that_is_homing(tmp_path):
         client.call("POST", "job/stop")
         assert client.job()["state"] == "stopped"
     assert hardware.halted.is_set() and np.hypot(*hardware.machine.true_position) > 300
+
+
+def test_the_chosen_camera_is_remembered_but_not_mistaken_for_another(monkeypatch):
+    plugged_in = {"/dev/video7": "Over the sheet (video7)"}
+    for module in cameras, station:
+        monkeypatch.setattr(module, "local_cameras", lambda: plugged_in)
+    hardware = SimulatedHardware(simulated_machine(load_profile("grbl-servo")))
+    with serving(Settings(warm=False), hardware) as client:
+        client.call("PATCH", "machine", {"camera": "/dev/video7"})
+    plugged_in["/dev/video7"] = "Facing the user (video7)"
+    with serving(Settings(warm=False), hardware) as client:
+        assert client.state["machine"]["camera"] is None
+        plugged_in["/dev/video7"] = "Over the sheet (video7)"
+        for change, chosen in ({}, "/dev/video7"), ({"camera": ""}, None):
+            client.call("PATCH", "machine", change)
+            assert client.state["machine"]["camera"] == chosen
 
 
 def test_a_new_owner_sets_up_and_draws_and_a_closing_server_keeps_the_job():

@@ -8,14 +8,18 @@ from dataclasses import fields
 import psutil
 
 from robodraw.core.options import PlanOptions
-from tests.web.serving import SHAPES
+from tests.web.serving import SHAPES, ring_and_line
+
+
+def downloaded(client, format):
+    return client.call("GET", f"plans/{client.state['plan']['revision']}/download", query={"format": format})
 
 
 def test_the_form_has_every_option(client):
     form = {field["name"]: field for field in client.call("GET", "form")}
     assert list(form) == [field.name for field in fields(PlanOptions)]
     controls = [form[name]["control"] for name in ("style", "fit", "retrace", "detail", "margin", "rows")]
-    assert controls == ["choice", "switch", "maybe", "number", "text", "file"]
+    assert controls == ["choice", "switch", "maybe", "slider", "text", "file"]
 
 
 def test_the_download_is_what_the_shown_command_writes(client, cli, tmp_path):
@@ -23,8 +27,21 @@ def test_the_download_is_what_the_shown_command_writes(client, cli, tmp_path):
     (tmp_path / "-it's mine.svg").write_bytes(SHAPES)
     _, verb, *arguments = shlex.split(state["draft"]["command"])
     assert verb == "simulate" and cli("trace", *arguments, "-o", "plan.gcode").code == 0
-    download = client.call("GET", f"plans/{state['plan']['revision']}/download", query={"format": "gcode"})
-    assert download == (tmp_path / "plan.gcode").read_bytes()
+    assert downloaded(client, "gcode") == (tmp_path / "plan.gcode").read_bytes()
+
+
+def test_a_plan_made_from_kept_stages_is_the_one_that_a_fresh_command_makes(client, cli, tmp_path):
+    (tmp_path / "two.png").write_bytes(ring_and_line())
+    first = client.plan("two.png", ring_and_line(), width=100)
+    for change in {"at": "30,40"}, {"faint": 2}, {"faint": None, "pen_width": 0.3}:
+        state = client.plan(**change)
+        _, _, *arguments = shlex.split(state["draft"]["command"])
+        assert cli("trace", *arguments, "-o", "plan.gcode").code == 0
+        download = client.call(
+            "GET", f"plans/{state['plan']['revision']}/download", query={"format": "gcode"}
+        )
+        assert download == (tmp_path / "plan.gcode").read_bytes()
+        assert state["planning"]["remarks"] == first["planning"]["remarks"]
 
 
 def test_rows_come_as_an_upload_and_download_as_a_sheet_each(client):
@@ -32,7 +49,7 @@ def test_rows_come_as_an_upload_and_download_as_a_sheet_each(client):
     client.call("PATCH", "draft", {"options": {"text": "Dear {name}"}, "files": {"rows": rows}})
     state = client.plan()
     assert state["plan"]["sheet_count"] == 2 and "--rows guests.csv" in state["draft"]["command"]
-    download = client.call("GET", f"plans/{state['plan']['revision']}/download", query={"format": "svg"})
+    download = downloaded(client, "svg")
     assert zipfile.ZipFile(io.BytesIO(download)).namelist() == ["text-plan-1.svg", "text-plan-2.svg"]
 
 
@@ -54,7 +71,7 @@ def test_only_the_last_of_a_burst_of_changes_counts(client):
 
 def test_a_planning_process_that_dies_is_replaced(client):
     client.plan("shapes.svg", SHAPES)
-    (worker,) = (child for child in psutil.Process().children() if "planning" in " ".join(child.cmdline()))
+    worker = psutil.Process(client.station.draft._process._process.pid)
     worker.suspend()
     client.call("PATCH", "draft", {"options": {"width": 50}})
     worker.kill()

@@ -20,6 +20,7 @@ class Reply(View):
     """The first to an order is empty, and says that it was taken up."""
 
     revision: int
+    doing: str = ""
     plan: PlanView | None = None
     setting: str = ""  # see `setting_of`
     error: str = ""

@@ -45,6 +45,7 @@ class Worker(logging.Handler):
         self._arrived = threading.Event()
         self._cancellable = False
         self._has_styles = True  # the last source that was planned is no vector drawing
+        self._revision = 0
         self._remarks: list[Remark] | None = None  # while a plan is being made
 
     def run(self, warm_ups: list[Callable[[], object]]) -> None:
@@ -63,12 +64,17 @@ class Worker(logging.Handler):
                 self._attempt(partial(self._preview, order))
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._remarks is not None and record.name != jit.__name__:  # its wait is over by then
+        if self._remarks is None:
+            return
+        self._reply(Reply(revision=self._revision, doing=record.getMessage()))
+        if record.name != jit.__name__:  # its wait is over when the plan is shown
             self._remarks.append(Remark(text=record.getMessage(), caution=record.levelno >= logging.WARNING))
 
     def _plan(self, order: Order) -> None:
         remarks: list[Remark] = []
-        self._remarks = remarks
+        self._revision, self._remarks = order.revision, remarks
+        # A plan that was cancelled at the wrong moment may have left a filter or a handler behind.
+        self.filters, logging.getLogger("robodraw").handlers = [], [self]
         try:
             with plain_errors():
                 options = PlanOptions.parse(**order.options)

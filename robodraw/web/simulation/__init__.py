@@ -43,7 +43,6 @@ class Simulation(Hardware):
         self.pace, self.lock = Pace(speed), threading.RLock()
         self._board = board
         self._edition = 0
-        self._hand: tuple[Point, float] | None = None  # in bed mm, and until when
         self.build(profile, sheet)
 
     def build(self, profile: Profile, sheet: Sheet) -> None:
@@ -53,6 +52,7 @@ class Simulation(Hardware):
             self.paper = InkOnlyPaper()
             self.machine = simulated_machine(profile, paper=self.paper, surface=self.sheet.surface)
             self._camera: SimulatedCamera | None = None
+            self._hand: tuple[Point, float] | None = None  # in bed mm, and until when
             if self.sheet.surface:
                 save_taught_sheet(profile, self.sheet)
             self.new_sheet()
@@ -84,7 +84,7 @@ class Simulation(Hardware):
                 self._camera = SimulatedCamera(self.machine, self.sheet, optics=_optics())
                 self._camera.hand = self._hand_now
                 from_machine = np.linalg.inv(self.sheet.to_machine(self.machine.profile)).astype(np.float64)
-                earlier = [transform(line, from_machine) for line in self.paper.strokes[self._first :]]
+                earlier = [transform(line, from_machine) for line in self.paper.strokes]
                 self._camera.draw_by_hand(earlier, self._camera.pen_width, self._camera.pen_colour)
                 self._camera.draw_by_hand(self._by_hand, HAND_PEN_WIDTH, HAND_COLOUR)
             return self._camera
@@ -102,7 +102,7 @@ class Simulation(Hardware):
         with self.lock:
             if sheet and sheet != self.sheet:
                 self.sheet, self._camera = sheet, None
-            self._first = len(self.paper.strokes)
+            self.paper.clear()
             self._by_hand: list[Points] = []
             if self._camera:
                 self._camera.new_sheet()
@@ -127,6 +127,9 @@ class Simulation(Hardware):
         x, y = transform(np.array([at]), self.sheet.to_bed @ from_top(self.sheet))[0].tolist()
         self._hand = (x, y), time.monotonic() + HAND_SECONDS
 
+    def withdraw_hand(self) -> None:
+        self._hand = None
+
     def draw_by_hand(self, on_page: Points) -> None:
         with self.lock:
             line = transform(np.clip(on_page, 0, self.sheet.size), from_top(self.sheet))
@@ -141,7 +144,7 @@ class Simulation(Hardware):
         """All the ink that is really on this sheet: the person's, then the machine's."""
         with self.lock:
             by_hand, to_machine = list(self._by_hand), self.sheet.to_machine(self.machine.profile)
-            drawn, colours = self.paper.strokes[self._first :], self.paper.colours[self._first :]
+            drawn, colours = self.paper.strokes, self.paper.colours
             to_page = machine_to_page(self.sheet, self.machine.profile)
         lines = [transform(line, to_machine) for line in by_hand] + drawn
         return encode_lines(lines, [HAND_COLOUR] * len(by_hand) + colours, to_page)

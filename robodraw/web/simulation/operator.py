@@ -1,5 +1,7 @@
 """The person at the page, with hands at the simulated desk."""
 
+from collections.abc import Callable
+
 from robodraw.jobs import events, questions
 from robodraw.jobs.questions import Answer, Question
 from robodraw.jobs.supervisors.events import AwaitingSheet
@@ -12,8 +14,10 @@ from robodraw.web.state import Board, JobView
 class DeskOperator(WebOperator):
     """What somebody says that they have done to the machine is done to the simulated one."""
 
-    def __init__(self, simulation: Simulation, board: Board, view: JobView) -> None:
-        super().__init__(board, view)
+    def __init__(
+        self, simulation: Simulation, board: Board, plain: Callable[[str], str], view: JobView
+    ) -> None:
+        super().__init__(board, plain, view)
         self._simulation = simulation
         self._hands = SimulatedOperator(SimulatedHardware(simulation.machine))
 

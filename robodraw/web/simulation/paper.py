@@ -6,9 +6,7 @@ from robodraw.core.drawing import Points
 from robodraw.core.pens import Pen
 from robodraw.simulator.paper import Paper
 
-SKIP_STRIDE = (
-    137.0  # mm along a skipping pen's pattern from one stroke to the next, so that no two skip alike
-)
+SKIP_STRIDE = 137.0  # mm along a skipping pen's pattern between strokes, so that no two skip alike
 
 
 class InkOnlyPaper(Paper):
@@ -21,6 +19,9 @@ class InkOnlyPaper(Paper):
         self._colours: list[str] = []
         self._under_way: Paper | None = None  # holds the one stroke that is being drawn
         self._offsets = itertools.count(0.0, SKIP_STRIDE)
+
+    def clear(self) -> None:
+        self._ink, self._colours = [], []
 
     def trace(self, x: float, y: float, time: float) -> None:
         if self._under_way:

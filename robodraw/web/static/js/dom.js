@@ -6,8 +6,9 @@ const ICONS = {
   text: "M5 7V5h14v2M12 5v14M9 19h6",
   crop: "M7 2v15h15M2 7h15v15",
   turn: "M20 12a8 8 0 1 1-2.6-5.9M20 3v5h-5",
-  centre: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5M10 10h4v4h-4z",
+  undo: "M9 5 4 10l5 5M4 10h11a4.5 4.5 0 0 1 0 9h-3",
   expand: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  outline: "M4 7V5h3M10 5h4M17 5h3v2M20 10v4M20 17v2h-3M14 19h-4M7 19H4v-2M4 14v-4",
   screen: "M3 5h18v11H3zM9 20h6M12 16v4",
   play: "M8 5v14l11-7z",
   pause: "M8 5v14M16 5v14",
@@ -83,10 +84,22 @@ export function chooseFiles(onchosen, properties = {}) {
   input.click();
 }
 
+/** Not the browser's modal one, which would also put Pause and Stop out of reach. */
 export function dialog(title, ...children) {
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
+  const [opener, behind] = [document.activeElement, document.querySelectorAll("header.top, main")];
+  const closed = new AbortController();
+  const onclose = () => {
+    closed.abort();
+    backdrop.remove();
+    for (const part of behind) part.inert = false;
+    opener?.focus();
+  };
   const heading = h("header", {}, h("h2", {}, title), iconButton("close", "Close", () => element.close(), "quiet"));
-  document.body.append(fill(element, heading, children));
-  element.showModal();
+  const element = h("dialog", { "aria-label": title, onclose }, heading, children);
+  const backdrop = h("div", { class: "backdrop" }, element);
+  addEventListener("keydown", ({ key }) => key === "Escape" && element.close(), { signal: closed.signal });
+  for (const part of behind) part.inert = true;
+  document.body.append(backdrop);
+  element.show();
   return element;
 }

@@ -6,7 +6,7 @@ import { cameraView } from "./parts/camera.js";
 import { header } from "./parts/header.js";
 import { jobBar } from "./parts/job-bar.js";
 import { jobCard, viewOfJob } from "./parts/job-card.js";
-import { questionCard } from "./parts/question.js";
+import { promptCard, questionCard } from "./parts/question.js";
 import { showScenes } from "./stage/scenes.js";
 import { Stage } from "./stage/stage.js";
 import { follow, isBusy, page, setPage, state, watch } from "./store.js";
@@ -36,7 +36,7 @@ addEventListener("hashchange", route);
 
 const stage = new Stage();
 showScenes(stage);
-const panels = h("div", { class: "panels" }, questionCard(), jobCard());
+const panels = h("div", { class: "panels" }, questionCard(), promptCard(), jobCard());
 const side = h("aside", { "aria-label": "Controls" }, panels);
 stage.element.append(cameraView(), exhibitView());
 
@@ -65,4 +65,4 @@ watch(
 );
 
 const titles = Object.entries(VIEWS).map(([name, [title]]) => [name, title]);
-fill(document.body, header(titles), offline, h("main", {}, stage.element, side), jobBar());
+fill(document.body, jobBar(), header(titles), offline, h("main", {}, stage.element, side)); // Stop is first by Tab

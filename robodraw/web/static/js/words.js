@@ -10,18 +10,22 @@ export function duration(seconds) {
   return minutes ? `${minutes} min ${whole % 60} s` : `${whole} s`;
 }
 
-export const percent = (share) => `${Math.floor(share * 100)}%`;
+export const percent = (share) => `${share < 1 ? Math.min(Math.round(share * 100), 99) : 100}%`;
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Messages name options and commands as a terminal has them; here they get the names of the controls. */
 export function message(text) {
-  return text.split(/((?:[Rr]un )?`[^`]+`|--[a-z-]+)/).map((part, index) => {
+  const styles = page.form.find(({ name }) => name === "style").choices;
+  const named = new RegExp(`((?:[Rr]un )?\`[^\`]+\`|--style (?:${styles.map(({ value }) => value).join("|")})\\b|--[a-z-]+)`);
+  return text.split(named).map((part, index) => {
     if (index % 2 === 0) return part;
-    const field = page.form.find(({ name }) => part === `--${name.replaceAll("_", "-")}`);
-    if (field) return h("b", {}, field.label);
+    const control =
+      styles.find(({ value }) => part === `--style ${value}`) ?? page.form.find(({ name }) => part === `--${name.replaceAll("_", "-")}`);
+    if (control) return h("b", {}, control.label);
     const [, verb = "", command = part] = part.match(/^([Rr]un )?`(.+)`$/) ?? [];
     if (/^robodraw resume( --list)?$/.test(command)) return [verb && "use ", h("a", { href: "#draw" }, "Resume")];
+    if (command === "robodraw continue") return [verb && "use ", h("a", { href: "#together" }, "Together")];
     if (/^robodraw (setup|calibrate)/.test(command)) return [verb && "go to ", h("a", { href: "#setup" }, "Set up")];
     return [verb, h("code", {}, command)];
   });
@@ -30,7 +34,10 @@ export function message(text) {
 /** A place for what goes wrong with the controls beside it. It shows only when it has something to say. */
 export function errorLine() {
   const element = h("p", { class: "error", role: "alert" });
-  element.say = (text) => fill(element, text && message(text));
+  element.say = (text) => {
+    fill(element, text && message(text));
+    if (text) requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
+  };
   element.attempt = async (action) => {
     element.say("");
     try {

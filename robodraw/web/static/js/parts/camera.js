@@ -2,7 +2,7 @@
 
 import { request } from "../api.js";
 import { fill, h, icon } from "../dom.js";
-import { page, state, watch } from "../store.js";
+import { isBusy, page, state, watch } from "../store.js";
 
 const FRAME_MS = 200;
 const RETRY_MS = 2000;
@@ -45,10 +45,11 @@ export function cameraView() {
   }
 
   watch(
-    () => [page.view, Boolean(state.machine.camera)],
-    ([view, hasCamera]) => {
+    // The simulator's test patterns are read on its paper, which is sharper and can be zoomed.
+    () => [page.view, Boolean(state.machine.camera), Boolean(state.simulator) && isBusy() && ["pen", "scale"].includes(state.job.kind)],
+    ([view, hasCamera, readsPaper]) => {
       element.hidden = view === "prepare" || !hasCamera;
-      show(view === "setup" || (view === "together" && !state.simulator));
+      show((view === "setup" && !readsPaper) || (view === "together" && !state.simulator));
       if (!isRunning) run();
     },
   );

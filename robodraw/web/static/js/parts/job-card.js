@@ -4,35 +4,42 @@ import { url } from "../api.js";
 import { fill, h, iconButton } from "../dom.js";
 import { isBusy, page, setPage, state, watch } from "../store.js";
 import { duration, message, percent, remarkList } from "../words.js";
+import { resumeChoices } from "./resuming.js";
 
 const VIEW_OF_KIND = { plot: "draw", outline: "draw", resume: "draw", together: "together", exhibit: "together" };
-const STATES = { running: "Running", finished: "Finished", stopped: "Stopped", cancelled: "Cancelled", failed: "Failed" };
+const STATES = { running: "Running", waiting: "Waiting", finished: "Finished", stopped: "Stopped", cancelled: "Cancelled", failed: "Failed" };
 const REMARKS_IN_VIEW = 3;
 
 export const viewOfJob = (job) => VIEW_OF_KIND[job.kind] ?? "setup";
+export const isJobShown = () => state.job != null && viewOfJob(state.job) === page.view && page.dismissedJob !== state.job.id;
+
+const isWaiting = () => Boolean(state.job.question || state.job.prompt);
 
 export function jobCard() {
-  const [heading, clock, findings, news] = ["heading", "clock", "findings", "news"].map((name) => h("div", { class: name }));
+  const [heading, clock, resuming, findings, news] = ["heading", "clock", "resuming", "findings", "news"].map((name) => h("div", { class: name }));
   const outcome = h("div", { role: "status" });
-  const card = h("section", { class: "card job", "aria-label": "The job" }, heading, clock, outcome, findings, news);
+  const card = h("section", { class: "card job", "aria-label": "The job" }, heading, clock, outcome, resuming, findings, news);
 
+  watch(isJobShown, (isShown) => (card.hidden = !isShown));
   watch(
-    () => state.job != null && viewOfJob(state.job) === page.view && page.dismissedJob !== state.job.id,
-    (isShown) => (card.hidden = !isShown),
-  );
-  watch(
-    () => state.job && [state.job.id, state.job.title, state.job.state, state.job.outcome],
+    () => state.job && [state.job.id, state.job.title, state.job.state, state.job.outcome, isWaiting()],
     () => {
       const { job } = state;
       if (!job) return;
       const dismiss = !isBusy() && iconButton("close", "Dismiss", () => setPage({ dismissedJob: job.id }), "quiet");
-      fill(heading, h("h2", {}, job.title), h("span", { class: `badge ${job.state}` }, STATES[job.state]), dismiss);
+      const badge = isWaiting() ? "waiting" : job.state;
+      fill(heading, h("h2", {}, job.title), h("span", { class: `badge ${badge}` }, STATES[badge]), dismiss);
       const lines = job.outcome.split("\n").filter((line) => line && line !== `${STATES[job.state]}.`);
       fill(outcome, lines.map((line, index) => h("p", { class: !index && job.state === "failed" && "error" }, message(line))));
     },
   );
   watch(
-    () => isBusy() && state.progress.seconds > 0 && figures(),
+    () => !isBusy() && state.unfinished.find(({ job }) => job === state.job?.unfinished),
+    (unfinished) => fill(resuming, unfinished && resumeChoices(unfinished)),
+  );
+  watch(
+    // Only a plot has one time for the whole; other jobs draw a little now and then.
+    () => isBusy() && state.progress.seconds > 0 && (state.job.drawing || viewOfJob(state.job) === "draw") && figures(),
     (shown) => fill(clock, shown && shown.map(([label, value]) => h("div", {}, h("b", {}, value), h("small", {}, label)))),
   );
   watch(
@@ -48,10 +55,11 @@ export function jobCard() {
     ([remarks, busy]) => {
       // Once a drawing has ended, how it ended says more than what was said on the way.
       const isOver = !busy && state.job && viewOfJob(state.job) !== "setup";
-      const latest = remarks.slice(-REMARKS_IN_VIEW).filter(({ caution }) => caution || !isOver);
+      const last = remarks.findLast(({ caution }) => !caution);
+      const latest = remarks.slice(-REMARKS_IN_VIEW).filter((remark) => remark.caution || (remark === last && !isOver));
       const earlier = remarks.filter((remark) => !latest.includes(remark));
       const folded = earlier.length > 0 && h("details", {}, h("summary", {}, "Earlier messages"), remarkList(earlier));
-      fill(news, folded, remarkList(latest));
+      fill(news, remarkList(latest), folded);
     },
   );
   return card;
@@ -63,6 +71,6 @@ function figures() {
   return [
     ["drawn", percent(done / seconds)],
     ["left", duration(seconds - done)],
-    ["done at", end.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" })],
+    ["done at", isWaiting() ? "–" : end.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" })],
   ];
 }

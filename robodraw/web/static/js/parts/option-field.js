@@ -3,7 +3,7 @@
 import { changeDraft, setOptions, upload } from "../api.js";
 import { button, checkbox, chooseFiles, fill, h, iconButton, select } from "../dom.js";
 import { state, watch } from "../store.js";
-import { errorLine } from "../words.js";
+import { errorLine, message } from "../words.js";
 
 const TYPING_MS = 500; // after the last key, when what was typed counts
 const OTHER = "…";
@@ -23,6 +23,18 @@ const CONTROLS = {
     const choices = field.default ? field.choices : [{ value: "", label: "Automatic" }, ...field.choices];
     const menu = select(choices, field.default, (value) => set(value === field.default ? null : value));
     return { element: menu, show: (value) => (menu.value = value ?? field.default) };
+  },
+  slider({ stops, default: usual }, set) {
+    const shown = h("output");
+    const tell = (value) => fill(shown, (input.ariaValueText = String(value)));
+    const chosen = () => stops[input.valueAsNumber];
+    const onchange = () => set(chosen() === Number(usual) ? null : chosen());
+    const input = h("input", { type: "range", min: 0, max: stops.length - 1, oninput: () => tell(chosen()), onchange });
+    const show = (value = Number(usual)) => {
+      input.value = Math.max(stops.findLastIndex((stop) => stop <= value), 0);
+      tell(value);
+    };
+    return { element: h("div", { class: "slider-row" }, input, shown), target: input, show };
   },
   number(field, set) {
     const asNumber = (text) => (text && Number.isFinite(Number(text.replace(",", "."))) ? Number(text.replace(",", ".")) : text);
@@ -73,7 +85,7 @@ export function optionField(field) {
   const set = (value) => errors.attempt(() => setOptions({ [field.name]: value }));
   const control = CONTROLS[field.control](field, set);
   const [id, target] = [`option-${field.name}`, control.target ?? control.element];
-  const help = h("p", { class: "help", id: `${id}-help` }, field.help);
+  const help = h("p", { class: "help", id: `${id}-help` }, message(field.help));
   target?.setAttribute("id", id);
   target?.setAttribute("aria-describedby", help.id);
   const label = h("label", { for: id, class: "label" }, field.label);
@@ -92,7 +104,7 @@ export function optionField(field) {
   return element;
 }
 
-function fileControl({ name, label }, errors) {
+function fileControl({ name, label, control }, errors) {
   const setFile = (id) => changeDraft({ files: { [name]: id } });
   const choose = () => chooseFiles(([file]) => errors.attempt(async () => setFile((await upload(file)).id)));
   const element = h("div", { class: "chosen-file" });
@@ -100,7 +112,7 @@ function fileControl({ name, label }, errors) {
     () => state.draft.files[name],
     (file) => {
       const remove = iconButton("close", `Remove ${file?.name}`, () => errors.attempt(() => setFile(null)), "quiet");
-      const pick = button("Choose a file…", choose, { look: "link", "aria-label": `Choose a file for ${label}` });
+      const pick = button(control === "file" ? "Choose a file…" : "Or from a file…", choose, { look: "link", "aria-label": `Choose a file for ${label}` });
       fill(element, file ? [h("span", {}, file.name), remove] : pick);
     },
   );

@@ -3,13 +3,15 @@
 import { setOptions, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { page, state, watch } from "../store.js";
-import { capitalised, errorLine } from "../words.js";
+import { errorLine } from "../words.js";
 import { optionField } from "./option-field.js";
 
 const OWN_CONTROLS = ["text", "style"];
 
 /** Of a file whose plan has yet to come, or has failed, the type is not known. */
 const sourceType = () => state.plan?.source_type ?? (state.draft.sources.length ? null : "text");
+
+const isUnreadable = () => Boolean(state.planning.error) && !state.plan && !state.previews.picture && !("style" in state.draft.options);
 
 export function optionsForm() {
   const fields = page.form.filter(({ name }) => !OWN_CONTROLS.includes(name));
@@ -33,7 +35,7 @@ export function optionsForm() {
 export function stylePicker() {
   const errors = errorLine();
   const field = page.form.find(({ name }) => name === "style");
-  const tiles = field.choices.map(({ value }) => {
+  const tiles = field.choices.map(({ value, label }) => {
     const onchange = () => errors.attempt(() => setOptions({ style: value === field.default ? null : value }));
     const input = h("input", { type: "radio", name: "style", value, onchange });
     const picture = h("span", { class: "thumbnail" });
@@ -45,11 +47,11 @@ export function stylePicker() {
         fill(picture, name && h("img", { src: url(`previews/${name}`), alt: "" }));
       },
     );
-    return h("label", { class: "style" }, input, picture, h("span", {}, capitalised(value)));
+    return h("label", { class: "style" }, input, picture, h("span", {}, label));
   });
   const element = h("fieldset", { title: field.help }, h("legend", { class: "label" }, "Style"), h("div", { class: "styles" }, tiles), errors);
   watch(
-    () => state.draft.sources.length > 0 && [null, "drawing", "photograph"].includes(sourceType()),
+    () => state.draft.sources.length > 0 && [null, "drawing", "photograph"].includes(sourceType()) && !isUnreadable(),
     (hasStyles) => (element.hidden = !hasStyles),
   );
   watch(() => (state.planning.option === "style" ? state.planning.error : ""), errors.say);

@@ -8,6 +8,7 @@ import { jogPad } from "./jog-pad.js";
 
 const LIKELIEST = ["yes", "done"];
 const NO_LEANING = ["PenIs", "PenRose", "PatternIsWhole", "LengthIsRight", "SameMachine", "Unlock", "ViewIsClear"];
+const PAIRED = ["TunePen", "WhichWay"]; // their choices come as opposites
 const LONG_LABEL = 22; // characters, from which choices are listed one under the other
 
 export function questionCard() {
@@ -40,19 +41,15 @@ export function questionCard() {
       document.body.classList.toggle("asking", Boolean(question));
       if (!question) return fill(card);
       errors.say("");
-      const picture = url("job/pictures/question", { question: state.job.question.id });
-      fill(
-        card,
-        h("h2", { id: "question" }, question.text),
-        question.type === "PlacePen" && state.simulator && h("p", { class: "help" }, "The simulated pen is put there for you."),
-        question.has_picture && h("a", { href: picture, target: "_blank" }, h("img", { src: picture, alt: "The point in question" })),
-        question.pad && jogPad(question.pad, answer, card),
-        status,
-        question.choices.length ? choices(question, answer) : lengthForm(answer, errors),
-        errors,
-      );
+      const address = url("job/pictures/question", { question: state.job.question.id });
+      const picture = question.has_picture && h("a", { href: address, target: "_blank" }, h("img", { src: address, alt: "The point in question" }));
+      const steering = [picture, question.pad && jogPad(question.pad, answer, card), status];
+      const answers = [question.choices.length ? choices(question, answer) : lengthForm(answer, errors), errors];
+      // Below a picture and a pad, a list of answers would be out of sight.
+      const areAnswersFirst = Boolean(question.pad && (picture || question.choices.length > 3));
+      fill(card, h("h2", { id: "question" }, question.text), hintFor(question), areAnswersFirst ? [answers, steering] : [steering, answers]);
       // The card and not a button, so that a key meant for something else starts nothing.
-      if (!document.activeElement?.matches("input, textarea")) card.focus({ preventScroll: true });
+      if (!document.activeElement?.matches("input, textarea")) (card.querySelector("input") ?? card).focus({ preventScroll: true });
       card.parentElement?.scrollTo(0, 0);
     },
   );
@@ -66,6 +63,33 @@ export function questionCard() {
   return card;
 }
 
+/** What the job waits to see through the camera. It needs no answer. */
+export function promptCard() {
+  const errors = errorLine();
+  const words = h("h2");
+  const wave = () => errors.attempt(() => call("POST", "simulator/hand", { at: state.simulator.sheet.size.map((side) => side / 2) }));
+  const pass = button("Wave over the sheet", wave);
+  const card = h("section", { class: "card prompt", role: "status" }, words, pass, errors);
+  watch(
+    () => state.job?.prompt,
+    (prompt) => {
+      card.hidden = !prompt;
+      pass.hidden = !state.simulator || state.job?.kind !== "together";
+      fill(words, prompt);
+    },
+  );
+  return card;
+}
+
+function hintFor({ type }) {
+  const hints = {
+    PlacePen: state.simulator && "The simulator puts its pen at the origin for you.",
+    MeasureLength: state.simulator && "The simulated machine draws true to size.",
+    Start: state.job.kind === "together" && state.job.remarks.at(-1)?.text,
+  };
+  return hints[type] && h("p", { class: "help" }, hints[type]);
+}
+
 function choices({ type, text, choices: offered }, answer) {
   // Where the question has said which place, its button need not say it again.
   const onlyPlace = type === "PlacePen" && offered.length === 2 && text.includes(offered[0].label.split(" at ")[1]);
@@ -76,7 +100,7 @@ function choices({ type, text, choices: offered }, answer) {
     const words = type === "ChooseSubject" ? capitalised(label) : onlyPlace && leads ? "The pen is there" : label;
     return button(words, () => answer(value), { look: leads ? "primary" : "", "data-answer": value });
   });
-  return h("div", { class: isListed ? "choices listed" : "choices" }, buttons);
+  return h("div", { class: `choices ${isListed ? "listed" : PAIRED.includes(type) ? "paired" : ""}` }, buttons);
 }
 
 function lengthForm(answer, errors) {

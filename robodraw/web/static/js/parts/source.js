@@ -73,8 +73,10 @@ export function sourceCard() {
     () => state.draft.options.text ?? "",
     (text) => document.activeElement !== words && (words.value = text),
   );
+  const problem = errorLine();
+  watch(() => ([null, "text"].includes(state.planning.option) ? state.planning.error : ""), problem.say);
   acceptDrops();
-  return h("section", { class: "source", "aria-label": "What to draw" }, ways, sending, errors, chosen, words);
+  return h("section", { class: "source", "aria-label": "What to draw" }, ways, sending, errors, chosen, words, problem);
 }
 
 function acceptDrops() {

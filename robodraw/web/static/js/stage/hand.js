@@ -1,6 +1,6 @@
 // Drawing on the simulated paper with a mouse or a finger.
 
-import { call, inTurn } from "../api.js";
+import { inTurn } from "../api.js";
 
 const SMALLEST_STEP = 0.4; // mm between two points of a line
 const HAND_MS = 300; // between two reports of where the hand is
@@ -10,10 +10,11 @@ export function handTool(stage, errors) {
   let line = null;
   let reportedAt = 0;
 
-  function reach(at) {
+  async function reach(at) {
     if (performance.now() < reportedAt + HAND_MS) return;
+    reportedAt = Infinity; // one at a time, so that a slow network does not hold the lines up
+    await errors.attempt(() => inTurn("POST", "simulator/hand", { at }));
     reportedAt = performance.now();
-    errors.attempt(() => call("POST", "simulator/hand", { at }));
   }
 
   function forget(drawn) {

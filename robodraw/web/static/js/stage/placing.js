@@ -7,6 +7,8 @@ import { drag, dragBox, moved } from "./drag-box.js";
 
 export const UNPLACED = { at: null, align: null, width: null, height: null };
 
+const SMALL_BOX = 100; // px; under this, handles on its corners would hide it, and leave nothing to move it by
+
 const tenthsDown = (mm) => Math.floor(mm * 10 + 1e-3) / 10;
 
 export class Placing {
@@ -141,6 +143,7 @@ export class Placing {
     // Zoomed in, the box would cover the whole stage and leave nothing to pan by.
     const { clientWidth, clientHeight } = this.#stage.canvas;
     this.element.classList.toggle("vast", pixels.width > clientWidth || pixels.height > clientHeight);
+    this.element.classList.toggle("small", Math.min(pixels.width, pixels.height) < SMALL_BOX);
     fill(this.#size, `${Math.round(box.width)} × ${Math.round(box.height)} mm`);
   }
 

@@ -96,7 +96,7 @@ export function showScenes(stage) {
     const scene = page.view === "prepare" ? planScene() : deskScene();
     shelf.dropUnused();
     if (!scene) return; // the old plan stays until the new one's strokes have come
-    stage.showSheet(scene.sheet, page.view === "together");
+    stage.showSheet(scene.sheet, page.view === "together" || page.view === "setup");
     for (const [name, ink] of Object.entries(stage.inks)) ink.show(scene[name] ?? [], scene.penWidth);
     Object.assign(stage, { margins: scene.margins, pen: scene.pen });
     stage.repaint();

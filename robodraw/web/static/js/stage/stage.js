@@ -6,6 +6,7 @@ import { Ink } from "./ink.js";
 
 const STILL_MS = 120; // after the last movement, when large drawings are drawn sharp again
 const NARROW = 700; // px; a narrower stage opens on the sheet, and a wider one on the whole reach
+const SMALL_SHEET = 0.6; // of the reach; one that is smaller opens on the sheet too
 const ZOOM_STEP = 1.5;
 const SCALES = [0.05, 80]; // px a millimetre
 const GRID = 10; // mm
@@ -54,7 +55,7 @@ export class Stage {
     this.fit();
   }
 
-  fit(what = this.#prefersSheet || this.#canvas.clientWidth < NARROW ? "sheet" : "reach") {
+  fit(what = this.#usualFit()) {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     if (!this.sheet || !width || !height) return this.repaint();
     const points = [[0, 0], this.sheet.size, ...(what === "reach" ? this.sheet.reach : [])];
@@ -92,10 +93,22 @@ export class Stage {
     this.#frame ||= requestAnimationFrame(() => this.#paint());
   }
 
+  #usualFit() {
+    if (!this.sheet || this.#prefersSheet || this.#canvas.clientWidth < NARROW) return "sheet";
+    const shares = [0, 1].map((axis) => {
+      const reached = this.sheet.reach.map((point) => point[axis]);
+      return this.sheet.size[axis] / (Math.max(...reached) - Math.min(...reached));
+    });
+    return Math.max(...shares) < SMALL_SHEET ? "sheet" : "reach";
+  }
+
   #setView(view, fitted = null) {
     this.view = view;
     this.#deviceView = { scale: view.scale * devicePixelRatio, x: view.x * devicePixelRatio, y: view.y * devicePixelRatio };
     this.#fitted = fitted;
+    const [width, height] = this.sheet?.size ?? [0, 0];
+    this.element.style.setProperty("--sheet-x", `${view.x + (view.scale * width) / 2}px`);
+    this.element.style.setProperty("--sheet-y", `${view.y + (view.scale * height) / 2}px`);
     this.#movedAt = performance.now();
     clearTimeout(this.#stillTimer);
     this.#stillTimer = setTimeout(() => this.repaint(), STILL_MS + 10);
@@ -174,7 +187,7 @@ export class Stage {
     context.strokeStyle = colour("hand");
     for (const line of this.sketch) context.stroke(pathOf(line));
     for (const [place, radius, name] of [[this.sheet.rest, 4, "bed-edge"], [this.pen, 6, "hand"]]) {
-      if (!place) continue;
+      if (!place || colour(name) === "transparent") continue;
       context.beginPath();
       context.arc(...place, radius * pixel, 0, 2 * Math.PI);
       Object.assign(context, { fillStyle: colour(name), strokeStyle: "#fff", lineWidth: 1.5 * pixel });

@@ -1,8 +1,10 @@
 // Drawing: the job's own card is above this panel, which holds what can be done next.
 
-import { call, startJob } from "../api.js";
-import { button, checkbox, dialog, fill, h, toggle } from "../dom.js";
-import { isBusy, page, state, watch } from "../store.js";
+import { call } from "../api.js";
+import { button, checkbox, fill, h, toggle } from "../dom.js";
+import { isJobShown } from "../parts/job-card.js";
+import { resumeChoices } from "../parts/resuming.js";
+import { isBusy, state, watch } from "../store.js";
 import { errorLine, message, percent } from "../words.js";
 
 export function drawView() {
@@ -27,30 +29,21 @@ export function drawView() {
     },
   );
   watch(
-    () => !isBusy() && [state.job != null && page.dismissedJob !== state.job.id],
+    () => !isBusy() && [isJobShown() || state.unfinished.length > 0],
     (idle) => {
       const nothing = idle && !idle[0] && [h("h2", {}, "Nothing is being drawn"), h("p", { class: "help" }, "The ink appears here as the machine puts it on the paper.")];
       fill(next, idle && [nothing, h("a", { class: "button", href: "#prepare" }, "Prepare a drawing")]);
     },
   );
   watch(
-    () => (isBusy() ? [] : state.unfinished),
+    () => (isBusy() ? [] : state.unfinished.filter(({ job }) => !isJobShown() || job !== state.job.unfinished)),
     (jobs) => fill(unfinished, jobs.length > 0 && [h("h3", {}, "Unfinished"), jobs.map(unfinishedJob)]),
   );
   return { panel: h("div", { class: "panel" }, park, errors, unfinished, next, simulated) };
 }
 
-function unfinishedJob({ job, state: condition, drawn, machine, source, problem, has_camera: hasCamera }) {
-  const errors = errorLine();
-  const resume = (camera) => errors.attempt(() => startJob({ kind: "resume", job, camera }));
-  const discard = () => {
-    const agree = () => (asking.close(), errors.attempt(() => call("DELETE", `unfinished/${encodeURIComponent(job)}`)));
-    const asking = dialog(
-      "Discard this job?",
-      h("p", {}, "It can then no longer be carried on from where it stopped."),
-      h("footer", {}, button("Keep it", () => asking.close()), button("Discard it", agree, { look: "danger" })),
-    );
-  };
+function unfinishedJob(unfinished) {
+  const { job, state: condition, drawn, machine, source, problem } = unfinished;
   const about = { stopped: `${percent(drawn)} drawn on ${machine}`, running: "Another robodraw is drawing it.", damaged: problem };
   return h(
     "section",
@@ -58,13 +51,6 @@ function unfinishedJob({ job, state: condition, drawn, machine, source, problem,
     h("h2", {}, source || job),
     condition === "stopped" && h("progress", { max: 1, value: drawn, "aria-label": "Drawn so far" }),
     h("p", { class: "help" }, message(about[condition])),
-    h(
-      "div",
-      { class: "choices" },
-      condition === "stopped" && button("Resume", () => resume(true), { look: "primary", picture: "play" }),
-      condition === "stopped" && hasCamera && button("Resume without the camera", () => resume(false)),
-      condition !== "running" && button("Discard", discard),
-    ),
-    errors,
+    resumeChoices(unfinished),
   );
 }

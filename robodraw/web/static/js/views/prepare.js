@@ -11,7 +11,7 @@ import { Placing, UNPLACED } from "../stage/placing.js";
 import { isBusy, page, planIsPresent, state, watch } from "../store.js";
 import { count, duration, errorLine, message, remarkList } from "../words.js";
 
-const SLOW_PLAN_MS = 6000;
+const NOTICED_WAIT_MS = 1500;
 
 const isBegun = () => hasSource() || page.writing;
 
@@ -38,7 +38,7 @@ function overlay(stage) {
   const placing = new Placing(stage, errors);
   const crop = button("Crop", openCrop, { picture: "crop" });
   const reset = () => errors.attempt(() => setOptions({ ...UNPLACED, rotate: null }));
-  const undo = button("Reset", reset, { picture: "centre", title: "Undo moving, sizing and turning" });
+  const undo = button("Reset", reset, { picture: "undo", title: "Undo moving, sizing and turning" });
   const tools = h("div", { class: "tools floating" }, crop, button("Turn", () => placing.turn(), { picture: "turn" }), undo);
   const working = h("p", { class: "planning floating", role: "status" });
   const welcome = h(
@@ -51,16 +51,17 @@ function overlay(stage) {
   );
 
   watch(isBegun, (begun) => (welcome.hidden = begun));
-  watch(hasSource, (has) => (tools.hidden = !has));
+  watch(() => Boolean(state.plan || state.previews.picture), (has) => (tools.hidden = !has));
   watch(() => state.previews.picture, (picture) => (crop.hidden = !picture));
   watch(() => [...Object.keys(UNPLACED), "rotate"].some((name) => name in state.draft.options), (isPlaced) => (undo.disabled = !isPlaced));
   let timer;
   watch(
-    () => state.planning.busy,
+    () => state.planning.busy && [state.planning.doing],
     (busy) => {
       clearTimeout(timer);
       fill(working, busy && "Planning…");
-      if (busy) timer = setTimeout(() => fill(working, "Still planning; the first takes longest"), SLOW_PLAN_MS);
+      // What the planner says, such as that it downloads a model, matters only if a wait follows it.
+      if (busy && busy[0]) timer = setTimeout(() => fill(working, h("span", {}, message(busy[0]))), NOTICED_WAIT_MS);
     },
   );
   watch(
@@ -75,7 +76,6 @@ function overlay(stage) {
 
 function footer() {
   const errors = errorLine();
-  const problem = errorLine();
   const watched = checkbox();
   const start = (kind) =>
     errors.attempt(async () => {
@@ -83,16 +83,15 @@ function footer() {
       location.hash = "draw";
     });
   const draw = button("Draw", () => start("plot"), { look: "primary large", picture: "pen" });
-  const outline = button("Outline", () => start("outline"), { picture: "expand", title: "Go around the drawing with the pen up, to see where it lands" });
+  const outline = button("Outline", () => start("outline"), { picture: "outline", title: "Go around the drawing with the pen up, to see where it lands" });
   const save = button("Save", openSaving, { picture: "save" });
   const repair = toggle("Check with the camera, and repair gaps", watched);
   const summary = h("div", { class: "summary", role: "status" });
   const hint = h("p", { class: "help" });
-  const element = h("footer", { class: "actions" }, problem, summary, repair, hint, errors, h("div", { class: "row" }, save, outline, draw));
+  const element = h("footer", { class: "actions" }, summary, repair, hint, errors, h("div", { class: "row" }, save, outline, draw));
 
   watch(hasSource, (has) => (element.hidden = !has));
   watch(() => state.draft.revision, () => errors.say(""));
-  watch(() => (state.planning.option && state.planning.option !== "text" ? "" : state.planning.error), problem.say);
   watch(() => Boolean(state.machine.camera && (state.machine.camera_calibrated || state.simulator)), (can) => (repair.hidden = !can));
   watch(
     () => [planIsPresent() && page.shownPlan === state.plan.revision, obstacle()],
@@ -104,8 +103,11 @@ function footer() {
     },
   );
   watch(
-    () => [state.plan?.revision, state.planning.error && state.planning.option],
-    ([, option]) => fill(summary, option ? h("p", {}, message(`There is no plan until --${option.replaceAll("_", "-")} is put right.`)) : figures(state.plan)),
+    () => [state.plan?.revision, state.planning.error && (state.planning.option ?? "text")],
+    ([, option]) => {
+      const cause = option === "text" ? "the problem above" : `--${option.replaceAll("_", "-")}`;
+      fill(summary, option ? h("p", {}, message(`There is no plan until ${cause} is put right.`)) : figures(state.plan));
+    },
   );
   return element;
 }

@@ -58,7 +58,7 @@ function machineStep({ machine, errors, start }) {
   const done = Boolean(machine.name && machine.port);
   return {
     done,
-    status: done ? `${machine.name} on ${machine.port}` : "Plug it in by USB, and switch it on",
+    status: done ? `${machine.name}, ${state.simulator ? "simulated" : `on ${machine.port}`}` : "Plug it in by USB, and switch it on",
     content: [
       machine.problem && h("p", { class: "error" }, message(machine.problem)),
       deviceMenu("port", "Port", ports, machine.port, errors),
@@ -76,7 +76,7 @@ function machineStep({ machine, errors, start }) {
 
 function penStep({ start }) {
   return {
-    status: "When lines have gaps or tails",
+    status: "Only if lines have gaps or tails",
     content: [help("Lay scrap paper under the pen. You set how high it lifts, and pick the cleanest of a few test rows."), start("Tune the pen", { kind: "pen" })],
   };
 }
@@ -88,7 +88,7 @@ function paperInput() {
 function paperStep({ machine, errors, start }) {
   const [size, inset] = [paperInput(), h("input", { placeholder: "0 mm" })];
   const forget = button("Forget it", () => errors.attempt(() => call("DELETE", "machine/paper")));
-  const untaught = machine.needs_paper ? "This machine needs it before it can draw" : "If the sheet is not laid at the origin";
+  const untaught = machine.needs_paper ? "This machine needs it before it can draw" : "Only if the sheet is not laid at the origin";
   return {
     done: machine.paper_taught,
     status: machine.paper_taught ? `Taught: ${machine.sheet?.label ?? "a sheet"}` : untaught,
@@ -127,7 +127,7 @@ function cameraStep({ machine, errors, start }) {
 
 function toolsStep({ start }) {
   return {
-    status: "Move the pen, or check the scale",
-    content: h("div", { class: "choices listed" }, start("Move the pen by hand", { kind: "jog" }, ""), start("Check the scale with a ruler", { kind: "scale" }, "")),
+    status: "Steer the pen, or check the scale",
+    content: h("div", { class: "choices listed" }, start("Steer the pen", { kind: "jog" }, ""), start("Check the scale with a ruler", { kind: "scale" }, "")),
   };
 }

@@ -25,7 +25,7 @@ export function togetherView(stage) {
   }
   const finish = button("Finish my drawing", () => errors.attempt(() => startJob(task("together"))), { look: "primary large", picture: "pen" });
   const sendPhoto = ([file]) => errors.attempt(async () => startJob(task("together", { photo: (await upload(file)).id, turns: null })));
-  const byPhoto = button("Use a photo of the sheet", () => chooseFiles(sendPhoto, { accept: "image/*" }), { picture: "camera" });
+  const byPhoto = button("From a photo", () => chooseFiles(sendPhoto, { accept: "image/*" }), { picture: "camera", title: "Use a photo of the whole sheet in place of the camera" });
   const exhibit = button("Start an exhibit", () => errors.attempt(() => enterExhibit(startJob(task("exhibit")))), { picture: "screen" });
   const hint = h("p", { class: "help" });
 
@@ -43,7 +43,6 @@ export function togetherView(stage) {
     labelled("What it is", subject),
     labelled("The robot", turns),
     copyToggle,
-    !state.simulator && byPhoto,
     h(
       "section",
       { class: "card" },
@@ -52,7 +51,7 @@ export function togetherView(stage) {
       exhibit,
     ),
   );
-  const footer = h("footer", { class: "actions" }, hint, errors, h("div", { class: "row" }, finish));
+  const footer = h("footer", { class: "actions" }, hint, errors, h("div", { class: "row" }, byPhoto, finish));
 
   watch(isBusy, (busy) => (panel.hidden = footer.hidden = busy));
   watch(() => state.draft.sources.length === 1, (has) => (copyToggle.hidden = !has));
@@ -60,9 +59,12 @@ export function togetherView(stage) {
     () => [Boolean(state.machine.name && state.machine.port), Boolean(state.simulator || (state.machine.camera && state.machine.camera_calibrated))],
     ([hasMachine, hasCamera]) => {
       byPhoto.disabled = !hasMachine;
-      finish.disabled = exhibit.disabled = !hasMachine || !hasCamera;
-      const lacking = hasMachine ? "choose and calibrate a camera" : "connect a machine";
-      fill(hint, finish.disabled && message(`First ${lacking} under \`robodraw setup\`.`));
+      finish.disabled = exhibit.disabled = turns.disabled = !hasMachine || !hasCamera;
+      byPhoto.hidden = Boolean(state.simulator);
+      byPhoto.classList.toggle("primary", !hasCamera);
+      finish.hidden = !hasCamera;
+      const lacking = hasMachine ? "Photograph the whole sheet, or for turns and exhibits, calibrate a camera" : "First connect a machine";
+      fill(hint, finish.disabled && message(`${lacking} under \`robodraw setup\`.`));
     },
   );
   watch(
