@@ -23,7 +23,7 @@ _BASELINES = {  # how far the alphabetic baseline is below each of the others, i
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class TextSpan:
     style: Style
     rise: float = 0.0  # from baseline-shift, which adds up
     baseline: str = ""
@@ -40,7 +40,7 @@ class Span:
 @dataclass
 class Letter:
     character: str  # "\n" starts a new line, and "" holds the place of a field
-    span: Span
+    span: TextSpan
     moves: dict[str, float] = field(default_factory=dict)  # x, y, dx, dy, rotate
     fitted: Element | None = None  # the innermost element around it with a textLength
     from_cell: bool = False
@@ -48,7 +48,7 @@ class Letter:
 
 def letters_of(text: Element, style: Style, viewport: Box) -> list[Letter]:
     letters: list[Letter] = []
-    _gather(text, _span(text, style, Span(style)), viewport, letters)
+    _gather(text, _span(text, style, TextSpan(style)), viewport, letters)
     while letters and letters[-1].character == " " and not letters[-1].span.keeps_spaces:
         letters.pop()
     return letters
@@ -72,7 +72,7 @@ def filled(letters: list[Letter], row: Row) -> list[Letter]:
     return result + letters[done:]
 
 
-def _span(element: Element, style: Style, outer: Span) -> Span:
+def _span(element: Element, style: Style, outer: TextSpan) -> TextSpan:
     own = declared(element)
     shift = own.get("baseline-shift", "") if tag(element) != "text" else ""
     rise = _SHIFTS.get(shift, 0.0) * style.font_size + sum(
@@ -80,7 +80,7 @@ def _span(element: Element, style: Style, outer: Span) -> Span:
     )
     aligned = own.get("alignment-baseline", "")
     keeps = element.get(_XML_SPACE, "preserve" if outer.keeps_spaces else "") == "preserve"
-    return Span(
+    return TextSpan(
         style,
         outer.rise + rise,
         aligned if aligned in _BASELINES else style.dominant_baseline,
@@ -90,7 +90,7 @@ def _span(element: Element, style: Style, outer: Span) -> Span:
     )
 
 
-def _gather(element: Element, span: Span, viewport: Box, letters: list[Letter]) -> None:
+def _gather(element: Element, span: TextSpan, viewport: Box, letters: list[Letter]) -> None:
     def add(words: str | None) -> None:
         breaks = span.style.white_space.startswith(("pre", "break"))
         words = re.sub(r"[\t\r]" if breaks else r"[\t\r\n]", " ", words or "")
