@@ -21,6 +21,10 @@ BAND_PIXELS = 2_000_000
 FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]  # and HEIF, loaded when needed
 PDF_HEAD = 64  # bytes in which a PDF says that it is one
 PIXEL_SHAPES = (1.01, 4.2)  # long side over short: less is rounding, and more than a fax has is a mistake
+SIDEWAYS = range(5, 9)  # the EXIF orientations that swap width and height
+NEARLY_WHITE, ALL_PALE = 235, 0.9  # a level that would not show on white, and the share of art that has it
+WHITES = (1, 255, 65535)  # in arrays of floats, bytes and 16-bit words
+DIMMEST_WHITE, OVERSHOOT = 0.25, 0.1  # of one of those: a dark picture's peak, and what filters add to it
 
 
 class NotARaster(RobodrawError):
@@ -32,6 +36,7 @@ class Loaded:
     pixels: Pixels
     size: tuple[int, int]  # of the upright picture; `pixels` covers all of it, and may be coarser
     reduction: int = 1  # how many pixels of the file were averaged along each of these
+    opacity: Pixels | None = None  # of each pixel, if the picture has transparency
 
 
 def load(
@@ -119,9 +124,10 @@ def _decode(image: Image.Image, enough: float, part: float, ours: bool = False) 
     if orientation != 1:
         upright.getexif()[ExifTags.Base.Orientation] = orientation
         ImageOps.exif_transpose(upright, in_place=True)
-    if orientation in (5, 6, 7, 8):
+    if orientation in SIDEWAYS:
         width, height = height, width
-    return Loaded(_flatten(upright), (width, height), reduction)
+    opacity = np.asarray(upright.getchannel("A")) if upright.mode.endswith("A") else None
+    return Loaded(_flatten(upright), (width, height), reduction, opacity)
 
 
 def _with_square_pixels(image: Image.Image, dpi: tuple[float, float] | None) -> Image.Image:
@@ -161,7 +167,7 @@ def _flatten(image: Image.Image) -> Pixels:
         alpha = image.getchannel("A")
         shades = np.array(image.convert("L").histogram(alpha))
         clear = alpha.histogram()[0] > alpha.width * alpha.height / 2
-        pale = clear and shades[235:].sum() > 0.9 * shades.sum()
+        pale = clear and shades[NEARLY_WHITE:].sum() > ALL_PALE * shades.sum()
         page = Image.new(image.mode[:-1], image.size, "black" if pale else "white")
         page.paste(image, mask=alpha)
         image = page
@@ -194,7 +200,8 @@ def _ends(values: NDArray[Any]) -> tuple[float, float]:
 
 def _to_bytes(values: NDArray[Any], low: float, high: float) -> Pixels:
     """White is 1, 255 or 65535, whichever `high` comes near; any other range is stretched."""
-    whites = [white for white in (1, 255, 65535) if low > -0.1 * white and 0.25 * white < high < 1.1 * white]
+    whites = [white for white in WHITES if low > -OVERSHOOT * white]
+    whites = [white for white in whites if DIMMEST_WHITE < high / white < 1 + OVERSHOOT]
     black, span = (0.0, whites[0]) if whites else (low, high - low or 1.0)
     scaled = np.subtract(values, black, dtype=np.float32)
     scaled *= 255 / span

@@ -1,12 +1,14 @@
 """Pixels to artwork: flat digital art is taken exactly, and the network reads anything else."""
 
 from robodraw.core.options.picture import PictureOptions
+from robodraw.core.reuse import reusable
 from robodraw.vision import flatness
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.digital import read_digital
 from robodraw.vision.files import Pixels
 
 
+@reusable(kept=4)
 def read_artwork(pixels: Pixels, options: PictureOptions, reduction: int = 1) -> Artwork | None:
     """None for a photograph, which only the style `auto` looks out for.
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -56,21 +56,27 @@ class _Raster:
         return shaded_layers(self.content, context)
 
 
+def load_cropped(picture: PictureLike, options: PlanOptions) -> tuple[Loaded, Matrix]:
+    """What `--crop` keeps, at the size that it is worked on, and the matrix from there to the picture."""
+    crop = options.crop
+    part = crop.area if isinstance(crop, Crop) else math.inf
+    loaded = load(picture, enough_pixels(options), part, options.page)
+    to_picture = filters.scaling(loaded.pixels.shape, loaded.size[::-1])
+    if not isinstance(crop, Crop):
+        return loaded, to_picture
+    across, down = to_picture[0, 0], to_picture[1, 1]
+    left, top, right, bottom = np.divide(crop.within(loaded.size), (across, down, across, down))
+    window = np.s_[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
+    opacity = None if loaded.opacity is None else loaded.opacity[window].copy()
+    loaded = replace(loaded, pixels=loaded.pixels[window].copy(), opacity=opacity)
+    return loaded, to_picture @ _shift(int(left), int(top))
+
+
 def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
     """Raises `NotARaster` for a file that Pillow does not know."""
-    crop = options.crop
-    loaded = load(
-        picture, _enough_pixels(options), crop.area if isinstance(crop, Crop) else math.inf, options.page
-    )
+    loaded, to_picture = load_cropped(picture, options)
     pixels = loaded.pixels
-    to_picture = filters.scaling(pixels.shape, loaded.size[::-1])
-    across, down = to_picture[0, 0], to_picture[1, 1]
-    if isinstance(crop, Crop):
-        left, top, right, bottom = np.divide(crop.within(loaded.size), (across, down, across, down))
-        pixels = np.ascontiguousarray(pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)])
-        to_picture = to_picture @ _shift(int(left), int(top))
-
-    shaded = options.style in ("sketch", "flow")
+    shaded = options.style not in ("auto", "lines", "filled")
     artwork = None if shaded else read_artwork(pixels, options, loaded.reduction)
     marked = _off_border(pixels) if artwork is None else _marked(artwork)
     if not marked.any():
@@ -79,7 +85,7 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
         )
     if artwork is not None:
         to_picture = to_picture @ artwork.to_pixels
-    if crop != "ink":
+    if options.crop != "ink":
         return _Raster(pixels if artwork is None else artwork, loaded.size, to_picture)
     x, y, width, height = cv2.boundingRect(filters.dilate(marked, filters.square(5)).view(np.uint8))
     window = np.s_[y : y + height, x : x + width]
@@ -109,7 +115,7 @@ def _as_drawing(loaded: Loaded) -> Artwork:
     return artwork
 
 
-def _enough_pixels(options: PlanOptions) -> float:
+def enough_pixels(options: PlanOptions) -> float:
     paper = options.paper or PAPER_MM["a4"]
     square_pens = math.prod(paper) / options.pen_width**2
     return float(np.clip(PIXELS_A_SQUARE_PEN * square_pens, *WORKING_PIXELS))
