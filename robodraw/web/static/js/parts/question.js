@@ -83,7 +83,7 @@ export function promptCard() {
 
 function hintFor({ type }) {
   const hints = {
-    PlacePen: state.simulator && "The simulator puts its pen at the origin for you.",
+    PlacePen: state.simulator && "Say that the pen is at the origin, and the simulator puts it there.",
     MeasureLength: state.simulator && "The simulated machine draws true to size.",
     Start: state.job.kind === "together" && state.job.remarks.at(-1)?.text,
   };

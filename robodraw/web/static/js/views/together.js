@@ -25,10 +25,11 @@ export function togetherView(stage) {
   }
   const finish = button("Finish my drawing", () => errors.attempt(() => startJob(task("together"))), { look: "primary large", picture: "pen" });
   const sendPhoto = ([file]) => errors.attempt(async () => startJob(task("together", { photo: (await upload(file)).id, turns: null })));
-  const byPhoto = button("From a photo", () => chooseFiles(sendPhoto, { accept: "image/*" }), { picture: "camera", title: "Use a photo of the whole sheet in place of the camera" });
+  const byPhoto = button("From a photo", () => chooseFiles(sendPhoto, { accept: "image/*" }), { picture: "camera", title: "A photo of the whole sheet takes the camera's place, so nothing stops the machine for a hand" });
   const exhibit = button("Start an exhibit", () => errors.attempt(() => enterExhibit(startJob(task("exhibit")))), { picture: "screen" });
   const hint = h("p", { class: "help" });
 
+  const handGuard = h("span");
   const where = state.simulator ? " Draw on the sheet here, with a mouse or a finger." : " Draw a few lines on the sheet in the machine.";
   const panel = h(
     "div",
@@ -38,7 +39,7 @@ export function togetherView(stage) {
       { class: "steps" },
       h("li", {}, h("b", {}, "You begin."), where),
       h("li", {}, h("b", {}, "The robot looks,"), " and offers its guesses."),
-      h("li", {}, h("b", {}, "It draws the rest,"), " and stops whenever it sees a hand."),
+      h("li", {}, h("b", {}, "It draws the rest,"), handGuard),
     ),
     labelled("What it is", subject),
     labelled("The robot", turns),
@@ -60,6 +61,7 @@ export function togetherView(stage) {
     ([hasMachine, hasCamera]) => {
       byPhoto.disabled = !hasMachine;
       finish.disabled = exhibit.disabled = turns.disabled = !hasMachine || !hasCamera;
+      fill(handGuard, hasCamera ? " and stops whenever its camera sees a hand." : " so keep clear: with no camera it cannot see a hand.");
       byPhoto.hidden = Boolean(state.simulator);
       byPhoto.classList.toggle("primary", !hasCamera);
       finish.hidden = !hasCamera;
