@@ -16,11 +16,13 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
+from robodraw.core.options import Style
 from robodraw.machine.profile import REFERENCE, load_profile
 from robodraw.simulator.firmware.grbl import SimulatedGrbl
 from tests.machine import pty_machine
@@ -28,14 +30,18 @@ from tests.web.serving import FASTEST, PATIENCE, Client
 
 ROOT = Path(__file__).parents[1]
 LINE_ART, PHOTOGRAPH = ROOT / "examples/lighthouse.png", ROOT / "docs/examples/still-life.jpg"
+CHANGES = {  # each gives a value that is new at every repeat
+    "pen_width": lambda repeat: f"{0.41 + 0.02 * repeat:.2f}mm",
+    "height": lambda repeat: f"{180 - 3 * repeat}mm",
+    "at": lambda repeat: f"{10 + repeat},{10 + repeat}",
+}
 
-CHANGE_AND_TIME = """async width => {
+CHANGE_AND_TIME = """async options => {
   const { page, state } = await import("./static/js/store.js");
+  const { setOptions } = await import("./static/js/api.js");
   const frame = () => new Promise(requestAnimationFrame);
-  const input = document.querySelector("#option-pen_width");
   const [before, began] = [state.draft.revision, performance.now()];
-  input.value = width;
-  input.dispatchEvent(new Event("change"));
+  await setOptions(options);
   while (!(page.shownPlan > before)) await frame();
   do await frame(); while (document.querySelector(".stage").dataset.painted !== "true");
   return (performance.now() - began) / 1000;
@@ -73,18 +79,19 @@ def ready(browser, arguments):
 
 
 def replan(browser, arguments):
-    """From a changed pen width until the new ink is painted, with the default planner."""
+    """From a changed option until the new ink is painted, with the default planner."""
     with served("--simulate") as (client, process):
         page = new_page(browser, client.url)
-        for picture in LINE_ART, PHOTOGRAPH:
-            client.plan(picture.name, picture.read_bytes())
-            client.until(lambda state: len(state["previews"]["styles"]) >= 4)
-            walls, cpus = [], []
-            for repeat in range(arguments.repeats):
-                before = cpu_seconds(process.children()[0])
-                walls.append(page.evaluate(CHANGE_AND_TIME, f"{0.41 + 0.01 * repeat:.2f}mm"))
-                cpus.append(cpu_seconds(process.children()[0]) - before)
-            print(f"{picture.name}: {spread(walls)} s; the planner's CPU time {spread(cpus)} s")
+        for picture in arguments.pictures:
+            client.plan(picture.name, picture.read_bytes(), pen_width=None)
+            client.until(lambda state: len(state["previews"]["styles"]) == len(get_args(Style)) - 1)
+            for option, value_at in CHANGES.items():
+                walls, cpus = [], []
+                for repeat in range(arguments.repeats):
+                    before = cpu_seconds(process.children()[0])
+                    walls.append(page.evaluate(CHANGE_AND_TIME, {option: value_at(repeat)}))
+                    cpus.append(cpu_seconds(process.children()[0]) - before)
+                print(f"{picture.name}, {option}: {spread(walls)} s; the planner's CPU time {spread(cpus)} s")
 
 
 def pan(browser, arguments):
@@ -163,6 +170,8 @@ def run_machine(pipe):
 def memory(browser, arguments):
     """The simulated machine is in the server's process, so the ink on its paper counts too."""
     with served("--simulate", "--simulator-speed", str(FASTEST)) as (client, process):
+        if arguments.no_camera:
+            client.call("PATCH", "machine", {"camera": ""})
         count, seconds = 1000, 3600 * arguments.hours
         while (plan := client.plan("long.json", scribbles(count), keep_order=True)["plan"])[
             "seconds"
@@ -173,7 +182,7 @@ def memory(browser, arguments):
         tools.send("Performance.enable")
         client.start()
         print(f"{plan['strokes']} strokes\nhours  server MB  page heap MB  page nodes")
-        for share in 0.1, 0.25, 0.5, 0.75, 0.97:
+        for share in np.linspace(0.1, 0.97, 8):
             while (done := client.state["progress"]["seconds_done"]) < share * plan["seconds"]:
                 page.wait_for_timeout(500)
             tools.send("HeapProfiler.collectGarbage")
@@ -246,8 +255,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help="which to run; by default, all")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--pictures", type=Path, nargs="+", default=[LINE_ART, PHOTOGRAPH], help="to replan")
     parser.add_argument("--seconds", type=float, default=10, help="of drawing before each stop")
     parser.add_argument("--hours", type=float, default=10, help="of the simulated job")
+    parser.add_argument("--no-camera", action="store_true", help="leave the live view out of that job")
     given = parser.parse_args()
     with sync_playwright() as driver:
         chromium = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])

@@ -15,14 +15,14 @@ from robodraw.core.errors import RobodrawError
 from robodraw.web.access import Access, AccessMiddleware
 from robodraw.web.errors import Conflict, Missing, TooLarge
 from robodraw.web.routes import jobs, machine, preparing, simulator, state
-from robodraw.web.state import View
+from robodraw.web.state import ApiModel
 from robodraw.web.station import Station
 
 PAGE = Path(__file__).parent / "static"
 STATUSES = {Missing: 404, Conflict: 409, TooLarge: 413}
 
 
-class Failure(View):
+class Failure(ApiModel):
     error: str  # one sentence: the cause, then the next step
 
 

@@ -13,10 +13,10 @@ from robodraw.machine.profile import Profile
 from robodraw.pipeline import Plan
 from robodraw.web import form
 from robodraw.web.errors import Conflict, Missing
-from robodraw.web.planning.messages import Order, Reply, plan_folder, previews_folder, setting_of
+from robodraw.web.planning.messages import PlanOrder, Reply, plan_folder, previews_folder, setting_of
 from robodraw.web.planning.plan_files import read_plans, strokes_file
 from robodraw.web.planning.process import PlanningProcess
-from robodraw.web.state import Board, DraftView, Given, PlanningView, PreviewsView, Remark, Value
+from robodraw.web.state import DraftView, Given, PlanningView, PreviewsView, Remark, StateBoard, Value
 from robodraw.web.uploads import MOST_FILES, Uploads
 
 
@@ -29,7 +29,7 @@ class DraftChange(Given):
 
 
 class Draft:
-    def __init__(self, board: Board, uploads: Uploads, scratch: Path, home: Path, *, warm: bool) -> None:
+    def __init__(self, board: StateBoard, uploads: Uploads, scratch: Path, home: Path, *, warm: bool) -> None:
         self._board, self._uploads, self._scratch = board, uploads, scratch
         self._lock = threading.RLock()
         self._machine: str | None = None
@@ -125,9 +125,11 @@ class Draft:
         cleared = {"plan": None, "previews": PreviewsView()} if is_new or is_empty else {}
         self._board.publish(draft=view, planning=planning, **cleared)
         if planning.busy:
-            order = Order(revision=revision, sources=self.sources, options=self.typed, machine=self._machine)
+            order = PlanOrder(
+                revision=revision, sources=self.sources, options=self.typed, machine=self._machine
+            )
         else:
-            order = Order(revision=revision, sources=[], options={})
+            order = PlanOrder(revision=revision, sources=[], options={})
         self._process.order(order)
 
     def _hear(self, reply: Reply) -> None:

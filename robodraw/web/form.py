@@ -11,7 +11,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
 from robodraw.core.options.declare import flag_of, parsed
 from robodraw.core.units import PAPER_MM
-from robodraw.web.state import Choice, DraftView, SourceType, Value, View
+from robodraw.web.state import ApiModel, Choice, DraftView, SourceType, Value
 
 FIELDS = {field.name: field for field in dataclasses.fields(PlanOptions)}
 # Options of the desk and not of the picture, which stay when another is opened.
@@ -60,7 +60,7 @@ _LABELS = {
 _CHOICE_LABELS = {"dor": "Like a person", "visuomotor": "By eye", "fast": "Fastest"}
 
 
-class FormField(View):
+class FormField(ApiModel):
     name: str
     label: str
     group: str

@@ -12,7 +12,7 @@ from robodraw.machine.motion.program import Program
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
 from robodraw.web.errors import Missing
-from robodraw.web.state import Board, LayerView, ProgressView, SheetView
+from robodraw.web.state import LayerView, ProgressView, SheetView, StateBoard
 from robodraw.web.strokes import encode_lines, encode_program, from_top, view_of
 
 MOST_LAYERS = 100  # on one sheet; each of the robot's turns is one
@@ -31,7 +31,7 @@ class _Layer:
 
 
 class JobInk:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: StateBoard) -> None:
         self.profile: Profile | None = None  # without one, as in setting up, only the time is shown
         self._board = board
         self._sheet: Sheet | None = None

@@ -1,4 +1,4 @@
-"""The operator in a browser: questions and events go on the Board, and answers come from any page."""
+"""The operator in a browser: questions and events go on the StateBoard, and answers come from any page."""
 
 import itertools
 import threading
@@ -13,7 +13,7 @@ from robodraw.jobs.questions import Answer, Jog, Question, Wait
 from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished, YourTurn
 from robodraw.web.errors import Conflict
 from robodraw.web.job_ink import JobInk
-from robodraw.web.state import Board, Choice, Findings, JobView, PadView, QuestionView, Remark
+from robodraw.web.state import Choice, Findings, JobView, PadView, QuestionView, Remark, StateBoard
 
 MOST_REMARKS = 30  # the latest are kept
 PEN_ANSWERS = ("raise", "lower")  # which a jog pad also gives
@@ -27,7 +27,7 @@ class WebOperator(Operator):
 
     yes, present = False, True
 
-    def __init__(self, board: Board, plain: Callable[[str], str], view: JobView) -> None:
+    def __init__(self, board: StateBoard, plain: Callable[[str], str], view: JobView) -> None:
         """`plain` takes the server's temporary folders out of a message."""
         self.view, self.ink, self.plain = view, JobInk(board), plain
         self.question_picture: Path | None = None

@@ -17,7 +17,7 @@ from robodraw.machine.drivers.ports import PortInfo
 from robodraw.machine.profile_tables import LinkSettings
 from robodraw.web.errors import Conflict
 from robodraw.web.operator import WebOperator
-from robodraw.web.state import Board, JobKind, JobView, ProgressView
+from robodraw.web.state import JobKind, JobView, ProgressView, StateBoard
 
 if TYPE_CHECKING:
     from robodraw.vision.camera.sources import Camera
@@ -31,7 +31,7 @@ MakeOperator = Callable[[JobView], WebOperator]
 class JobRunner:
     """`after` is called on the job's thread when it has ended, before any page is told so."""
 
-    def __init__(self, board: Board, after: Callable[[], None]) -> None:
+    def __init__(self, board: StateBoard, after: Callable[[], None]) -> None:
         self.operator: WebOperator | None = None  # of the latest job
         self._board, self._after = board, after
         self._ids = itertools.count(1)

@@ -16,34 +16,34 @@ JobKind = Literal[
 ]
 
 
-class View(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Given(View):
+class Given(ApiModel):
     """What a page sends. With a limit, each text is also checked to be one that can be sent on as UTF-8."""
 
     model_config = ConfigDict(str_max_length=1_000_000)
 
 
-class Choice(View):
+class Choice(ApiModel):
     value: str
     label: str
 
 
-class Remark(View):
+class Remark(ApiModel):
     text: str
     caution: bool = False
 
 
-class SheetView(View):
+class SheetView(ApiModel):
     size: Point
     label: str
     reach: list[Point]  # the outline of where the pen can go
     rest: Point  # where jobs start and end
 
 
-class MachineView(View):
+class MachineView(ApiModel):
     name: str | None = None
     description: str = ""
     port: str | None = None
@@ -59,12 +59,12 @@ class MachineView(View):
     cameras: list[Choice] = []
 
 
-class FileView(View):
+class FileView(ApiModel):
     id: str
     name: str
 
 
-class DraftView(View):
+class DraftView(ApiModel):
     """What is being prepared. Each change has a new `revision`, and so has the plan that is made for it."""
 
     revision: int = 0
@@ -74,7 +74,7 @@ class DraftView(View):
     command: str = ""  # the same on the command line
 
 
-class PlanningView(View):
+class PlanningView(ApiModel):
     busy: bool = False
     doing: str = ""  # the latest that the planner has said, while it is busy
     error: str = ""
@@ -82,7 +82,7 @@ class PlanningView(View):
     remarks: list[Remark] = []
 
 
-class Box(View):
+class PlacementBox(ApiModel):
     """What `--at` and `--width` would move and size."""
 
     left: float
@@ -92,13 +92,13 @@ class Box(View):
     is_ink: bool  # the page itself has no room to move
 
 
-class PlannedSheet(View):
+class PlannedSheet(ApiModel):
     name: str
     sheet: SheetView
     seconds: float
 
 
-class PlanView(View):
+class PlanView(ApiModel):
     revision: int
     source_type: SourceType
     sheets: list[PlannedSheet]  # without their copies
@@ -112,10 +112,10 @@ class PlanView(View):
     margins: tuple[float, float, float, float]  # top, right, bottom, left
     rotation: int  # degrees, clockwise
     text_size: float | None
-    box: Box | None
+    box: PlacementBox | None
 
 
-class PreviewsView(View):
+class PreviewsView(ApiModel):
     """Names for /api/previews/."""
 
     picture: str | None = None  # the whole source, to crop
@@ -123,11 +123,11 @@ class PreviewsView(View):
     styles: dict[str, str | None] = {}  # None for a style that makes nothing of this picture
 
 
-class PadView(View):
+class PadView(ApiModel):
     has_z: bool
 
 
-class QuestionView(View):
+class QuestionView(ApiModel):
     id: int
     type: str
     text: str
@@ -138,7 +138,7 @@ class QuestionView(View):
     open: bool = True  # or answered, and about to be asked again
 
 
-class Findings(View):
+class Findings(ApiModel):
     """What the camera's last look found."""
 
     text: str
@@ -148,7 +148,7 @@ class Findings(View):
     has_picture: bool
 
 
-class JobView(View):
+class JobView(ApiModel):
     id: int
     kind: JobKind
     title: str
@@ -167,7 +167,7 @@ class JobView(View):
     findings: Findings | None = None
 
 
-class LayerView(View):
+class LayerView(ApiModel):
     """Strokes at /api/job/layers/{id}. Those of a program are on the paper up to `steps`."""
 
     id: int
@@ -175,13 +175,13 @@ class LayerView(View):
     steps: float = 0.0
 
 
-class ProgressView(View):
+class ProgressView(ApiModel):
     layers: list[LayerView] = []
     seconds_done: float = 0.0
     seconds: float = 0.0
 
 
-class UnfinishedJob(View):
+class UnfinishedJob(ApiModel):
     job: str
     state: Literal["stopped", "running", "damaged"]
     drawn: float
@@ -191,7 +191,7 @@ class UnfinishedJob(View):
     has_camera: bool
 
 
-class SimulatorView(View):
+class SimulatorView(ApiModel):
     speed: float
     skipping: bool
     pen_is_down: bool
@@ -199,7 +199,7 @@ class SimulatorView(View):
     paper: int  # changes when /api/simulator/paper is worth fetching again
 
 
-class State(View):
+class PageState(ApiModel):
     machine: MachineView = MachineView()
     draft: DraftView = DraftView()
     planning: PlanningView = PlanningView()
@@ -211,11 +211,11 @@ class State(View):
     simulator: SimulatorView | None = None
 
 
-class Board:
-    """The present State. Nothing is queued for readers, so a slow one costs neither memory nor time."""
+class StateBoard:
+    """The present PageState. Nothing is queued for readers, so a slow one costs neither memory nor time."""
 
     def __init__(self) -> None:
-        self.state = State()
+        self.state = PageState()
         self._lock = threading.Lock()
 
     def publish(self, **sections: Any) -> None:
@@ -223,6 +223,6 @@ class Board:
             self.state = self.state.model_copy(update=sections)
 
 
-def changed_sections(before: State | None, after: State) -> set[str]:
-    names = set(State.model_fields)
+def changed_sections(before: PageState | None, after: PageState) -> set[str]:
+    names = set(PageState.model_fields)
     return names if before is None else {n for n in names if getattr(before, n) is not getattr(after, n)}

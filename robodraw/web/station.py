@@ -33,7 +33,7 @@ from robodraw.web.planning.messages import setting_of
 from robodraw.web.runner import JobRunner, MakeOperator, StoppableHardware
 from robodraw.web.simulation import Simulation
 from robodraw.web.simulation.operator import DeskOperator
-from robodraw.web.state import Board, Choice, Given, MachineView, UnfinishedJob
+from robodraw.web.state import Choice, Given, MachineView, StateBoard, UnfinishedJob
 from robodraw.web.strokes import view_of
 from robodraw.web.uploads import Uploads
 
@@ -65,7 +65,7 @@ class Station:
     """Every call must be made `at_home`."""
 
     def __init__(self, settings: Settings, scratch: Path, hardware: Hardware | None = None) -> None:
-        self.settings, self.board, self.closing = settings, Board(), False
+        self.settings, self.board, self.closing = settings, StateBoard(), False
         defaults = load_defaults()
         self.machine = settings.machine or defaults.machine or (REFERENCE if settings.simulate else None)
         self.port = PORT if settings.simulate else settings.port or defaults.port

@@ -37,10 +37,7 @@ def test_a_plan_made_from_kept_stages_is_the_one_that_a_fresh_command_makes(clie
         state = client.plan(**change)
         _, _, *arguments = shlex.split(state["draft"]["command"])
         assert cli("trace", *arguments, "-o", "plan.gcode").code == 0
-        download = client.call(
-            "GET", f"plans/{state['plan']['revision']}/download", query={"format": "gcode"}
-        )
-        assert download == (tmp_path / "plan.gcode").read_bytes()
+        assert downloaded(client, "gcode") == (tmp_path / "plan.gcode").read_bytes()
         assert state["planning"]["remarks"] == first["planning"]["remarks"]
 
 

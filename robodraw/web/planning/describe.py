@@ -12,7 +12,7 @@ from robodraw.pipeline import Plan, summarise_batch
 from robodraw.sources import GCODE_SUFFIXES, suffix_of
 from robodraw.sources.text.font import DEFAULT_SIZE
 from robodraw.web.planning.plan_files import distinct
-from robodraw.web.state import Box, Choice, PlannedSheet, PlanView, SourceType
+from robodraw.web.state import Choice, PlacementBox, PlannedSheet, PlanView, SourceType
 from robodraw.web.strokes import from_top, view_of
 
 ROUNDING = 0.05  # mm by which a frame that fills the margins may pass them
@@ -58,7 +58,7 @@ def _rotation(plan: Plan) -> int:
     return round(math.degrees(math.atan2(-up, across))) % 360
 
 
-def _box(plan: Plan, options: PlanOptions) -> Box:
+def _box(plan: Plan, options: PlanOptions) -> PlacementBox:
     corners: Points = plan.drawing.bounds
     is_ink = False
     if plan.placement:
@@ -68,4 +68,4 @@ def _box(plan: Plan, options: PlanOptions) -> Box:
         corners = corners if is_ink else frame
     on_page = transform(corners, from_top(plan.sheet))
     (left, top), (width, height) = on_page.min(axis=0).tolist(), np.ptp(on_page, axis=0).tolist()
-    return Box(left=left, top=top, width=width, height=height, is_ink=is_ink)
+    return PlacementBox(left=left, top=top, width=width, height=height, is_ink=is_ink)

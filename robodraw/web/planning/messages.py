@@ -4,10 +4,10 @@ from pathlib import Path
 
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import taught_sheet
-from robodraw.web.state import PlanView, PreviewsView, Remark, Value, View
+from robodraw.web.state import ApiModel, PlanView, PreviewsView, Remark, Value
 
 
-class Order(View):
+class PlanOrder(ApiModel):
     """Each one cancels the one before. One with neither sources nor options does only that."""
 
     revision: int
@@ -16,7 +16,7 @@ class Order(View):
     machine: str | None = None
 
 
-class Reply(View):
+class Reply(ApiModel):
     """The first to an order is empty, and says that it was taken up."""
 
     revision: int

@@ -14,11 +14,11 @@ from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
 from robodraw.pipeline import Plan
 from robodraw.sources.source import Kind
-from robodraw.web.state import View
+from robodraw.web.state import ApiModel
 from robodraw.web.strokes import encode_program
 
 
-class _Entry(View):
+class _Entry(ApiModel):
     number: int  # of its files, which copies share
     sheet: Sheet
     pen_width: float

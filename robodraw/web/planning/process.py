@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from robodraw.web.planning.messages import Order, Reply
+from robodraw.web.planning.messages import PlanOrder, Reply
 
 STUCK_SECONDS = 120.0  # for a cancelled plan to let go; compiling a loop on a Raspberry Pi may take a minute
 DIED = "Planning ended suddenly, as it does when memory runs out; try a smaller picture or less detail."
@@ -23,12 +23,14 @@ class PlanningProcess:
         self._environment = os.environ | {"ROBODRAW_HOME": str(home)}
         self._hear = hear
         self._lock = threading.RLock()
-        self._latest: Order | None = None
-        self._sent: Order | None = None  # and not yet taken up; one at a time, so that the pipe never fills
+        self._latest: PlanOrder | None = None
+        self._sent: PlanOrder | None = (
+            None  # not yet taken up; one at a time, so the pipe never fills
+        )
         self._watchdog: threading.Timer | None = None
         self._process: subprocess.Popen[bytes] | None = self._start()
 
-    def order(self, order: Order) -> None:
+    def order(self, order: PlanOrder) -> None:
         with self._lock:
             self._latest = order
             if self._sent is None:
@@ -54,7 +56,7 @@ class PlanningProcess:
         threading.Thread(target=self._listen, args=(process,), name="planning", daemon=True).start()
         return process
 
-    def _send(self, order: Order) -> None:
+    def _send(self, order: PlanOrder) -> None:
         process = self._process = self._process or self._start()
         self._sent = order
         self._watchdog = threading.Timer(STUCK_SECONDS, self._replace, (process,))

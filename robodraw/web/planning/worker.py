@@ -23,7 +23,7 @@ from robodraw.core.options import PlanOptions
 from robodraw.core.reuse import reusing
 from robodraw.machine.choosing import choose_profile
 from robodraw.web.planning.describe import describe, type_of
-from robodraw.web.planning.messages import Order, Reply, plan_folder, previews_folder, setting_of
+from robodraw.web.planning.messages import PlanOrder, Reply, plan_folder, previews_folder, setting_of
 from robodraw.web.planning.plan_files import write_plans
 from robodraw.web.state import PreviewsView, Remark
 
@@ -41,7 +41,7 @@ class Worker(logging.Handler):
     def __init__(self, scratch: Path, replies: TextIO) -> None:
         super().__init__()
         self._scratch, self._replies = scratch, replies
-        self._orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
+        self._orders: queue.SimpleQueue[PlanOrder] = queue.SimpleQueue()
         self._arrived = threading.Event()
         self._cancellable = False
         self._has_styles = True  # the last source that was planned is no vector drawing
@@ -70,7 +70,7 @@ class Worker(logging.Handler):
         if record.name != jit.__name__:  # its wait is over when the plan is shown
             self._remarks.append(Remark(text=record.getMessage(), caution=record.levelno >= logging.WARNING))
 
-    def _plan(self, order: Order) -> None:
+    def _plan(self, order: PlanOrder) -> None:
         remarks: list[Remark] = []
         self._revision, self._remarks = order.revision, remarks
         # A plan that was cancelled at the wrong moment may have left a filter or a handler behind.
@@ -95,7 +95,7 @@ class Worker(logging.Handler):
             self._remarks = None
         self._reply(reply)
 
-    def _preview(self, order: Order) -> None:
+    def _preview(self, order: PlanOrder) -> None:
         if len(order.sources) != 1 or type_of(order.sources):
             self._reply(Reply(revision=order.revision, previews=PreviewsView()))
             return
@@ -128,7 +128,7 @@ class Worker(logging.Handler):
 
     def _listen(self) -> None:
         for line in sys.stdin.buffer:
-            self._orders.put(Order.model_validate_json(line))
+            self._orders.put(PlanOrder.model_validate_json(line))
             self._arrived.set()
         os._exit(0)  # the server has gone
 

@@ -18,7 +18,7 @@ from robodraw.web.tasks import Task
 router = APIRouter(tags=["jobs"])
 
 
-class Move(Given):
+class JogAnswer(Given):
     """In millimetres, as seen from above."""
 
     right: float = 0.0
@@ -28,7 +28,7 @@ class Move(Given):
 
 class GivenAnswer(Given):
     question: int = Field(description="Its id, so that an answer can never meet a later question.")
-    answer: str | Move | Annotated[float, Field(gt=0)] = Field(
+    answer: str | JogAnswer | Annotated[float, Field(gt=0)] = Field(
         description="A choice's value, a move of the jog pad, or a length in millimetres."
     )
 
@@ -44,7 +44,7 @@ def start_job(station: TheStation, task: Task) -> JobView:
 
 @router.post("/job/answer", status_code=204)
 async def answer_question(station: TheStation, given: GivenAnswer) -> None:
-    answer = Jog(**given.answer.model_dump()) if isinstance(given.answer, Move) else given.answer
+    answer = Jog(**given.answer.model_dump()) if isinstance(given.answer, JogAnswer) else given.answer
     station.runner.present().give_answer(given.question, answer)
 
 

@@ -37,7 +37,7 @@ class HandAt(Given):
     at: tuple[Millimetres, Millimetres]
 
 
-class Line(Given):
+class HandLine(Given):
     points: list[tuple[Millimetres, Millimetres]] = Field(min_length=1, max_length=MOST_POINTS)
 
 
@@ -62,7 +62,7 @@ def reach_over_sheet(simulation: TheSimulation, hand: HandAt) -> None:
 
 
 @router.post("/lines")
-def draw_by_hand(station: TheStation, simulation: TheSimulation, line: Line) -> SimulatorView | None:
+def draw_by_hand(station: TheStation, simulation: TheSimulation, line: HandLine) -> SimulatorView | None:
     simulation.draw_by_hand(np.array(line.points))
     return station.board.state.simulator
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from robodraw.web.routes import TheStation
-from robodraw.web.state import State, changed_sections
+from robodraw.web.state import PageState, changed_sections
 from robodraw.web.station import Station
 
 LOOK_SECONDS = 0.04  # between two looks for a change, which bounds what a fast machine can send a page
@@ -22,7 +22,7 @@ class EventStream(StreamingResponse):
 
 
 @router.get("/state")
-async def get_state(station: TheStation) -> State:
+async def get_state(station: TheStation) -> PageState:
     return station.board.state
 
 
@@ -33,7 +33,7 @@ async def stream_events(station: TheStation) -> EventStream:
 
 
 async def _changes(station: Station) -> AsyncIterator[str]:
-    sent: State | None = None
+    sent: PageState | None = None
     heartbeat = 0.0
     while not station.closing:
         state = station.board.state

@@ -21,7 +21,7 @@ from robodraw.simulator.firmware import simulated_machine
 from robodraw.simulator.rig import SimulatedHardware
 from robodraw.web.simulation.pacing import Pace, PacedPort
 from robodraw.web.simulation.paper import InkOnlyPaper
-from robodraw.web.state import Board, Point, SimulatorView
+from robodraw.web.state import Point, SimulatorView, StateBoard
 from robodraw.web.strokes import encode_lines, from_top, machine_to_page, view_of
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ SKIPPED_SHARE = 0.08  # of its line, by a pen that skips
 class Simulation(Hardware):
     """The job's thread, the live view and the page's requests all act on it, under one lock."""
 
-    def __init__(self, board: Board, profile: Profile, sheet: Sheet, speed: float) -> None:
+    def __init__(self, board: StateBoard, profile: Profile, sheet: Sheet, speed: float) -> None:
         self.pace, self.lock = Pace(speed), threading.RLock()
         self._board = board
         self._edition = 0

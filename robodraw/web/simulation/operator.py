@@ -8,14 +8,14 @@ from robodraw.jobs.supervisors.events import AwaitingSheet
 from robodraw.simulator.rig import SimulatedHardware, SimulatedOperator
 from robodraw.web.operator import WebOperator
 from robodraw.web.simulation import Simulation
-from robodraw.web.state import Board, JobView
+from robodraw.web.state import JobView, StateBoard
 
 
 class DeskOperator(WebOperator):
     """What somebody says that they have done to the machine is done to the simulated one."""
 
     def __init__(
-        self, simulation: Simulation, board: Board, plain: Callable[[str], str], view: JobView
+        self, simulation: Simulation, board: StateBoard, plain: Callable[[str], str], view: JobView
     ) -> None:
         super().__init__(board, plain, view)
         self._simulation = simulation

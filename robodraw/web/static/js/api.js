@@ -1,7 +1,7 @@
 // Calls to the server. Each carries the token of the page's own address.
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
-const UNREACHABLE = "robodraw cannot be reached; check the network, and that it is still running.";
+export const UNREACHABLE = "robodraw cannot be reached; check the network, and that it is still running.";
 
 export function url(path, query = {}) {
   return `api/${path}?${new URLSearchParams({ ...query, token })}`;

@@ -1,6 +1,6 @@
 // The server's state as it arrives, what only this page knows, and who is watching either.
 
-import { call, url } from "./api.js";
+import { call, UNREACHABLE, url } from "./api.js";
 
 const SILENCE_MS = 10_000; // the server speaks every three seconds
 const RETRY_MS = 1500;
@@ -56,14 +56,16 @@ export function follow() {
       timer = setTimeout(open, RETRY_MS);
       call("GET", "state").catch((error) => setPage({ offline: error.message }));
     };
+    // On a network that only drops what is sent, asking for the reason would get no answer either.
+    const silent = () => (setPage({ offline: UNREACHABLE }), lost());
     const open = () => {
       close();
-      timer = setTimeout(lost, SILENCE_MS);
+      timer = setTimeout(silent, SILENCE_MS);
       stream = new EventSource(url("events"));
       stream.onerror = lost;
       stream.onmessage = (event) => {
         clearTimeout(timer);
-        timer = setTimeout(lost, SILENCE_MS);
+        timer = setTimeout(silent, SILENCE_MS);
         Object.assign(state, JSON.parse(event.data));
         setPage({ offline: "" });
         resolve();

@@ -22,11 +22,10 @@ export function openSaving() {
     setTimeout(() => URL.revokeObjectURL(href), RELEASE_MS);
   }
 
-  // Over a network the page is not HTTPS, and so has no clipboard.
-  async function copy() {
+  // Over a network the page is not HTTPS, and so has no `navigator.clipboard`.
+  function copy() {
     getSelection().selectAllChildren(command);
-    const isCopied = await navigator.clipboard?.writeText(command.textContent).then(() => true, () => false);
-    fill(copied, isCopied ? "Copied." : "It is selected; copy it from there.");
+    fill(copied, document.execCommand("copy") ? "Copied." : "It is selected; copy it from there.");
   }
 
   const formats = Object.entries(FORMATS).map(([format, label]) =>
