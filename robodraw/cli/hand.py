@@ -26,6 +26,9 @@ def hand(
         typer.Option("--proof", "-o", help="Where the proof sheet goes. Default: beside the hand."),
     ] = None,
     forget: Annotated[str, typer.Option(metavar="CHARACTERS", help="Drop the samples of these first.")] = "",
+    keep: Annotated[
+        str, typer.Option(metavar="CHARACTERS", help="Store these even if they look like other characters.")
+    ] = "",
     as_json: JsonOption = False,
 ) -> None:
     """Learn a person's handwriting from a photo. With no arguments, suggest what to write."""
@@ -48,7 +51,7 @@ def hand(
         raise RobodrawError("There is a --text but no photo; give the photo that it describes.")
     if proof:
         check_output(proof, (".png",), picture)
-    result = teach(name, picture, read_text(text) if text else SUGGESTED_TEXT, forget, proof)
+    result = teach(name, picture, read_text(text) if text else SUGGESTED_TEXT, forget, proof, keep)
     if result.proof:
         learned = f"Learned {result.learned} sample{'s' * (result.learned != 1)}. " if picture else ""
         console.print(
@@ -57,6 +60,14 @@ def hand(
         )
         if result.missing:
             console.print(f"Another photo can add what it still lacks: {''.join(result.missing)}")
+    if result.doubts:
+        doubt = (
+            f"Left out: {'; '.join(result.doubts)}. Correct the --text, or add --keep and those characters"
+            " if you do write them so."
+        )
+        if not (result.learned or result.faults):
+            raise RobodrawError(doubt)
+        console.print(doubt)
     if as_json:
         emit_json(result._asdict())
     if result.faults:

@@ -1,7 +1,6 @@
-"""Find the lines of a sheet of separate characters, and the characters of each line."""
+"""Find the characters on a sheet where they were written apart."""
 
 import functools
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,40 +8,22 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.drawing import Points
 from robodraw.core.ink import Darkness, Ink
+from robodraw.handwriting.lines import BODY, Piece, find_lines, levelling
+from robodraw.handwriting.sharpening import SPREAD, line_spread, sharpened
 from robodraw.handwriting.usual import usual
+from robodraw.vision import filters
 
 MOST_PIECES = 5000  # a sheet of characters has a few hundred
 # In heights of a tall letter:
-BODY = 0.4  # a piece that is lower than this cannot show where a line runs
 SMALL = 0.3  # a piece or a sign that is no larger than this is a dot, an accent or a comma
 OVERSIZE = 4.0  # a piece that is larger is the sheet's edge, a rule or a fold
-LINE_REACH = 0.85  # how far the middle of a letter may be from the middle of its line
 INNER_GAP = 0.3  # the widest gap inside one character
 
 SMALL_PULL = 0.4  # the gap beside a small piece counts for this much, as dots stray far from their letters
 CLEAR_RATIO = 1.5  # every gap between characters must be this many times any gap inside one
 NARROW_SHARE = 0.25  # and this share of their median
-_SLOPES = np.radians(np.arange(-30, 30.1, 0.5))
 _SLANTS = np.arange(-3, 8) / 10
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """Ink that is connected."""
-
-    label: int
-    outline: Points  # its convex hull, in the page's levelled pixels
-    is_speck: bool  # no more than a touch of the pen
-
-    @functools.cached_property
-    def middle(self) -> Points:
-        return np.array((self.outline.min(axis=0) + self.outline.max(axis=0)) / 2)
-
-    @functools.cached_property
-    def size(self) -> Points:
-        return np.array(np.ptp(self.outline, axis=0) + 1)
 
 
 Character = list[Piece]
@@ -59,8 +40,9 @@ class _Run(NamedTuple):
 class Page:
     """`lines` run from the top down, and each holds its pieces from left to right."""
 
-    def __init__(self, darkness: Darkness) -> None:
-        self._darkness = darkness
+    def __init__(self, darkness: Darkness, shade: Darkness) -> None:
+        """`darkness` says where there is ink, and `shade` how dark the photo is there."""
+        self._darkness, self._shade = darkness, shade
         _, self._labels, self._boxes, _ = cv2.connectedComponentsWithStats((darkness >= 0.5).view(np.uint8))
         self.level = np.eye(2)  # from the picture's pixels to levelled ones, as `points @ level`
         self.lines: list[list[Piece]] = []
@@ -77,19 +59,19 @@ class Page:
         letters = [label for label in labels if sides[label - 1] >= BODY * self.height]
         rims = sum(cv2.arcLength(contour, True) for label in letters for contour in contours[label])
         self.line_width = 2 * float(self._boxes[letters, 4].sum()) / max(rims, 1)
-        hulls = {
-            label: cv2.convexHull(np.concatenate(contours[label]))[:, 0].astype(np.float64)
+        edges = {
+            label: np.concatenate(contours[label])[:, 0].astype(np.float64)
             for label in labels
             if areas[label - 1] >= 0.25 * self.line_width**2 and not self._touches_edge(label)
         }
-        if not (middles := [hulls[label].mean(axis=0) for label in letters if label in hulls]):
+        if not (middles := [edges[label].mean(axis=0) for label in letters if label in edges]):
             return
-        self.level = _levelling(np.array(middles), self.height)
+        self.level = levelling(np.array(middles), self.height)
         pieces = [
-            Piece(label, hull @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
-            for label, hull in hulls.items()
+            Piece(label, edge @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
+            for label, edge in edges.items()
         ]
-        self.lines = _find_lines(pieces, self.height)
+        self.lines = find_lines(pieces, self.height)
         self.slant = float(max(sorted(_SLANTS, key=abs), key=self._white))
 
     def characters(self, line: list[Piece], text: list[str]) -> tuple[list[Character], bool]:
@@ -130,8 +112,8 @@ class Page:
         )
         return characters, fitting
 
-    def ink_of(self, character: Character) -> tuple[Ink, Points]:
-        """The character alone, and the picture's pixel that is its first."""
+    def views_of(self, character: Character) -> tuple[list[Ink], NDArray[np.float64]]:
+        """The character alone, as it was read and sharpened; and the matrix from there to levelled pixels."""
         labels = [piece.label for piece in character]
         border = int(3 * self.line_width) + 4
         low = self._boxes[labels, :2].min(axis=0)
@@ -139,11 +121,20 @@ class Page:
         corner, end = np.maximum(low - border, 0), high + border
         window = np.s_[corner[1] : end[1], corner[0] : end[0]]
         own = np.isin(self._labels[window], labels)
-        near = (
-            cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        )  # with the soft edge of its lines
+        near = filters.dilate(own, filters.square(self.line_width + 3))  # with the soft edge of its lines
         kept = near & (own | (self._labels[window] == 0))
-        return Ink(np.pad(self._darkness[window] * kept, 2)), corner - 2.0
+        read, shade = (
+            filters.scaled(plane[window] * kept, SPREAD / self._spread)
+            for plane in (self._darkness, self._shade)
+        )
+        to_page, level = filters.scaling(read.shape, own.shape), np.eye(3)
+        to_page[:2, 2] += corner
+        level[:2, :2] = self.level.T
+        return [Ink(view) for view in (read, sharpened(shade, read)) if view is not None], level @ to_page
+
+    @functools.cached_property
+    def _spread(self) -> float:
+        return line_spread(self._shade, self._darkness >= 0.5, self.line_width)
 
     def _as_they_stand(self, line: list[Piece]) -> list[Character]:
         """The characters by the gaps alone, with no count to aim for."""
@@ -194,58 +185,8 @@ class Page:
         return bool(min(x, y) == 0 or y + height == len(self._labels) or x + width == self._labels.shape[1])
 
 
-def _levelling(middles: Points, height: float) -> Points:
-    """The turn that brings the most pairs of letters onto one level."""
-    first, second = np.triu_indices(len(middles), 1)
-    links = middles[first] - middles[second]
-    links = links[np.hypot(*links.T) < 20 * height]
-
-    def pairs_level(slope: float) -> float:
-        rises = links @ (-np.sin(slope), np.cos(slope))
-        return float(np.exp(-((rises / (0.4 * height)) ** 2)).sum())
-
-    slope = max(sorted(_SLOPES, key=abs), key=pairs_level)
-    return np.array([[np.cos(slope), -np.sin(slope)], [np.sin(slope), np.cos(slope)]])
-
-
-def _find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
-    """Each line is followed from the left, so that it may bend and drift."""
-    lines: list[list[Piece]] = []
-    bodies = [piece for piece in pieces if piece.size[1] >= BODY * height]
-    for piece in sorted(bodies, key=lambda piece: piece.middle[0]):
-        offsets = [abs(piece.middle[1] - _middle_near(line, piece)) for line in lines]
-        if min(offsets, default=np.inf) < LINE_REACH * height:
-            lines[int(np.argmin(offsets))].append(piece)
-        else:
-            lines.append([piece])
-    joined: list[list[Piece]] = []  # a tall letter after a deep one can start a line inside another
-    for line in sorted(lines, key=len, reverse=True):
-        offsets = [
-            np.median([abs(piece.middle[1] - _middle_near(other, piece)) for piece in line])
-            for other in joined
-        ]
-        if min(offsets, default=np.inf) < 1.2 * LINE_REACH * height:
-            joined[int(np.argmin(offsets))] += line
-        else:
-            joined.append(line)
-    lines = [list(line) for line in joined]
-    for piece in pieces if joined else ():
-        if piece.size[1] < BODY * height:
-            # Dots and accents lie further above a line than commas lie below it.
-            offsets = [abs(piece.middle[1] + 0.2 * height - _middle_near(line, piece)) for line in joined]
-            if min(offsets) < 1.3 * LINE_REACH * height:
-                lines[int(np.argmin(offsets))].append(piece)
-    lines.sort(key=lambda line: float(np.median([piece.middle[1] for piece in line])))
-    return [sorted(line, key=lambda piece: piece.middle[0]) for line in lines]
-
-
-def _middle_near(line: list[Piece], piece: Piece) -> float:
-    middles = np.array([other.middle for other in line])
-    return float(middles[np.argsort(np.abs(middles[:, 0] - piece.middle[0]))[:5], 1].mean())
-
-
 def _runs(line: list[Piece], slant: float) -> list[_Run]:
-    spans = [(piece.outline @ (1, slant), piece) for piece in line]
+    spans = [(piece.body @ (1, slant), piece) for piece in line]
     runs: list[_Run] = []
     for across, piece in sorted(spans, key=lambda span: span[0].min()):
         if runs and across.min() <= runs[-1].right:

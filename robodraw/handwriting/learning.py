@@ -1,7 +1,7 @@
 """Learn a person's hand from a photo of characters that they wrote apart, line by line."""
 
 import hashlib
-import logging
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,24 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from robodraw.core import storage
-from robodraw.core.drawing import Points
+from robodraw.core.drawing import Points, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Darkness
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.picture import PictureOptions
 from robodraw.handwriting import likeness
 from robodraw.handwriting.finding import Character, Page
 from robodraw.handwriting.measuring import in_ems, slant_of
 from robodraw.handwriting.proof import save_proof
 from robodraw.handwriting.strokes import recover
-from robodraw.sources.raster import read_sheet
 from robodraw.sources.text.font import characters_of
 from robodraw.sources.text.glyph import slanted
 from robodraw.sources.text.hand import Hand, Sample, hand_path, read_hand
-from robodraw.vision.files import PictureLike
-
-log = logging.getLogger(__name__)
+from robodraw.vision import filters
+from robodraw.vision.files import PictureLike, load
+from robodraw.vision.reading import read_artwork
 
 MOST_CHARACTERS = 1000  # on one sheet
+ENOUGH_PIXELS = 4e6  # a phone's 12 megapixels are all used, as a fine pen is only 4 px wide in them
 DECIMALS = 4  # of an em, as stored
 
 
@@ -46,6 +47,7 @@ class Lesson(NamedTuple):
     hand: Hand  # with the new samples
     learned: list[str]  # a character for each of them
     faults: list[str]  # for each line that was left out, its number and the cause
+    doubts: list[str]  # for each single character that was left out, what it looks like
 
 
 class Taught(NamedTuple):
@@ -53,6 +55,7 @@ class Taught(NamedTuple):
     characters: list[str]  # all that the hand has now
     missing: list[str]  # of SUGGESTED_TEXT
     faults: list[str]
+    doubts: list[str]
     proof: Path | None  # None if nothing was learned from the photo, and so nothing was changed
 
 
@@ -65,15 +68,19 @@ class _Line(NamedTuple):
         return f"line {self.number} ({shown})"
 
 
+class _Written(NamedTuple):
+    character: str
+    line: int  # its number
+    strokes: list[Points]  # in levelled pixels
+    described: likeness.Scores
+
+
 @dataclass
 class _Reading:
     """The photo, held one way up."""
 
-    lines: dict[int, list[tuple[str, list[Points]]]] = field(
-        default_factory=dict
-    )  # by number; levelled pixels
+    lines: list[list[_Written]] = field(default_factory=list)  # those that match their text
     faults: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
     checked: bool = False  # whether any line was known by its shapes, and not by its count alone
 
 
@@ -83,16 +90,20 @@ def teach(
     text: str = SUGGESTED_TEXT,
     forget: str = "",
     proof: Path | None = None,
+    keep: str = "",
 ) -> Taught:
-    """Change the stored hand of this name: drop the characters in `forget`, add a photo, and save a proof."""
+    """Change the stored hand of this name: drop the characters in `forget`, add a photo, and save a proof.
+
+    The characters in `keep` are stored even if they look like others.
+    """
     path, dropped = hand_path(name), characters_of(forget)
     if picture is None and not path.exists():
         raise RobodrawError(f"There is no hand named {name}; give a photo to learn it from.")
     stored = read_hand(path)
     kept = {character: own for character, own in stored.characters.items() if character not in dropped}
-    lesson = Lesson(stored.model_copy(update={"characters": kept}), [], [])
+    lesson = Lesson(stored.model_copy(update={"characters": kept}), [], [], [])
     if picture is not None:
-        lesson = learn(picture, text, lesson.hand, PlanOptions())
+        lesson = learn(picture, text, lesson.hand, characters_of(keep))
     if picture is not None and not lesson.learned:
         hand, proof = stored, None
     else:
@@ -102,47 +113,65 @@ def teach(
     missing = [
         character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters
     ]
-    return Taught(len(lesson.learned), sorted(hand.characters), missing, lesson.faults, proof)
+    return Taught(len(lesson.learned), sorted(hand.characters), missing, lesson.faults, lesson.doubts, proof)
 
 
-def learn(picture: PictureLike, text: str, hand: Hand, options: PlanOptions) -> Lesson:
+def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesson:
     """Add to `hand` each line of the photo that matches its line of `text`."""
     written = ([each for each in characters_of(line) if not each.isspace()] for line in text.splitlines())
     lines = [_Line(number, characters) for number, characters in enumerate(written, 1) if characters]
     if not 0 < sum(len(line.text) for line in lines) <= MOST_CHARACTERS:
         raise RobodrawError(f"The text must hold 1 to {MOST_CHARACTERS} characters; list those on the sheet.")
-    darkness = read_sheet(picture).darkness
-    reading = _read(darkness, lines, options)
-    # A phone that is held flat cannot tell which way is up.
-    for turns in (1, 3, 2) if not reading.lines else ():
-        turned = _read(np.ascontiguousarray(np.rot90(darkness, turns)), lines, options)
-        if turned.checked and 2 * len(turned.lines) > len(lines):
-            reading = turned
-            break
-    for doubt in reading.doubts:
-        log.warning("%s does not look like one; see the proof sheet, and --forget it if it is wrong.", doubt)
+    loaded = load(picture, ENOUGH_PIXELS)
+    artwork = read_artwork(loaded.pixels, PictureOptions(style="lines"), loaded.reduction)
+    assert artwork is not None  # with that style, nothing is taken for a photograph
+    reading = _read_any_way_up(artwork.darkness, filters.tone(artwork.colours), lines)
     if not reading.lines:
-        return Lesson(hand, [], reading.faults)
+        return Lesson(hand, [], reading.faults, [])
 
-    photo = hashlib.sha256(darkness.tobytes()).hexdigest()[:12]
+    photo = hashlib.sha256(loaded.pixels.tobytes()).hexdigest()[:12]
     characters = {
         character: [sample for sample in samples if sample.origin != photo]
         for character, samples in hand.characters.items()
     }
-    shapes = in_ems(list(reading.lines.values()), Hand(characters=characters))
-    learned = [character for line in reading.lines.values() for character, _ in line]
-    for character, strokes in zip(learned, (strokes for line in shapes for strokes in line), strict=True):
+    found = [each for line in reading.lines for each in line]
+    rivals = likeness.misnamed(
+        np.array([each.described for each in found]), [each.character for each in found]
+    )
+    measured = in_ems(
+        [[(each.character, each.strokes) for each in line] for line in reading.lines],
+        Hand(characters=characters),
+    )
+    learned, doubts = [], []
+    for index, (each, strokes) in enumerate(zip(found, itertools.chain(*measured), strict=True)):
+        if index in rivals and each.character not in keep:
+            doubts.append(f"the {each.character} of line {each.line} looks like {rivals[index]}")
+            continue
         sample = Sample(strokes=[stroke.round(DECIMALS).tolist() for stroke in strokes], origin=photo)
-        characters.setdefault(character, []).append(sample)
+        characters.setdefault(each.character, []).append(sample)
+        learned.append(each.character)
+    if not learned:
+        return Lesson(hand, [], reading.faults, doubts)
     characters = {character: samples for character, samples in characters.items() if samples}
     everything = [
         [np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own
     ]
-    return Lesson(Hand(slant=round(slant_of(everything), 3), characters=characters), learned, reading.faults)
+    slant = round(slant_of(everything), 3)
+    return Lesson(Hand(slant=slant, characters=characters), learned, reading.faults, doubts)
 
 
-def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Reading:
-    page, reading = Page(darkness), _Reading()
+def _read_any_way_up(darkness: Darkness, shade: Darkness, lines: list[_Line]) -> _Reading:
+    """A phone that is held flat cannot tell which way is up."""
+    reading = _read(Page(darkness, shade), lines)
+    for turns in (1, 3, 2) if not reading.lines else ():
+        turned = _read(Page(np.rot90(darkness, turns).copy(), np.rot90(shade, turns).copy()), lines)
+        if turned.checked and 2 * len(turned.lines) > len(lines):
+            return turned
+    return reading
+
+
+def _read(page: Page, lines: list[_Line]) -> _Reading:
+    reading = _Reading()
     if len(page.lines) != len(lines):
         reading.faults.append(
             f"the text has {_count(len(lines), 'line')} but the photo has {len(page.lines)}"
@@ -158,33 +187,28 @@ def _read(darkness: Darkness, lines: list[_Line], options: PlanOptions) -> _Read
                 f"{line} has {_count(len(line.text), 'character')} but the photo has {found}"
             )
             continue
-        shapes = _strokes(page, characters, line.text, options)
-        scores = likeness.score(
-            [[slanted(stroke, page.slant) for stroke in shape] for shape in shapes], line.text
-        )
+        written = _recovered(page, characters, line)
+        scores = likeness.score(np.array([each.described for each in written]), line.text)
         if likeness.is_unlike(scores):
             reading.faults.append(f"{line} does not look like that line of the photo")
         elif span := likeness.misplaced(scores):
             first, last = (line.text[index] for index in span)
             reading.faults.append(f"{line} seems to be in another order on the photo, from {first} to {last}")
         else:
-            reading.lines[line.number] = list(zip(line.text, shapes, strict=True))
-            reading.doubts += [
-                f"The {line.text[odd]} of line {line.number}" for odd in likeness.odd_ones(scores)
-            ]
+            reading.lines.append(written)
             reading.checked |= likeness.is_checked(scores)
     return reading
 
 
-def _strokes(
-    page: Page, characters: list[Character], text: list[str], options: PlanOptions
-) -> list[list[Points]]:
-    inks, corners = zip(*map(page.ink_of, characters), strict=True)
-    found = recover(inks, text, options, slanted(page.level, page.slant))
-    return [
-        [(stroke + corner) @ page.level for stroke in strokes] or [piece.middle[None] for piece in character]
-        for strokes, corner, character in zip(found, corners, characters, strict=True)
-    ]
+def _recovered(page: Page, characters: list[Character], line: _Line) -> list[_Written]:
+    views, matrices = zip(*map(page.views_of, characters), strict=True)
+    found = recover(views, line.text, PlanOptions(), slanted(page.level, page.slant))
+    written = []
+    for name, pieces, strokes, matrix in zip(line.text, characters, found, matrices, strict=True):
+        shape = [transform(stroke, matrix) for stroke in strokes] or [piece.middle[None] for piece in pieces]
+        described = likeness.describe([slanted(stroke, page.slant) for stroke in shape])
+        written.append(_Written(name, line.number, shape, described))
+    return written
 
 
 def _count(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ Counting is not enough: one letter left out and another written twice give the r
 
 import functools
 import string
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,7 +24,10 @@ ALPHABET = (
 LEAST_MEAN = 1.0  # over a line of LINE_LENGTH characters or more; a shorter one is given more room
 LINE_LENGTH = 8
 MOST_GAIN = 3.0  # what shifting or swapping some names may add to the scores of a line
-ODD_SCORE, ODD_LEAD = 0.5, 2.5  # a lone character is pointed out if it scores less, and another leads by more
+# By how much, in cosines, another name may fit better. One written letter in a hundred is less legible.
+MOST_LEAD = 0.28
+MOST_SIGN_LEAD = 0.6  # few of the ways of writing a sign such as & are listed
+LOOKALIKES = "cC fF g9q jJ kK lI1 mM nN oO0 pP sS5 uU vV wW xX yY zZ2"  # their shapes do not tell them apart
 
 
 def describe(strokes: Sequence[Points]) -> Scores:
@@ -47,12 +51,11 @@ def describe(strokes: Sequence[Points]) -> Scores:
     return np.asarray(root / np.linalg.norm(root))
 
 
-def score(shapes: Sequence[Sequence[Points]], text: Sequence[str]) -> Scores:
+def score(described: Scores, text: Sequence[str]) -> Scores:
     """Row i says how like each character of `text`, and then of ALPHABET, shape i is. NaN where unknown."""
-    described = np.array([describe(shape) for shape in shapes])
-    likeness = np.full((len(shapes), len(text) + len(ALPHABET)), np.nan)
+    likeness = np.full((len(described), len(text) + len(ALPHABET)), np.nan)
     for column, character in enumerate([*text, *ALPHABET]):
-        if (known := usual(character)) and not known.is_small:
+        if _has_shape(character):
             likeness[:, column] = (described @ _described_ways(character).T).max(axis=1)
     others = likeness[:, len(text) :]
     return np.asarray((likeness - others.mean(axis=1, keepdims=True)) / others.std(axis=1, keepdims=True))
@@ -80,9 +83,46 @@ def misplaced(scores: Scores) -> tuple[int, int] | None:
     return (first, last) if gain > MOST_GAIN else None
 
 
-def odd_ones(scores: Scores) -> list[int]:
-    own, best = scores.diagonal(), scores[:, len(scores) :].max(axis=1)
-    return [int(index) for index in np.flatnonzero((own < ODD_SCORE) & (best - own > ODD_LEAD))]
+def misnamed(described: Scores, text: Sequence[str]) -> dict[int, str]:
+    """The shapes of a sheet that look far more like another character than like their own, and like which.
+
+    A shape is compared with a character's usual forms, and with this person's other samples of it.
+    """
+    names = [name for name in dict.fromkeys([*ALPHABET, *text]) if _has_shape(name)]
+    shapes = _distinctive(described)
+    forms = np.array([(shapes @ _distinctive(_described_ways(name)).T).max(axis=1) for name in names]).T
+    found = {}
+    for index, character in enumerate(text):
+        if character not in names:
+            continue
+        likeness = dict(zip(names, forms[index], strict=True))
+        for name in likeness.keys() & set(text):
+            if others := [at for at, each in enumerate(text) if each == name and at != index]:
+                both = (likeness[name] + (shapes[others] @ shapes[index]).max()) / 2
+                likeness[name] = max(both, likeness[name]) if name == character else both
+        base = unicodedata.normalize("NFD", character)[0]
+        alike = [character, *next((group for group in LOOKALIKES.split() if base in group), base)]
+        rival = max(likeness, key=likeness.__getitem__)
+        lead = likeness[rival] - max(likeness.get(name, -1.0) for name in alike)
+        if lead > (MOST_LEAD if character.isalnum() else MOST_SIGN_LEAD):
+            found[index] = rival
+    return found
+
+
+def _has_shape(character: str) -> bool:
+    known = usual(character)
+    return known is not None and not known.is_small
+
+
+def _distinctive(described: Scores) -> Scores:
+    """Of length 1, and without what all letters have in common."""
+    centred = described - _mean_letter()
+    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
+
+
+@functools.cache
+def _mean_letter() -> Scores:
+    return np.asarray(np.concatenate([_described_ways(character) for character in ALPHABET]).mean(axis=0))
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """The baseline, the size and the slant of a person's characters, from where they stand on the page."""
 
+import string
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from robodraw.sources.text.hand import Hand
 Strokes = list[Points]
 
 ON_BASELINE = 0.03  # ems; a character whose usual bottom is this near stands on the baseline
-MAY_DESCEND = "fzGJQYZ"  # in some hands
+MAY_DESCEND = "fjzGJQYZ"  # in some hands
 DESCENT = 0.12  # ems; one of those does descend if it goes lower than this
 TALL = 0.65  # ems; capitals, figures and ascenders vary least in size from hand to hand
 EVENING = 0.6  # how far a letter is brought towards the size of its kind; alone, people write it less evenly
@@ -114,7 +115,7 @@ def _em(found: list[tuple[str, tuple[float, float]]], hand: Hand) -> float:
 
 def _kind(character: str) -> str:
     """Letters of one kind are about equally tall in any one hand."""
-    for kind in "acemnorsuvwx", "bdhkl", "gpqy", "ABCDEFHIKLMNOPRSTUVWX", "0123456789":
+    for kind in "acemnorsuvwx", "bdhkl", "gpqy", "ABCDEFHIKLMNOPRSTUVWX", string.digits:
         if character in kind:
             return kind
     return ""
@@ -124,7 +125,10 @@ def _kind_sizes(heights: list[tuple[str, float]]) -> dict[str, float]:
     kinds: dict[str, list[float]] = {}
     for character, height in heights:
         kinds.setdefault(_kind(character), []).append(height)
-    return {kind: float(np.median(own)) for kind, own in kinds.items() if kind and len(own) >= 3}
+    sizes = {kind: float(np.median(own)) for kind, own in kinds.items() if kind and len(own) >= 3}
+    if string.digits in sizes:  # they come last on a sheet, where people run out of room
+        sizes[string.digits] = max(sizes[string.digits], TALL)
+    return sizes
 
 
 def _settled(character: str, strokes: Strokes, sizes: dict[str, float]) -> Strokes:

@@ -54,7 +54,7 @@ def _outline_font(path: Path, _changed: int, face: int, options: PlanOptions) ->
         depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         lines = [
             _trimmed(_trimmed(line, depth)[::-1], depth)[::-1]
-            for line in recover([ink], [character], options)[0]
+            for line in recover([[ink]], [character], options)[0]
         ]
         strokes = [(line - origin) * (1, -1) / PIXELS_PER_EM for line in lines]
         return [Glyph(strokes, advance=width(character))] if strokes else []

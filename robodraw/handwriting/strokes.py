@@ -14,6 +14,7 @@ from robodraw.core.options import Script
 from robodraw.core.options.planner import PlannerOptions
 from robodraw.handwriting.usual import ways_of_writing
 from robodraw.planners.dor import orders_of
+from robodraw.planners.parts.warping import TOLERANCE as SAME_ORDER
 from robodraw.planners.parts.warping import warp
 
 Strokes = list[Points]
@@ -24,41 +25,61 @@ LIKENESS_WEIGHT = 25  # log odds for each side of the glyph that an order strays
 LIFT_WEIGHT = 0.5  # log odds for each stroke more or fewer
 STEP = 0.09  # of the glyph's side, between the points at which orders are compared
 NARROWEST = 0.45  # of its longer side; a narrower glyph is not stretched to a square to be compared
+OWN_VOTE = 0.1  # how much more an order's own chance counts than that of one which looks the same
+VOTERS = 5  # of each view's orders, the likeliest
 TOLERANCE = 0.1  # px by which a stroke may be simplified
 
 
 def recover(
-    inks: Sequence[Ink],
+    views: Sequence[Sequence[Ink]],
     characters: Sequence[str],
     options: PlannerOptions,
     upright: NDArray[np.float64] | None = None,
 ) -> list[Strokes]:
-    """In each ink's pixels. `points @ upright` stands the characters up, if they lean or are turned."""
+    """Each character has one or more views in one frame, and its strokes are in that frame.
+
+    `points @ upright` stands the characters up, if they lean or are turned.
+    """
     scripts: list[Script] = [
-        "cjk" if unicodedata.east_asian_width(character[0]) in "WF" else "latin" for character in characters
+        "cjk" if unicodedata.east_asian_width(character[0]) in "WF" else "latin"
+        for character, own in zip(characters, views, strict=True)
+        for _ in own
     ]
-    stand = np.eye(2) if upright is None else upright
-    return [
-        [_simplified(stroke) for stroke in _choose(orders, character, stand)] if orders else []
-        for orders, character in zip(orders_of(inks, scripts, options, BEAMS), characters, strict=True)
-    ]
+    found = iter(orders_of([ink for own in views for ink in own], scripts, options, BEAMS))
+    stand, chosen = np.eye(2) if upright is None else upright, []
+    for character, own in zip(characters, views, strict=True):
+        votes = [vote for _ in own for vote in _votes(next(found), character, stand)]
+        chosen.append([_simplified(stroke) for stroke in _most_backed(votes)] if votes else [])
+    return chosen
 
 
-def _choose(orders: list[tuple[Strokes, float]], character: str, upright: NDArray[np.float64]) -> Strokes:
+def _votes(
+    orders: list[tuple[Strokes, float]], character: str, upright: NDArray[np.float64]
+) -> list[tuple[Strokes, float]]:
+    """The likeliest of `dor`'s orders for one view, each with its chance once the character is known."""
     ways = _usual_paths(character)
-    if not ways:
-        return orders[0][0]
+    if not ways or not orders:
+        return [(strokes, float(np.exp(log_chance))) for strokes, log_chance in orders[:1]]
 
-    def odds(order: tuple[Strokes, float]) -> float:
-        path = _path([stroke @ upright for stroke in order[0]])
+    def odds(strokes: Strokes, log_chance: float) -> float:
+        path = _path([stroke @ upright for stroke in strokes])
         strays = [
-            LIKENESS_WEIGHT * warp(path, way)[1] + LIFT_WEIGHT * abs(len(order[0]) - count)
+            LIKENESS_WEIGHT * warp(path, way)[1] + LIFT_WEIGHT * abs(len(strokes) - count)
             for way, count, _ in ways
         ]
-        usualness = np.exp(-np.array(strays)) @ [share for _, _, share in ways]
-        return DOR_WEIGHT * order[1] + float(np.log(usualness))
+        return float(np.exp(DOR_WEIGHT * log_chance - np.array(strays)) @ [share for _, _, share in ways])
 
-    return max(orders, key=odds)[0]
+    chances = np.array([odds(*order) for order in orders])
+    return [(orders[at][0], chances[at] / chances.sum()) for at in np.argsort(-chances)[:VOTERS]]
+
+
+def _most_backed(votes: list[tuple[Strokes, float]]) -> Strokes:
+    """Orders that look the same on paper share their chances, so one that the views agree on wins."""
+    side = max(float(np.ptp(np.concatenate(votes[0][0]), axis=0).max()), 1.0)
+    paths = [np.concatenate([resample(stroke / side, STEP / 2) for stroke in order]) for order, _ in votes]
+    gaps = np.array([[warp(path, other)[0] for other in paths] for path in paths])
+    backing = 1 / (1 + (gaps / SAME_ORDER) ** 4) + OWN_VOTE * np.eye(len(votes))
+    return votes[int(np.argmax(backing @ [chance for _, chance in votes]))][0]
 
 
 @functools.cache

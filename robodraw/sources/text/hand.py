@@ -15,6 +15,7 @@ from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph, slanted
 
 GAP, SPACE = 0.17, 0.35  # ems between letters and between words; people space words wider than type does
+LETTER_WIDTH = 0.38  # ems, of the median small letter; a broader hand is spaced more widely
 _NAME = re.compile(r"\w[\w -]{0,59}(?<! )")
 
 Stroke = Annotated[list[tuple[float, float]], Field(min_length=1)]
@@ -37,7 +38,11 @@ class Hand(Stored):
                 for sample in self.characters.get(character, [])
             ]
 
-        return Font(name, own, space=SPACE, slant=self.slant, gap=GAP, handwritten=True)
+        widths = [np.ptp(glyph.bounds[:, 0]) for letter in "acenosu" for glyph in own(letter)]
+        breadth = float(np.clip(np.median(widths or LETTER_WIDTH) / LETTER_WIDTH, 1, 2))
+        return Font(
+            name, own, space=SPACE * breadth, slant=self.slant, gap=GAP * breadth**0.5, handwritten=True
+        )
 
 
 def hand_path(name: str) -> Path:
