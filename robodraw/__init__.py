@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from robodraw.core.errors import RobodrawError
 
 if TYPE_CHECKING:
-    from robodraw.api import complete, continue_drawing, plot, resume, save, simulate, trace
+    from robodraw.api import complete, continue_drawing, learn_hand, plot, resume, save, simulate, trace
     from robodraw.core.drawing import Drawing
     from robodraw.core.pens import Pen
     from robodraw.result import Result
@@ -18,6 +18,7 @@ __all__ = [
     "RobodrawError",
     "complete",
     "continue_drawing",
+    "learn_hand",
     "plot",
     "resume",
     "save",

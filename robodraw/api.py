@@ -14,6 +14,7 @@ from robodraw.result import Result
 from robodraw.sources import SourceLike
 
 if TYPE_CHECKING:
+    from robodraw.handwriting.learning import Taught
     from robodraw.jobs.continuing import SharedSheet
     from robodraw.jobs.operator import Operator
     from robodraw.vision.files import PictureLike
@@ -194,6 +195,33 @@ def continue_drawing(
         machine, port, operator, shared.options, camera=_text(camera), pen_at=pen_at, unlock=unlock
     )
     return workbench.continue_drawing(rig, shared, photo)
+
+
+@plain_errors()
+def learn_hand(
+    picture: "PictureLike | None",
+    name: str,
+    text: File | None = None,
+    *,
+    proof: File | None = None,
+    forget: str = "",
+    keep: str = "",
+) -> "Taught":
+    """Learn a handwriting from a photo, for `font=name`. `text` is its lines, or a .txt file of them.
+
+    What does not match the text is left out, and named in the result's `faults` and `doubts`.
+    """
+    from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
+    from robodraw.sources.text.files import read_text
+
+    if picture is None and text:
+        raise RobodrawError("There is a --text but no photo; give the photo that it describes.")
+    if proof:
+        storage.check_output(Path(proof), (".png",), picture)
+    if isinstance(text, Path) or (text and text.lower().endswith(".txt")):
+        text = read_text(Path(text))
+    lines = SUGGESTED_TEXT if text is None else text
+    return teach(name, picture, lines, forget, Path(proof) if proof else None, keep)
 
 
 _SHARING = ("subject", "sketchbook", "least_fit", "turns", "exhibit", "gallery")

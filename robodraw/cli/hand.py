@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from robodraw.cli.shared import JsonOption, check_output, console, emit_json
+from robodraw.cli.shared import JsonOption, console, emit_json
 from robodraw.core.errors import RobodrawError
 
 
@@ -32,8 +32,8 @@ def hand(
     as_json: JsonOption = False,
 ) -> None:
     """Learn a person's handwriting from a photo. With no arguments, suggest what to write."""
-    from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
-    from robodraw.sources.text.files import read_text
+    from robodraw.api import learn_hand
+    from robodraw.handwriting.learning import SUGGESTED_TEXT, doubt, mismatch
     from robodraw.sources.text.hand import hand_names
 
     if picture is None and name is None and not (text or proof or forget):
@@ -47,32 +47,17 @@ def hand(
         return
     if name is None:
         raise RobodrawError("The hand has no name; give one with --name, and write in it with --font.")
-    if picture is None and text:
-        raise RobodrawError("There is a --text but no photo; give the photo that it describes.")
-    if proof:
-        check_output(proof, (".png",), picture)
-    result = teach(name, picture, read_text(text) if text else SUGGESTED_TEXT, forget, proof, keep)
-    if result.proof:
-        learned = f"Learned {result.learned} sample{'s' * (result.learned != 1)}. " if picture else ""
-        console.print(
-            f"{learned}The hand {name} has {len(result.characters)} characters; look at {result.proof},"
-            f" and write with --font {name}."
-        )
-        if result.missing:
-            console.print(f"Another photo can add what it still lacks: {''.join(result.missing)}")
+    result = learn_hand(picture, name, text, proof=proof, forget=forget, keep=keep)
+    learned = f"Learned {result.learned} sample{'s' * (result.learned != 1)}. " if picture else ""
+    console.print(
+        f"{learned}The hand {name} has {len(result.characters)} characters; look at {result.proof}, and write"
+        f" with --font {name}."
+    )
     if result.doubts:
-        doubt = (
-            f"Left out: {'; '.join(result.doubts)}. Correct the --text, or add --keep and those characters"
-            " if you do write them so."
-        )
-        if not (result.learned or result.faults):
-            raise RobodrawError(doubt)
-        console.print(doubt)
+        console.print(doubt(result.doubts))
+    if result.missing:
+        console.print(f"Another photo can add what it still lacks: {''.join(result.missing)}")
     if as_json:
         emit_json(result._asdict())
     if result.faults:
-        what = "The other lines are stored, but" if result.learned else "Nothing was learned, as"
-        raise RobodrawError(
-            f"{what} {'; '.join(result.faults)}. Make the --text say just what is on the sheet, or write"
-            " it again with wider gaps."
-        )
+        raise RobodrawError(f"The other lines are stored, but {mismatch(result.faults)}")

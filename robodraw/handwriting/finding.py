@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.ink import Darkness, Ink
-from robodraw.handwriting.lines import BODY, Piece, find_lines, levelling
+from robodraw.handwriting.lines import BODY, InkPiece, find_lines, levelling
 from robodraw.handwriting.sharpening import SPREAD, line_spread, sharpened
 from robodraw.handwriting.usual import usual
 from robodraw.vision import filters
@@ -18,7 +18,8 @@ MOST_PIECES = 5000  # a sheet of characters has a few hundred
 # In heights of a tall letter:
 SMALL = 0.3  # a piece or a sign that is no larger than this is a dot, an accent or a comma
 OVERSIZE = 4.0  # a piece that is larger is the sheet's edge, a rule or a fold
-INNER_GAP = 0.3  # the widest gap inside one character
+INNER_GAP = 0.3  # the widest gap that is usual inside one character
+WIDEST_INNER_GAP = 0.5  # and the widest that is closed to reach the text's count
 
 SMALL_PULL = 0.4  # the gap beside a small piece counts for this much, as dots stray far from their letters
 CLEAR_RATIO = 1.5  # every gap between characters must be this many times any gap inside one
@@ -26,10 +27,10 @@ NARROW_SHARE = 0.25  # and this share of their median
 _SLANTS = np.arange(-3, 8) / 10
 
 
-Character = list[Piece]
+Character = list[InkPiece]
 
 
-class _Run(NamedTuple):
+class _Overlap(NamedTuple):
     """Pieces that overlap when seen along the slant of the writing."""
 
     pieces: Character
@@ -37,7 +38,7 @@ class _Run(NamedTuple):
     right: float
 
 
-class Page:
+class SampleSheet:
     """`lines` run from the top down, and each holds its pieces from left to right."""
 
     def __init__(self, darkness: Darkness, shade: Darkness) -> None:
@@ -45,7 +46,7 @@ class Page:
         self._darkness, self._shade = darkness, shade
         _, self._labels, self._boxes, _ = cv2.connectedComponentsWithStats((darkness >= 0.5).view(np.uint8))
         self.level = np.eye(2)  # from the picture's pixels to levelled ones, as `points @ level`
-        self.lines: list[list[Piece]] = []
+        self.lines: list[list[InkPiece]] = []
         self.height = self.line_width = self.slant = 0.0
         if 1 < len(self._boxes) <= MOST_PIECES:
             self._read()
@@ -68,13 +69,13 @@ class Page:
             return
         self.level = levelling(np.array(middles), self.height)
         pieces = [
-            Piece(label, edge @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
+            InkPiece(label, edge @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
             for label, edge in edges.items()
         ]
         self.lines = find_lines(pieces, self.height)
         self.slant = float(max(sorted(_SLANTS, key=abs), key=self._white))
 
-    def characters(self, line: list[Piece], text: list[str]) -> tuple[list[Character], bool]:
+    def characters(self, line: list[InkPiece], text: list[str]) -> tuple[list[Character], bool]:
         """The characters that the gaps of a line show, and whether they can be those of `text`."""
         leaning = self._divide(line, text, self.slant)
         if leaning[1] or not self.slant:
@@ -82,7 +83,7 @@ class Page:
         upright = self._divide(line, text, 0.0)  # one line may lean less than the page does
         return upright if upright[1] else leaning
 
-    def _divide(self, line: list[Piece], text: list[str], slant: float) -> tuple[list[Character], bool]:
+    def _divide(self, line: list[InkPiece], text: list[str], slant: float) -> tuple[list[Character], bool]:
         runs = _runs(line, slant)
         expected = [usual(character) for character in text]
         if not any(known is None or (known.is_small and known.dots) for known in expected):
@@ -90,11 +91,11 @@ class Page:
         widest_inside = 0.0
         while len(runs) > len(text):
             gaps = self._gaps(runs)
-            if min(gaps) > INNER_GAP * self.height:
+            if min(gaps) > WIDEST_INNER_GAP * self.height:
                 break
             at, widest_inside = int(np.argmin(gaps)), max(widest_inside, min(gaps))
             runs[at : at + 2] = [
-                _Run(runs[at].pieces + runs[at + 1].pieces, runs[at].left, runs[at + 1].right)
+                _Overlap(runs[at].pieces + runs[at + 1].pieces, runs[at].left, runs[at + 1].right)
             ]
         gaps = [after.left - before.right for before, after in pairwise(runs)]
         narrow = min(NARROW_SHARE * float(np.median(gaps)), INNER_GAP * self.height) if gaps else 0.0
@@ -136,7 +137,7 @@ class Page:
     def _spread(self) -> float:
         return line_spread(self._shade, self._darkness >= 0.5, self.line_width)
 
-    def _as_they_stand(self, line: list[Piece]) -> list[Character]:
+    def _as_they_stand(self, line: list[InkPiece]) -> list[Character]:
         """The characters by the gaps alone, with no count to aim for."""
         runs = _runs(line, self.slant)
         runs = [run for index, run in enumerate(runs) if not self._is_dust(runs, index)]
@@ -148,14 +149,14 @@ class Page:
             characters[-1] += run.pieces
         return characters
 
-    def _gaps(self, runs: list[_Run]) -> list[float]:
+    def _gaps(self, runs: list[_Overlap]) -> list[float]:
         small = [self._size(run.pieces) <= SMALL for run in runs]
         return [
             (after.left - before.right) * (SMALL_PULL if any(small[index : index + 2]) else 1)
             for index, (before, after) in enumerate(pairwise(runs))
         ]
 
-    def _is_dust(self, runs: list[_Run], index: int) -> bool:
+    def _is_dust(self, runs: list[_Overlap], index: int) -> bool:
         """Specks that are too far from any character to be its dot."""
         near = self._gaps(runs[max(index - 1, 0) : index + 2])
         return (
@@ -185,12 +186,12 @@ class Page:
         return bool(min(x, y) == 0 or y + height == len(self._labels) or x + width == self._labels.shape[1])
 
 
-def _runs(line: list[Piece], slant: float) -> list[_Run]:
+def _runs(line: list[InkPiece], slant: float) -> list[_Overlap]:
     spans = [(piece.body @ (1, slant), piece) for piece in line]
-    runs: list[_Run] = []
+    runs: list[_Overlap] = []
     for across, piece in sorted(spans, key=lambda span: span[0].min()):
         if runs and across.min() <= runs[-1].right:
-            runs[-1] = _Run([*runs[-1].pieces, piece], runs[-1].left, max(runs[-1].right, across.max()))
+            runs[-1] = _Overlap([*runs[-1].pieces, piece], runs[-1].left, max(runs[-1].right, across.max()))
         else:
-            runs.append(_Run([piece], across.min(), across.max()))
+            runs.append(_Overlap([piece], across.min(), across.max()))
     return runs

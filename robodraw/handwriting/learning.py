@@ -15,7 +15,7 @@ from robodraw.core.ink import Darkness
 from robodraw.core.options import PlanOptions
 from robodraw.core.options.picture import PictureOptions
 from robodraw.handwriting import likeness
-from robodraw.handwriting.finding import Character, Page
+from robodraw.handwriting.finding import Character, SampleSheet
 from robodraw.handwriting.measuring import in_ems, slant_of
 from robodraw.handwriting.proof import save_proof
 from robodraw.handwriting.strokes import recover
@@ -56,7 +56,7 @@ class Taught(NamedTuple):
     missing: list[str]  # of SUGGESTED_TEXT
     faults: list[str]
     doubts: list[str]
-    proof: Path | None  # None if nothing was learned from the photo, and so nothing was changed
+    proof: Path
 
 
 class _Line(NamedTuple):
@@ -104,16 +104,33 @@ def teach(
     lesson = Lesson(stored.model_copy(update={"characters": kept}), [], [], [])
     if picture is not None:
         lesson = learn(picture, text, lesson.hand, characters_of(keep))
-    if picture is not None and not lesson.learned:
-        hand, proof = stored, None
-    else:
-        hand, proof = lesson.hand, proof or path.with_suffix(".png")
-        save_proof(hand, name, proof)
-        storage.write_text(path, hand.model_dump_json())
+        if not lesson.learned:
+            raise RobodrawError(
+                f"Nothing was learned, as {mismatch(lesson.faults)}"
+                if lesson.faults
+                else doubt(lesson.doubts)
+            )
+    hand, proof = lesson.hand, proof or path.with_suffix(".png")
+    save_proof(hand, name, proof)
+    storage.write_text(path, hand.model_dump_json())
     missing = [
         character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters
     ]
     return Taught(len(lesson.learned), sorted(hand.characters), missing, lesson.faults, lesson.doubts, proof)
+
+
+def mismatch(faults: list[str]) -> str:
+    return (
+        f"{'; '.join(faults)}. Make the --text say just what is on the sheet, or write it again with wider"
+        " gaps."
+    )
+
+
+def doubt(doubts: list[str]) -> str:
+    return (
+        f"Left out: {'; '.join(doubts)}. Correct the --text, or name the character in --keep if you do write"
+        " it so."
+    )
 
 
 def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesson:
@@ -162,15 +179,15 @@ def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesso
 
 def _read_any_way_up(darkness: Darkness, shade: Darkness, lines: list[_Line]) -> _Reading:
     """A phone that is held flat cannot tell which way is up."""
-    reading = _read(Page(darkness, shade), lines)
+    reading = _read(SampleSheet(darkness, shade), lines)
     for turns in (1, 3, 2) if not reading.lines else ():
-        turned = _read(Page(np.rot90(darkness, turns).copy(), np.rot90(shade, turns).copy()), lines)
+        turned = _read(SampleSheet(np.rot90(darkness, turns).copy(), np.rot90(shade, turns).copy()), lines)
         if turned.checked and 2 * len(turned.lines) > len(lines):
             return turned
     return reading
 
 
-def _read(page: Page, lines: list[_Line]) -> _Reading:
+def _read(page: SampleSheet, lines: list[_Line]) -> _Reading:
     reading = _Reading()
     if len(page.lines) != len(lines):
         reading.faults.append(
@@ -200,7 +217,7 @@ def _read(page: Page, lines: list[_Line]) -> _Reading:
     return reading
 
 
-def _recovered(page: Page, characters: list[Character], line: _Line) -> list[_Written]:
+def _recovered(page: SampleSheet, characters: list[Character], line: _Line) -> list[_Written]:
     views, matrices = zip(*map(page.views_of, characters), strict=True)
     found = recover(views, line.text, PlanOptions(), slanted(page.level, page.slant))
     written = []

@@ -17,7 +17,7 @@ _SLOPES = np.radians(np.arange(-30, 30.1, 0.5))
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class InkPiece:
     """Ink that is connected."""
 
     label: int
@@ -56,9 +56,9 @@ def levelling(middles: Points, height: float) -> Points:
     return np.array([[np.cos(slope), -np.sin(slope)], [np.sin(slope), np.cos(slope)]])
 
 
-def find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
+def find_lines(pieces: list[InkPiece], height: float) -> list[list[InkPiece]]:
     """Each line is followed from the left, so that it may bend and drift."""
-    lines: list[list[Piece]] = []
+    lines: list[list[InkPiece]] = []
     bodies = [piece for piece in pieces if piece.size[1] >= BODY * height]
     for piece in sorted(bodies, key=lambda piece: piece.middle[0]):
         offsets = [
@@ -69,7 +69,7 @@ def find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
             lines[int(np.argmin(offsets))].append(piece)
         else:
             lines.append([piece])
-    joined: list[list[Piece]] = []  # a tall letter after a deep one can start a line inside another
+    joined: list[list[InkPiece]] = []  # a tall letter after a deep one can start a line inside another
     for line in sorted(lines, key=len, reverse=True):
         offsets = [
             np.inf
@@ -94,12 +94,12 @@ def find_lines(pieces: list[Piece], height: float) -> list[list[Piece]]:
     return [sorted(line, key=lambda piece: piece.middle[0]) for line in lines]
 
 
-def _is_stacked(piece: Piece, line: list[Piece]) -> bool:
+def _is_stacked(piece: InkPiece, line: list[InkPiece]) -> bool:
     """Whether it stands right above or below a letter of the line."""
     apart = np.array([np.abs(piece.middle - each.middle) / (piece.size + each.size) for each in line])
     return bool(((apart[:, 0] < 0.5) & (apart[:, 1] > 0.4)).any())
 
 
-def _middle_near(line: list[Piece], piece: Piece) -> float:
+def _middle_near(line: list[InkPiece], piece: InkPiece) -> float:
     middles = np.array([other.middle for other in line])
     return float(middles[np.argsort(np.abs(middles[:, 0] - piece.middle[0]))[:5], 1].mean())

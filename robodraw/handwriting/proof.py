@@ -12,7 +12,7 @@ from robodraw.sources.text.designed import built_in
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.hand import Hand
 from robodraw.sources.text.paragraph import stack, wrap
-from robodraw.sources.text.writing import Writer
+from robodraw.sources.text.writing import FontWriter
 
 EM, CELL, COLUMNS, BORDER = 64, (100, 112), 13, 30  # px, but for the columns
 BASELINE = 80  # px down a cell
@@ -45,7 +45,7 @@ def save_proof(hand: Hand, name: str, path: Path) -> None:
 
     width, top = COLUMNS * CELL[0], -(-len(cells) // COLUMNS) * CELL[1] + 2 * BORDER
     font, size = hand.font(name), 0.75 * EM
-    block = stack(wrap(_writable(font), Writer(font), width / size), 1.5, 0.0)
+    block = stack(wrap(_writable(font), FontWriter(font), width / size), 1.5, 0.0)
     draw(STROKE_COLOURS[0], 2.2, [stroke * size + (BORDER, top) for stroke in block.strokes])
     page = np.full((int(top + block.size[1] * size) + BORDER, width + 2 * BORDER, 3), 255, np.float32)
     for (colour, pen), strokes in sorted(inks.items(), key=lambda ink: ink[0][1]):
@@ -57,7 +57,9 @@ def save_proof(hand: Hand, name: str, path: Path) -> None:
 
 def _label(character: str) -> list[Points]:
     font = built_in("print")
-    return Writer(font).line(character if font.samples(character) else f"U+{ord(character[0]):04X}").strokes
+    return (
+        FontWriter(font).line(character if font.samples(character) else f"U+{ord(character[0]):04X}").strokes
+    )
 
 
 def _writable(font: Font) -> str:

@@ -15,6 +15,7 @@ REMOVED = 0.8  # of that; with more, crossings open into holes and lines break i
 ROUNDS = 40  # of Richardson and Lucy's deconvolution; later ones bring out the paper's grain
 HAZE = 0.02  # of the ink's shade, added everywhere, as the method divides by it
 GRAIN = 0.75  # px of blur that take off what the rounds made of the grain
+FIRM = 0.85  # of the darkest shade near it: a pixel as dark as this is no gap between two lines
 CREST = 0.97  # of the darkest shade beside it: a pixel as dark as this is in the middle of a line
 
 
@@ -39,7 +40,10 @@ def sharpened(shade: Darkness, read: Darkness) -> Darkness | None:
     # A line ends at half of its own darkest shade, so that a pale one is kept too.
     fine = np.asarray(np.clip(2 * lines / darkest - 0.5, 0, 1) * (read > 0.25), np.float32)
     (pieces, holes), (read_pieces, read_holes) = _topology(fine), _topology(read)
-    return fine if pieces == read_pieces and holes >= read_holes else None
+    # A loop may come open, but only where the photo is paler.
+    firm = shade > FIRM * filters.dilate(shade, filters.disc(5 * SPREAD))
+    loops = min(read_holes, _topology(np.maximum(fine, firm * read))[1])
+    return fine if pieces == read_pieces and holes >= loops else None
 
 
 def _topology(darkness: Darkness) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 import robodraw
 from robodraw import RobodrawError
 from robodraw.sources.text.designed import built_in
-from robodraw.sources.text.writing import Writer
+from robodraw.sources.text.writing import FontWriter
 from tests.text.sheets import box, ink, same, saved
 
 LATIN = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x180), *range(0x218, 0x21C)]
@@ -21,7 +21,7 @@ FONTS = pytest.mark.parametrize("name", ["print", "script"])
 
 
 def written(name, text):
-    return Writer(built_in(name)).line(text).strokes
+    return FontWriter(built_in(name)).line(text).strokes
 
 
 def lines(strokes):

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,8 +9,11 @@ import robodraw
 from benchmarks.hand_samples import sheet
 from robodraw import RobodrawError
 from robodraw.core.drawing import resample
+from robodraw.core.render import render
 from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
+from robodraw.handwriting.sharpening import sharpened
 from robodraw.sources.text.hand import hand_path, read_hand
+from robodraw.vision import filters
 from tests.text.sheets import box, ink, same, saved
 
 TEXT = 'H E L T A N Z\na g i . e , u\n\n2 7 h " d o r'
@@ -69,6 +73,44 @@ def test_a_line_that_does_not_match_is_named_and_left_out(written, cause):
     (fault,) = result.faults
     assert fault.startswith("line 1 (H E L ... N Z)")
     assert cause in fault
+
+
+def test_one_wrong_letter_is_named_and_left_out_unless_it_is_kept():
+    photo = sheet("H E L T A N Z\n2 7 h d x r")[0]
+    result = robodraw.learn_hand(photo, "mine", "HELTANZ\n27hdor")
+    assert (result.characters, result.faults) == (sorted("HELTANZ27hdr"), [])
+    assert [doubt.lower() for doubt in result.doubts] == ["the o of line 2 looks like x"]
+    assert "o" in robodraw.learn_hand(photo, "mine", "HELTANZ\n27hdor", keep="o").characters
+
+
+def test_a_line_may_stand_close_under_another_and_a_tail_may_reach_under_a_neighbour():
+    def mark(photo, points):
+        cv2.polylines(photo, [np.array(points)], False, 40, 4, cv2.LINE_AA)
+
+    photo = np.full((400, 600), 220, np.uint8)
+    for x in range(100, 500, 100):
+        mark(photo, [(x, 100), (x, 200), (x + 50, 200)])
+        mark(photo, [(x, 212), (x + 40, 212), (x + 10, 262)])
+    assert teach("close", photo, "LLLL\n7777").characters == ["7", "L"]
+
+    photo[:] = 220
+    for x in 100, 200, 330:
+        mark(photo, [(x, 100), (x, 200)])
+    mark(photo, [(260, 100), (260, 220), (250, 245), (220, 255), (185, 235)])
+    assert teach("tails", photo, "llJl").characters == ["J", "l"]
+
+
+def test_sharpening_parts_lines_that_ran_together_and_never_breaks_one():
+    def shade(*strokes):
+        return filters.blur(
+            render([np.array(stroke, float) for stroke in strokes], (80, 80), 6).darkness, 2.2
+        )
+
+    hairpin = shade([(36, 15), (36, 65), (43.5, 65), (43.5, 15)])
+    across = sharpened(hairpin, hairpin)[35] > 0.5
+    assert (np.count_nonzero(np.diff(hairpin[35] > 0.5)), np.count_nonzero(np.diff(across))) == (2, 4)
+    skipping = shade([(40, 15), (40, 34)], [(40, 43), (40, 65)])
+    assert sharpened(skipping, shade([(40, 15), (40, 65)])) is None
 
 
 def test_a_missing_line_stores_nothing(cli):

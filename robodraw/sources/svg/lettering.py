@@ -37,7 +37,7 @@ _DECORATIONS = {"underline": 0.12, "line-through": -0.27, "overline": -0.9}  # e
 _ANCHORS = {"middle": 0.5, "end": 1.0}
 
 
-class _Run(NamedTuple):
+class _TextRun(NamedTuple):
     """Letters that are written in one go. Their strokes start at the left end of their baseline."""
 
     first: Letter
@@ -180,7 +180,7 @@ class _Setter:
         x, y = (letter.moves.get(prefix + axis, 0.0) for axis in "xy")
         return (y, -x) if self._downward else (x, y)
 
-    def _runs(self, letters: list[Letter]) -> Iterator[_Run]:
+    def _runs(self, letters: list[Letter]) -> Iterator[_TextRun]:
         groups: list[list[Letter]] = []
         for before, letter in zip([None, *letters], letters, strict=False):
             apart = before is None or letter.span is not before.span or letter.moves
@@ -193,11 +193,11 @@ class _Setter:
         """Chinese and Japanese stay upright in a line that runs downward."""
         return self._downward and unicodedata.east_asian_width(letter.character[:1] or " ") in "WF"
 
-    def _run(self, letters: list[Letter]) -> _Run:
+    def _run(self, letters: list[Letter]) -> _TextRun:
         first, style = letters[0], letters[0].span.style
         size, words = self.size(style), "".join(letter.character for letter in letters).replace("\n", "")
         if size <= 0 or not words:
-            return _Run(first, [], 0.0)
+            return _TextRun(first, [], 0.0)
         spread, stretch = self._fits.get(first.fitted, (0.0, 1.0))
         letter_spacing, word_spacing = (
             sum(lengths(value, size, size)[:1]) for value in (style.letter_spacing, style.word_spacing)
@@ -213,9 +213,9 @@ class _Setter:
         strokes += [np.array([[0.0, height], [advance, height]]) for height in rules]
         turn = np.exp(1j * math.radians(first.moves.get("rotate", 0.0)))
         strokes = [as_points(as_complex(stroke * (size * stretch, size)) * turn) for stroke in strokes]
-        return _Run(first, strokes, advance * size * stretch)
+        return _TextRun(first, strokes, advance * size * stretch)
 
-    def _set(self, runs: list[_Run]) -> Written:
+    def _set(self, runs: list[_TextRun]) -> Written:
         written = []
         for first, strokes, advance in runs:
             self._cursor += self._moves(first, "d")
@@ -229,7 +229,7 @@ class _Setter:
     def _on_page(self, points: Points) -> Points:
         return points[:, ::-1] * (-1, 1) if self._downward else points
 
-    def _on_path(self, runs: list[_Run], path: Points, anchor: float) -> Written:
+    def _on_path(self, runs: list[_TextRun], path: Points, anchor: float) -> Written:
         first, total = runs[0].first, float(distances_along(path)[-1])
         element, size = first.span.path, self.size(first.span.style)
         assert element is not None

@@ -13,7 +13,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.units import MM_PER_PIXEL
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind
-from robodraw.sources.text.paragraph import Block, Line, paginate, stack, wrap
+from robodraw.sources.text.paragraph import SetLine, TextBlock, paginate, stack, wrap
 from robodraw.sources.text.scribe import Scribe
 
 MOST_CHARACTERS = 200_000  # about 100 sheets, and a week of the machine's time
@@ -78,7 +78,9 @@ def _normalised(text: str) -> str:
     return re.sub("\r\n?|[\v\x85\u2028\u2029]", "\n", text)
 
 
-def _require_room(lines: list[Line], blocks: list[Block], room: tuple[float, float], size: float) -> None:
+def _require_room(
+    lines: list[SetLine], blocks: list[TextBlock], room: tuple[float, float], size: float
+) -> None:
     widest, tallest = max(lines, key=lambda line: line.width), max(block.size[1] for block in blocks)
     largest = min(room[0] / widest.width, room[1] / tallest)
     if size > largest + 1e-6:
@@ -91,7 +93,7 @@ def _require_room(lines: list[Line], blocks: list[Block], room: tuple[float, flo
         )
 
 
-def _page(block: Block, size: float) -> TextPage:
+def _page(block: TextBlock, size: float) -> TextPage:
     scale = size / MM_PER_PIXEL
     drawing = Drawing(block.strokes, (block.size[0] * scale, block.size[1] * scale), "px")
     return TextPage(drawing.mapped(lambda ems: ems * scale - 0.5))

@@ -10,7 +10,7 @@ import numpy as np
 
 from robodraw.core.drawing import Points
 from robodraw.sources.text.font import characters_of
-from robodraw.sources.text.writing import Writer, Writing
+from robodraw.sources.text.writing import FontWriter, Writing
 
 ASCENT, DESCENT = 0.78, 0.25  # kept free above and below any line, so that its place is not up to its letters
 TAB = " " * 4
@@ -18,7 +18,7 @@ _NO_BREAK = "\u00a0\u2007\u202f"
 _BREAK_AFTER = "-/\u2010\u2013\u2014"
 
 
-class Line(NamedTuple):
+class SetLine(NamedTuple):
     strokes: list[Points]  # from the left end of its baseline; no ink is further left
     width: float
     ascent: float
@@ -26,12 +26,12 @@ class Line(NamedTuple):
     text: str
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     strokes: list[Points]  # from its top left corner
     size: tuple[float, float]
 
 
-def wrap(text: str, writer: Writer, width: float) -> list[Line]:
+def wrap(text: str, writer: FontWriter, width: float) -> list[SetLine]:
     """A word that is wider than the column gets a line of its own, which is then too wide."""
     lines = []
     for paragraph in text.split("\n"):
@@ -46,9 +46,9 @@ def wrap(text: str, writer: Writer, width: float) -> list[Line]:
     return lines
 
 
-def paginate(lines: list[Line], height: float, spacing: float) -> list[list[Line]]:
+def paginate(lines: list[SetLine], height: float, spacing: float) -> list[list[SetLine]]:
     """As many lines a page as fit, and at least one. A blank line at a page's foot or head is dropped."""
-    pages: list[list[Line]] = [[]]
+    pages: list[list[SetLine]] = [[]]
     for line in lines:
         if pages[-1] and math.isfinite(height) and _height([*pages[-1], line], spacing) > height + 1e-9:
             pages.append([])
@@ -60,7 +60,7 @@ def paginate(lines: list[Line], height: float, spacing: float) -> list[list[Line
     return [page for page in pages if page]
 
 
-def stack(lines: list[Line], spacing: float, align: float, width: float | None = None) -> Block:
+def stack(lines: list[SetLine], spacing: float, align: float, width: float | None = None) -> TextBlock:
     """`align` runs from 0, flush left, to 1, flush right, in a column of `width` or the widest line."""
     column = max(line.width for line in lines) if width is None else width
     first = _first_baseline(lines, spacing)
@@ -69,14 +69,14 @@ def stack(lines: list[Line], spacing: float, align: float, width: float | None =
         for row, line in enumerate(lines)
         for stroke in line.strokes
     ]
-    return Block(strokes, (column, _height(lines, spacing)))
+    return TextBlock(strokes, (column, _height(lines, spacing)))
 
 
-def _first_baseline(lines: list[Line], spacing: float) -> float:
+def _first_baseline(lines: list[SetLine], spacing: float) -> float:
     return max(line.ascent - row * spacing for row, line in enumerate(lines))
 
 
-def _height(lines: list[Line], spacing: float) -> float:
+def _height(lines: list[SetLine], spacing: float) -> float:
     return _first_baseline(lines, spacing) + max(
         row * spacing + line.descent for row, line in enumerate(lines)
     )
@@ -99,10 +99,10 @@ class _Growing:
         self.low, self.high, self.x, self.text = low, high, start[0] + word.advance, self.text + text
         return True
 
-    def finished(self) -> Line:
+    def finished(self) -> SetLine:
         (left, top), (right, bottom) = self.low.tolist(), self.high.tolist()
         strokes = [stroke - (left, 0.0) for stroke in self.strokes] if left else self.strokes
-        return Line(strokes, right - left, -top, bottom, self.text)
+        return SetLine(strokes, right - left, -top, bottom, self.text)
 
 
 def _words(paragraph: str) -> Iterator[tuple[str, str]]:

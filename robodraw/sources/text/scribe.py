@@ -13,7 +13,7 @@ from robodraw.sources.text.designed import BUILT_IN, built_in
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.installed import OUTLINE_SUFFIXES, find_installed
 from robodraw.sources.text.rows import Row
-from robodraw.sources.text.writing import Writer
+from robodraw.sources.text.writing import FontWriter
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +41,9 @@ class Scribe:
     trace_font: TraceFont | None = None
     row: Row | None = None
     _fonts: dict[str, Font] = field(default_factory=dict)  # by the families that were asked for
-    _writers: dict[Font, Writer] = field(default_factory=dict, init=False)
+    _writers: dict[Font, FontWriter] = field(default_factory=dict, init=False)
 
-    def writer(self, families: str = "") -> Writer:
+    def writer(self, families: str = "") -> FontWriter:
         """In `--font`, or else in the first of a CSS list of font families that is at hand."""
         wanted = self.options.font or families
         if wanted not in self._fonts:
@@ -52,7 +52,7 @@ class Scribe:
         if font not in self._writers:
             # By the row's words, not its number, so that a sheet is the same when written again alone.
             words = "" if self.row is None else "\n".join(self.row.cells.values())
-            self._writers[font] = Writer(font, f"{self.options.seed} {words}")
+            self._writers[font] = FontWriter(font, f"{self.options.seed} {words}")
         return self._writers[font]
 
     def _chosen(self, name: str) -> Font:

@@ -32,7 +32,7 @@ class Writing(NamedTuple):
     advance: float
 
 
-class Writer:
+class FontWriter:
     """Writes in one font. In a hand, what it writes depends on its seed and on what it has written."""
 
     def __init__(self, font: Font, seed: str = "") -> None:
