@@ -72,7 +72,7 @@ def _accented(glyph: Glyph, base: str, marks: list[str]) -> Glyph:
         if mark == _CARON and base in "dlLt":  # Czech and Slovak write it as an apostrophe
             name, at = "side caron", (_span(glyph, 0.85, 1)[1], max(top, 0.72))
         elif mark == _HORN:
-            at = (_span(glyph, 0.8, 0.9)[1], bottom + 0.85 * (top - bottom))
+            at = (_span(glyph, 0.88, 0.96)[1], bottom + 0.92 * (top - bottom))
         elif mark == _OGONEK:
             at = (_span(glyph, 0, 0.04)[1], bottom)
         elif mark == _CEDILLA and base == "g":
