@@ -219,7 +219,7 @@ def learn_hand(
     if proof:
         storage.check_output(Path(proof), (".png",), picture)
     if isinstance(text, Path) or (text and text.lower().endswith(".txt")):
-        text = read_text(Path(text))
+        text = read_text(Path(text), remedy="save it as UTF-8")
     lines = SUGGESTED_TEXT if text is None else text
     return teach(name, picture, lines, forget, Path(proof) if proof else None, keep)
 

@@ -1,26 +1,37 @@
 """From sources to sheets: several files, copies, the rows of a table, the pages of a text, and tiles."""
 
 import contextlib
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from robodraw.core.drawing import Drawing, Points, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
-from robodraw.core.options.layout import MOST_SHEETS
+from robodraw.core.options.layout import MOST_SHEETS, Margins
 from robodraw.handwriting import trace_font
 from robodraw.layout import lay_out_pages
 from robodraw.machine.profile import Profile
+from robodraw.machine.sheet import REACH_TOLERANCE
 from robodraw.machine.tiles import cut_into_tiles
 from robodraw.pipeline import Plan, plan_layout, plan_source
 from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of, text_of
+from robodraw.sources.text.designed import built_in
 from robodraw.sources.text.rows import fields_in, read_rows
 from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.writing import FontWriter
 
 log = logging.getLogger(__name__)
 
 MOST_NAMED = 10  # faulty rows that one refusal lists
+# In mm, outwards from a tile's trimmed edge. The gap lets a cut stray a little and still take the mark off.
+MARK_GAP, MARK_END, SHORTEST_MARK = 1.5, 6.5, 2.0
+SHEET_EDGE = 1.0  # mm that a mark keeps from the sheet's edge, where a pen would catch
+LABEL_SIZE = 4.0  # mm to the em
 
 
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:
@@ -51,7 +62,7 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
             "--rows has nothing to fill in; write a column's name in braces, such as {name}, in a text or"
             " in an SVG's text."
         )
-    rows, plans = read_rows(scribe.options.rows, fields), []
+    rows, plans = read_rows(scribe.options.rows, fields, scribe.options.encoding), []
     faults: dict[int, str] = {}
     for row in rows:
         try:
@@ -98,10 +109,42 @@ def _tiled(plan: Plan, options: PlanOptions) -> list[Plan]:
     blank = across * down - len(tiles)
     left_out = f", less {blank} that would stay blank" if blank else ""
     log.info("The drawing is spread over %d sheets across and %d down%s.", across, down, left_out)
-    return [
-        replace(plan, drawing=drawing, name=_joined(plan.name, f"tile {column + 1} across, {row + 1} down"))
-        for (row, column), drawing in tiles.items()
-    ]
+    plans = []
+    for (row, column), drawing in tiles.items():
+        place = f"{column + 1} across, {row + 1} down"
+        tile = replace(plan, drawing=drawing, name=_joined(plan.name, f"tile {place}"))
+        is_marked = across * down > 1 and options.trim_marks is not False
+        plans.append(_marked(tile, options.margin, place) if is_marked else tile)
+    return plans
+
+
+def _marked(tile: Plan, margins: Margins, label: str) -> Plan:
+    """With trim marks and a label in its margins, as far as those are wide enough and in reach."""
+    drawing, size = tile.drawing, np.array(tile.sheet.size)
+    low, high = np.array([margins.left, margins.bottom]), size - (margins.right, margins.top)
+
+    def can_draw(strokes: list[Points]) -> bool:
+        points = np.concatenate(strokes)
+        bed = transform(points, tile.sheet.to_bed)
+        on_sheet = (points > SHEET_EDGE - 1e-6).all() and (points < size - SHEET_EDGE + 1e-6).all()
+        return bool(on_sheet and tile.profile.reach.overshoot(bed[:-1], bed[1:]).max() <= REACH_TOLERANCE)
+
+    words = FontWriter(built_in("print")).line(label).strokes
+    baseline = low[0] + MARK_END, high[1] + MARK_GAP + 0.5
+    marks = [stroke * (LABEL_SIZE, -LABEL_SIZE) + baseline for stroke in words]
+    marks = marks if can_draw(marks) else []
+    count, ends = len(marks), np.arange(MARK_END, MARK_GAP + SHORTEST_MARK - 1e-6, -1.0)
+    for outward in (-1, 1), (1, 1), (1, -1), (-1, -1):
+        corner = np.where(np.array(outward) > 0, high, low)
+        for direction in np.diag(outward):
+            lines = (corner + np.outer([MARK_GAP, end], direction) for end in ends)
+            marks += itertools.islice((line for line in lines if can_draw([line])), 1)
+    if len(marks) - count < 8 and max(*low, *(size - high)) > 0:
+        log.warning(
+            "Some trim marks have no room or are out of reach; widen the --margin, or measure where to trim."
+        )
+    pens = [*drawing.pens, *[drawing.pens[-1]] * len(marks)]
+    return replace(tile, drawing=Drawing([*drawing.strokes, *marks], drawing.size, "mm", pens))
 
 
 def _joined(*names: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import shapely
 from fontTools.ttLib import TTFont, TTLibError
 from PIL import Image, ImageDraw, ImageFont
 
@@ -13,6 +14,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.core.options import PlanOptions
 from robodraw.handwriting.strokes import recover
+from robodraw.sources.text.designed import dot
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph
 
@@ -52,11 +54,9 @@ def _outline_font(path: Path, _changed: int, face: int, options: PlanOptions) ->
             return []
         ink, origin = _render(drawn, character)
         depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        lines = [
-            _trimmed(_trimmed(line, depth)[::-1], depth)[::-1]
-            for line in recover([[ink]], [character], options)[0]
-        ]
+        lines = _without_hooks(recover([[ink]], [character], options)[0], depth)
         strokes = [(line - origin) * (1, -1) / PIXELS_PER_EM for line in lines]
+        strokes = [dot(stroke[0]) if len(stroke) == 1 else stroke for stroke in strokes]
         return [Glyph(strokes, advance=width(character))] if strokes else []
 
     def kerning(before: str, after: str) -> float:
@@ -76,10 +76,21 @@ def _render(font: ImageFont.FreeTypeFont, character: str) -> tuple[Ink, np.ndarr
     return Ink((np.asarray(image) / 255).astype(np.float32)), np.array(origin) - 0.5
 
 
-def _trimmed(line: Points, depth: np.ndarray) -> Points:
+def _without_hooks(lines: list[Points], depth: np.ndarray) -> list[Points]:
+    trimmed = []
+    for line in lines:
+        others = shapely.MultiLineString([other for other in lines if other is not line and len(other) > 1])
+        trimmed.append(_trimmed(_trimmed(line, others, depth)[::-1], others, depth)[::-1])
+    return trimmed
+
+
+def _trimmed(line: Points, others: shapely.MultiLineString, depth: np.ndarray) -> Points:
     """Without the hook with which a centre line starts in the corner of a stem that is cut on a slant."""
     length = float(distances_along(line)[-1])
     along = np.arange(0, min(3 * float(depth.max()), length / 3) + 1e-9)
     columns, rows = np.clip(np.rint(points_at(line, along)), 0, np.array(depth.shape[::-1]) - 1).astype(int).T
-    start = float(along[np.argmax(depth[rows, columns] - CORNER_SLOPE * along)])
-    return cut(line, start, length) if start else line
+    deepest = int(np.argmax(depth[rows, columns] - CORNER_SLOPE * along))
+    start, place = float(along[deepest]), (rows[deepest], columns[deepest])
+    # The ink also deepens towards a crossing, and the top of a t is no hook.
+    at_junction = others.distance(shapely.Point(place[::-1])) < depth[place]
+    return cut(line, start, length) if start and not at_junction else line

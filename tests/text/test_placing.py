@@ -117,17 +117,32 @@ def test_three_margins_mean_what_they_do_in_css():
 
 def test_tiles_meet_at_their_margins_and_blank_ones_are_left_out():
     slope = Drawing([np.array([(0, 0), (554, 190)]) - 0.5], (554, 380), "px")
-    left, right = sheets(slope, tiles="2x2")
+    left, right = sheets(slope, tiles="2x2", trim_marks=False)
     assert [left.name, right.name] == ["tile 1 across, 1 down", "tile 2 across, 1 down"]
     assert box(left.drawing) == pytest.approx((10, 10, 287, 105))
     assert box(right.drawing) == pytest.approx((10, 105, 287, 200))
+
+
+def test_a_tile_has_trim_marks_on_the_lines_of_its_edges_and_its_place_in_the_margins(caplog):
+    slope = Drawing([np.array([(0, 0), (554, 190)]) - 0.5], (554, 380), "px")
+    tile, bare = (sheets(slope, tiles="2x2", trim_marks=marks)[1].drawing for marks in (None, False))
+    added = tile.strokes[len(bare.strokes) :]
+    points = np.concatenate(added)
+    assert (np.abs(points - (148.5, 105)) > (139.3, 95.8)).any(axis=1).all()  # trimming takes all of it off
+    assert len(added) > 20
+    lines = sorted(stroke[0, np.ptp(stroke, axis=0).argmin()] for stroke in added[-8:])
+    assert lines == pytest.approx([10, 10, 10, 10, 200, 200, 287, 287])
+    assert not caplog.text.count("trim marks")
+    assert len(sheets(slope, tiles="2x2", margin=2)[0].drawing.strokes) == 1
+    assert "trim marks have no room" in caplog.text
 
 
 def test_tiles_auto_takes_the_sheets_that_the_size_needs():
     poster = svg('<path d="M0 50H600" stroke="black"/>', 600, 100)
     for plans in sheets(poster, tiles="auto"), sheets(frame(600, 1), tiles="auto", width=600, align="top"):
         assert len(plans) == 3
-    assert sum(plan.drawing.ink_length for plan in sheets(poster, tiles="auto")) == pytest.approx(600)
+    bare = sheets(poster, tiles="auto", trim_marks=False)
+    assert sum(plan.drawing.ink_length for plan in bare) == pytest.approx(600)
     assert len(sheets(text="CONGRATULATIONS", text_size=100, tiles="auto")) == 4
 
 

@@ -29,10 +29,19 @@ def assert_sheets(plans, texts):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("Noël", " Noe\u0308l "),
         CLEAN + CLEAN.partition("\n")[0],
+        CLEAN.replace("street", "street,guests") + ",,,,0\n",
     ],
 )
 def test_a_table_as_spreadsheets_save_it_gives_the_same_sheets(table):
     assert_sheets(sheets(text=TEMPLATE, rows=saved("guests.csv", table)), SHEETS)
+
+
+@pytest.mark.parametrize(("encoding", "delimiter"), [("windows-1252", ";"), ("utf-16", "\t")])
+def test_excels_other_formats_give_the_same_sheets_once_their_encoding_is_named(encoding, delimiter):
+    table = saved("guests.csv", SEMICOLONS.replace(";", delimiter).encode(encoding))
+    assert_sheets(sheets(text=TEMPLATE, rows=table, encoding=encoding), SHEETS)
+    with pytest.raises(RobodrawError, match="--encoding cannot be"):
+        sheets(text=TEMPLATE, encoding="base64")
 
 
 def test_a_cell_stays_text():
@@ -52,8 +61,9 @@ def test_a_cell_stays_text():
         ('name,town\n"Al,Ely\nBo,Ely', "quotation mark in row 2 is never closed"),
         ("town,name\nEly,Al\n1 guest in all", "Row 3 .* not divided"),
         ("name\n\n", "no rows"),
-        ("", "no column"),
-        ("name\nNoël".encode("cp1252"), "CSV UTF-8"),
+        ("", "is empty"),
+        ("name,guests\nAl,2\nBo,1\nTotal,3", "Row 4 .* total"),
+        ("name\nNoël".encode("cp1252"), "not UTF-8 text, from line 2; .*CSV UTF-8.*--encoding"),
         ("name\nAl\n永\nBo\n☕", r"row 3 \(永\): The font print lacks 永.* Check row 5 too"),
         ('name\nAl\n"' + "a\n" * 40 + '"', r"row 3 \(a\): The text does not fit on one sheet"),
     ],

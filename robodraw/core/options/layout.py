@@ -169,6 +169,9 @@ class LayoutOptions:
         _grid,
         "NxM|auto",
     )
+    trim_marks: bool | None = option(
+        None, "Sheets", "Mark where to trim each tile, and its place, in its margins. Default: yes.", switch
+    )
 
     @property
     def rescales(self) -> bool:

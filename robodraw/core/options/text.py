@@ -1,5 +1,6 @@
 """How a text is set. Lengths are in millimetres."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,6 +13,15 @@ def _words(given: Any) -> str:
     if not isinstance(given, str):
         raise ValueError("a string")
     return given
+
+
+def _encoding(given: Any) -> str:
+    try:
+        "a".encode(given)
+    except LookupError:
+        raise ValueError("the name of one, such as windows-1252, utf-16 or shift-jis") from None
+    name = codecs.lookup(given).name
+    return "utf-8-sig" if name == "utf-8" else name  # which also takes a byte-order mark
 
 
 @dataclass(frozen=True)
@@ -37,4 +47,11 @@ class TextOptions:
     line_spacing: float = option(1.5, "Text", "From one line to the next, in font sizes.", number(0.5, 10))
     text_align: TextAlign | None = option(
         None, "Text", "How the lines of a text are aligned. Default: as --align.", one_of(TextAlign)
+    )
+    encoding: str = option(
+        "utf-8-sig",
+        "Text",
+        "That of a .txt file and of --rows, if it is not UTF-8: windows-1252, utf-16, shift-jis...",
+        _encoding,
+        "NAME",
     )

@@ -45,6 +45,10 @@ def accent(name: str) -> list[Points]:
     return design.strokes(design.table["accents"].get(name, ""))
 
 
+def dot(centre: Points) -> Points:
+    return _circle("0,0", DOT_RADIUS) + centre
+
+
 @functools.cache
 def _design(name: str) -> "_Design":
     return _Design(tomllib.loads((Path(__file__).parent / "fonts" / f"{name}.toml").read_text("utf-8")))

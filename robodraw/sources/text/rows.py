@@ -18,6 +18,12 @@ log = logging.getLogger(__name__)
 
 FIELD = re.compile(r"\{\{|\}\}|\{([^{}\n]+)\}")  # a doubled brace stands for a brace
 DELIMITERS = ",;\t|"
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|summe|ergebnis):?", re.IGNORECASE)  # under a table
+REMEDY = (
+    'save it as "CSV UTF-8", or name its --encoding, which for Excel\'s plain CSV is windows-1252 in western'
+    " Europe and the Americas, and for its Unicode Text is utf-16"
+)
 HEADER_WITHIN = 20  # rows; a title and notes may come before the header
 
 
@@ -61,9 +67,13 @@ def fields_in(text: str) -> list[str]:
     return list(dict.fromkeys(field[1] for field in FIELD.finditer(text) if field[1]))
 
 
-def read_rows(path: Path, fields: list[str]) -> list[Row]:
+def read_rows(path: Path, fields: list[str], encoding: str) -> list[Row]:
     """The rows under the header that names all of `fields`. Empty rows are skipped."""
-    text = re.sub(r"\Asep=.\n", "", read_text(path, 'save it as "CSV UTF-8"'))
+    if path.suffix.lower() in WORKBOOKS:
+        raise RobodrawError(f'{path.name} is a workbook and not a CSV file; save its sheet as "CSV UTF-8".')
+    text = re.sub(r"\Asep=.\n", "", read_text(path, encoding, REMEDY))
+    if not text.strip():
+        raise RobodrawError(f"{path.name} is empty; give it a header, and a row for each sheet.")
     tables = [_Table(path, text, delimiter, fields) for delimiter in DELIMITERS]
     # One column shows no delimiter, and a comma in it may be part of a name.
     table = max(tables, key=lambda table: (len(table.found), len(table.header) > 1, -table.widest))
@@ -75,15 +85,26 @@ def read_rows(path: Path, fields: list[str]) -> list[Row]:
             " header, or write {{ and }} for braces that are no field."
         )
     rows = table.rows()
+    if unused := [row for row in rows if not any(row.cells.values())]:
+        log.warning(
+            "No sheet is made for %s of %s, where all the text's columns are empty.",
+            _listed(unused),
+            path.name,
+        )
+        rows = [row for row in rows if any(row.cells.values())]
     if not rows:
         raise RobodrawError(f"{path.name} has no rows under its header; add one for each sheet.")
     if len(rows) > MOST_SHEETS:
         raise RobodrawError(f"{path.name} has over {MOST_SHEETS} rows; split it into smaller files.")
     for field in fields:
-        if empty := [str(row.number) for row in rows if not row.cells[_key(field)]]:
-            more = f" and {len(empty) - 5} more" if len(empty) > 5 else ""
-            log.info("{%s} is empty in row %s%s of %s.", field, ", ".join(empty[:5]), more, path.name)
+        if empty := [row for row in rows if not row.cells[_key(field)]]:
+            log.info("{%s} is empty in %s of %s.", field, _listed(empty), path.name)
     return rows
+
+
+def _listed(rows: list[Row]) -> str:
+    more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(str(row.number) for row in rows[:5])}{more}"
 
 
 class _Table:
@@ -130,10 +151,17 @@ class _Table:
                 f"Row {lone[0]} of {self._name} is not divided into cells as its header is; mend it, or"
                 " delete it if it is a note."
             )
-        return [
+        rows = [
             Row(number, {key: record[at] if at < len(record) else "" for key, at in columns.items()})
             for number, record in self._body
         ]
+        last = list(rows[-1].cells.values()) if len(rows) > 1 else []
+        if any(map(TOTAL.fullmatch, last)) and sum(any(map(str.isalpha, cell)) for cell in last) == 1:
+            raise RobodrawError(
+                f"Row {rows[-1].number} of {self._name} looks like the table's total; delete it, or move"
+                " it up if it is meant as a sheet."
+            )
+        return rows
 
 
 def _ends_in_a_quoted_cell(text: str, delimiter: str) -> bool:
