@@ -31,7 +31,7 @@ MOST_NAMED = 10  # faulty rows that one refusal lists
 # In mm, outwards from a tile's trimmed edge. The gap lets a cut stray a little and still take the mark off.
 MARK_GAP, MARK_END, SHORTEST_MARK = 1.5, 6.5, 2.0
 SHEET_EDGE = 1.0  # mm that a mark keeps from the sheet's edge, where a pen would catch
-LABEL_SIZE = 4.0  # mm to the em
+LABEL_SIZE = 5.0  # mm to the em
 
 
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:

@@ -26,7 +26,7 @@ from robodraw.machine.space import PAGE_ROUNDING, fits, fitted, on_paper, space_
 from robodraw.sources import GCODE_SUFFIXES, SourceLike, open_source, suffix_of, text_of
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Source
-from robodraw.sources.text import set_pages
+from robodraw.sources.text import TextPage, set_pages
 from robodraw.sources.text.scribe import Scribe
 
 log = logging.getLogger(__name__)
@@ -116,13 +116,21 @@ def _lay_out_text(text: str, profile: Profile, scribe: Scribe, for_paper: bool) 
     space.require_room(options.width, options.height)
     if options.tiles == "auto" and options.fit and not (options.width or options.height):
         raise RobodrawError("--tiles auto needs the text's size; give --text-size, --width or --height.")
-    rotate = 0 if options.rotate == "auto" else options.rotate
-    room = turned((options.width or space.room[0], options.height or space.room[1]), rotate)
-    fixed_width = turned((options.width or 0, options.height or 0), rotate)[0] > 0
+
+    @functools.cache
+    def pages_at(rotate: int) -> list[TextPage]:
+        room = turned((options.width or space.room[0], options.height or space.room[1]), rotate)
+        fixed_width = turned((options.width or 0, options.height or 0), rotate)[0] > 0
+        return set_pages(text, room, space.anchor.across if align is None else align, scribe, fixed_width)
+
+    if options.rotate != "auto":
+        rotate = options.rotate
+    else:  # only a text that is fitted can grow by a turn
+        rotate = 90 * (options.fit and pages_at(90)[0].size[0] > pages_at(0)[0].size[0] * (1 + 1e-6))
     layouts = []
-    for page in set_pages(text, room, space.anchor.across if align is None else align, scribe, fixed_width):
-        space = space_on(sheet.size, options, default, on_paper(page.size, MM_PER_PIXEL, rotate))
-        layouts.append(Layout(page, space.place(page.size, MM_PER_PIXEL, rotate), sheet, profile, options))
+    for page in pages_at(rotate):
+        own = space_on(sheet.size, options, default, on_paper(page.size, MM_PER_PIXEL, rotate))
+        layouts.append(Layout(page, own.place(page.size, MM_PER_PIXEL, rotate), sheet, profile, options))
     return layouts
 
 

@@ -14,7 +14,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.core.options import PlanOptions
 from robodraw.handwriting.strokes import recover
-from robodraw.sources.text.designed import dot
+from robodraw.sources.text.designed import with_dots
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph
 
@@ -56,8 +56,7 @@ def _outline_font(path: Path, _changed: int, face: int, options: PlanOptions) ->
         depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         lines = _without_hooks(recover([[ink]], [character], options)[0], depth)
         strokes = [(line - origin) * (1, -1) / PIXELS_PER_EM for line in lines]
-        strokes = [dot(stroke[0]) if len(stroke) == 1 else stroke for stroke in strokes]
-        return [Glyph(strokes, advance=width(character))] if strokes else []
+        return [Glyph(with_dots(strokes), advance=width(character))] if strokes else []
 
     def kerning(before: str, after: str) -> float:
         return width(before + after) - width(before) - width(after)

@@ -113,3 +113,12 @@ def test_the_machine_leaves_the_ink_that_was_planned():
     result = robodraw.simulate(saved("note.txt", NOTE), font="script", paper="c6")
     assert result.ink_mm == pytest.approx(ink(text=NOTE, font="script", paper="c6").ink_length, rel=0.01)
     assert tuple(result.paper_mm) == (162, 114)
+
+
+def test_a_height_alone_sizes_a_few_words_and_a_fitted_text_turns_if_that_is_larger():
+    _, top, _, bottom = box(ink(text="Happy", height=40))
+    assert 35 < bottom - top <= 40
+    assert same(ink(text="Happy", height=40, text_size=6), ink(text="Happy"))
+    assert same(ink(text="word " * 100, height=100), ink(text="word " * 100))
+    left, top, right, bottom = box(ink(text="Happy days", paper="a5-portrait", fit=True, rotate="auto"))
+    assert bottom - top > 170 > right - left

@@ -1,5 +1,6 @@
 """Text as a source: a `.txt` file or `--text`, written in a single-line font and broken into pages."""
 
+import logging
 import math
 import re
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind
 from robodraw.sources.text.paragraph import SetLine, TextBlock, paginate, stack, wrap
 from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.writing import FontWriter
+
+log = logging.getLogger(__name__)
 
 MOST_CHARACTERS = 200_000  # about 100 sheets, and a week of the machine's time
 
@@ -56,7 +60,8 @@ def set_pages(
     writer = scribe.writer()
     writer.font.spell(text)  # which names all that is missing at once
     size, spacing = options.text_size or writer.font.size, options.line_spacing
-    width, height = (math.inf, math.inf) if options.fit else (room[0] / size, room[1] / size)
+    fit = options.fit or (not fixed_width and _is_sized_by_height(text, room, scribe))
+    width, height = (math.inf, math.inf) if fit else (room[0] / size, room[1] / size)
     pages = [
         page
         for part in text.split("\f")
@@ -64,13 +69,26 @@ def set_pages(
     ]
     if not pages:
         raise RobodrawError("The text is blank; give some words to write.")
-    column = width if fixed_width and not options.fit else None
+    column = width if fixed_width and not fit else None
     blocks = [stack(page, spacing, align, column) for page in pages]
-    if options.fit:
+    if fit:
         size = min(float(np.divide(room, block.size).min()) for block in blocks)
     else:
         _require_room([line for page in pages for line in page], blocks, room, size)
     return [_page(block, size) for block in blocks]
+
+
+def _is_sized_by_height(text: str, room: tuple[float, float], scribe: Scribe) -> bool:
+    """`--height` alone makes a few words that tall, as it does a picture. For more, it ends their column."""
+    options = scribe.options
+    if not options.height or options.width or options.text_size or not text.strip():
+        return False
+    lines = wrap(text.strip("\n"), FontWriter(scribe.writer().font), math.inf)
+    width, height = stack(lines, options.line_spacing, 0.0).size
+    if width * room[1] / height > room[0]:
+        log.info("The lines are too long to be as tall as --height; --text-size sets their size.")
+        return False
+    return True
 
 
 def _normalised(text: str) -> str:

@@ -45,8 +45,13 @@ def accent(name: str) -> list[Points]:
     return design.strokes(design.table["accents"].get(name, ""))
 
 
-def dot(centre: Points) -> Points:
-    return _circle("0,0", DOT_RADIUS) + centre
+def with_dots(strokes: list[Points]) -> list[Points]:
+    """A mere touch of the pen becomes the small ring that the built-in fonts have for a dot."""
+    ring = _circle("0,0", DOT_RADIUS)
+    return [
+        ring + stroke.mean(axis=0) if np.ptp(stroke, axis=0).max() < np.ptp(ring) else stroke
+        for stroke in strokes
+    ]
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from pydantic import Field
 from robodraw.core import storage
 from robodraw.core.errors import RobodrawError
 from robodraw.core.stored import Stored, read_stored
-from robodraw.sources.text.designed import BUILT_IN
+from robodraw.sources.text.designed import BUILT_IN, with_dots
 from robodraw.sources.text.font import Font
 from robodraw.sources.text.glyph import Glyph, slanted
 
@@ -34,7 +34,7 @@ class Hand(Stored):
     def font(self, name: str) -> Font:
         def own(character: str) -> list[Glyph]:
             return [
-                Glyph([slanted(np.array(stroke), -self.slant) for stroke in sample.strokes])
+                Glyph(with_dots([slanted(np.array(stroke), -self.slant) for stroke in sample.strokes]))
                 for sample in self.characters.get(character, [])
             ]
 

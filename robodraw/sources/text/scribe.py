@@ -60,6 +60,8 @@ class Scribe:
             return self._from_file(Path(name).expanduser())
         if font := self._named(name):
             return font
+        if Path(name).suffix and Path(name).is_file():  # such as a .woff, which FreeType reads too
+            return self._from_file(Path(name))
         from robodraw.sources.text.hand import hand_names
 
         raise RobodrawError(
