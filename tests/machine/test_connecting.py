@@ -10,7 +10,6 @@ from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import load_profile
 from robodraw.simulator.firmware import Fault, HostKilled, simulated_machine
 from tests.machine.bench import ONE_PER_DIALECT, assert_same_ink, farthest, placed, program_of, ready, rig
-from tests.machine.pty_machine import serve
 
 PROFILE = load_profile("grbl-servo")
 needs_pty = pytest.mark.skipif(not hasattr(os, "openpty"), reason="this system has no pseudo-terminals")
@@ -193,14 +192,38 @@ def test_a_port_is_locked_under_any_name_and_keeps_dtr_when_it_closes(tmp_path, 
     os.close(slave)
 
 
+class InStep:
+    """Passes every byte through a real port and waits for it there, so that only the virtual clock counts."""
+
+    def __init__(self, far, real, master):
+        self.far, self.real, self.master = far, real, master
+        self.now, self.timeout, real.timeout = far.now, far.timeout, None
+
+    @property
+    def in_waiting(self):
+        return self.far.in_waiting
+
+    def read(self, size=1):
+        return self.real.read(os.write(self.master, self.far.read(size)))
+
+    def write(self, data):
+        left = self.real.write(data)
+        while left:
+            left -= self.far.write(os.read(self.master, left))
+
+
 @needs_pty
 def test_ink_through_a_real_pseudo_terminal_equals_the_plan():
-    sim = simulated_machine(PROFILE)
-    with serve(sim) as path, open_port(path, 115200) as port:
+    sim, program = simulated_machine(PROFILE), program_of(placed(PROFILE), PROFILE)
+    master, slave = os.openpty()
+    with open_port(os.ttyname(slave), 115200) as port:
         with pytest.raises(RobodrawError, match="busy"):
-            open_port(path, 115200)
-        machine = connect(port, PROFILE)
+            open_port(os.ttyname(slave), 115200)
+        machine = connect(InStep(sim.open(), port, master), PROFILE)
         machine.set_position()
-        assert machine.stream(program_of(placed(PROFILE), PROFILE))
+        assert not machine.stream(program, lambda progress: progress > 4)  # which sends control characters
+        assert machine.stream(program, start=machine.progress)
+    os.close(master)
+    os.close(slave)
     assert_same_ink(sim.paper.strokes, placed(PROFILE))
     assert not sim.overflows

@@ -21,7 +21,7 @@ _TURN_MARGIN = 0.85  # rounding to motor steps adds to each turn
 _FOR_SIMPLIFYING = 0.4  # the share that straight moves may use; corners get the rest
 
 
-class Moves(NamedTuple):
+class FittedMoves(NamedTuple):
     """Packed strokes. Each array but `offsets` has a row a point, about the move that ends there."""
 
     points: Points
@@ -35,7 +35,7 @@ class Moves(NamedTuple):
 
 def fit_moves(
     points: Points, offsets: Indices, costs: MoveCosts, *, arcs: bool, lookahead: float, shortest: float = 0.0
-) -> Moves:
+) -> FittedMoves:
     """Points in the machine's millimetres. Every stroke keeps its two ends, and a dot its one point.
 
     `shortest` is the least time that any move takes, in seconds.
@@ -55,7 +55,7 @@ def fit_moves(
         directions, centres = find_arcs(polygon, path, tolerance, free_turn)
     kept = directions != DROPPED
     along = polygon.along - np.repeat(path.along[offsets[:-1]], np.diff(polygon.offsets))
-    return Moves(
+    return FittedMoves(
         as_points(polygon.points[kept]),
         kept_offsets(polygon.offsets, kept),
         along[kept],

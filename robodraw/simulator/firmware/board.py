@@ -10,7 +10,7 @@ from typing import ClassVar
 from robodraw.machine.drivers.gcode.parser import Modes, Vector
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.body import Body
-from robodraw.simulator.firmware.motion import NEVER, MarlinPlanner, Planner
+from robodraw.simulator.firmware.motion import NEVER, FirmwarePlanner, MarlinPlanner
 from robodraw.simulator.firmware.port import Fault, HostKilled, SimulatedPort
 from robodraw.simulator.paper import Paper
 
@@ -79,9 +79,9 @@ class SimulatedMachine(ABC):
     def _trip(self) -> None:
         """The worst that this firmware reports: a limit switch, a halt, a lost supply."""
 
-    def _make_planner(self) -> Planner:
+    def _make_planner(self) -> FirmwarePlanner:
         motion, pen = self.profile.motion, self.profile.pen
-        return (MarlinPlanner if self.profile.runs_marlin else Planner)(
+        return (MarlinPlanner if self.profile.runs_marlin else FirmwarePlanner)(
             (motion.travel_feed / 60, motion.travel_feed / 60, pen.feed / 60),
             (motion.acceleration, motion.acceleration, pen.acceleration or motion.acceleration),
             motion.junction_deviation,

@@ -11,7 +11,7 @@ from robodraw.machine.drivers.driver import Vector
 from robodraw.machine.ebb_servo import ebb_servo
 from robodraw.machine.profile import Profile
 from robodraw.simulator.firmware.board import SimulatedMachine, Task
-from robodraw.simulator.firmware.motion import NEVER, Planner
+from robodraw.simulator.firmware.motion import NEVER, FirmwarePlanner
 
 USB_SECONDS = 0.0005  # each way
 SUPPLY, NO_SUPPLY = 300, 21  # as QC reads them
@@ -42,7 +42,7 @@ class _Refused(Exception):
     pass
 
 
-class Timed(NamedTuple):
+class TimedCommand(NamedTuple):
     seconds: float
     steps: tuple[int, int] = (0, 0)
     action: Callable[[], None] | None = None  # as it begins
@@ -78,7 +78,7 @@ class SimulatedEbb(SimulatedMachine):
             self._port.failure = lambda: SerialException("the device has gone")
         super().restart()
 
-    def _make_planner(self) -> Planner:
+    def _make_planner(self) -> FirmwarePlanner:
         return _Queue(self._begin, self._step, self.body.follow)
 
     def _next_arrival(self, wire: Any) -> float:
@@ -142,7 +142,7 @@ class SimulatedEbb(SimulatedMachine):
             raise _Refused("!5 Err: Need comma next")
         return [int(field) for field in digits]
 
-    def _timed(self, name: str, numbers: list[int]) -> Timed | None:
+    def _timed(self, name: str, numbers: list[int]) -> TimedCommand | None:
         """What a command puts in the queue, if anything."""
         if name in ("SM", "XM"):
             ms, first, second = [*numbers, 0][:3]
@@ -150,12 +150,12 @@ class SimulatedEbb(SimulatedMachine):
             slow = self._version < (3,) and any(0 < abs(count) * SLOWEST_STEP_MS < ms for count in steps)
             if ms < 1 or slow or max(map(abs, steps)) > STEPS_PER_MS * ms or self._refuses():
                 raise _Refused("!0 Err: <axis1> step rate is out of range")
-            return Timed(ms / 1000, steps)
+            return TimedCommand(ms / 1000, steps)
         if name == "SP":
             up, ms, pin = numbers + [0, 0, 1][len(numbers) :]
             pulse = self._heights[4 if up else 5]
-            return Timed(ms / 1000, action=lambda: self._move_servo(bool(up), pulse, pin))
-        return Timed(0.0, action=lambda: self._enable(*[*numbers, 0][:2])) if name == "EM" else None
+            return TimedCommand(ms / 1000, action=lambda: self._move_servo(bool(up), pulse, pin))
+        return TimedCommand(0.0, action=lambda: self._enable(*[*numbers, 0][:2])) if name == "EM" else None
 
     def _immediate(self, name: str, numbers: list[int], fields: list[str]) -> str | None:
         """Carry out a command, and return its data."""
@@ -223,7 +223,7 @@ class SimulatedEbb(SimulatedMachine):
         if pin == servo.pin and self.supplied:
             self.body.set_servo(100 * (pulse - servo.lowest) / (servo.highest - servo.lowest), self.now)
 
-    def _begin(self, timed: Timed) -> tuple[float, float]:
+    def _begin(self, timed: TimedCommand) -> tuple[float, float]:
         """A command leaves the queue. Returns how far it will move the carriage."""
         if timed.action:
             timed.action()
@@ -232,7 +232,7 @@ class SimulatedEbb(SimulatedMachine):
         mm = self.supplied * 16 / self._microsteps / (2 * self.profile.motion.steps_per_mm)
         return (first + second) * mm, (first - second) * mm
 
-    def _step(self, timed: Timed) -> None:
+    def _step(self, timed: TimedCommand) -> None:
         self.counters = self.counters[0] + timed.steps[0], self.counters[1] + timed.steps[1]
 
     def _live_counters(self) -> tuple[int, int]:
@@ -242,22 +242,22 @@ class SimulatedEbb(SimulatedMachine):
         return self.counters[0] + int(first * share), self.counters[1] + int(second * share)
 
 
-class _Queue(Planner):
+class _Queue(FirmwarePlanner):
     """In place of a planner: each command runs for its own time, at one speed."""
 
     def __init__(
         self,
-        begin: Callable[[Timed], tuple[float, float]],
-        finish: Callable[[Timed], None],
+        begin: Callable[[TimedCommand], tuple[float, float]],
+        finish: Callable[[TimedCommand], None],
         reached: Callable[[Vector, float], None],
     ) -> None:
-        self.waiting: deque[Timed] = deque()  # the first is running
+        self.waiting: deque[TimedCommand] = deque()  # the first is running
         self.blocks = self.waiting  # type: ignore[assignment]
         self.target, self.due = (0.0, 0.0, 0.0), NEVER  # `target` is where the running command began
         self._begin, self._finish, self._reached = begin, finish, reached
         self._way = (0.0, 0.0)
 
-    def append(self, timed: Timed, now: float) -> None:
+    def append(self, timed: TimedCommand, now: float) -> None:
         self.waiting.append(timed)
         if len(self.waiting) == 1:
             self._reached(self.target, now)

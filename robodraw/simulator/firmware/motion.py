@@ -24,7 +24,7 @@ class _Block:
     entry: float  # the same, lowered so that the machine can stop within the blocks that it knows
 
 
-class Planner:
+class FirmwarePlanner:
     """Queues straight moves and tells `reached` each point that the motors pass, with the time."""
 
     def __init__(
@@ -175,7 +175,7 @@ class Planner:
         self.due = now + (2 * peak - entry - leave) / rate + ((span - ramps) / peak if span > ramps else 0.0)
 
 
-class MarlinPlanner(Planner):
+class MarlinPlanner(FirmwarePlanner):
     """It also limits acceleration along the path and round curves, and from rest it waits for more moves."""
 
     path_acceleration = math.inf

@@ -1,6 +1,6 @@
 """A NextDraw's EBB: a home switch at X0 on pin B1, a stop at Y0, and a motor that can turn freely."""
 
-from robodraw.simulator.firmware.ebb import SimulatedEbb, Timed
+from robodraw.simulator.firmware.ebb import SimulatedEbb, TimedCommand
 
 SWITCH_PIN = 1
 SWITCH_TRIPPED = 0x80  # in QG
@@ -34,7 +34,7 @@ class SimulatedNextDraw(SimulatedEbb):
         super()._enable(first, second)
         self._second_powered, self._stopped = bool(second), False
 
-    def _begin(self, timed: Timed) -> tuple[float, float]:
+    def _begin(self, timed: TimedCommand) -> tuple[float, float]:
         dx, dy = super()._begin(timed)
         self._second_powered |= self._moves_power_both and any(timed.steps)
         x, y, steps_per_mm = self.body.x, self.body.y, self.profile.motion.steps_per_mm
@@ -49,7 +49,7 @@ class SimulatedNextDraw(SimulatedEbb):
                 share, self._stopped = max(ahead, 0.0) / way, True
         if share < 1:
             first, second = (round(count * share) for count in timed.steps)
-            self._queue.waiting[0] = Timed(timed.seconds * share, (first, second))
+            self._queue.waiting[0] = TimedCommand(timed.seconds * share, (first, second))
         if self._second_powered:
             jump = -((self._slipped + PHASE_STEPS / 2) % PHASE_STEPS - PHASE_STEPS / 2) / steps_per_mm / 2
             self._slipped = 0.0
