@@ -40,6 +40,8 @@ def step_seconds(program: Program, profile: Profile) -> NDArray[np.float64]:
             taken += _starting_seconds(part, moves, longest)
         np.add.at(seconds, course.steps(first + moves.step), taken)
     seconds[program.op == Op.PEN_UP], seconds[program.op == Op.PEN_DOWN] = profile.pen_seconds
+    if profile.host_plans:  # from the first move, as in a dry run and in the makers' estimate
+        seconds[0] = 0
     return seconds
 
 
