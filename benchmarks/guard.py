@@ -77,7 +77,7 @@ class Hands:
         def measure(job, reason):
             if reason == HAND and self.hand:
                 self.noticed.append(objected[0] - self.hand[0])
-                self.still.append(machine.body.last_moved - self.hand[0])
+                self.still.append(came_to_rest(machine) - self.hand[0])
             elif reason == HAND and machine.now > self.gone_at + 1:
                 self.false_stops += 1
             self.leave()
@@ -85,6 +85,15 @@ class Hands:
             self.machine_started()
 
         guard.objection, guard.after_objection = note_time, measure
+
+
+def came_to_rest(machine):
+    """In X and Y; lifting a pen on Z takes a little longer."""
+    tracks = machine.paper.tracks[-4:]
+    points, times = (
+        np.concatenate([getattr(track, part) for track in tracks]) for part in ("points", "times")
+    )
+    return times[1:][np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-6].max(initial=0)
 
 
 def trial(seed, count):

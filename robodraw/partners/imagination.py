@@ -9,7 +9,7 @@ from scipy.special import log_softmax, logsumexp
 from robodraw.core.drawing import Points
 from robodraw.core.options import Device
 from robodraw.partners.sketch_files import Sketchbook
-from robodraw.planners.continuation.attaching import Paper
+from robodraw.planners.continuation.attaching import Surroundings
 from robodraw.planners.continuation.completion import best_poses, finish
 from robodraw.planners.continuation.recogniser import Floats, Recogniser, load_recogniser
 from robodraw.planners.continuation.samples import Values
@@ -41,7 +41,7 @@ class Imagination:
         chances = np.exp(log_softmax(scores))
         return {subjects[index]: float(chances[index]) for index in np.argsort(-chances)}
 
-    def finish(self, start: Sketch, subject: str, paper: Paper) -> list[Points]:
+    def finish(self, start: Sketch, subject: str, paper: Surroundings) -> list[Points]:
         """The lines to add."""
         sketches = self.sketchbook.sketches(subject)
         if len(sketches) > SEARCHED:

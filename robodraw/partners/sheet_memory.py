@@ -11,7 +11,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink, Mask
 from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.planners.continuation.attaching import Paper, attach
+from robodraw.planners.continuation.attaching import Surroundings, attach
 from robodraw.planners.continuation.claims import REACH, claim, unclaimed
 from robodraw.planners.continuation.cover import spans_outside, within
 from robodraw.planners.continuation.outlines import without_areas
@@ -39,7 +39,7 @@ class Look:
     """What one view of the sheet shows."""
 
     seen: Ink
-    paper: Paper
+    paper: Surroundings
     additions: list[Points]  # new lines that belong to what was there
     ideas: list[list[Points]]  # the other new lines, in groups that touch
 
@@ -80,7 +80,7 @@ class SheetMemory:
                 ideas.append(group)
         if all(Sketch(group).size < min(SPECK * width, SMALLEST_IDEA * side) for group in ideas):
             ideas = []
-        return Look(seen, Paper(lines, self._room_box(seen), width), additions, ideas)
+        return Look(seen, Surroundings(lines, self._room_box(seen), width), additions, ideas)
 
     def hides(self, look: Look) -> bool:
         """Whether part of our room is out of sight where there may be new ink, or where ours may go."""

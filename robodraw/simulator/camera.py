@@ -13,7 +13,7 @@ from PIL import ImageColor
 from robodraw.core.drawing import Points, transform
 from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
-from robodraw.simulator.camera_scene import INK_SCALE, Optics, Place, Pose, Studio
+from robodraw.simulator.camera_scene import Optics, Place, Scene, Studio
 from robodraw.simulator.firmware import SimulatedMachine
 from robodraw.simulator.paper import InkRule
 from robodraw.vision.camera.rectify import sheet_placement
@@ -32,15 +32,16 @@ class SimulatedCamera:
         self.hand: Callable[[], Place | None] = lambda: None  # its fingertips, in bed mm
         self.sheet_shift: Place = (0.0, 0.0)
         self.pen_colour = "#1c1c28"
-        self._scale = INK_SCALE * min(420 / max(sheet.size), 1)
+        optics = optics or Optics()
+        self._scale = optics.ink_scale * min(420 / max(sheet.size), 1)
         self._placement = sheet_placement(sheet.size, self._scale)
         self._random = np.random.default_rng(0)
-        self._glanced = -math.inf
+        self._glanced = -1  # the number of the last frame that a glance had
         self._scene_lock = threading.RLock()  # a live view asks from a thread of its own
         self._counted: tuple[object, int] = None, 0
         self._edition = self._strokes_shown = self._strokes_taken = 0
         self.new_sheet()
-        self.set_up(optics or Optics())
+        self.set_up(optics)
 
     def set_up(self, optics: Optics) -> None:
         """Aim the camera, or change its light."""
@@ -49,7 +50,7 @@ class SimulatedCamera:
         self.studio = self._small = Studio(optics, self.sheet, arm)
         if optics.glance_zoom < 1:
             self._small = Studio(optics, self.sheet, arm, optics.glance_zoom)
-        self._queue: deque[tuple[Pose, int]] = deque(maxlen=optics.lag + 1)
+        self._queue: deque[tuple[Scene, int]] = deque(maxlen=optics.lag + 1)
         self._rendered: dict[Studio, tuple[object, Frame]] = {}
         count = 3 * math.prod(optics.size) + 100_000
         self._noise = np.rint(optics.noise * self._random.standard_normal(count, np.float32)).astype(np.int8)
@@ -90,11 +91,12 @@ class SimulatedCamera:
         return self._expose(self.studio, self._pose())
 
     def glance(self) -> Frame | None:
-        if self.now() < self._glanced + FRAME_SECONDS:
+        number = int(self.now() / FRAME_SECONDS)
+        if number == self._glanced:
             return None
-        for _ in range(int(min((self.now() - self._glanced) / FRAME_SECONDS, self.optics.lag + 1)) - 1):
+        for _ in range(min(number - self._glanced - 1, self.optics.lag)):
             self._delayed()
-        self._glanced = self.now()
+        self._glanced = number
         if self._small is self.studio:
             return self.shoot()
         pose, _ = self._delayed()
@@ -115,16 +117,16 @@ class SimulatedCamera:
                 self.draw_by_hand(new, self.pen_width, self.pen_colour)
                 self._strokes_shown += len(strokes)
 
-    def _pose(self) -> Pose:
+    def _pose(self) -> Scene:
         body, from_bed = self.machine.body, self.machine.profile.axes.from_bed
         x, y = np.linalg.solve(from_bed[:2, :2], [body.x, body.y]).round(2).tolist()
-        return Pose((x, y), self.hand(), self.sheet_shift)
+        return Scene((x, y), self.hand(), self.sheet_shift)
 
-    def _delayed(self) -> tuple[Pose, int]:
+    def _delayed(self) -> tuple[Scene, int]:
         self._queue.append((self._pose(), self._strokes_taken))
         return self._queue[0]
 
-    def _expose(self, studio: Studio, pose: Pose) -> Frame:
+    def _expose(self, studio: Studio, pose: Scene) -> Frame:
         with self._scene_lock:
             key = pose, self._edition
             if self._rendered.get(studio, (None,))[0] != key:

@@ -19,7 +19,7 @@ BUSY_SECONDS = 1.0  # for which the hand stays
 WOBBLE = 0.5  # mm by which their line strays from the machine's
 
 
-class Reach(NamedTuple):
+class Gesture(NamedTuple):
     """The hand comes in, does something, and goes."""
 
     start: float
@@ -47,7 +47,7 @@ class SimulatedPerson:
     def __init__(self, camera: SimulatedCamera, ideas: Iterable[Sequence[Points]] = ()) -> None:
         self.camera, self.ideas = camera, deque(ideas)
         self.lines: list[Points] = []  # all that they have drawn on this sheet, in its millimetres
-        self._reaches: deque[Reach] = deque()
+        self._reaches: deque[Gesture] = deque()
         self._deeds: deque[tuple[float, Callable[[], None]]] = deque()
         self._random = np.random.default_rng(0)
 
@@ -75,7 +75,7 @@ class SimulatedPerson:
         angle = math.radians(camera.optics.reach_from)
         outside = target + np.array([math.sin(angle), -math.cos(angle)]) * (max(sheet.size) + 60)
         start = self.busy_until + after
-        self._reaches.append(reach := Reach(start, outside, target, busy))
+        self._reaches.append(reach := Gesture(start, outside, target, busy))
         if deed:
             self._deeds.append((start + reach.way + busy / 2, deed))
         camera.hand = self._hand

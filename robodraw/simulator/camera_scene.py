@@ -18,7 +18,6 @@ from robodraw.vision.camera.sources import Frame
 Colour = tuple[int, int, int]
 Place = tuple[float, float]
 
-INK_SCALE = 8.0  # px/mm of the sheet's own picture, on sheets up to A3
 WARM_LIGHT = (0.35, 0.1, -0.25)  # what a tungsten lamp adds to red, green and blue, once the exposure is set
 
 
@@ -56,10 +55,11 @@ class Optics:
     sleeve: Colour | None = None
     relief: float = 0.0  # how much darker a hand is at its sides
     reach_from: float = 0.0  # degrees anticlockwise from the near side
+    ink_scale: float = 8.0  # px/mm of the sheet's own picture, on sheets up to A3
     glance_zoom: float = 0.25  # under 1, glances also lack the newest ink, which keeps a rehearsal quick
 
 
-class Pose(NamedTuple):
+class Scene(NamedTuple):
     """Where everything that moves is, in bed millimetres."""
 
     pen: Place
@@ -113,7 +113,7 @@ class Studio:
         ideal = seen / (1 - self.optics.barrel * (seen**2).sum(axis=1, keepdims=True))
         return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
 
-    def render(self, pose: Pose, reflected: Darkness, edition: int) -> Frame:
+    def render(self, pose: Scene, reflected: Darkness, edition: int) -> Frame:
         """Without noise. `reflected` is the sheet in colour, and `edition` changes with it."""
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)
@@ -184,7 +184,7 @@ class Studio:
         places = cv2.transform(self._bed, to_sheet[:2])
         footprint = float(np.hypot(*np.diff(places[len(places) // 2], axis=0).T).min())
         smooth = filters.blur(reflected, 0.35 * footprint)  # a sensor's pixel averages over its area
-        paper = cv2.remap(cv2.multiply(smooth, (*self.optics.paper, 0)), places, None, cv2.INTER_LINEAR)
+        paper = cv2.multiply(cv2.remap(smooth, places, None, cv2.INTER_LINEAR), (*self.optics.paper, 0))
         cover = cv2.remap(np.ones(reflected.shape[:2], np.float32), places, None, cv2.INTER_LINEAR)
         return np.asarray(paper + self._desk * (1 - cover)[..., None], np.float32).clip(0, 255)
 

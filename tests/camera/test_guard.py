@@ -151,5 +151,5 @@ def test_clutter_beside_the_parked_machine_is_harmless_however_long_it_lies(cali
     frame[max(y - 25, 0) : y + 25, x - 30 : x + 30] = (40, 200, 60)  # tape, over the edge
     for _ in range(30):
         assert eye.is_clear(frame, parked=True)
-        eye.detector.note_clear_view(eye.obstacles(frame))
+        eye.detector.note_clear_view(eye.obstacles(frame), parked=True)
     assert eye.is_clear(frame, parked=False)

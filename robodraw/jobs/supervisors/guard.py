@@ -19,10 +19,12 @@ HAND = "Something has entered the work area."
 BLIND = "The camera has stopped sending pictures."
 UNWATCHED = "Nobody has looked for a while."
 PAUSED = "A pause was asked for while the machine waited."
+SLOWER = "This machine brakes gently, so it draws more slowly while people share its sheet."
 BLIND_SECONDS = 1.0  # or three frames of a slower camera
 UNWATCHED_SECONDS = 2.0
 CLEAR_SECONDS = 1.0  # that a hand must stay away
 LONGEST_WAIT = 30.0  # for the sheet to be cleared, when nobody is at the terminal
+SETTLED_SECONDS = 5.0  # without the least movement, after which a new outline may be a lamp's
 ASK_SECONDS = 8.0  # for which a thing lies still before it might be ink
 
 
@@ -40,9 +42,12 @@ class HandGuard(Supervisor):
         self._ink_ends = 0  # the step of the plan after its last ink
         self._asked_at = self._blocked_at = -math.inf
         self._last: tuple[Frame, float] | None = None
-        self._pause_wanted = False
+        self._pause_wanted = self._has_told_of_speed = False
 
     def before_drawing(self, job: Job) -> None:
+        if job.machine.stop_promptly() and not self._has_told_of_speed:
+            self._has_told_of_speed = True
+            self.operator.tell(Note(SLOWER))
         self._follow(job)
 
     def objection(self, job: Job) -> str | None:
@@ -97,9 +102,10 @@ class HandGuard(Supervisor):
             self._heed_requests()
             frame, is_still = camera.peek()
             is_clear = self._is_clear(frame, parked)
+            self._blocked_at = self._blocked_at if is_still else now()
             if is_clear and is_still and now() > self._blocked_at + quiet:
                 if parked:
-                    camera.detector.note_clear_view(camera.obstacles(frame))
+                    camera.detector.note_clear_view(camera.obstacles(frame), parked=True)
                 self._asked_at, self._last = now(), None
                 return frame
             if is_clear and is_still:
@@ -107,6 +113,12 @@ class HandGuard(Supervisor):
             if unchanged is None or not (is_still and alike(unchanged, frame)):
                 unchanged, unchanged_at = frame, now()
             seen, lain = camera.obstacles(frame), now() - unchanged_at
+            if (
+                lain > SETTLED_SECONDS
+                and not camera.detector.intruders(seen, parked=parked, settled=True).any()
+            ):
+                camera.detector.note_clear_view(seen, parked=parked)
+                self._blocked_at = -math.inf  # it has been quiet for long enough
             if not has_told and (not patient or (lain > ASK_SECONDS and seen.has_sheet)):
                 has_told = True
                 operator.tell(Note("Waiting until nothing is over the sheet."))

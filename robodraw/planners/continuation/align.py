@@ -23,7 +23,7 @@ from robodraw.planners.continuation.search import (
 )
 
 
-class Hand(NamedTuple):
+class Steadiness(NamedTuple):
     """How far a copy by eye strays from an affine image of the target: standard deviations."""
 
     stretch: float  # of one axis against the other, and shear
@@ -32,10 +32,10 @@ class Hand(NamedTuple):
     tremor: float  # what no warp explains
 
 
-STEADY = Hand(stretch=0.02, bend=0.011, wobble=0.0005, tremor=0.0018)
-USUAL = Hand(stretch=0.035, bend=0.018, wobble=0.004, tremor=0.005)
-LOOSE = Hand(stretch=0.06, bend=0.025, wobble=0.01, tremor=0.008)
-RULER = Hand(stretch=0.03, bend=0.0, wobble=0.0, tremor=0.014)  # affine only, to sift the poses
+STEADY = Steadiness(stretch=0.02, bend=0.011, wobble=0.0005, tremor=0.0018)
+USUAL = Steadiness(stretch=0.035, bend=0.018, wobble=0.004, tremor=0.005)
+LOOSE = Steadiness(stretch=0.06, bend=0.025, wobble=0.01, tremor=0.008)
+RULER = Steadiness(stretch=0.03, bend=0.0, wobble=0.0, tremor=0.014)  # affine only, to sift the poses
 BEND_LENGTH, WOBBLE_LENGTH = 0.24, 0.07
 STEP = 0.006  # between samples
 DIRECTION_WEIGHT = 0.012
@@ -46,9 +46,9 @@ POSES, FINALISTS, KNOTS, MODES = 16, 3, 96, 48
 
 
 @dataclass(frozen=True)
-class Alignment:
+class CopyAlignment:
     pose: Values
-    hand: Hand
+    hand: Steadiness
     knots: Points  # where the warp's kernels stand
     modes: Values  # (knots, modes): from kernel values to independent shapes of unit prior variance
     weights: Values  # four that correct the pose, two of stretch, then the modes in x and in y
@@ -93,7 +93,7 @@ class Aligner:
         self._ends = ends[:: len(ends) // 60 + 1]
         self._observations = float(np.clip(stroke_lengths(drawn).sum() / INDEPENDENT, 1, 300))
 
-    def best(self) -> Alignment:
+    def best(self) -> CopyAlignment:
         poses = likely_poses(self.target, self.drawn, -np.log(STRAY) * self._observations, POSES)
         sifted = [self._refine(pose, RULER, self.drawn.thinned(100), rounds=6) for pose in poses]
         sifted.sort(key=lambda alignment: -alignment.evidence)
@@ -105,11 +105,11 @@ class Aligner:
         ]
         return max(finals, key=lambda alignment: alignment.evidence)
 
-    def closeness(self, alignment: Alignment) -> float:
+    def closeness(self, alignment: CopyAlignment) -> float:
         """The evidence for each observation: about 2 for a copy, and under 1 for another hand."""
         return alignment.evidence / self._observations
 
-    def agreement(self, alignment: Alignment) -> float:
+    def agreement(self, alignment: CopyAlignment) -> float:
         """The share of the person's lines that lie on the target, beyond what would do so by chance.
 
         Any outline fits any other once it is bent or blown up enough, so those count against it.
@@ -134,13 +134,13 @@ class Aligner:
         beyond_chance = np.clip((share(np.zeros(2)) - chance) / max(1 - chance, 0.05), 0, 1)
         return round(float(beyond_chance * np.exp(-np.power(strains, 4).sum())), 3)
 
-    def _refine(self, pose: Values, hand: Hand, drawn: Samples, rounds: int) -> Alignment:
+    def _refine(self, pose: Values, hand: Steadiness, drawn: Samples, rounds: int) -> CopyAlignment:
         """Gauss-Newton steps on the posterior, while the distance at which lines attract shrinks."""
         count = len(drawn)
         posed = undo(pose, np.vstack([drawn.points, self._ends]))
         knots, modes = _modes(posed[:count], hand)
         weights = np.zeros(6 + 2 * modes.shape[1])
-        basis = Alignment(pose, hand, knots, modes, weights).basis(posed)
+        basis = CopyAlignment(pose, hand, knots, modes, weights).basis(posed)
         spread = np.r_[POSE_SPREAD, hand.stretch, hand.stretch, np.ones(len(weights) - 6)]
         # The weights at which the copy would be neither scaled, turned nor shifted.
         neutral = np.r_[-pose[:2], undo(pose, np.zeros(2)), np.zeros(len(weights) - 4)]
@@ -161,7 +161,7 @@ class Aligner:
             curvature = rows.T @ (rows * trust[:, None]) + np.diag(prior)
             slope = rows.T @ (trust * errors) + prior * (neutral - weights)
             weights = weights + np.linalg.solve(curvature, slope)
-        found = Alignment(pose, hand, knots, modes, weights)
+        found = CopyAlignment(pose, hand, knots, modes, weights)
         log_scale = found.corrected_pose[0]
         sharpness = STEADY.tremor / hand.tremor * np.exp(-log_scale)  # the density of a point on its line
         evidence = (
@@ -171,7 +171,7 @@ class Aligner:
             - 0.5 * ((weights / spread)[4:] ** 2).sum()
             - 0.5 * np.linalg.slogdet((curvature * np.outer(spread, spread))[4:, 4:])[1]  # Occam's factor
         )
-        return Alignment(pose, hand, knots, modes, weights, float(evidence))
+        return CopyAlignment(pose, hand, knots, modes, weights, float(evidence))
 
     def _line_gaps(self, points: Points, tangents: Points) -> tuple[Points, Values, Values]:
         """For each point: the way to its line, how far that is, and the same with the turn counted in."""
@@ -193,14 +193,14 @@ def _ends(strokes: Sequence[Points]) -> Points:
     return np.unique(np.concatenate([np.empty((0, 2)), *ends]), axis=0)
 
 
-def _kernel(points: Points, knots: Points, hand: Hand) -> Values:
+def _kernel(points: Points, knots: Points, hand: Steadiness) -> Values:
     squared = (points**2).sum(axis=1)[:, None] + (knots**2).sum(axis=1) - 2 * points @ knots.T
     covariance: Values = hand.bend**2 * np.exp(-0.5 * squared / BEND_LENGTH**2)
     covariance += hand.wobble**2 * np.exp(-0.5 * squared / WOBBLE_LENGTH**2)
     return covariance
 
 
-def _modes(points: Points, hand: Hand) -> tuple[Points, Values]:
+def _modes(points: Points, hand: Steadiness) -> tuple[Points, Values]:
     """The warp's strongest shapes over these points (the Nystrom approximation)."""
     if not hand.bend:
         return np.empty((0, 2)), np.empty((0, 0))

@@ -31,7 +31,7 @@ END_STEPS = 40  # fifths of a line width within which an end must come clear of 
 
 
 @dataclass(frozen=True)
-class Paper:
+class Surroundings:
     """What our lines must respect, in pixels."""
 
     lines: list[Points]  # everything on the sheet
@@ -51,7 +51,7 @@ class Paper:
 
 
 @dataclass(frozen=True)
-class Piece:
+class AddedLine:
     """A line that we are to draw."""
 
     points: Points
@@ -62,7 +62,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Rest:
-    pieces: list[Piece]
+    pieces: list[AddedLine]
     lost: float  # the share of the missing lines that there was no place for
     loose: float  # the share of the ends that should meet their lines and do not
     moved: float  # in drawing sizes: how far ends and features had to go, on average
@@ -73,7 +73,7 @@ class Rest:
         return [piece.points for piece in self.pieces]
 
 
-def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Paper, size: float) -> Rest:
+def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Surroundings, size: float) -> Rest:
     pieces = _missing(sketch, claims, size)
     if not pieces:
         return Rest([], 0.0, 0.0, 0.0, 0.0)
@@ -103,16 +103,16 @@ def attach(sketch: Sketch, claims: Claims, start: Sketch, paper: Paper, size: fl
     )
 
 
-def _worth(pieces: Sequence[Piece], size: float) -> float:
+def _worth(pieces: Sequence[AddedLine], size: float) -> float:
     """Their length, and more for each: a face misses an eye, however small."""
     return float(stroke_lengths([piece.points for piece in pieces]).sum()) + PART_WORTH * size * len(pieces)
 
 
-def _missing(sketch: Sketch, claims: Claims, size: float) -> list[Piece]:
+def _missing(sketch: Sketch, claims: Claims, size: float) -> list[AddedLine]:
     samples, theirs = claims.samples, claims.theirs
     runs = list(zip(*samples.runs(theirs), strict=True))
     drawn = shapely.union_all([shape_of(samples.points[a : b + 1]) for a, b in runs if theirs[a]])
-    pieces: list[Piece] = []
+    pieces: list[AddedLine] = []
     for first, last in (run for run in runs if not theirs[run[0]]):
         part = int(samples.stroke[first])
         points = cut(sketch.parts[part], samples.along[first], samples.along[last])
@@ -123,7 +123,7 @@ def _missing(sketch: Sketch, claims: Claims, size: float) -> list[Piece]:
         head, tail = ("end" if is_cut[side] else "line" if touches[side] else "" for side in (0, 1))
         along = _crossings(points, drawn)
         inner = (along > 2 * TOUCHING * size) & (along < distances_along(points)[-1] - 2 * TOUCHING * size)
-        piece = Piece(points, part, ("", "") if whole_ring else (head, tail), int(inner.sum()))
+        piece = AddedLine(points, part, ("", "") if whole_ring else (head, tail), int(inner.sum()))
         if (
             is_ring
             and not is_cut[1]
@@ -132,7 +132,7 @@ def _missing(sketch: Sketch, claims: Claims, size: float) -> list[Piece]:
             and pieces[-1].anchors[0] != "end"
         ):
             before = pieces.pop()  # the two sides of the ring's seam are one line
-            piece = Piece(
+            piece = AddedLine(
                 np.vstack([points, before.points]), part, ("end", "end"), piece.crossings + before.crossings
             )
         pieces.append(piece)
@@ -155,7 +155,7 @@ def _squeezes(reach: Points, fixed: Points, room: Points) -> Points:
     return np.clip((np.abs(room - fixed) + 1e-9) / np.maximum(needed, 1e-9), LEAST_SQUEEZE, 1)
 
 
-def _squeezed(pieces: list[Piece], fixed: Points, room: Points) -> list[Piece]:
+def _squeezed(pieces: list[AddedLine], fixed: Points, room: Points) -> list[AddedLine]:
     """Shorten what reaches out from the box `fixed` until it is within the room."""
     if not pieces:
         return []
@@ -170,8 +170,8 @@ def _squeezed(pieces: list[Piece], fixed: Points, room: Points) -> list[Piece]:
 
 
 def _pulled(
-    pieces: list[Piece], landmarks: list[tuple[Points, Points]], start: Sketch, size: float
-) -> tuple[list[Piece], float]:
+    pieces: list[AddedLine], landmarks: list[tuple[Points, Points]], start: Sketch, size: float
+) -> tuple[list[AddedLine], float]:
     """Move the ends to their places by one smooth warp, so that our own lines stay joined to each other."""
     lines = cKDTree(Samples.of(start.parts, size / 200).points)
     free_ends = cKDTree(start.free_ends)
@@ -192,7 +192,7 @@ def _pulled(
     return moved, float(np.hypot(*moves.T).mean())
 
 
-def _nudged(pieces: list[Piece], ink: shapely.Geometry, size: float) -> tuple[list[Piece], float]:
+def _nudged(pieces: list[AddedLine], ink: shapely.Geometry, size: float) -> tuple[list[AddedLine], float]:
     """Shift or shrink each free-standing feature, such as an eye, that has landed on their line."""
     pieces, total = list(pieces), 0.0
     loose = [i for i, p in enumerate(pieces) if not any(p.anchors) and not p.crossings]
@@ -227,7 +227,7 @@ def _nudged(pieces: list[Piece], ink: shapely.Geometry, size: float) -> tuple[li
     return pieces, total
 
 
-def _cleared(piece: Piece, ink: shapely.Geometry, size: float) -> Piece | None:
+def _cleared(piece: AddedLine, ink: shapely.Geometry, size: float) -> AddedLine | None:
     """The longest stretch that runs through none of their lines, as if the others lay behind them."""
     length = distances_along(piece.points)[-1]
     met = _crossings(piece.points, ink)
@@ -243,7 +243,7 @@ def _cleared(piece: Piece, ink: shapely.Geometry, size: float) -> Piece | None:
     return replace(piece, points=cut(piece.points, begin, end), anchors=anchors)
 
 
-def _supported(pieces: list[Piece], cleared: list[Piece | None], size: float) -> list[Piece]:
+def _supported(pieces: list[AddedLine], cleared: list[AddedLine | None], size: float) -> list[AddedLine]:
     """Without the details of a part that had to go: no pupil without its eye."""
     gone = [
         (shape_of(p.points).convex_hull.buffer(TOUCHING * size))
@@ -253,7 +253,7 @@ def _supported(pieces: list[Piece], cleared: list[Piece | None], size: float) ->
     return [p for p in cleared if p and not shapely.contains(gone, shape_of(p.points)).any()]
 
 
-def _meeting(piece: Piece, ink: shapely.Geometry, line_width: float, size: float) -> Piece:
+def _meeting(piece: AddedLine, ink: shapely.Geometry, line_width: float, size: float) -> AddedLine:
     """End on the edge of their line: no gap shows, and none of their ink is gone over."""
     points = piece.points
     for anchor in piece.anchors:
@@ -270,7 +270,7 @@ def _meeting(piece: Piece, ink: shapely.Geometry, line_width: float, size: float
     return replace(piece, points=points)
 
 
-def _beside_nothing(pieces: list[Piece], paper: Paper, size: float) -> list[Piece]:
+def _beside_nothing(pieces: list[AddedLine], paper: Surroundings, size: float) -> list[AddedLine]:
     """Without the lines that would run along one that is on the paper."""
     if not pieces:
         return []

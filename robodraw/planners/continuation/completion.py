@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robodraw.core.drawing import Points, distances_along, points_at, stroke_lengths
-from robodraw.planners.continuation.attaching import Paper, Rest, attach
+from robodraw.planners.continuation.attaching import Rest, Surroundings, attach
 from robodraw.planners.continuation.claims import claim
 from robodraw.planners.continuation.posing import Pose, bend, likely_poses
 from robodraw.planners.continuation.sketch import Sketch
@@ -32,7 +32,7 @@ def best_poses(
     return sorted(poses, key=lambda pose: pose.cost)[:count]
 
 
-def finish(pose: Pose, start: Sketch, paper: Paper) -> Completion:
+def finish(pose: Pose, start: Sketch, paper: Surroundings) -> Completion:
     sketch = pose.sketch
     parts = [divided(part, BENDING_STEP * sketch.size) for part in sketch.parts]
     bent = bend(pose, start, parts)
@@ -44,7 +44,7 @@ def finish(pose: Pose, start: Sketch, paper: Paper) -> Completion:
     return finish_posed(Sketch(bent), start, paper, POSED * pose.cost + (1 - POSED) * pose.strain)
 
 
-def finish_posed(posed: Sketch, start: Sketch, paper: Paper, pose_cost: float) -> Completion:
+def finish_posed(posed: Sketch, start: Sketch, paper: Surroundings, pose_cost: float) -> Completion:
     size = float(np.sqrt(posed.size * start.size))
     claims = claim(posed, start, size)
     rest = attach(posed, claims, start, paper, size)

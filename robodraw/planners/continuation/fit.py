@@ -13,8 +13,8 @@ from robodraw.core.drawing import Drawing, Points, remaining, stroke_lengths, tr
 from robodraw.core.ink import Ink
 from robodraw.core.render import render
 from robodraw.graph import Graph, extract
-from robodraw.planners.continuation.align import Aligner, Alignment
-from robodraw.planners.continuation.attaching import Paper
+from robodraw.planners.continuation.align import Aligner, CopyAlignment
+from robodraw.planners.continuation.attaching import Surroundings
 from robodraw.planners.continuation.completion import divided
 from robodraw.planners.continuation.cover import Cover, hidden_length, spans_outside
 from robodraw.planners.continuation.other_hand import finish_in_other_hand, likeness
@@ -48,7 +48,7 @@ class Fit:
 
 
 class _Match(NamedTuple):
-    alignment: Alignment
+    alignment: CopyAlignment
     score: float
     closeness: float
 
@@ -117,7 +117,7 @@ def _fit_by_parts(
     edge = EDGE * max(drawn.size)
     room = np.array([[edge, edge], np.subtract(drawn.size, 1 + edge)])
     target = Sketch([stroke for drawing in parts for stroke in drawing.strokes])
-    paper = Paper(lines_through_junctions(theirs), room, theirs.line_width)
+    paper = Surroundings(lines_through_junctions(theirs), room, theirs.line_width)
     start, completion = finish_in_other_hand(target, paper, as_copied, score)
     if score < POOR_FIT:
         score = max(score, likeness(target, start, completion))
@@ -180,7 +180,7 @@ def _divided(drawing: Drawing, step: float) -> Drawing:
     return replace(drawing, strokes=strokes)
 
 
-def _tabulated(alignment: Alignment, centre: Points, size: float) -> Move:
+def _tabulated(alignment: CopyAlignment, centre: Points, size: float) -> Move:
     """The map from the target to the copy, in pixels, at the cost of one look-up a point."""
     axis = np.linspace(-0.75, 0.75, WARP_GRID)
     grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)

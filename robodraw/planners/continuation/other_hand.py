@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from robodraw.core.drawing import Points
-from robodraw.planners.continuation.attaching import Paper
+from robodraw.planners.continuation.attaching import Surroundings
 from robodraw.planners.continuation.completion import BENDING_STEP, Completion, divided, finish, finish_posed
 from robodraw.planners.continuation.posing import likely_poses
 from robodraw.planners.continuation.sketch import Sketch, clusters
@@ -19,7 +19,7 @@ EVEN_COST, COST_SPREAD, WORTH_OF_A_NAT = 0.75, 0.2, 0.2
 
 
 def finish_in_other_hand(
-    target: Sketch, paper: Paper, as_copied: Callable[[Points], Points], copy_fit: float
+    target: Sketch, paper: Surroundings, as_copied: Callable[[Points], Points], copy_fit: float
 ) -> tuple[Sketch, Completion]:
     """The person's lines without strays, and the best way to finish them. `as_copied` is `align`'s warp."""
     groups = [

@@ -26,14 +26,14 @@ Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Config:
+class RecogniserConfig:
     subjects: Sequence[str]
     width: int = 32
     embedding: int = 192
 
 
 class Recogniser(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: RecogniserConfig) -> None:
         super().__init__()
         self.config = config
         width = config.width
@@ -65,7 +65,7 @@ class Recogniser(nn.Module):
 
 
 def build(config: dict[str, Any]) -> Recogniser:
-    return Recogniser(Config(**config))
+    return Recogniser(RecogniserConfig(**config))
 
 
 def load_recogniser(weights: Path | None = None, device: Device = "auto") -> Recogniser:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import read_weights, save_weights
 from robodraw.partners.sketch_files import Sketchbook
-from robodraw.planners.continuation.recogniser import KIND, Config, Recogniser, build, thumbnails
+from robodraw.planners.continuation.recogniser import KIND, Recogniser, RecogniserConfig, build, thumbnails
 from robodraw.training.loop import Schedule, Step, is_first_process, train
 from robodraw.training.readers import read_records
 from robodraw.training.recogniser.examples import beginning, is_for_scoring, varied
@@ -72,7 +72,7 @@ def train_recogniser(
 
 def _network(subjects: list[str], start: Path | None) -> Recogniser:
     """A new network, which keeps what the one in `start` knows of these subjects."""
-    network = Recogniser(Config(subjects))
+    network = Recogniser(RecogniserConfig(subjects))
     if start:
         earlier = read_weights(start, KIND, build)
         network.body = earlier.body

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from robodraw.vision import filters
 from robodraw.vision.camera.sources import Camera, CameraError, Frame
+from robodraw.vision.camera.surround import FLICKER
 
 # Each wait is both a count and a time: a queue is so many frames long, a network so many seconds slow.
 QUEUED_FRAMES, QUEUED_SECONDS = 4, 0.4
@@ -14,7 +15,6 @@ RESTLESS_SECONDS = 15.0
 STILL_FRAMES = 3
 DARKEST_PAPER = 45  # of 255
 MOVEMENT = 0.08  # of the paper's brightness, in one pixel of a thumbnail
-FLICKER = 0.14  # between two frames, under mains light that swings by 6% either way
 
 Window = tuple[slice, slice]
 WHOLE: Window = (slice(None), slice(None))

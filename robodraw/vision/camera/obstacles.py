@@ -26,8 +26,6 @@ CLEAR_EDGE = 0.25
 DEEPEST_SHADOW = -1.0
 SHADOW_TINT = 0.08
 ON_DESK, A_MILLIMETRE = 0.05, 0.003  # more leeway there, as light is measured only up to the sheet's edge
-OUTLINE = 0.045
-NARROWEST_LIMB, WIDEST_LIMB = 12.0, 100.0  # mm
 SOLID_INK = 0.07  # over three pixels both ways; one line takes less
 # Shares:
 VANISHED, INTACT = 0.22, 0.3  # of an edge's step; where it is in plain sight, _STEP finds about half
@@ -45,10 +43,9 @@ class Obstacles:
     solid: Mask  # surely a thing
     unusual: Mask  # a thing, or a light that differs from that on most of the sheet
     hides_edge: Mask  # by station
-    outlines: Mask  # sharp steps on the paper, where its edge is too faint to give a pale thing away
     like_shadow: Mask
     like_paper: Mask
-    contrast: Plane
+    logs: Plane  # of each colour, without the lines of ink
     lines: Plane  # how much light the lines of ink take
     has_sheet: bool  # False where the desk shows in its place
 
@@ -59,8 +56,8 @@ class ObstacleFinder:
     def __init__(self, surround: Surround, empty: Frame | None, sheet_in_empty: Sheet) -> None:
         """`empty` shows desk and sheet without the machine. Without it, only the paper is watched."""
         self.surround = area = surround
-        self._empty = np.zeros((*area.shape, 3), np.float32)
-        self._compared = area.watched & (area.depth > area.play / 2)
+        self.empty = np.zeros((*area.shape, 3), np.float32)
+        self.compared = area.watched & (area.depth > area.play / 2)
         has_desk = False
         if empty is not None:
             logs, depth = area.logs(empty)[1], area.depth_in(sheet_in_empty)
@@ -72,28 +69,29 @@ class ObstacleFinder:
             if has_desk and guessed.any():
                 guess = np.where(area.depth[..., None] > 0, *(filters.extend(logs, m) for m in (paper, desk)))
                 logs = np.where(guessed[..., None], filters.blur(guess, 0.8), logs)
-            self._empty, self._compared = logs, self._compared | (area.watched & ~guessed)
+            self.empty, self.compared = logs, self.compared | (area.watched & ~guessed)
         self._in_sight = area.watched[area.inner] & area.watched[area.outer] & has_desk
-        self._steps = _steps_of(self._empty, area)
+        self._steps = _steps_of(self.empty, area)
         sizes = np.abs(self._steps).max(axis=1)
         # On a pale desk its grain may pass for a step, where no edge is to be seen.
-        self._shows_edge = self._in_sight & _is_intact(self._edge_steps(self._empty), self._steps)
+        self._shows_edge = self._in_sight & _is_intact(self._edge_steps(self.empty), self._steps)
         self.has_clear_edge = (self._shows_edge & (sizes > CLEAR_EDGE)).mean() > 0.6
-        self._needs_outlines = empty is not None and not self.has_clear_edge
         self._noise = np.zeros(area.shape, np.float32)
         if empty is not None:
-            grain = contrast(self._empty) * (area.depth < -area.play)
-            self._noise += NOISE_LEVELS / np.exp(filters.grey(self._empty)) + 0.3 * grain
+            grain = contrast(self.empty) * (area.depth < -area.play)
+            self._noise += NOISE_LEVELS / np.exp(filters.grey(self.empty)) + 0.3 * grain
         self._leeway = SAME_LIGHT + self._noise + (area.depth < 0) * (ON_DESK - A_MILLIMETRE * area.depth)
         self.forget_ink()
 
     def forget_ink(self) -> None:
         self._ours = self._theirs = np.zeros(self.surround.shape, np.float32)
-        self._inked = np.zeros(self.surround.shape, bool)
+        self.inked = self.crowded = np.zeros(self.surround.shape, bool)
 
     def take_as_ink(self, darkness: Plane) -> None:
         """This ink is on the sheet or soon will be, so its solid areas are not things lying there."""
         self._ours = np.maximum(self._ours, darkness)
+        # Among these lines, an older one no longer stands out.
+        self.crowded = filters.blur(self._ours, 1.5) > SOLID_INK
         self._find_solid_ink()
 
     def note_scribbles(self, seen: Obstacles) -> None:
@@ -104,7 +102,7 @@ class ObstacleFinder:
     def find(self, frame: Frame) -> Obstacles:
         area = self.surround
         lined, logs = area.logs(frame)
-        present, change = contrast(lined), logs - self._empty
+        change = logs - self.empty
         # Today's paper may be of another white, and the camera may have another curve.
         other_paper = _median((_steps_of(logs, area) - self._steps)[self._in_sight])
         expected = self._steps + other_paper
@@ -116,7 +114,7 @@ class ObstacleFinder:
         intact = _is_intact(edges, expected)
 
         smooth = contrast(change) < SMOOTH + self._noise
-        bare = filters.opening(smooth & area.watched & area.on_sheet & ~self._inked, filters.square(3))
+        bare = filters.opening(smooth & area.watched & area.on_sheet & ~self.inked, filters.square(3))
         stretches = Blobs.of(bare, connectivity=4)
         paper = self._open_paper(stretches, change)[::2, ::2]
         tones = np.asarray(cv2.transform(change, _TO_TONES), np.float32)
@@ -128,12 +126,12 @@ class ObstacleFinder:
         lit = filters.strongest(beyond) < self._leeway
         lit |= stretches.mask(stretches.count(lit) > 0.5 * stretches.areas)
 
-        solid = filters.opening(~lit & self._compared & ~self._inked, filters.square(3))
+        solid = filters.opening(~lit & self.compared & ~self.inked, filters.square(3))
         # A sheet that lies a little off its place is no thing.
         at_edge = np.abs(area.depth) < area.play
         solid &= ~at_edge | area.grown(solid & ~at_edge, area.play)
         covers_edge = cut[area.nearest_station] & at_edge
-        is_usual = (filters.strongest(_beyond(tones, usual_lights)) < self._leeway) & self._compared
+        is_usual = (filters.strongest(_beyond(tones, usual_lights)) < self._leeway) & self.compared
         brightness, tint = tones[..., 0], np.maximum(beyond[..., 1], beyond[..., 2])
         is_dim = (brightness > DEEPEST_SHADOW) & (brightness < -SMOOTH) & ~covers_edge
         grey = filters.grey(logs)
@@ -142,37 +140,20 @@ class ObstacleFinder:
             solid=solid | covers_edge,
             unusual=covers_edge | (area.watched & ~is_usual),
             hides_edge=cut,
-            outlines=self._outlines(change) if self._needs_outlines else np.zeros_like(solid),
             like_shadow=is_dim & (tint < SHADOW_TINT),
             like_paper=(brightness > 0) & (grey > np.median(grey[::2, ::2][paper]) - CLEAR_EDGE),
-            contrast=present,
+            logs=logs,
             lines=grey - filters.grey(lined),
             has_sheet=bool(was < CLEAR_EDGE or now > was / 3),
         )
 
     def hidden(self, seen: Obstacles) -> Mask:
         """Where ink cannot be read. Over solid ink a thing does not show, so it may go on for a little."""
-        return seen.solid | (self._inked & self.surround.grown(seen.solid & self.surround.on_sheet, 12))
+        return seen.solid | (self.inked & self.surround.grown(seen.solid & self.surround.on_sheet, 12))
 
     def _find_solid_ink(self) -> None:
         solid = filters.opening(self._ours + self._theirs > SOLID_INK, filters.square(3))
-        self._inked = filters.dilate(solid, filters.square(5)) & (self.surround.depth > 0)
-
-    def _outlines(self, change: Plane) -> Mask:
-        """Of things no wider than an arm. Flicker has no sharp step, and the edge of a lamp has only one."""
-        area = self.surround
-        change = filters.closing(change, filters.square(NARROWEST_LIMB * area.scale))  # or ink would count
-        sharp = 1.5 * filters.spread(change, filters.square(3)) - 0.5 * filters.spread(
-            change, filters.square(7)
-        )
-        limb = filters.square(WIDEST_LIMB * area.scale)
-        narrow = filters.closing(change, limb) - filters.opening(change, limb)
-        steps = sharp * (filters.dilate(narrow, filters.square(3)) > 0.6 * sharp)
-        found = (
-            (filters.strongest(steps) > OUTLINE) & area.watched & area.on_sheet & ~area.grown(self._inked, 4)
-        )
-        pieces = Blobs.of(found)
-        return pieces.mask(pieces.extents > WIDEST_LIMB / 4 * area.scale)
+        self.inked = filters.dilate(solid, filters.square(5)) & (self.surround.depth > 0)
 
     def _edge_steps(self, logs: Plane) -> Plane:
         """(stations, places, colours): how much paler it gets inward, at places about the sheet's edge."""

@@ -106,7 +106,7 @@ class SheetCamera:
             shift = self.edges.shift(self.sheet_edges, frame, 1 if parked else 3)
             if shift > self.sheet_play:
                 raise SheetMoved(shift)
-        if self.detector.lines_are_gone(self.obstacles(frame)):
+        if self.detector.lines_are_gone(self.obstacles(frame), parked=parked):
             raise SheetMoved(math.inf)
 
     def check_setup(self, frame: Frame, *, in_full_view: bool = True) -> None:

@@ -25,6 +25,8 @@ WIDEST_LINE = 6.0  # a marker's, with its blur; a pen that lies on the sheet is 
 FINEST, MOST_PIXELS = 0.5, 300  # px/mm, and px along the sheet: a finger is still several pixels wide
 ACROSS = 6  # px to each side of the sheet's edge, that a station reads
 WORKING_SIDE = 960  # px of a frame, at which lines are still apart
+STRIPS = 100  # across a frame, each of which has one brightness under flickering light
+FLICKER = 0.14  # between two frames, under mains light that swings by 6% either way
 BLACK_LEVEL = 12  # added before taking logarithms, or the noise in dark things would swamp all else
 
 
@@ -44,6 +46,9 @@ class Surround:
         true = np.hypot(*(lens.to_bed(lens.to_pixels(self._bed)) - self._bed).T) < 1
         self.watched = filters.erode(self.view.in_frame & true.reshape(self.shape), filters.square(3))
         self.rim = self.watched & ~filters.erode(np.pad(self.watched, 1), filters.square(5))[1:-1, 1:-1]
+
+        in_frame = np.clip(lens.to_pixels(self._bed) / lens.frame, 0, 1)
+        self._strips = np.rint(in_frame.T * STRIPS).astype(np.intp).reshape(2, *self.shape)
 
         places, inward = _stations(sheet.size, 2 / self.scale, 1.5 * self.play)
         self.edge, self.inner, self.outer = (
@@ -67,6 +72,20 @@ class Surround:
         views = (filters.blur(self.view(each).astype(np.float32), 0.6) for each in (frame, unlined))
         with_lines, without = (np.log(view + BLACK_LEVEL) for view in views)
         return with_lines, without
+
+    def steadied(self, change: Plane) -> Plane:
+        """A difference of two `logs`, without the exposure and the bands that mains light leaves in a frame."""
+        change = change - np.median(change[::4, ::4][self.watched[::4, ::4]], axis=0)
+        grey = filters.grey(change)
+        for strips in self._strips[::-1]:  # along rows, or in a turned phone along columns
+            lit = self.watched & (np.abs(grey) < FLICKER)
+            sums, counts = (
+                filters.blur(np.bincount(strips[lit], each, STRIPS + 1)[None].astype(np.float32), 2.0)[0]
+                for each in (grey[lit], None)
+            )
+            bands = (sums / (counts + 1))[strips]
+            change, grey = change - bands[..., None], grey - bands
+        return change
 
     def grown(self, mask: Mask, millimetres: float) -> Mask:
         return filters.dilate(mask, filters.disc(2 * round(millimetres * self.scale) + 1))
