@@ -59,7 +59,7 @@ class Optics:
     glance_zoom: float = 0.25  # under 1, glances also lack the newest ink, which keeps a rehearsal quick
 
 
-class Scene(NamedTuple):
+class Whereabouts(NamedTuple):
     """Where everything that moves is, in bed millimetres."""
 
     pen: Place
@@ -113,7 +113,7 @@ class Studio:
         ideal = seen / (1 - self.optics.barrel * (seen**2).sum(axis=1, keepdims=True))
         return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
 
-    def render(self, pose: Scene, reflected: Darkness, edition: int) -> Frame:
+    def render(self, pose: Whereabouts, reflected: Darkness, edition: int) -> Frame:
         """Without noise. `reflected` is the sheet in colour, and `edition` changes with it."""
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)

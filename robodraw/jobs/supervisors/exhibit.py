@@ -18,7 +18,7 @@ from robodraw.jobs.job import Job
 from robodraw.jobs.operator import Operator, Request, Stopped, Unanswered
 from robodraw.jobs.questions import Answer, Paused, Question
 from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished, YourTurn
-from robodraw.jobs.supervisors.monitor import THINKING_SECONDS, SheetView, waiting
+from robodraw.jobs.supervisors.monitor import THINKING_SECONDS, ClearSheet, waiting
 from robodraw.jobs.supervisors.turns import Turns
 from robodraw.jobs.supervisors.watch import CameraWatch
 from robodraw.machine.drivers import MachineFault
@@ -138,7 +138,7 @@ class Exhibit:
         nothing = Drawing([], self.camera.sheet.size)
         self.operator.tell(YourTurn(True, nothing) if self._old is None else AwaitingSheet(self.begun + 1))
 
-    def _is_old(self, view: SheetView) -> bool:
+    def _is_old(self, view: ClearSheet) -> bool:
         assert self._old is not None
         old = self._old & np.asarray(view.ink.known)
         return share_found(old, view.ink.mask, self.camera.view.scale) >= SAME_SHEET

@@ -16,7 +16,7 @@ READ_SECONDS = 2.0  # between two readings of the ink, when no hand has come
 THINKING_SECONDS = 3.0  # a shorter absence of the hand is a pause between two lines
 
 
-class SheetView(NamedTuple):
+class ClearSheet(NamedTuple):
     """Of a sheet with nothing over it."""
 
     frame: Frame
@@ -37,7 +37,7 @@ class SheetMonitor:
         self.guard, self.camera = guard, guard.camera
         self._misplaced = False
 
-    def views(self, quiet: float) -> Iterator[SheetView]:
+    def views(self, quiet: float) -> Iterator[ClearSheet]:
         """One whenever a hand has been gone for `quiet` seconds, and one now and then in any case."""
         guard, now = self.guard, self.camera.camera.now
         visits = guard.visits
@@ -48,9 +48,9 @@ class SheetMonitor:
             after_hand, visits = guard.visits > visits, guard.visits
             if after_hand or now() > read_at + READ_SECONDS:
                 read_at, touched_at = now(), now() if after_hand else touched_at
-                yield SheetView(frame, self.camera.ink(frame), after_hand, now() - touched_at)
+                yield ClearSheet(frame, self.camera.ink(frame), after_hand, now() - touched_at)
 
-    def is_in_place(self, view: SheetView) -> bool:
+    def is_in_place(self, view: ClearSheet) -> bool:
         """If the sheet is not, people are told, once for each try."""
         try:
             self.camera.check_setup(view.frame)

@@ -20,6 +20,7 @@ from robodraw.vision.filters import Blobs
 
 SMALLEST_THING = 300.0  # mm^2: two fingertips
 # Lengths are in millimetres.
+ALONG_EDGE = 70.0  # a machine that hides more of the sheet's edge lies along it
 WIDEST_TAPE = 36.0  # of the sheet's edge; a wrist hides more
 APPROACH = 45.0  # from the sheet, within which a limb that moves is taken to be on its way there
 OUTLINE_GAP = 10.0  # that a faint outline may have
@@ -178,7 +179,11 @@ class IntruderDetector:
         # A glove as white as the paper shows there only by the ink that it covers.
         others = area.grown(self._covered_ink(seen), 4)
         is_excused = shadow if parked else shadow | ~look.is_new
-        solid = seen.solid & ~(is_excused & seen.like_shadow)
+        # A shadow that ends just where the sheet does wipes out its edge.
+        is_dim = seen.like_shadow | (
+            area.grown(seen.like_shadow, 2 * area.play) & shadow & ~area.on_sheet & self._near
+        )
+        solid = seen.solid & ~(is_excused & is_dim)
         if look.since_calibration and not self._tells_light:
             solid &= ~seen.like_shadow & (salience(look.since_calibration.logs) > STRONGEST_LIGHT)
         others |= solid
@@ -255,7 +260,8 @@ class IntruderDetector:
         hides = runs(seen.hides_edge, round(WIDEST_TAPE * area.scale / 2)) & ~machine[area.edge]
         is_wide = np.bincount(things.labels[area.edge][hides], minlength=len(things.areas)) > 2
         # Beyond a machine that lies along the edge, an arm may show only on the desk.
-        beyond = area.grown(machine, PENUMBRA) & (area.depth > -APPROACH)
+        along = runs(machine[area.edge], round(ALONG_EDGE * area.scale / 2))[area.nearest_station]
+        beyond = area.grown(machine, PENUMBRA) & along
         at_sheet = (
             things.count(self._near | (beyond & (look.is_new if look.since_clear else seen.like_paper))) > 0
         )

@@ -74,7 +74,7 @@ class Surround:
         return with_lines, without
 
     def steadied(self, change: Plane) -> Plane:
-        """A difference of two `logs`, without the exposure and the bands that mains light leaves in a frame."""
+        """A difference of two `logs`, without the exposure and the bands of flickering light."""
         change = change - np.median(change[::4, ::4][self.watched[::4, ::4]], axis=0)
         grey = filters.grey(change)
         for strips in self._strips[::-1]:  # along rows, or in a turned phone along columns
