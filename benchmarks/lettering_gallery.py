@@ -1,4 +1,4 @@
-"""The pictures of docs/guide/letters.md: a paragraph in each font, an envelope, and a hand with its proof.
+"""The pictures of the guides: a paragraph in each font, an envelope, a hand with its proof, and two tiles.
 
 python -m benchmarks.lettering_gallery docs/images
 """
@@ -26,8 +26,8 @@ PARAGRAPH = (
 ADDRESS = "The Lighthouse Keepers\n14 Victoria Terrace\nEdinburgh EH1 2JL"
 
 
-def picture(**options):
-    drawing = plan_sheets([], reference_profile(), PlanOptions.parse(**options))[0].drawing
+def picture(*sources, number=0, **options):
+    drawing = plan_sheets(sources, reference_profile(), PlanOptions.parse(**options))[number].drawing
     strokes = [(stroke * (1, -1) + (0, drawing.size[1])) * PIXELS_A_MM for stroke in drawing.strokes]
     size = tuple(round(side * PIXELS_A_MM) for side in drawing.size)
     return Image.fromarray(np.uint8(255 - 235 * render(strokes, size, PEN_MM * PIXELS_A_MM).darkness))
@@ -52,6 +52,10 @@ def main():
         save(page, folder / f"letters-{font}.png")
     envelope = picture(text=ADDRESS, font="script", text_size=9, paper="c6", align="centre")
     save(ImageOps.expand(envelope, 2, 170), folder / "letters-envelope.png")
+    lighthouse = Path(__file__).parents[1] / "examples/lighthouse.svg"
+    tiles = [picture(lighthouse, number=number, tiles="2x1", paper="a6-portrait") for number in (0, 1)]
+    both = Image.fromarray(np.hstack([ImageOps.expand(tile, 6, 170) for tile in tiles]))
+    save(both.reduce(2), folder / "placing-tiles.png")
 
 
 if __name__ == "__main__":

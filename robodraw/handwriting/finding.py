@@ -21,6 +21,8 @@ OVERSIZE = 4.0  # a piece that is larger is the sheet's edge, a rule or a fold
 INNER_GAP = 0.3  # the widest gap that is usual inside one character
 WIDEST_INNER_GAP = 0.5  # and the widest that is closed to reach the text's count
 
+SPECK = 2.5  # line widths; a piece that is smaller is a touch of the pen
+TOUCH_EDGE, TOUCH_MIDDLE = 0.5, 0.7  # of the lines' shade: how dark such a touch is, at least
 SMALL_PULL = 0.4  # the gap beside a small piece counts for this much, as dots stray far from their letters
 CLEAR_RATIO = 1.5  # every gap between characters must be this many times any gap inside one
 NARROW_SHARE = 0.25  # and this share of their median
@@ -43,7 +45,8 @@ class SampleSheet:
 
     def __init__(self, darkness: Darkness, shade: Darkness) -> None:
         """`darkness` says where there is ink, and `shade` how dark the photo is there."""
-        self._darkness, self._shade = darkness, shade
+        self._darkness = darkness = _with_pen_touches(darkness, shade)
+        self._shade = shade
         _, self._labels, self._boxes, _ = cv2.connectedComponentsWithStats((darkness >= 0.5).view(np.uint8))
         self.level = np.eye(2)  # from the picture's pixels to levelled ones, as `points @ level`
         self.lines: list[list[InkPiece]] = []
@@ -69,7 +72,7 @@ class SampleSheet:
             return
         self.level = levelling(np.array(middles), self.height)
         pieces = [
-            InkPiece(label, edge @ self.level, bool(sides[label - 1] < 2.5 * self.line_width))
+            InkPiece(label, edge @ self.level, bool(sides[label - 1] < SPECK * self.line_width))
             for label, edge in edges.items()
         ]
         self.lines = find_lines(pieces, self.height)
@@ -184,6 +187,18 @@ class SampleSheet:
     def _touches_edge(self, label: int) -> bool:
         x, y, width, height = self._boxes[label, :4].tolist()
         return bool(min(x, y) == 0 or y + height == len(self._labels) or x + width == self._labels.shape[1])
+
+
+def _with_pen_touches(darkness: Darkness, shade: Darkness) -> Darkness:
+    """A picture is read without its specks, but here a dark one may be a full stop or the dot of an i."""
+    inked = darkness >= 0.5
+    if not inked.any():
+        return darkness
+    firm = float(np.median(shade[inked]))
+    spots = filters.Blobs.of(inked | (shade > TOUCH_EDGE * firm))
+    small = spots.areas < (SPECK * filters.line_width(inked)) ** 2
+    touches = small & (spots.count(inked) == 0) & (spots.count(shade > TOUCH_MIDDLE * firm) > 0)
+    return np.asarray(np.maximum(darkness, spots.mask(touches)), np.float32)
 
 
 def _runs(line: list[InkPiece], slant: float) -> list[_Overlap]:

@@ -10,6 +10,7 @@ from benchmarks.hand_samples import sheet
 from robodraw import RobodrawError
 from robodraw.core.drawing import resample
 from robodraw.core.render import render
+from robodraw.handwriting.finding import SampleSheet
 from robodraw.handwriting.learning import SUGGESTED_TEXT, teach
 from robodraw.handwriting.sharpening import sharpened
 from robodraw.sources.text.hand import hand_path, read_hand
@@ -126,6 +127,15 @@ def test_dust_on_the_paper_is_no_character():
     for y, x in (120, 180), (20, 300), (280, 40):
         photo[y : y + 3, x : x + 3] = 40
     assert teach("mine", photo, "HELT\nanue").faults == []
+
+
+def test_dots_that_the_reading_took_for_dust_are_found_in_the_photo():
+    shade = filters.tone(sheet("H i : T . L")[0]) - 0.15
+    blobs = filters.Blobs.of(shade > 0.35)
+    without_dots = blobs.mask(blobs.count(shade > 0.35) > 40).astype(np.float32)
+    page = SampleSheet(without_dots, shade)
+    characters, matching = page.characters(page.lines[0], list("Hi:T.L"))
+    assert (matching, [len(pieces) for pieces in characters][1:3]) == (True, [2, 2])
 
 
 def test_photos_add_up_at_one_size_and_the_same_photo_counts_once():

@@ -22,6 +22,8 @@ _PLAIN_FORMS = {
     "\u0132": "IJ",
     "\u0133": "ij",
     "\u0149": "\u2019n",
+    "\u2103": "\u00b0C",
+    "\u2109": "\u00b0F",
     "\u2116": "No.",
     "\u03bc": "\u00b5",
     **{chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},  # ligatures
