@@ -97,7 +97,7 @@ def _sample(plan: Velocities, longest_ms: int) -> tuple[Indices, Indices, Floats
     Returns each piece's milliseconds and, at its end, the plan's move, the share of that, and the speed.
     """
     duration, rests = plan.seconds * 1000, plan.rests
-    run = np.cumsum(rests) - rests  # a run goes from rest to rest, and begins on a whole millisecond
+    run: Indices = np.cumsum(rests) - rests  # from rest to rest; each begins on a whole millisecond
     run_ms = np.bincount(run, duration)
     padding = np.ceil(run_ms) - run_ms
     ends = np.cumsum(duration) + (np.cumsum(padding) - padding)[run]
