@@ -158,7 +158,8 @@ class TerminalOperator(Operator):
         self._show(
             question.text + "".join(f"\n  {n}  {question.choices[answer]}" for n, answer in numbered.items())
         )
-        while (typed := self._line("Its number [1]:") or "1") not in numbered:
+        prompt, usual = ("Its number [1]:", "1") if question.first_is_likeliest else ("Its number:", "")
+        while (typed := self._line(prompt) or usual) not in numbered:
             console.print(f"Type a number from 1 to {len(numbered)}, or press Ctrl-C.")
         return numbered[typed]
 

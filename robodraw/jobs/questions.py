@@ -263,9 +263,10 @@ class ViewIsClear(Question):
 
 @dataclass(frozen=True, kw_only=True)
 class Choose(Question):
-    """One of a list. The first is the likeliest."""
+    """One of a list."""
 
     options: dict[str, str] = field(default_factory=dict)
+    first_is_likeliest: bool = True  # so that Enter alone may choose it
 
     @property
     def choices(self) -> dict[str, str]:

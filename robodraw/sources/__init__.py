@@ -35,7 +35,7 @@ def text_of(source: "SourceLike | None", options: PlanOptions) -> str | None:
         return None
     from robodraw.sources.text.files import read_text
 
-    text = read_text(Path(str(source)))
+    text = read_text(Path(str(source)), options.encoding)
     return None if text.lstrip().startswith(("<?xml", "<svg")) else text  # an SVG saved from a text editor
 
 

@@ -49,7 +49,10 @@ def find_profile(port: str, operator: Operator, hardware: Hardware) -> tuple[str
         for name in names
         if profiles[name].link.dialect == identity.dialect
     }
-    return str(operator.ask(ChooseProfile(options=options, firmware=str(identity)))), baud
+    # The others are in the order of their names, which says nothing of the machine on the desk.
+    likeliest = len(options) == 1 or next(iter(options)) in (default, REFERENCE)
+    question = ChooseProfile(options=options, firmware=str(identity), first_is_likeliest=likeliest)
+    return str(operator.ask(question)), baud
 
 
 def known_profiles(operator: Operator) -> dict[str, Profile]:
