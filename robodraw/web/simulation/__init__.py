@@ -33,6 +33,7 @@ HAND_SECONDS = 1.5  # for which a hand stays over the sheet after it last moved:
 HAND_COLOUR = "#2b50c8"
 HAND_PEN_WIDTH = 0.6  # mm
 FRAME_SIZE = (1280, 720)  # px; enough for a 0.5 mm line on A4, at under half the work of full HD
+INK_SCALE = 4.0  # px/mm of the sheet that it sees; such a frame shows about 3
 SKIPPED_SHARE = 0.08  # of its line, by a pen that skips
 
 
@@ -169,4 +170,4 @@ class Simulation(Hardware):
 def _optics() -> "Optics":
     from robodraw.simulator.camera_scene import Optics
 
-    return Optics(size=FRAME_SIZE)
+    return Optics(size=FRAME_SIZE, ink_scale=INK_SCALE)
