@@ -28,6 +28,8 @@ def trace(
     method: Method = "dor",
     style: Style = "auto",
     drawn: "PictureLike | None" = None,
+    *,
+    webcam: File | int | None = None,
     **options: Any,
 ) -> Drawing:
     """Ordered strokes in the source's pixels: x right, y down, pixel (i, j) centred on (i, j).
@@ -37,7 +39,10 @@ def trace(
     """
     from robodraw.pipeline import trace_source
 
-    return trace_source(source, PlanOptions.parse(method=method, style=style, **options), drawn)
+    parsed = PlanOptions.parse(method=method, style=style, **options)
+    if webcam is not None:
+        (source,), parsed = _photographed(_listed(source), webcam, parsed)
+    return trace_source(source, parsed, drawn)
 
 
 @plain_errors()
@@ -52,7 +57,12 @@ def complete(
 
 @plain_errors()
 def save(
-    source: "SourceLike | list[SourceLike] | None", output: File, machine: File | None = None, **options: Any
+    source: "SourceLike | list[SourceLike] | None",
+    output: File,
+    machine: File | None = None,
+    *,
+    webcam: File | int | None = None,
+    **options: Any,
 ) -> Result:
     """Plan, and write G-code, SVG or JSON, as `robodraw trace` does."""
     from robodraw.batch import plan_sheets
@@ -60,7 +70,9 @@ def save(
 
     parsed, sources = PlanOptions.parse(**options), _listed(source)
     storage.check_output(Path(output), SUFFIXES, *sources)
-    return save_plans(plan_sheets(sources, choose_profile(machine, parsed, real=False), parsed), Path(output))
+    profile = choose_profile(machine, parsed, real=False)
+    sources, parsed = _photographed(sources, webcam, parsed)
+    return save_plans(plan_sheets(sources, profile, parsed), Path(output))
 
 
 @plain_errors()
@@ -71,6 +83,7 @@ def simulate(
     output: File | Sequence[File] = (),
     drawn: "PictureLike | list[PictureLike] | None" = None,
     skip: float | None = None,
+    webcam: File | int | None = None,
     **options: Any,
 ) -> Result:
     """Run the real job on a simulated machine. `output` names previews; `machine=None` is the default one."""
@@ -85,6 +98,10 @@ def simulate(
     starts = [] if drawn is None else drawn if isinstance(drawn, list) else [drawn]
     for preview in previews:
         storage.check_output(preview, SUFFIXES, *sources, *starts)
+    if starts and webcam is not None:
+        raise RobodrawError(
+            "--webcam makes a new portrait, and --drawn continues a drawing; give one of them."
+        )
     if starts:
         return workbench.simulate_continuing(
             _shared_sheet(sources, machine, options, real=False), starts, previews, skip
@@ -92,7 +109,9 @@ def simulate(
     if unused := [name for name in _SHARING if options.pop(name, None) is not None]:
         raise RobodrawError(f"{flag_of(unused[0])} is for continuing a drawing; give the start with --drawn.")
     parsed = PlanOptions.parse(**options)
-    plans = plan_sheets(sources, choose_profile(machine, parsed, real=False), parsed)
+    profile = choose_profile(machine, parsed, real=False)
+    sources, parsed = _photographed(sources, webcam, parsed)
+    plans = plan_sheets(sources, profile, parsed)
     return workbench.simulate(plans, workbench.title_of(sources), previews, skip)
 
 
@@ -103,6 +122,7 @@ def plot(
     port: File | None = None,
     *,
     camera: File | int | None = None,
+    webcam: File | int | None = None,
     outline: bool = False,
     pen_at: Literal["origin", "stop"] | None = None,
     unlock: bool = False,
@@ -118,6 +138,7 @@ def plot(
     rig = workbench.choose_rig(
         machine, port, operator or Operator(), parsed, camera=_text(camera), pen_at=pen_at, unlock=unlock
     )
+    sources, parsed = _photographed(sources, webcam, parsed)
     plans, title = plan_sheets(sources, rig.profile, parsed), workbench.title_of(sources)
     return workbench.outline(rig, plans[0], title) if outline else workbench.plot(rig, plans, title, parsed)
 
@@ -239,6 +260,20 @@ def _shared_sheet(
     )
     parsed = PlanOptions.parse(**options)
     return SharedSheet(sharing, choose_profile(machine, parsed, real=real), parsed)
+
+
+def _photographed(
+    sources: "list[SourceLike]", webcam: File | int | None, options: PlanOptions
+) -> "tuple[list[SourceLike], PlanOptions]":
+    """With a `webcam`, its photograph is the one source."""
+    if webcam is None:
+        return sources, options
+    if sources or options.text is not None:
+        raise RobodrawError("--webcam takes the picture itself; leave out the file or the text.")
+    from robodraw.sources.portrait.webcam import sitting
+
+    photograph, options = sitting(str(webcam), options)
+    return [photograph], options
 
 
 def _listed(source: "SourceLike | list[SourceLike] | None") -> "list[SourceLike]":

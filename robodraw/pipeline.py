@@ -49,6 +49,7 @@ class Plan:
     given: Program | None = None  # the moves of a G-code file, which are followed as they stand
     name: str = ""  # in a batch: its row, page or file
     placement: Placement | None = None  # of the source's working frame
+    paper_colour: str = "#ffffff"
 
     @functools.cached_property
     def program(self) -> Program:
@@ -96,6 +97,7 @@ def plan_layout(layout: Layout) -> Plan:
         layout.options.pen_width,
         layout.source.kind,
         placement=layout.placement,
+        paper_colour=layout.options.paper_shown,
     )
 
 
@@ -166,11 +168,14 @@ def _plan_gcode(path: Path, profile: Profile, options: PlanOptions) -> Plan:
     from robodraw.sources.gcode import read_gcode
 
     for name, default in (vars(PictureOptions()) | vars(VectorOptions()) | vars(PlannerOptions())).items():
-        if getattr(options, name) != default and name != "draws_with":
+        if getattr(options, name) != default and name not in ("draws_with", "paper_colour"):
             raise RobodrawError(f"{flag_of(name)} is for pictures; leave it out for a G-code file.")
     sheet = taught_sheet(profile) or choose_sheet(profile, options)
     program = read_gcode(path, profile, options, sheet.surface, sheet)
-    return Plan(sheet.on_sheet(program.ink(profile)), sheet, profile, options.pen_width, "vector", program)
+    drawing = sheet.on_sheet(program.ink(profile))
+    return Plan(
+        drawing, sheet, profile, options.pen_width, "vector", program, paper_colour=options.paper_shown
+    )
 
 
 def _plan_pen(layers: list[Layer], drawn: Ink | None, context: Context) -> list[Points]:

@@ -232,7 +232,10 @@ def simulate(
         result = plot(run.rig, plans, title)
     summary = summarise_batch(plans)
     result = replace(result, strokes=summary.strokes, ink_mm=summary.ink_mm)
-    return _previewed(run, result, [plan.sheet for plan in plans], previews, [])
+    captions = (
+        [f"{plan.name}: {plan.summary}".removeprefix(": ") for plan in plans] if len(plans) > 1 else None
+    )
+    return _previewed(run, result, [plan.sheet for plan in plans], previews, [], first.paper_colour, captions)
 
 
 def simulate_continuing(
@@ -257,7 +260,7 @@ def simulate_continuing(
         person.ideas += ideas
         shared.sheet = run.sheet
         result = continue_drawing(run.rig, shared)
-    return _previewed(run, result, [shared.sheet], previews, person.lines)
+    return _previewed(run, result, [shared.sheet], previews, person.lines, shared.options.paper_shown)
 
 
 @contextmanager
@@ -280,7 +283,13 @@ def _dry_run(
 
 
 def _previewed(
-    run: DryRun, result: Result, sheets: list[Sheet], previews: Sequence[Path], person: list[Points]
+    run: DryRun,
+    result: Result,
+    sheets: list[Sheet],
+    previews: Sequence[Path],
+    person: list[Points],
+    paper_colour: str,
+    captions: list[str] | None = None,
 ) -> Result:
     """A preview with no {row} in its name shows the first sheet."""
     result = replace(result, seconds=round(run.seconds, 2), picture=None)
@@ -288,7 +297,11 @@ def _previewed(
     for row, recording in zip(range(max(map(len, names), default=0)), run.recordings(sheets), strict=False):
         theirs = [transform(line, sheets[row].to_bed) for line in person]
         recording = replace(
-            recording, title=Path(result.source or "").name, caption=str(result), person=theirs
+            recording,
+            title=Path(result.source or "").name,
+            caption=captions[row] if captions else str(result),
+            person=theirs,
+            paper_colour=paper_colour,
         )
         for paths in (paths for paths in names if row < len(paths)):
             save_preview(recording, paths[row])

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run in parallel
+# No test downloads the portrait model, or draws differently because this computer has it.
+os.environ |= {"HF_HUB_CACHE": str(Path(__file__).with_name("no-models")), "HF_HUB_OFFLINE": "1"}
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` ignores it, and tests press Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

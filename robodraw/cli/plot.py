@@ -13,6 +13,7 @@ from robodraw.cli.shared import (
     PortOption,
     SourcesArgument,
     UnlockOption,
+    WebcamOption,
     YesOption,
     console,
     emit_json,
@@ -37,6 +38,7 @@ def plot(
     yes: YesOption = False,
     pen_at: PenAtOption = None,
     unlock: UnlockOption = False,
+    webcam: WebcamOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Draw on the machine. Space pauses and Ctrl-C stops; `resume` carries on."""
@@ -44,7 +46,9 @@ def plot(
 
     options |= {"camera": camera, "outline": outline, "pen_at": pen_at, "unlock": unlock}
     with at_terminal(yes) as operator:
-        result = robodraw.plot(list(sources or ()), machine, port, operator=operator, **options)
+        result = robodraw.plot(
+            list(sources or ()), machine, port, webcam=webcam, operator=operator, **options
+        )
     report(result, as_json)
 
 

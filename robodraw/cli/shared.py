@@ -55,6 +55,14 @@ UnlockOption = Annotated[
 ]
 CAMERA_HELP = "A device number or path, a stream URL, or an HTTP URL that returns one picture a request."
 CameraOption = Annotated[str | None, typer.Option(metavar="SOURCE", help=CAMERA_HELP)]
+WebcamOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SOURCE",
+        help="Photograph the sitter with this camera, such as 0, and draw a portrait.",
+        rich_help_panel="Photograph",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result on stdout, for scripts.")]
 
 

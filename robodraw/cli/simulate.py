@@ -11,6 +11,7 @@ from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
     SourcesArgument,
+    WebcamOption,
     console,
     emit_json,
     with_plan_options,
@@ -47,6 +48,7 @@ def simulate(
     turns: TurnsOption = None,
     least_fit: LeastFitOption = None,
     machine: MachineOption = None,
+    webcam: WebcamOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Dry-run a plot on a simulated machine, for its time and a preview."""
@@ -57,6 +59,7 @@ def simulate(
         output=outputs or (),
         drawn=[*drawn] if drawn else None,
         skip=skip,
+        webcam=webcam,
         **options,
     )
     console.print(f"{result}.")

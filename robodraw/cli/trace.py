@@ -10,6 +10,7 @@ from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
     SourcesArgument,
+    WebcamOption,
     console,
     emit_json,
     with_plan_options,
@@ -25,10 +26,11 @@ def trace(
     options: dict[str, Any],
     sources: SourcesArgument = None,
     machine: MachineOption = None,
+    webcam: WebcamOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Plan the strokes and save them. Nothing moves."""
-    result = robodraw.save(list(sources or ()), output, machine, **options)
+    result = robodraw.save(list(sources or ()), output, machine, webcam=webcam, **options)
     console.print(f"Wrote {output if result.outputs else result.output}: {result}.")
     if as_json:
         emit_json(result.as_json())

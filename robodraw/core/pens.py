@@ -67,6 +67,20 @@ def rgb(pen: Pen) -> tuple[int, ...]:
     return _named(pen.colour)
 
 
+def parse_colour(name: str) -> str:
+    """A colour's name or code, as #rrggbb."""
+    try:
+        return named_pen(str(name).strip().lower()).colour
+    except RobodrawError:
+        raise ValueError("a name such as black or ivory, or a code such as #203050") from None
+
+
+def lightness(colour: str) -> float:
+    """From 0 for black to 1 for white."""
+    red, green, blue = _named(colour)
+    return (299 * red + 587 * green + 114 * blue) / 255_000
+
+
 def _named(name: str) -> tuple[int, ...]:
     from PIL import ImageColor
 

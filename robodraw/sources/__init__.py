@@ -59,6 +59,10 @@ def open_source(
     from robodraw.vision.files import NotARaster
 
     try:
+        if options.frames_sitters:
+            from robodraw.sources.portrait.source import open_portrait
+
+            return open_portrait(source, options)
         return open_raster(source, options)
     except NotARaster:
         if not isinstance(source, str | Path):

@@ -19,9 +19,8 @@ COSTS = MoveCosts(200, 400, 3200, 0.04, 0.3)  # the reference machine, at 4 px a
 
 
 def shaded(tone, style="sketch", **options):
-    return shade(
-        tone.astype(np.float32), Context(PEN, (0, 0), COSTS, options=PlanOptions.parse(**options)), style
-    )
+    options = PlanOptions.parse(style=style, **options)
+    return shade(tone.astype(np.float32), Context(PEN, (0, 0), COSTS, options=options))
 
 
 def ink(drawing):

@@ -1,6 +1,7 @@
 """The still preview and the animated one."""
 
 import itertools
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -38,12 +39,12 @@ class _View:
     def to_pixels(self, points: Points) -> Points:
         return np.asarray((points - self._top_left) * (self.scale, -self.scale))
 
-    def background(self) -> Pixels:
+    def background(self, colours: dict[str, str]) -> Pixels:
         image = np.array(Image.new("RGB", self.size, COLOURS["desk"]))
         for name, outline in ("reach", self.recording.reach), ("paper", self.recording.sheet):
             if outline is not None:
                 corners = [_fixed(self.to_pixels(outline))]
-                cv2.fillPoly(image, corners, ImageColor.getrgb(COLOURS[name]), cv2.LINE_AA, _SUBPIXEL_BITS)
+                cv2.fillPoly(image, corners, ImageColor.getrgb(colours[name]), cv2.LINE_AA, _SUBPIXEL_BITS)
         self.ink(image, [self.to_pixels(line) for line in self.recording.person], COLOURS["person"])
         return image
 
@@ -86,8 +87,8 @@ class _View:
 def save_still(recording: Recording, path: Path) -> None:
     """The sheet as it will look, beside the order of its lines and the travel between them."""
     view = _View(recording, STILL_SIDE)
-    ink = view.background()
-    order = ink.copy()
+    ink = view.background(recording.colours)
+    order = view.background(recording.colours | {"paper": "#ffffff"})  # which its colours were chosen for
     view.ink_between(ink, 0, len(recording.pen))
     _thin_lines(order, view.runs(recording.pen == TRAVEL), ImageColor.getrgb(COLOURS["travel"]))
     colours = _order_colours(96)
@@ -97,7 +98,7 @@ def save_still(recording: Recording, path: Path) -> None:
         _thin_lines(order, view.runs(recording.pen[first:end] != TRAVEL, first), colour)
     view.machine(order, view.path[-1])
 
-    sheet = _captioned(np.hstack([ink, order]), recording.caption, 22)
+    sheet = _captioned(np.hstack([ink, order]), recording.caption, 22, view.size[0])
     left, top = view.size[0] + 24, view.size[1]
     sheet.paste(Image.fromarray(colours[None]).resize((160, 14)), (left + 56, top + 8))
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(22)
@@ -116,7 +117,7 @@ def save_animation(recording: Recording, path: Path) -> None:
 
 def _frames(recording: Recording) -> Iterator[Image.Image]:
     view = _View(recording, ANIMATION_SIDE)
-    paper = view.background()
+    paper = view.background(recording.colours)
     times = np.linspace(0, recording.times[-1], FRAMES + 1)[1:]
     for time, (first, end) in zip(times, itertools.pairwise(_rows_at(recording, FRAMES)), strict=True):
         view.ink_between(paper, first, end)
@@ -125,7 +126,9 @@ def _frames(recording: Recording) -> Iterator[Image.Image]:
         if end < len(recording.pen) and recording.pen[end] != TRAVEL:  # a line under way
             view.ink(frame, [np.array([view.path[end - 1], pen])], recording.pens[recording.pen[end]].colour)
         view.machine(frame, pen)
-        yield _captioned(frame, f"{format_duration(time)} of {format_duration(times[-1])}", 15)
+        yield _captioned(
+            frame, f"{format_duration(time)} of {format_duration(times[-1])}", 15, ANIMATION_SIDE
+        )
 
 
 def _rows_at(recording: Recording, parts: int) -> Indices:
@@ -147,9 +150,13 @@ def _fixed(points: Points) -> NDArray[np.int32]:
     return np.asarray(np.round(points * 2**_SUBPIXEL_BITS), np.int32)
 
 
-def _captioned(pixels: Pixels, caption: str, size: int) -> Image.Image:
+def _captioned(pixels: Pixels, caption: str, size: int, room: int) -> Image.Image:
+    """The caption is wrapped to `room` pixels."""
     height, width = pixels.shape[:2]
-    image = Image.new("RGB", (width, height + 2 * size), COLOURS["desk"])
+    font = ImageFont.load_default(size)
+    letters = len(caption) * (room - size) / max(font.getlength(caption), 1)
+    lines = textwrap.wrap(caption, max(int(letters), 20))
+    image = Image.new("RGB", (width, height + size + max(len(lines), 1) * (size + 4)), COLOURS["desk"])
     image.paste(Image.fromarray(pixels))
-    ImageDraw.Draw(image).text((size, height), caption, COLOURS["machine"], ImageFont.load_default(size))
+    ImageDraw.Draw(image).text((size, height), "\n".join(lines), COLOURS["machine"], font)
     return image

@@ -8,7 +8,7 @@ from string import Template
 
 import numpy as np
 
-from robodraw.simulator.preview.recording import COLOURS, ORDER_COLOURS, Recording
+from robodraw.simulator.preview.recording import ORDER_COLOURS, Recording
 
 
 def player_page(recording: Recording) -> str:
@@ -21,7 +21,7 @@ def player_page(recording: Recording) -> str:
         "sheet": recording.sheet.tolist(),
         "reach": None if recording.reach is None else recording.reach.round(1).tolist(),
         "person": [line.round(2).tolist() for line in recording.person],
-        "colours": COLOURS,
+        "colours": recording.colours,
         "orderColours": ORDER_COLOURS,
     }
     return Template(Path(__file__).with_name("player.html").read_text(encoding="utf-8")).substitute(

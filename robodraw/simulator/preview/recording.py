@@ -15,7 +15,6 @@ TRAVEL = -1
 COLOURS = {
     "desk": "#e8eaee",
     "reach": "#d3e4f5",
-    "paper": "#ffffff",
     "travel": "#e3b3ae",
     "machine": "#46546a",
     "pen": "#e5383b",
@@ -38,6 +37,11 @@ class Recording:
     title: str = ""
     caption: str = ""
     person: list[Points] = field(default_factory=list)  # what was on the sheet already
+    paper_colour: str = "#ffffff"
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return COLOURS | {"paper": self.paper_colour}
 
     @property
     def bounds(self) -> Points:

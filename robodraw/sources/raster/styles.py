@@ -1,8 +1,6 @@
 """Artwork or a photograph to layers, a pen at a time."""
 
 import logging
-from dataclasses import replace
-from typing import Literal
 
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Pen, Points
@@ -22,7 +20,7 @@ SOLID_TINT = 0.7  # hatching closer than this would only look like a bad fill
 def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
     """For each pen, the Ink of its lines and then the strokes that fill its areas."""
     style, pen_width = context.options.style, context.pen_width
-    shares, tint_pens = colours.separate(artwork, _wanted_pens(context))
+    shares, tint_pens = colours.separate(artwork, context.options.pens or (Pen(),))
     layers = []
     for pen, darkness in shares.items():
         strokes: list[Points] = []
@@ -45,35 +43,17 @@ def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
             ", and areas are filled or hatched" * filled,
             ", and --style lines fills nothing" * filled,
         )
-    _tell_pens(layers, context)
+    tell_pens(layers, context)
     return layers
 
 
 def shaded_layers(pixels: Pixels, context: Context) -> list[Layer]:
-    from robodraw.sources.shading import shade
+    from robodraw.sources.raster.photograph import photograph_layers  # which line drawings do without
 
-    options = context.options
-    style: Literal["sketch", "flow"] = "flow" if options.style == "flow" else "sketch"
-    if options.style == "auto":
-        log.info("Read as a photograph, so it is outlined and shaded. --style lines traces it as a drawing.")
-    tones = colours.separate_tones(pixels, _wanted_pens(context))
-    total = sum(float(tone.mean()) for tone in tones.values())
-    layers = []
-    for pen, tone in tones.items():
-        share = float(tone.mean()) / max(total, 1e-9)
-        if share > 0.01:
-            own = replace(options, minutes=options.minutes and options.minutes * share)
-            drawing = shade(tone, replace(context, options=own), style)
-            layers.append(Layer(pen, replace(drawing, pens=[pen] * len(drawing.strokes))))
-    _tell_pens(layers, context)
-    return layers
+    return photograph_layers(pixels, context)
 
 
-def _wanted_pens(context: Context) -> colours.Wanted:
-    return context.options.pens or (Pen(),)
-
-
-def _tell_pens(layers: list[Layer], context: Context) -> None:
+def tell_pens(layers: list[Layer], context: Context) -> None:
     if context.options.pens is not None:
         pens = dict.fromkeys(layer.pen for layer in layers)
         log.info("Pens, in order: %s.", ", ".join(f"{pen.name} ({pen.colour})" for pen in pens))

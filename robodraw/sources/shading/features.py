@@ -2,51 +2,36 @@
 
 import numpy as np
 
-from robodraw.core.drawing import Points, pack, resample, unpack
+from robodraw.core.drawing import Points, resample
 from robodraw.core.ink import Mask
 from robodraw.core.render import render
 from robodraw.sources.shading.follow import STEP, Grid, stamp
-from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks, links
-from robodraw.sources.shading.strokes import Clock, curvature, join
-from robodraw.vision import filters
+from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks
+from robodraw.sources.shading.strokes import Clock, join, smoothed
 
 _OUTLINE = Gait(toll=0.2, patience=1.0, steer=0.8, sharpest=0.6)
 _ACCENT = Gait(toll=0.36, patience=0.2, steer=0.5, sharpest=0.6)
 _FACE_WORTH = 5  # a line in a face, against one as strong elsewhere
-_DETECTOR_SIDE = 400
 
 
-def find_faces(tone: Grid) -> Grid:
-    """1 inside faces that look at the camera, fading to 0 outside. A false find only adds detail."""
-    from skimage.data import lbp_frontal_face_cascade_filename
-    from skimage.feature import Cascade
-
-    small = filters.thumbnail(1 - tone, _DETECTOR_SIDE)
-    y, x = np.indices(small.shape)
-    faces = np.zeros_like(small)
-    for box in Cascade(lbp_frontal_face_cascade_filename()).detect_multi_scale(
-        small, 1.2, 1, (24, 24), small.shape
-    ):
-        across, down = (x - box["c"]) / box["width"] - 0.5, (y - box["r"]) / box["height"] - 0.55
-        faces[np.hypot(across / 0.42, down / 0.52) < 1] = 1
-    return blur(filters.resize(faces, tone.shape), 4 * PEN)
-
-
-def trace_features(tone: Grid, faces: Grid, clock: Clock, seconds: float, detail: float) -> list[Points]:
-    """The most telling lines that `seconds` buy."""
+def trace_features(
+    tone: Grid, faces: Grid, free: Grid, clock: Clock, seconds: float, detail: float
+) -> list[Points]:
+    """The most telling lines that `seconds` buy, where the paper is `free` for them."""
     field = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.0)))
-    outlines = _outlines(tone, faces, field, clock, seconds, detail)
+    outlines = _outlines(tone, faces, free, field, clock, seconds, detail)
     accents = _accents(tone, faces > 0.9, field, outlines) if faces.max() > 0.9 else []
     return outlines + accents[: int(seconds / 4 / clock.stop_seconds)]
 
 
 def _outlines(
-    tone: Grid, faces: Grid, field: Field, clock: Clock, seconds: float, detail: float
+    tone: Grid, faces: Grid, free: Grid, field: Field, clock: Clock, seconds: float, detail: float
 ) -> list[Points]:
     # A difference of Gaussians peaks on thin dark lines and on the dark side of edges. It counts for less
     # in shadow, where the hatching shows the edge.
     masking = 0.4 + 0.3 * faces + (3 - 2.6 * faces) * blur(tone, 5).clip(0, 1)
     need = np.tanh((blur(tone, 0.8) - blur(tone, 2.4)) / masking * detail**0.5 / 0.12).clip(-0.3, 1)
+    need[free < 0.5] = -0.3
     # A line is darker than the light tones around it; a picture of little contrast can bear less of that.
     broad = blur(tone, 2 * PEN)
     error = ((0.33 - broad).clip(0, 0.33) ** 2 + 0.04 * (broad < 0.7)) * (1 - faces) * 3.5 * PEN * STEP
@@ -65,8 +50,7 @@ def _outlines(
     found.sort(key=lambda candidate: -candidate[0])
     affordable = np.searchsorted(np.cumsum([cost for _, cost, _ in found]), 1)
     lines = join([line for *_, line in found[:affordable]], 4, lambda middles, _: at(tone, middles) > 0.3)
-    points, offsets = pack(lines)
-    return unpack(points + 0.3 * curvature(points, links(offsets)), offsets)
+    return smoothed(lines, 1)
 
 
 def _accents(tone: Grid, faces: Mask, field: Field, outlines: list[Points]) -> list[Points]:

@@ -12,6 +12,8 @@ from robodraw.sources.shading.follow import Grid, follow, sample_all, scatter
 from robodraw.vision import filters
 
 PEN = 1.5  # the pen's width
+_MOST_CELLS = 4e6  # about A1 for a 0.5 mm pen; a larger sheet is shaded as if for a wider pen
+_LEAST_SIDE = 8
 
 
 class Field(NamedTuple):
@@ -42,6 +44,19 @@ def blur(grid: Grid, sigma: float) -> Grid:
         return filters.blur(grid, sigma)
     small = filters.thumbnail(grid, max(round(max(grid.shape) * 3 / sigma), 1))
     return filters.resize(filters.blur(small, 3), grid.shape)
+
+
+def cells_a_pixel(tone: Grid, pen_width: float) -> float:
+    return min(PEN / pen_width, math.sqrt(_MOST_CELLS / tone.size))
+
+
+def scaled(grid: Grid, scale: float) -> Grid:
+    return filters.resize(grid, tuple(max(round(side * scale), _LEAST_SIDE) for side in grid.shape))
+
+
+def rescaled(strokes: list[Points], source: Grid, target: Grid) -> list[Points]:
+    stretch = np.divide(target.shape, source.shape)[::-1]
+    return [(stroke + 0.5) * stretch - 0.5 for stroke in strokes]
 
 
 def ink_of(strokes: list[Points], shape: tuple[int, ...]) -> Grid:

@@ -61,13 +61,13 @@ class Hatching:
                 self._add()
             if number > 1:  # the first lines are too far apart to know their neighbours
                 self._join()
-            self._slide(wanted + owed, 2 * _SLIDES if last else _SLIDES)
+            self.slide(wanted + owed, 2 * _SLIDES if last else _SLIDES)
             if aim:
                 room = aim * seconds / max(clock.seconds(self.strokes), 1e-9)
                 gain = min(darkest, gain * min(max(room, 0.8), 2) ** 0.8)
         if (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
             self._shorten(1 - seconds / spent)
-            self._slide(wanted + owed, _SLIDES)  # to close the gaps
+            self.slide(wanted + owed, _SLIDES)  # to close the gaps
         while (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
             self._shorten(1 - seconds / spent)
         return self.strokes
@@ -111,7 +111,7 @@ class Hatching:
             lambda middles, gaps: (at(self.need, middles) + 0.35) * (gaps + 1) > 0.22 * gaps**2 / self.reach,
         )
 
-    def _slide(self, wanted: Grid, steps: int) -> None:
+    def slide(self, wanted: Grid, steps: int) -> None:
         """Descend with momentum. Forces are smoothed along each line, so that it stays quick to draw."""
         points, offsets = pack([resample(stroke, STEP) for stroke in self.strokes])
         linked, velocity = links(offsets), np.zeros_like(points)

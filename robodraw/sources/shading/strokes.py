@@ -1,5 +1,6 @@
 """Joining, smoothing and timing the lines of a shading."""
 
+import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from robodraw.core.drawing import MoveCosts, Points, pack
+from robodraw.core.drawing import MoveCosts, Points, pack, stroke_lengths, unpack
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.grid import links
 
@@ -50,6 +51,33 @@ class Clock:
         return float(
             np.abs(steps).sum() / costs.draw_speed + bends + len(strokes) * (self.stop_seconds + hop_seconds)
         )
+
+    def best(self, candidates: list[tuple[float, Points]], seconds: float) -> list[Points]:
+        """Of lines with their worths, those that give most for their time, up to `seconds`."""
+        lines = [line for _, line in candidates]
+        if self.seconds(lines) <= seconds:
+            return lines
+        costs = stroke_lengths(lines) / self.speed + self.stop_seconds
+        order = np.argsort([-worth for worth, _ in candidates] / costs, kind="stable")
+        lines = [lines[index] for index in order]
+        too_many = bisect.bisect(
+            range(len(lines) + 1), seconds, key=lambda count: self.seconds(lines[:count])
+        )
+        return lines[: max(too_many - 1, 0)]
+
+
+def spans(chosen: Mask) -> list[list[int]]:
+    """The start and the end of each run of True."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+    runs: list[list[int]] = edges.reshape(-1, 2).tolist()
+    return runs
+
+
+def smoothed(strokes: list[Points], rounds: int) -> list[Points]:
+    points, offsets = pack(strokes)
+    for _ in range(rounds):
+        points = points + 0.3 * curvature(points, links(offsets))
+    return unpack(points, offsets)
 
 
 def join(strokes: list[Points], reach: float, allowed: Callable[[Points, Floats], Mask]) -> list[Points]:

@@ -86,7 +86,7 @@ class SvgSource:
     def layers(self, context: Context) -> list[Layer]:
         options, file_layers = context.options, self._scene.layers
         fill = options.fill or options.style == "filled"
-        if options.style in ("sketch", "flow", "portrait"):
+        if options.style not in ("auto", "lines", "filled"):
             log.warning("--style %s is for photographs; an SVG is drawn as its own lines.", options.style)
         shapes = self._shapes(context.pen_width, fill)
         chosen = self._chosen[shapes.layer]

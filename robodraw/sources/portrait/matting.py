@@ -1,0 +1,74 @@
+"""The sitters' outline: from the network's coarse map, or from a picture that is cut out already."""
+
+import numpy as np
+
+from robodraw.core.ink import Mask
+from robodraw.sources.shading.follow import Grid
+from robodraw.sources.shading.grid import blur
+from robodraw.sources.shading.sitters import Face, ramp
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
+
+SIDE = 480  # px at which an outline is snapped
+DOUBT = 0.022  # of the picture's side: how far the network's outline may be from the true one
+SNAPS = 3
+COLOUR_NOISE = 14.0  # levels of RGB by which a sitter must differ from the background for that to count
+LARGEST_HOLE = 0.25  # square face widths; a larger gap, as under an arm, is real
+BLANK = 248  # the least of white, in a JPEG
+LEAST_BACKGROUND = 0.05  # of a picture that is cut out
+
+
+def cut_out(pixels: Pixels, opacity: Pixels | None, white_too: bool) -> Grid | None:
+    """The sitters in a picture whose background is transparent, or pure white; None for any other."""
+    if opacity is not None and np.mean(opacity < 128) > LEAST_BACKGROUND:
+        return np.asarray(opacity / 255, np.float32)
+    if not white_too:
+        return None
+    white = filters.weakest(pixels) >= BLANK
+    blobs = filters.Blobs.of(filters.opening(white, filters.square(3)))
+    rim = np.ones_like(white)
+    rim[1:-1, 1:-1] = False
+    background = blobs.mask(blobs.count(rim) > 0)
+    upper = np.s_[: max(len(rim) // 2, 1)]  # shoulders may fill the rest of the rim
+    if background[upper][rim[upper]].mean() < 0.8 or background.mean() < LEAST_BACKGROUND:
+        return None
+    return (~background).astype(np.float32)
+
+
+def matte(pixels: Pixels, body: Grid, faces: list[Face]) -> Grid:
+    """`body` without islands and holes, and with its edge moved to where the colours change."""
+    colours = np.atleast_3d(filters.thumbnail(pixels, SIDE)).astype(np.float32)
+    heads = filters.resize(np.any([face.mask for face in faces], axis=0), colours.shape)
+    reach = DOUBT * max(colours.shape)
+    hole = LARGEST_HOLE * (faces[0].width * len(colours) / len(pixels)) ** 2
+    likely = filters.resize(body, colours.shape)
+    mask = _whole((blur(likely, reach / 3) > 0.5) | heads, heads, hole)
+    prior = (blur(mask.astype(np.float32), reach) + blur(likely, reach / 4)) - 1
+    for _ in range(SNAPS):
+        unsure = blur(mask.astype(np.float32), reach / 2)
+        votes = _colour_votes(colours, unsure > 0.9, unsure < 0.1, reach) * (np.abs(unsure - 0.5) < 0.49)
+        mask = _whole(blur(votes + 1.2 * prior + unsure - 0.5, 1.2) > 0, heads, hole)
+    return ramp(filters.resize(blur(mask.astype(np.float32), 1.2), pixels.shape), 0.3, 0.7)
+
+
+def _colour_votes(colours: Grid, inside: Mask, outside: Mask, reach: float) -> Grid:
+    """Towards 1 where a pixel has a colour that the sitter has nearby, and -1 where the background has."""
+    if not (inside.any() and outside.any()):
+        return np.zeros(inside.shape, np.float32)
+    gaps = []
+    for known in inside, outside:
+        weight = known.astype(np.float32)[..., None] + 1e-6
+        nearby = [
+            np.atleast_3d(blur(colours * weight, sigma)) / blur(weight[..., 0], sigma)[..., None]
+            for sigma in (reach / 3, 1.5 * reach)
+        ]
+        gaps.append(np.min([np.linalg.norm(colours - mean, axis=2) for mean in nearby], axis=0))
+    return np.asarray(2 * (gaps[1] - gaps[0]) / (gaps[0] + gaps[1] + 2 * COLOUR_NOISE), np.float32)
+
+
+def _whole(mask: Mask, heads: Mask, largest_hole: float) -> Mask:
+    pieces = filters.Blobs.of(mask)
+    mask = pieces.mask(pieces.count(heads) > 0)
+    holes = filters.Blobs.of(~mask)
+    open_above = holes.boxes[:, 1] == 0
+    return mask | holes.mask((holes.areas < largest_hole) & ~open_above)

@@ -1,0 +1,82 @@
+"""Tones set by the faces, so that each keeps its modelling and stays its own tone."""
+
+import math
+
+import numpy as np
+
+from robodraw.core.options.picture import PictureOptions
+from robodraw.sources.shading.follow import Grid
+from robodraw.sources.shading.grid import blur
+from robodraw.sources.shading.sitters import Face, Parts, faces_in
+from robodraw.vision import filters
+
+LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
+# How dark skin is, against the whites of its own eyes and teeth, does not depend on the exposure. From that
+# (0 for as light as they are) comes the share of the paper that its lit side covers.
+SKIN_DEPTHS, SKIN_INK = (0.1, 0.24, 0.4, 0.6), (0.0, 0.07, 0.25, 0.4)
+COAT_SHEEN = 0.2  # of the way from a coat's lightest fur to white, at which bare paper is put
+EYE_WHITE = 0.15  # the darkest that the lightest part of an eye is drawn
+MIDDLE_TONE = 0.35  # which --contrast leaves as it is
+BRIGHTNESS_STEP = 0.25  # of the tones, for each doubling of --brightness
+
+
+def exposed(darkness: Grid, parts: Parts) -> Grid:
+    """0 for bare paper and 1 for solid ink, with values past both. Each face sets the levels around it.
+
+    `darkness` may have colour channels, and another size than `parts`.
+    """
+    tone = filters.resize(filters.grey(darkness), parts.face.shape)
+    y, x = np.indices(tone.shape, np.float32)
+    whites, spans, weights = np.zeros((3, *tone.shape))
+    for face in faces_in(parts.face):
+        white, black = _levels(blur(tone, face.width / 200), parts, face)
+        weight = 1 / (0.1 + ((x - face.x) ** 2 + (y - face.y) ** 2) / face.width**2) ** 3
+        whites += weight * white
+        spans += weight * max(black - white, LEAST_RANGE)
+        weights += weight
+    shape = darkness.shape[:2] + (1,) * (darkness.ndim - 2)
+    whites, spans = (filters.resize(sums / weights, shape).reshape(shape) for sums in (whites, spans))
+    return np.asarray((darkness - whites) / spans, np.float32)
+
+
+def with_clear_eyes(tone: Grid, eyes: Grid) -> Grid:
+    """An eye that is dark all over, as in shadow or a black coat, gets more of the range."""
+    blobs = filters.Blobs.of(eyes > 0.6)
+    for label in range(1, len(blobs.areas)):
+        eye = blobs.labels == label
+        light, dark = np.percentile(tone[eye], [6, 94]).tolist()
+        if light > EYE_WHITE:
+            stretched = EYE_WHITE + (tone - light) * (min(dark, 1) - EYE_WHITE) / max(dark - light, 0.25)
+            tone = tone + 0.8 * blur(eye.astype(np.float32), blobs.extents[label] / 12) * (stretched - tone)
+    return tone
+
+
+def adjusted(tone: Grid, options: PictureOptions) -> Grid:
+    """With `--brightness` and `--contrast`. It comes after any levelling, which would undo them."""
+    shift = MIDDLE_TONE * (1 - options.contrast) - BRIGHTNESS_STEP * math.log2(options.brightness)
+    return tone * np.float32(options.contrast) + np.float32(shift)
+
+
+def ink_ratio(after: Grid, before: Grid) -> float:
+    """How much more ink an adjusted tone takes, and so how much more time it is given."""
+    return (float(after.clip(0, 1).mean()) + 0.02) / (float(before.clip(0, 1).mean()) + 0.02)
+
+
+def _levels(tone: Grid, parts: Parts, face: Face) -> tuple[float, float]:
+    """The tones of the picture that become paper and solid ink."""
+    inner = filters.depth(face.mask & (parts.body > 0.5)) > face.width / 30  # clear of any light behind it
+
+    def percentile(where: Grid | bool, share: float) -> float:
+        chosen = inner & (np.asarray(where) > 0.5)
+        return float(np.percentile(tone[chosen if chosen.any() else face.mask], share))
+
+    black = percentile(True, 99.3)
+    around = face.mask | (filters.depth(~face.mask) < face.width / 4) & (parts.body > 0.5)
+    black += max(float(np.percentile(tone[around], 96)) - black, 0) / 2  # dark hair keeps some of its own
+    if parts.hair[face.mask].mean() > 0.6:
+        return (1 - COAT_SHEEN) * percentile(True, 3), black
+    skin = 1 - np.maximum(parts.hair, parts.features)
+    whitest = min(percentile(parts.features, 0.5), percentile(skin, 2))
+    depth = 1 - (1 - percentile(skin, 45)) / max(1 - whitest, 0.01)
+    ink = float(np.interp(depth, SKIN_DEPTHS, SKIN_INK))
+    return (percentile(skin, 25) - ink * black) / (1 - ink), black

@@ -1,0 +1,118 @@
+"""The lines of a sitter: eyes, brows, nostrils and lips, the jaw, folds and the silhouette."""
+
+import cv2
+import numpy as np
+
+from robodraw.core.drawing import Points, resample
+from robodraw.core.ink import Mask
+from robodraw.sources.fills import fill_region
+from robodraw.sources.regions import region
+from robodraw.sources.shading.follow import STEP, Grid, stamp
+from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks
+from robodraw.sources.shading.sitters import Parts, ramp
+from robodraw.sources.shading.strokes import Clock, join, smoothed, spans
+from robodraw.vision import filters
+
+_CONTOUR = Gait(toll=0.22, patience=0.8, steer=0.8, sharpest=0.55)
+_ACCENT = Gait(toll=0.2, patience=0.3, steer=0.6, sharpest=0.4)
+_LOCK = Gait(toll=0.03, patience=1.5, steer=0.15, sharpest=0.15)
+_ZOOM = 2  # of the grid on which solid shapes are outlined
+_SOLID = 0.8  # the sharpened tone from which a shape is filled
+_USUAL_WIDTH = 250  # cells across a face; lines are looked for at a coarser scale in a larger one
+_SHORTEST_EDGE = 20  # cells of silhouette
+_COMBINGS = 3
+
+
+def combed(tone: Grid, field: Field) -> Grid:
+    """Smoothed along the field alone, which cleans an edge without blurring it."""
+    angle = np.arctan2(field.sines, field.cosines) / 2
+    y, x = np.indices(tone.shape, np.float32)
+    sides = [(x + way * np.cos(angle), y + way * np.sin(angle)) for way in (-1.2, 1.2)]
+    for _ in range(_COMBINGS):
+        beside = [cv2.remap(tone, *side, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE) for side in sides]
+        tone = np.asarray((tone + beside[0] + beside[1]) / 3, np.float32)
+    return tone
+
+
+def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
+    """Solid ink for pupils, lashes, dark brows, nostrils and the parting of the lips."""
+    zone = ramp(blur(np.maximum(parts.features, parts.eyes), width / 60), 0.15, 0.4) * parts.body
+    eyes = ramp(parts.eyes, 0.2, 0.6)
+    # Measured from the skin or fur around it, an eye in shadow does not become a blot.
+    around = blur(filters.opening(blur(tone, 1), filters.disc(width / 7)), 4).clip(0, 1)
+    depth = (tone - 0.7 * around) / (1 - 0.7 * around)
+    depth += (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.1 * eyes + 0.06
+    depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor is a dark coat
+    area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
+    pen = _ZOOM * PEN
+    blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
+    area = blobs.mask(blobs.count(thick) > 2 * pen**2) & filters.dilate(thick, filters.disc(3))
+    if not area.any():
+        return []
+    return [resample((stroke + 0.5) / _ZOOM - 0.5, 1) for stroke in fill_region(region(area, None, pen), pen)]
+
+
+def contours(
+    tone: Grid, parts: Parts, free: Grid, width: float, clock: Clock, seconds: float, keenness: float
+) -> list[Points]:
+    """The most telling lines that `seconds` buy, where the paper is `free` for them.
+
+    A line needs least contrast in a feature, and most on bare skin, where it would be a wrinkle.
+    """
+    unit = max(width / _USUAL_WIDTH, 0.7)
+    features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 50), 0.15, 0.5)
+    skin = ramp(blur(parts.face, width / 30), 0.6, 0.9) * (1 - features)
+    shadow = blur(tone, 5).clip(0, 1) * (1 - 0.7 * features)  # where the shading shows an edge
+    masking = (0.075 - 0.03 * features + 0.12 * shadow) / keenness + 0.05 * skin
+    need = np.tanh((blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)) / masking).clip(-0.3, 1)
+    usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
+    gleam = features * ramp(blur(tone, 2.5 * unit) - min(usual, 0.3), 0, -0.12)  # teeth are left white
+    thick_hair = ramp(blur(parts.hair, width / 25), 0.6, 0.9) * (1 - features)  # it has strands instead
+    need = (need * (1 - gleam) - 0.45 / keenness * thick_hair - 2 * (1 - free)).clip(-0.5)
+    need = need.astype(np.float32)
+
+    field = Field(*(blur(part, 2.5 * unit) for part in Field.along_edges(tone, unit)))
+    worth = 1 + 5 * features + 2 * ramp(blur(parts.face, width / 15), 0.05, 0.4)
+    found = []
+    for line, reward in lines_through_peaks(need, field, _CONTOUR, 1.5 * _CONTOUR.toll):
+        if reward > 4 - 2.5 * at(features, line).mean():
+            stamp(need, line, 1.3, -4.5 * STEP)
+            found.append((reward * at(worth, line).mean(), line))
+    lines = join(clock.best(found, seconds), 4, lambda middles, _: at(tone, middles) > 0.3)
+    return smoothed(lines, 2)
+
+
+def accents(need: Grid, field: Field, clock: Clock, seconds: float) -> list[Points]:
+    """Short lines along the form, wherever `need` says that much ink is missing: in brows, lids and lips."""
+    owed = blur(need, 1.1)
+    found = []
+    for line, reward in lines_through_peaks(owed, field, _ACCENT, 0.3):
+        if reward > 0.8:
+            stamp(owed, resample(line, 1), 1.25, -PEN)
+            found.append((reward, line))
+    return smoothed(join(clock.best(found, seconds), 4, lambda middles, _: at(need, middles) > 0), 1)
+
+
+def locks(need: Grid, flow: Field, clock: Clock, seconds: float) -> list[Points]:
+    """A few long lines through the darkest of the hair, for a drawing with no time for tone."""
+    need = blur(need, 1.5)
+    found = []
+    for line, reward in lines_through_peaks(need, flow, _LOCK, 2 * _LOCK.toll):
+        if len(line) * STEP > _SHORTEST_EDGE:
+            stamp(need, line, 2.2, -3.5 * STEP)
+            stamp(need, line, 9, -1.2 * STEP)  # so that the next lock goes elsewhere
+            found.append((reward**0.5 * len(line) ** 0.5, line))
+    return smoothed(clock.best(found, seconds), 4)
+
+
+def silhouette(body: Mask, visible: Mask) -> list[Points]:
+    """The edge of `body` where it is `visible`, but not along the frame."""
+    visible = np.pad(visible[2:-2, 2:-2], 2)
+    lines = []
+    for outline in cv2.findContours(body.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        points = outline.reshape(-1, 2).astype(int)
+        points = np.roll(points, -np.argmin(visible[points[:, 1], points[:, 0]]), axis=0)  # start in a gap
+        for start, end in spans(visible[points[:, 1], points[:, 0]]):
+            if end - start > _SHORTEST_EDGE:
+                lines.append(resample(points[start:end].astype(float), STEP))
+    return smoothed(lines, 8)

@@ -1,0 +1,66 @@
+"""The people and animals in a photograph, as maps of their parts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from robodraw.core.ink import Mask
+from robodraw.sources.shading.follow import Grid
+from robodraw.vision import filters
+
+SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets less
+BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
+
+
+class Parts(NamedTuple):
+    """How likely each pixel is to belong to each."""
+
+    body: Grid  # all of the sitters, with hair and clothes
+    face: Grid
+    hair: Grid  # or fur
+    eyes: Grid
+    features: Grid  # around the eyes and brows, the nostrils and the lips
+
+    def mapped(self, change: Callable[[Grid], Grid]) -> "Parts":
+        return Parts(*map(change, self))
+
+    def resized(self, shape: tuple[int, ...]) -> "Parts":
+        return self.mapped(lambda part: filters.resize(part, shape))
+
+
+class Sitters(NamedTuple):
+    parts: Parts
+    shown: Grid  # how far each pixel is drawn as in a portrait
+    subject: Grid  # 0 for the background
+
+    def mapped(self, change: Callable[[Grid], Grid]) -> "Sitters":
+        return Sitters(self.parts.mapped(change), change(self.shown), change(self.subject))
+
+
+class Face(NamedTuple):
+    mask: Mask
+    x: float
+    y: float
+    width: float  # as of a human face of its area
+    top: int
+    bottom: int
+
+
+def faces_in(likelihood: Grid) -> list[Face]:
+    """The sitters' faces, largest first."""
+    blobs = filters.Blobs.of(likelihood > 0.5)
+    sure = blobs.count(likelihood > SURE_FACE) > 0.1 * blobs.areas
+    widths = np.sqrt(blobs.areas) * sure
+    faces = []
+    for label in np.argsort(-widths)[: np.count_nonzero(widths > BYSTANDER * widths.max())].tolist():
+        _, top, _, height = blobs.boxes[label].tolist()
+        x, y = blobs.centres[label].tolist()
+        faces.append(Face(blobs.labels == label, x, y, float(widths[label]), top, top + height))
+    return faces
+
+
+def ramp(values: Grid, zero: float, one: float) -> Grid:
+    """A smooth step, from 0 at `zero` to 1 at `one`."""
+    share = ((values - zero) / (one - zero)).clip(0, 1)
+    return np.asarray(share * share * (3 - 2 * share), np.float32)

@@ -1,0 +1,259 @@
+"""Portraits of scikit-image's astronaut and cat. Only the last tests need the real model."""
+
+import http.server
+import io
+import logging
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+import robodraw
+from robodraw.core.render import render
+from robodraw.sources.portrait import model, webcam
+from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
+from robodraw.sources.shading.exposure import exposed
+from robodraw.sources.shading.sitters import Parts
+
+EYES, MOUTH, CHEEK, BROW = [(203, 101), (246, 104)], (223, 144), (199, 122), (226, 84)
+SMALL = {"style": "portrait", "height": "100mm"}
+
+
+@pytest.fixture(scope="module")
+def figure():
+    y, x = np.indices((512, 512))
+    return (np.hypot((x - 224) / 70, (y - 98) / 84) < 1) | (np.hypot((x - 215) / 130, (y - 420) / 260) < 1)
+
+
+@pytest.fixture(scope="module")
+def cut_out(figure):
+    return np.dstack([skimage.data.astronaut(), figure * np.uint8(255)])
+
+
+@pytest.fixture(scope="module")
+def portrait(cut_out):
+    return robodraw.trace(cut_out, style="portrait")
+
+
+@pytest.fixture
+def no_extra(monkeypatch):
+    monkeypatch.setattr(model, "_has_extra", lambda: False)
+
+
+def inked(drawing, height_mm=180):
+    """At four times the picture's resolution."""
+    pen = 0.5 * np.ptp(drawing.bounds[:, 1]) / height_mm
+    return render([4 * line + 1.5 for line in drawing.strokes], (2048, 2048), 4 * pen).darkness
+
+
+def around(ink, place, reach=3):
+    x, y = place
+    return ink[4 * (y - reach) : 4 * (y + reach + 1), 4 * (x - reach) : 4 * (x + reach + 1)].mean()
+
+
+def test_a_cut_out_needs_no_model_and_is_framed_as_head_and_shoulders(portrait, figure):
+    assert portrait.size == (512, 512)
+    (_, top), (_, bottom) = portrait.bounds
+    assert top < 25 and 190 < bottom < 270
+    ink = inked(portrait)[2::4, 2::4]
+    assert ink[~figure].sum() < 0.03 * ink.sum()
+    rows = ink[: int(bottom), 200:250].mean(axis=1)
+    assert rows[-10:].mean() < 0.6 * np.convolve(rows[-60:], np.ones(10) / 10).max()  # it fades out
+
+
+def test_features_are_inked_and_lit_skin_is_not(portrait):
+    ink = inked(portrait)
+    assert min(around(ink, eye, 2) for eye in EYES) > 0.45
+    assert around(ink, MOUTH, 8) > 0.06
+    assert max(around(ink, CHEEK), around(ink, BROW)) < 0.15
+
+
+def test_a_white_background_counts_as_cut_out(figure, no_extra):
+    picture = np.where(figure[..., None], skimage.data.astronaut(), np.uint8(255))
+    assert robodraw.trace(picture, **SMALL).bounds[1, 1] < 270
+
+
+def test_a_cut_out_with_no_face_is_drawn_whole(no_extra):
+    picture = np.full((120, 120), 255, np.uint8)
+    picture[30:90, 40:80] = np.linspace(0, 200, 40)
+    bounds = robodraw.trace(picture, style="portrait", height="40mm").bounds
+    assert np.abs(bounds - [[40, 30], [79, 89]]).max() < 10
+
+
+def test_it_takes_at_most_eight_minutes_and_two_give_pure_lines(cut_out, tmp_path):
+    usual = robodraw.save(cut_out, tmp_path / "a.gcode", style="portrait")
+    quick = robodraw.save(cut_out, tmp_path / "b.gcode", style="portrait", minutes=2)
+    assert 240 < usual.seconds <= 480 and 80 < quick.seconds <= 120
+    ink = inked(robodraw.trace(cut_out, style="portrait", minutes=2))
+    assert min(around(ink, eye, 2) for eye in EYES) > 0.4
+    assert around(ink, CHEEK) + around(ink, BROW) < 0.02
+
+
+@pytest.mark.parametrize("minutes", [1e-4, 0.3, 3.5])
+def test_any_time_limit_is_kept(cut_out, tmp_path, minutes):
+    try:
+        result = robodraw.save(cut_out, tmp_path / "a.gcode", minutes=minutes, **SMALL)
+    except robodraw.RobodrawError as error:
+        assert minutes < 0.01 and "--minutes" in str(error)
+    else:
+        assert result.seconds <= 60 * minutes + 5  # and the way there and back
+
+
+def face_of(skin, light=1.0):
+    """A lit oval with white eyes and black pupils, as darkness, and its parts."""
+    y, x = np.indices((200, 200), np.float32)
+    face = np.hypot((x - 100) / 60, (y - 100) / 80) < 1
+    eye = np.hypot(np.abs(x - 100) - 25, y - 80)
+    lightness = np.select([eye < 5, eye < 10, face], [0.03, 0.9, skin * (1.15 - x / 600)], 1 / light) * light
+    face, eyes = face.astype(np.float32), (eye < 12).astype(np.float32)
+    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes)
+
+
+def test_a_backlit_face_is_exposed_as_a_lit_one_is():
+    lit, backlit = (exposed(*face_of(0.7, light))[120, 60:140] for light in (1, 0.25))
+    assert np.abs(lit - backlit).max() < 0.02
+
+
+def test_each_skin_keeps_its_own_tone_and_its_modelling():
+    cheeks = [exposed(*face_of(skin))[120, 60:140] for skin in (0.85, 0.6, 0.3)]
+    light, middle, dark = (cheek.mean() for cheek in cheeks)
+    assert light < 0.12 < middle < 0.35 < dark < 0.6
+    assert all(cheek[-1] - cheek[0] > 0.08 for cheek in cheeks)
+
+
+def test_auto_suggests_a_portrait_and_pales_the_background_without_the_extra(no_extra, caplog):
+    with caplog.at_level(logging.INFO, "robodraw"):
+        drawing = robodraw.trace(skimage.data.astronaut()[:256, :400], width="150mm")
+    assert "--style portrait" in caplog.text
+    assert np.ptp(drawing.bounds[:, 0]) > 380
+    ink = inked(drawing, 96)
+    assert min(around(ink, eye, 2) for eye in EYES) > 0.4 > around(ink, (385, 120), 10)  # a dark tank
+
+
+def test_without_the_extra_the_style_is_refused_with_the_fix(no_extra):
+    with pytest.raises(robodraw.RobodrawError, match=r"pip install '\.\[portrait\]'"):
+        robodraw.trace(skimage.data.astronaut(), style="portrait")
+
+
+@pytest.fixture
+def tiny_model(tmp_path):
+    """DINOv2's shapes, with layers that do nothing. Its heads take red for a face and green for a body."""
+    width, folder = 64, tmp_path / "model"
+    projection = torch.zeros(width, 3, 14, 14)
+    projection[0, 0] = projection[1, 1] = 1 / 14**2
+    weights = {
+        "embeddings.cls_token": torch.zeros(1, 1, width),
+        "embeddings.position_embeddings": torch.zeros(1, 5, width),
+        "embeddings.patch_embeddings.projection.weight": projection,
+        "embeddings.patch_embeddings.projection.bias": torch.tensor([0.0, 0] + [1, -1] * 31),
+    }
+    linears = [f"attention.attention.{part}" for part in ("query", "key", "value")]
+    for layer in (f"encoder.layer.{number}" for number in range(TAPS)):
+        for name in *linears, "attention.output.dense", "mlp.fc1", "mlp.fc2", "norm1", "norm2":
+            weights[f"{layer}.{name}.weight"] = torch.zeros((width,) * (1 if "norm" in name else 2))
+            weights[f"{layer}.{name}.bias"] = torch.zeros(width)
+        weights |= {f"{layer}.layer_scale{number}.lambda1": torch.ones(width) for number in (1, 2)}
+    heads = torch.zeros(len(Parts._fields), CELLS**2, TAPS * width)
+    heads[0, :, 1] = heads[1, :, 0] = 10
+    folder.mkdir()
+    save_file(weights, folder / model.WEIGHTS)
+    save_file({"weight": heads.flatten(0, 1), "bias": torch.full((20,), -5.0)}, folder / model.HEADS.name)
+    return folder
+
+
+def pair():
+    """Two sitters as the tiny model knows them, and a thing far from both."""
+    y, x = np.indices((300, 500))
+    picture = np.full((300, 500, 3), (30, 30, 120), np.uint8)
+    for middle in 150, 270:
+        picture[np.hypot((x - middle) / 55, (y - 270) / 160) < 1] = 20, 190, 20
+        face = np.hypot((x - middle) / 30, (y - 90) / 40) < 1
+        picture[face] = np.array([230, 200, 150]) - (x[face, None] - middle + 30) // 2
+    picture[20:60, 330:350] = 20, 190, 20
+    return picture
+
+
+def test_a_model_in_a_folder_frames_every_face_and_nothing_else(tiny_model, no_extra):
+    drawing = robodraw.trace(pair(), portrait_model=tiny_model, **SMALL)
+    (left, top), (right, bottom) = drawing.bounds
+    assert 85 < left < 125 and 295 < right < 330 and 40 < top < 60 and 140 < bottom < 190
+
+
+def test_a_picture_with_nobody_in_it_is_refused(tiny_model):
+    with pytest.raises(robodraw.RobodrawError, match="No person or pet"):
+        robodraw.trace(pair()[:, 400:], portrait_model=tiny_model, **SMALL)
+
+
+def test_a_missing_or_damaged_model_is_named(tiny_model):
+    with pytest.raises(robodraw.RobodrawError, match=r"There is no model\.safetensors"):
+        robodraw.trace(pair(), portrait_model=tiny_model.parent, **SMALL)
+    (tiny_model / model.WEIGHTS).write_bytes(b"cut short")
+    with pytest.raises(robodraw.RobodrawError, match="is damaged"):
+        robodraw.trace(pair(), portrait_model=tiny_model, **SMALL)
+
+
+def test_only_a_portrait_downloads_the_model(tiny_model, monkeypatch):
+    hub, asked = pytest.importorskip("huggingface_hub"), []
+    monkeypatch.setattr(hub, "hf_hub_download", lambda *name: asked.append(name) or tiny_model / name[1])
+    robodraw.trace(pair(), style="sketch", width="30mm")
+    assert not asked
+    assert robodraw.trace(pair(), **SMALL).strokes
+    assert asked == [("facebook/dinov2-small", "model.safetensors")]
+
+
+def test_a_failed_download_says_what_to_do():
+    pytest.importorskip("huggingface_hub")  # which the tests keep offline
+    with pytest.raises(robodraw.RobodrawError, match=r"could not be downloaded.*--portrait-model"):
+        robodraw.trace(pair(), **SMALL)
+
+
+@pytest.fixture
+def camera(monkeypatch):
+    """The address of a camera that shows the pair."""
+    file = io.BytesIO()
+    Image.fromarray(pair()).save(file, "PNG")
+
+    class Snapshots(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "image/png")
+            self.end_headers()
+            self.wfile.write(file.getvalue())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setattr(webcam, "COUNTDOWN", 1)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Snapshots) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/shot.png"
+        server.shutdown()
+
+
+def test_the_webcam_takes_the_portrait(cli, camera, tiny_model):
+    done = cli("simulate", "--webcam", camera, "--portrait-model", tiny_model, "--minutes", 1)
+    assert done.code == 0, done.err
+    assert "Look at the camera" in done.err and "Framed 2 faces" in done.err
+    assert "leave out the file" in cli("trace", "a.png", "--webcam", camera, "-o", "a.svg").err
+
+
+@pytest.fixture
+def real_model():
+    cache = Path.home() / ".cache/huggingface/hub/models--facebook--dinov2-small/snapshots"
+    folders = [os.environ.get("ROBODRAW_PORTRAIT_MODEL"), *(path.parent for path in cache.glob("*/model.*"))]
+    if not any(folders):
+        pytest.skip("facebook/dinov2-small is not downloaded; ROBODRAW_PORTRAIT_MODEL names its folder")
+    return Path(next(filter(None, folders)))
+
+
+def test_the_real_model_finds_a_person_and_a_cat(real_model):
+    person, cat = (find_parts(real_model, make(), 600) for make in (skimage.data.astronaut, skimage.data.cat))
+    assert min(person.face[115, 224], person.hair[40, 224], person.body[300, 200]) > 0.6
+    assert max(person.hair[115, 224], person.body[60, 330], person.face[300, 200]) < 0.2
+    assert min(cat.face[170, 240], cat.hair[170, 240], cat.eyes[115, 172]) > 0.6
