@@ -1,4 +1,4 @@
-"""The sender and the simulator: `dry-run` speed and timing, a `million` lines, and `stopping` times."""
+"""The sender and the simulator: `dry-run` speed and timing, a `million` lines, a `slow-link`, `stopping`."""
 
 import multiprocessing
 import resource
@@ -84,6 +84,15 @@ def million(arguments):
     print(f"On a pseudo-terminal: {steps / wall:.0f} lines/s on {cpu / wall:.1%} of a core")
 
 
+def slow_link(_):
+    """The simulated seconds of one drawing, by the link's delay each way."""
+    program = robodraw.pipeline.plan_source("examples/lighthouse.svg", PROFILE, PlanOptions.parse()).program
+    for delay in 0, 0.002, 0.008, 0.025, 0.1:
+        sim = simulated_machine(PROFILE, delay=delay)
+        ready(sim).stream(program)
+        print(f"{delay * 1000:4.0f} ms{sim.job_seconds:7.1f} s")
+
+
 def stopping(_):
     """From a request to stop until X and Y are at rest, as usual and under a guard, and what that costs."""
     print("profile          usual s  guarded s  guarded job")
@@ -111,7 +120,7 @@ def _peak_megabytes():
 
 
 if __name__ == "__main__":
-    parts = {"dry-run": dry_run, "million": million, "stopping": stopping}
+    parts = {"dry-run": dry_run, "million": million, "slow-link": slow_link, "stopping": stopping}
     parser = common.parser(__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--lines", type=int, default=1_000_000)
