@@ -49,7 +49,10 @@ class Draft:
     def typed(self) -> dict[str, Value]:
         """The options, as `PlanOptions.parse` takes them."""
         view = self.view
-        return view.options | {name: str(self._uploads.path(file.id)) for name, file in view.files.items()}
+        paths = {name: self._uploads.path(file.id) for name, file in view.files.items()}
+        return view.options | {
+            name: str(path.parent if name in form.FILE_IN_FOLDER else path) for name, path in paths.items()
+        }
 
     @property
     def lasting(self) -> dict[str, Value]:
@@ -74,6 +77,8 @@ class Draft:
                     raise RobodrawError(f"There is no option {name} that takes a file; see /api/form.")
                 if upload is not None:
                     files[name] = self._uploads.view(upload)
+                    if (needed := form.FILE_IN_FOLDER.get(name)) and files[name].name != needed:
+                        raise RobodrawError(f"That is not the file that is needed; choose {needed}.")
             self._revise(
                 view.model_copy(update={"sources": sources, "options": options, "files": files}), is_new
             )

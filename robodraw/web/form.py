@@ -16,6 +16,8 @@ from robodraw.web.state import ApiModel, Choice, DraftView, SourceType, Value
 FIELDS = {field.name: field for field in dataclasses.fields(PlanOptions)}
 # Options of the desk and not of the picture, which stay when another is opened.
 LASTING = ("paper", "margin", "pen_width", "speed", "pen_up", "pen_down", "device")
+# Options that name a folder, with the one file that they need from it. The page sends that file.
+FILE_IN_FOLDER = {"portrait_model": "model.safetensors"}
 
 _EVERY_TYPE: tuple[SourceType, ...] = get_args(SourceType)
 _TYPES_OF_GROUP: dict[str, tuple[SourceType, ...]] = {
@@ -29,6 +31,7 @@ _TYPES_OF_GROUP: dict[str, tuple[SourceType, ...]] = {
 _TYPES_OF_OPTION: dict[str, tuple[SourceType, ...]] = {
     "page": ("drawing", "photograph", "vector"),
     "faint": ("drawing",),
+    "paper_colour": _EVERY_TYPE,
 }
 _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
     "paper": _EVERY_TYPE,
@@ -37,6 +40,8 @@ _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
     "faint": ("drawing",),
     "detail": ("photograph",),
     "minutes": ("photograph",),
+    "brightness": ("photograph",),
+    "contrast": ("photograph",),
     "fit": ("vector", "gcode"),
     "fill": ("vector",),
     "font": ("text",),
@@ -44,8 +49,8 @@ _IN_VIEW: dict[str, tuple[SourceType, ...]] = {
     "text_align": ("text",),
     "rows": ("text",),
 }
-_FACTORS = [0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4]
-_SLIDER_STOPS = {"faint": _FACTORS, "detail": _FACTORS}
+_FACTORS = [0.25, 0.35, 0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.4, 1.7, 2, 2.8, 4]
+_SLIDER_STOPS = dict.fromkeys(("faint", "detail", "brightness", "contrast"), _FACTORS)
 _LABELS = {
     "at": "Position",
     "faint": "Faint marks",
@@ -56,8 +61,9 @@ _LABELS = {
     "rows": "A sheet for each row of a table",
     "text_align": "Alignment",
     "align": "Place",
+    "as_portrait": "Only head and shoulders",
 }
-_CHOICE_LABELS = {"dor": "Like a person", "visuomotor": "By eye", "fast": "Fastest"}
+_CHOICE_LABELS = {"dor": "Like a person", "visuomotor": "By eye", "fast": "Fastest", "unbroken": "One line"}
 
 
 class FormField(ApiModel):
@@ -120,7 +126,8 @@ def first_fault(options: dict[str, Value]) -> tuple[str, str] | None:
 
 def command_line(verb: Sequence[str], draft: DraftView) -> str:
     words = [*verb, *(re.sub("^-", "./-", source.name) for source in draft.sources)]
-    for name, value in (draft.options | {name: file.name for name, file in draft.files.items()}).items():
+    files = {name: "." if name in FILE_IN_FOLDER else file.name for name, file in draft.files.items()}
+    for name, value in (draft.options | files).items():
         if value is True:
             words.append(flag_of(name))
         elif value is not False:
@@ -160,6 +167,7 @@ def _choices(field: dataclasses.Field[Any]) -> list[str]:
     corners = [f"{down}-{across}" for down in ("top", "bottom") for across in ("left", "right")]
     return {
         "paper": [name + way for name in PAPER_MM for way in ("", "-portrait")],
+        "paper_colour": ["ivory", "tan", "grey", "navy", "black"],
         "rotate": ["90", "180", "270", "auto"],
         "align": ["centre", "left", "right", "top", "bottom", *corners],
     }.get(field.name, [])

@@ -109,6 +109,7 @@ class PlanView(ApiModel):
     seconds: float
     pens: list[Choice]  # each one's colour and name
     pen_width: float
+    paper_colour: str
     margins: tuple[float, float, float, float]  # top, right, bottom, left
     rotation: int  # degrees, clockwise
     text_size: float | None
@@ -121,6 +122,7 @@ class PreviewsView(ApiModel):
     picture: str | None = None  # the whole source, to crop
     picture_size: Point | None = None  # in the pixels that `--crop` counts
     styles: dict[str, str | None] = {}  # None for a style that makes nothing of this picture
+    needs_download: list[str] = []  # styles that have no thumbnail until their model is here
 
 
 class PadView(ApiModel):
@@ -164,6 +166,7 @@ class JobView(ApiModel):
     unfinished: str | None = None  # the `job` by which it can be resumed, once it has ended
     sheet: SheetView | None = None
     pen_width: float = 0.5
+    paper_colour: str = "#ffffff"
     findings: Findings | None = None
 
 

@@ -37,7 +37,7 @@ class Plot(Given):
         plans = station.draft.plans(self.plan, rig.profile)
         title = workbench.title_of([source.name for source in station.draft.view.sources])
         _show(operator, title, plans[0].sheet, rig.profile, plans[0].pen_width)
-        operator.show(plan=self.plan)
+        operator.show(plan=self.plan, paper_colour=options.paper_shown)
 
         def work() -> str:
             if self.kind == "outline":
@@ -64,7 +64,9 @@ class Resume(Given):
 
         def work() -> str:
             for number in record.programs[:1]:
-                operator.ink.recall(journal.program(number), record.sheet, journal.progress(number))
+                program = journal.program(number)
+                operator.show(paper_colour=PlanOptions(pens=tuple(set(program.pens)) or None).paper_shown)
+                operator.ink.recall(program, record.sheet, journal.progress(number))
             result = workbench.resume(
                 folder,
                 operator,

@@ -5,7 +5,9 @@ import shlex
 import zipfile
 from dataclasses import fields
 
+import numpy as np
 import psutil
+from PIL import Image
 
 from robodraw.core.options import PlanOptions
 from tests.web.serving import SHAPES, ring_and_line
@@ -56,6 +58,27 @@ def test_an_error_names_its_option_or_the_users_own_file(client):
         assert client.plan(**{option: None})["plan"]
     error = client.plan("notes.png", b"not a picture")["planning"]["error"]
     assert "notes.png" in error and "/" not in error
+
+
+def test_a_portrait_downloads_only_when_it_is_chosen_and_a_failure_is_told(client):
+    client.plan("two.png", ring_and_line(), method="fast")
+    previews = client.until(lambda state: state["previews"]["picture"])["previews"]
+    assert previews["needs_download"] == ["portrait"] and previews["styles"]["portrait"] is None
+    noise, photo = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8), io.BytesIO()
+    Image.fromarray(noise).save(photo, "PNG")
+    assert "dinov2" in client.plan("noise.png", photo.getvalue(), style="portrait")["planning"]["error"]
+    other = {"files": {"portrait_model": client.upload("notes.txt", b"Hello")}}
+    assert "choose model.safetensors" in client.refusal("PATCH", "draft", other)
+
+
+def test_white_ink_is_shown_on_dark_paper(client):
+    assert (
+        client.plan("two.png", ring_and_line(), method="fast", pens="white")["plan"]["paper_colour"]
+        == "#000000"
+    )
+    assert client.plan(paper_colour="navy")["plan"]["paper_colour"] == "#000080"
+    client.start()
+    assert client.job()["paper_colour"] == "#000080"
 
 
 def test_only_the_last_of_a_burst_of_changes_counts(client):

@@ -38,6 +38,7 @@ def describe(revision: int, plans: Sequence[Plan], sources: Sequence[Path], opti
         seconds=summary.seconds,
         pens=[Choice(value=pen.colour, label=pen.name) for pen in pens],
         pen_width=first.pen_width,
+        paper_colour=options.paper_shown,
         margins=(margin.top, margin.right, margin.bottom, margin.left),
         rotation=_rotation(first),
         text_size=(options.text_size or DEFAULT_SIZE) if source_type == "text" else None,

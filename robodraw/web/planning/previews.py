@@ -19,12 +19,14 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions, Style
 from robodraw.core.render import render
 from robodraw.pipeline import trace_source
+from robodraw.sources.portrait.model import is_downloaded
 from robodraw.vision.files import NotARaster, load
 from robodraw.web.state import Point, PreviewsView
 
 PICTURE_SIDE = 1200  # px
 THUMBNAIL_SIDE = 240  # px
 THUMBNAIL_PEN = 1.0  # mm on A4: twice a usual pen, so that single lines still show, and a quarter of the work
+LINE_WIDTH = 1.3  # px; about what that pen leaves on a thumbnail
 
 
 class Previews:
@@ -38,7 +40,9 @@ class Previews:
         """Yields all that is ready, each time that there is more."""
         whole = PlanOptions(method="fast", page=options.page, fit=True)
         picture = _name(source, whole)
-        part = replace(whole, crop=options.crop, pen_width=THUMBNAIL_PEN)
+        part = replace(
+            whole, crop=options.crop, pen_width=THUMBNAIL_PEN, portrait_model=options.portrait_model
+        )
         styles = {style: replace(part, style=style) for style in get_args(Style) if style != "auto"}
         self._keep_only({picture, *(_name(source, styled) for styled in styles.values())})
         if picture not in self._sizes:
@@ -46,8 +50,14 @@ class Previews:
         if (size := self._sizes[picture]) is None:
             yield PreviewsView()
             return
-        view = PreviewsView(picture=picture, picture_size=size)
+        has_model = options.portrait_model or is_downloaded()  # a thumbnail never starts a download
+        awaited = [style for style, styled in styles.items() if styled.frames_sitters and not has_model]
+        view = PreviewsView(
+            picture=picture, picture_size=size, styles=dict.fromkeys(awaited), needs_download=awaited
+        )
         for style, styled in styles.items() if has_styles else ():
+            if style in awaited:
+                continue
             if (name := _name(source, styled)) not in self._sizes:
                 yield view
                 self._sizes[name] = self._traced(source, styled, name, THUMBNAIL_SIDE, to_ink=True)
@@ -98,5 +108,5 @@ def _rendered(drawing: Drawing, side: int, to_ink: bool) -> Image.Image:
     scale = side / max(float((high - low).max()), 1e-6)
     width, height = np.maximum(np.ceil((high - low) * scale), 1).astype(int).tolist()
     strokes = drawing.mapped(lambda px: (px - low) * scale - 0.5).strokes
-    darkness = render(strokes, (width, height), max(side / 600, 0.9)).darkness
+    darkness = render(strokes, (width, height), max(side / 600, LINE_WIDTH)).darkness
     return Image.fromarray((255 - 235 * darkness).astype(np.uint8))

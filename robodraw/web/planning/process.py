@@ -24,9 +24,7 @@ class PlanningProcess:
         self._hear = hear
         self._lock = threading.RLock()
         self._latest: PlanOrder | None = None
-        self._sent: PlanOrder | None = (
-            None  # not yet taken up; one at a time, so the pipe never fills
-        )
+        self._sent: PlanOrder | None = None  # not yet taken up; one at a time, so the pipe never fills
         self._watchdog: threading.Timer | None = None
         self._process: subprocess.Popen[bytes] | None = self._start()
 

@@ -28,6 +28,7 @@ from robodraw.web.planning.plan_files import write_plans
 from robodraw.web.state import PreviewsView, Remark
 
 CANCEL_SECONDS = 0.02  # between two tries to cancel
+TELL_OF_WAITS = (jit.__name__, "robodraw.sources.portrait.model")  # logs that are stale once there is a plan
 UNSAFE_TO_CANCEL = ("importlib", "_frozen_importlib", "numba")  # cut short, these stay broken
 
 
@@ -67,7 +68,7 @@ class Worker(logging.Handler):
         if self._remarks is None:
             return
         self._reply(Reply(revision=self._revision, doing=record.getMessage()))
-        if record.name != jit.__name__:  # its wait is over when the plan is shown
+        if record.name not in TELL_OF_WAITS:
             self._remarks.append(Remark(text=record.getMessage(), caution=record.levelno >= logging.WARNING))
 
     def _plan(self, order: PlanOrder) -> None:

@@ -32,6 +32,12 @@ export function optionsForm() {
   return [inView, h("details", { class: "more" }, h("summary", {}, "More options"), groups)];
 }
 
+/** What stands in the place of a thumbnail that will not come. */
+function instead(style) {
+  if (state.previews.needs_download.includes(style)) return "Needs a download";
+  return style in state.previews.styles ? "Not for this picture" : null;
+}
+
 export function stylePicker() {
   const errors = errorLine();
   const field = page.form.find(({ name }) => name === "style");
@@ -41,10 +47,11 @@ export function stylePicker() {
     const picture = h("span", { class: "thumbnail" });
     watch(() => (state.draft.options.style ?? field.default) === value, (isChosen) => (input.checked = isChosen));
     watch(
-      () => (value === field.default ? state.previews.picture : state.previews.styles[value]),
+      () => (value === field.default ? state.previews.picture : (state.previews.styles[value] ?? instead(value))),
       (name) => {
-        picture.classList.toggle("awaited", name === undefined);
-        fill(picture, name && h("img", { src: url(`previews/${name}`), alt: "" }));
+        const isPicture = name?.endsWith(".jpg");
+        picture.classList.toggle("awaited", !name);
+        fill(picture, isPicture ? h("img", { src: url(`previews/${name}`), alt: "" }) : name && h("small", {}, name));
       },
     );
     return h("label", { class: "style" }, input, picture, h("span", {}, label));

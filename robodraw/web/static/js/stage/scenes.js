@@ -55,6 +55,7 @@ export function showScenes(stage) {
       sheet: plan.sheets[number].sheet,
       margins: plan.margins,
       penWidth: plan.pen_width,
+      paper: plan.paper_colour,
       ghost: isPlaying ? [whole(strokes)] : [],
       ink: [{ strokes, until: page.played ?? Infinity }],
       pen: isPlaying ? penAt(strokes, page.played) : null,
@@ -62,7 +63,7 @@ export function showScenes(stage) {
   }
 
   function jobScene() {
-    const scene = { sheet: state.job.sheet, penWidth: state.job.pen_width, ghost: [], ink: [], marks: [] };
+    const scene = { sheet: state.job.sheet, penWidth: state.job.pen_width, paper: state.job.paper_colour, ghost: [], ink: [], marks: [] };
     for (const { id, role, steps } of state.progress.layers) {
       const strokes = shelf.get(`job/layers/${id}`);
       if (!strokes) continue;
@@ -98,14 +99,14 @@ export function showScenes(stage) {
     if (!scene) return; // the old plan stays until the new one's strokes have come
     stage.showSheet(scene.sheet, page.view === "together" || page.view === "setup");
     for (const [name, ink] of Object.entries(stage.inks)) ink.show(scene[name] ?? [], scene.penWidth);
-    Object.assign(stage, { margins: scene.margins, pen: scene.pen });
+    Object.assign(stage, { paper: scene.paper, margins: scene.margins, pen: scene.pen });
     stage.repaint();
     if ((scene.shownPlan ?? null) !== page.shownPlan) setPage({ shownPlan: scene.shownPlan ?? null });
   }
 
   watch(() => {
     const { job, plan, progress, simulator, machine } = state;
-    const ofJob = page.view === "prepare" ? null : [job?.id, job?.state, job?.drawing, job?.sheet, progress.layers];
+    const ofJob = page.view === "prepare" ? null : [job?.id, job?.state, job?.drawing, job?.sheet, job?.paper_colour, progress.layers];
     return [page.view, page.sheet, page.played, plan?.revision, ofJob, simulator?.paper, machine.sheet];
   }, render);
 }

@@ -13,6 +13,7 @@ const GRID = 10; // mm
 
 export class Stage {
   sheet = null;
+  paper = null; // its colour; white paper is shown in the theme's own white
   margins = null; // top, right, bottom, left
   inks = { ghost: new Ink(0.17), ink: new Ink(), marks: new Ink() };
   moved = null; // a matrix in millimetres, while the ink is being dragged
@@ -161,9 +162,11 @@ export class Stage {
     }
     context.fillStyle = "#00000014";
     for (const spread of [1, 3]) context.fillRect(-spread * pixel, -pixel, width + 2 * spread * pixel, height + (spread + 2) * pixel);
-    context.fillStyle = colour("paper");
+    const isColoured = this.paper && this.paper !== "#ffffff";
+    context.fillStyle = isColoured ? this.paper : colour("paper");
     context.fillRect(0, 0, width, height);
     context.strokeStyle = colour("bed-edge");
+    if (isColoured) context.strokeRect(0, 0, width, height);
     context.stroke(reach);
     if (this.margins && this.#canvas.clientWidth >= NARROW) {
       context.save();
@@ -175,7 +178,7 @@ export class Stage {
     if (this.margins) {
       const [top, right, bottom, left] = this.margins;
       context.setLineDash([3 * pixel, 4 * pixel]);
-      context.strokeStyle = "#c9c5ba";
+      context.strokeStyle = "#88888870";
       context.strokeRect(left, top, width - left - right, height - top - bottom);
       context.setLineDash([]);
     }
