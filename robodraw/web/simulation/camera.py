@@ -7,6 +7,8 @@ from robodraw.simulator.camera import FRAME_SECONDS, SimulatedCamera
 from robodraw.vision.camera.sources import Frame
 from robodraw.web.simulation.pacing import Pace
 
+FRAME_STRIDE = 2  # one frame in so many is made, so that a modest computer keeps up with the clock
+
 
 class PacedCamera:
     """Frames come in real time at any speed of the machine, since a job that reads them waits for a person.
@@ -18,9 +20,11 @@ class PacedCamera:
         self._camera, self._lock, self._pace = camera, lock, Pace(1.0)
 
     def read(self) -> Frame:
-        self._pace.spend(FRAME_SECONDS)
+        self._pace.spend(FRAME_SECONDS * FRAME_STRIDE)
         with self._lock:
-            return self._camera().read()
+            camera = self._camera()
+            camera.machine.idle(FRAME_SECONDS * (FRAME_STRIDE - 1))
+            return camera.read()
 
     def glance(self) -> Frame | None:
         with self._lock:

@@ -19,6 +19,7 @@ class DeskOperator(WebOperator):
     ) -> None:
         super().__init__(board, plain, view)
         self._simulation = simulation
+        self._found_at = simulation.machine.true_position
         self._hands = SimulatedOperator(SimulatedHardware(simulation.machine))
 
     def answer(self, question: Question) -> Answer:
@@ -29,6 +30,9 @@ class DeskOperator(WebOperator):
         answer = super().answer(question)
         if isinstance(question, questions.PlacePen) and answer == "origin":
             simulation.push_to_rest()
+        elif answer == "stop" and self.view.kind in ("together", "exhibit"):
+            with simulation.lock:  # it was pushed out of the camera's way, which the person cannot know
+                simulation.machine.place(*self._found_at)
         return answer
 
     def tell(self, event: events.Event) -> None:

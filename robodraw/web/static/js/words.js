@@ -25,6 +25,7 @@ export function message(text) {
     if (control) return h("b", {}, control.label);
     const [, verb = "", command = part] = part.match(/^([Rr]un )?`(.+)`$/) ?? [];
     if (/^robodraw resume( --list)?$/.test(command)) return [verb && "use ", h("a", { href: "#draw" }, "Resume")];
+    if (command === "robodraw plot PICTURE") return [verb && "go to ", h("a", { href: "#prepare" }, "Prepare")];
     if (command === "robodraw continue") return [verb && "use ", h("a", { href: "#together" }, "Together")];
     if (/^robodraw (setup|calibrate)/.test(command)) return [verb && "go to ", h("a", { href: "#setup" }, "Set up")];
     return [verb, h("code", {}, command)];

@@ -51,10 +51,10 @@ export function jobCard() {
     },
   );
   watch(
-    () => [state.job?.remarks ?? [], isBusy()],
-    ([remarks, busy]) => {
-      // Once a drawing has ended, how it ended says more than what was said on the way.
-      const isOver = !busy && state.job && viewOfJob(state.job) !== "setup";
+    () => [state.job?.remarks ?? [], isBusy(), Boolean(state.job?.prompt)],
+    ([remarks, busy, isPrompting]) => {
+      // Once a drawing or a turn has ended, what was said on the way is no longer true.
+      const isOver = isPrompting || (!busy && state.job && viewOfJob(state.job) !== "setup");
       const last = remarks.findLast(({ caution }) => !caution);
       const latest = remarks.slice(-REMARKS_IN_VIEW).filter((remark) => remark.caution || (remark === last && !isOver));
       const earlier = remarks.filter((remark) => !latest.includes(remark));

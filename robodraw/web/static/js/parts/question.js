@@ -46,7 +46,7 @@ export function questionCard() {
       const steering = [picture, question.pad && jogPad(question.pad, answer, card), status];
       const answers = [question.choices.length ? choices(question, answer) : lengthForm(answer, errors), errors];
       // Below a picture and a pad, a list of answers would be out of sight.
-      const areAnswersFirst = Boolean(question.pad && (picture || question.choices.length > 3));
+      const areAnswersFirst = question.type === "PlacePen" && question.choices.length > 2;
       fill(card, h("h2", { id: "question" }, question.text), hintFor(question), areAnswersFirst ? [answers, steering] : [steering, answers]);
       // The card and not a button, so that a key meant for something else starts nothing.
       if (!document.activeElement?.matches("input, textarea")) (card.querySelector("input") ?? card).focus({ preventScroll: true });
