@@ -1,10 +1,12 @@
 """Simulated visitors in a row at `continue --exhibit`, each with their own hand, light and beginning.
 
 A small sheet and camera keep it affordable. Some visitors pause between lines, reach in while the machine
-draws, or take their sheet at once.
+draws, or take their sheet at once. `--first N --visitors 1` replays one. Memory is read from /proc.
 """
 
-import resource
+import gzip
+import json
+import mmap
 import tempfile
 import time
 from dataclasses import replace
@@ -26,7 +28,7 @@ from robodraw.simulator.dry_run import DryRun, scratch_home, simulated_calibrati
 from robodraw.simulator.paper import Paper
 from robodraw.vision.camera.calibration import save_calibration
 
-OPTICS = Optics(size=(640, 480), fill=0.75, glance_zoom=0.3)
+OPTICS = Optics(size=(640, 480), fill=0.75, glance_zoom=0.3, ink_scale=5.0)
 STALLED = 240.0  # simulated seconds for one visitor
 GRACE = 0.5  # seconds that the machine has to stop
 
@@ -34,22 +36,32 @@ GRACE = 0.5  # seconds that the machine has to stop
 class Day:
     """Stands in for the simulated operator's ears."""
 
-    def __init__(self, run, starts, count, seed):
-        self.run, self.starts, self.count, self.rng = run, starts, count, np.random.default_rng(seed)
+    def __init__(self, run, starts, count, seed, first):
+        self.run, self.starts, self.count, self.seed, self.first = run, starts, count, seed, first
         self.person, self.camera = run.operator.person, run.hardware.camera
         self.finished = self.failed = self.stalled = self.interruptions = self.stops = self.under_hand = 0
         self.since, self.hand_since, self.meddles, self.megabytes = 0.0, None, False, []
         self.began = time.process_time()
+        self.next_visitor()
+        self.swap_sheet()
 
     @property
     def served(self):
         return self.finished + self.failed + self.stalled
 
+    @property
+    def visitor(self):
+        return self.first + self.served
+
+    def next_visitor(self):
+        self.rng = np.random.default_rng([self.seed, self.visitor])
+        self.camera.set_up(random_hand(self.rng, random_light(self.rng, OPTICS)))
+
     def tell(self, event):
         rng, person = self.rng, self.person
         if isinstance(event, AwaitingSheet):
-            self.camera.set_up(random_hand(rng, random_light(rng, OPTICS)))
-            person.reach(deed=self.swap_sheet, after=rng.uniform(0, 0.5), busy=0.4)
+            person.reach(deed=self.swap_sheet, after=self.served % 5 / 8, busy=0.4)
+            self.next_visitor()
         elif isinstance(event, YourTurn):
             lines, self.meddles = self.start(), rng.random() < 0.25
             for part in (lines[:1], lines[1:]) if len(lines) > 1 and rng.random() < 0.25 else (lines,):
@@ -63,17 +75,17 @@ class Day:
             self.finished += isinstance(event, SheetFinished)
             self.failed += isinstance(event, SheetFailed)
             if isinstance(event, SheetFailed):
-                print(event.text, flush=True)
+                print(f"Visitor {self.visitor - 1}: {event.reason}", flush=True)
             self.since = self.run.machine.now
-            self.megabytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-            if self.served % 5 == 0:
+            self.megabytes.append(resident_megabytes())
+            if self.served % 10 == 0:
                 print(self, flush=True)
         self.watch_hand()
 
     def request(self):
         self.watch_hand()
         if self.run.machine.now > self.since + STALLED:
-            print(f"Visitor {self.served + 1} was never answered, in {self.camera.optics}.", flush=True)
+            print(f"Visitor {self.visitor} was never answered, in {self.camera.optics}.", flush=True)
             self.stalled, self.since = self.stalled + 1, self.run.machine.now
             self.tell(AwaitingSheet(0))
             self.tell(YourTurn(True, None))
@@ -92,7 +104,7 @@ class Day:
             if self.hand_since[1] is None:
                 self.hand_since = self.hand_since[0], here
             elif np.abs(here - self.hand_since[1]).max() > 0.15:  # powering the motors takes 0.1 mm
-                print(f"The machine moved under the hand of visitor {self.served + 1}.", flush=True)
+                print(f"The machine moved under the hand of visitor {self.visitor}.", flush=True)
                 self.under_hand, self.hand_since = self.under_hand + 1, (np.inf, None)
 
     def swap_sheet(self):
@@ -116,7 +128,7 @@ class Day:
         return (
             f"{self.served} visitors: {self.finished} finished, {self.failed} failed, {self.stalled} stalled;"
             f" {self.interruptions} reached in, {self.stops} stops, {self.under_hand} under a hand;"
-            f" peak memory {early:.0f} MB after 20, {self.megabytes[-1]:.0f} MB now;"
+            f" {early:.0f} MB after 20, {self.megabytes[-1]:.0f} now, {max(self.megabytes):.0f} at most;"
             f" {self.run.machine.now / 60:.0f} simulated min, {time.process_time() - self.began:.0f} CPU s"
         )
 
@@ -125,19 +137,30 @@ def span(strokes):
     return np.ptp(np.concatenate(strokes), axis=0).max()
 
 
+def read_starts(path):
+    """A line at a time, or the whole file's memory would hide any growth."""
+    starts = []
+    with gzip.open(path, "rt") as lines:
+        for record in (json.loads(line) for line in lines if '"test"' in line):
+            strokes = [np.array(stroke[:2], float).T for stroke in record["drawing"]]
+            start = strokes[: len(strokes) // 2]
+            if start and span(start[:1]) > 0.6 * span(start) > 0:
+                starts.append(start)
+    return starts
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--visitors", type=int, default=200)
+    arguments.add_argument("--first", type=int, default=1, help="the number of the first visitor")
     arguments.add_argument("--method", default="fast")
     arguments.add_argument("--seed", type=int, default=1)
     arguments = arguments.parse_args()
-    shared = use_shared(arguments)
-    from judge import lines
-
-    records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == "test"]
-    drawings = [[np.asarray(stroke, float) for stroke in record["strokes"]] for record in records]
-    starts = [strokes[: len(strokes) // 2] for strokes in drawings if len(strokes) > 1]
-    starts = [start for start in starts if span(start[:1]) > 0.6 * span(start) > 0]
+    starts = read_starts(use_shared(arguments) / "strokes/quickdraw.ndjson.gz")
     profile, options = load_profile(REFERENCE), PlanOptions.parse(method=arguments.method, paper="a6")
     with tempfile.TemporaryDirectory() as gallery:
         sheet = SharedSheet(Sharing(exhibit=True, gallery=gallery), profile, options)
@@ -145,7 +168,7 @@ def main():
             calibration = simulated_calibration(profile, sheet.sheet, optics=replace(OPTICS, noise=1.5))
             save_calibration(profile, calibration)
             run = DryRun(profile, sheet.sheet, optics=OPTICS)
-            day = Day(run, starts, arguments.visitors, arguments.seed)
+            day = Day(run, starts, arguments.visitors, arguments.seed, arguments.first)
             run.operator.tell, run.operator.request = day.tell, day.request
             workbench.continue_drawing(run.rig, sheet)
         print(f"{day}; {len(list(Path(gallery).iterdir()))} pictures")

@@ -110,7 +110,7 @@ def trial(seed, count):
         try:
             with (
                 camera_watch(rig, sheet, 0.5, shared=True) as watch,
-                connected(rig, None, [watch.guard]) as job,
+                connected(rig, None, [watch.guard, watch.observer]) as job,
             ):
                 hands.watch_over(watch.guard)
                 job.begin("plot")

@@ -13,7 +13,7 @@ from PIL import ImageColor
 from robodraw.core.drawing import Points, transform
 from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
-from robodraw.simulator.camera_scene import Optics, Place, Whereabouts, Studio
+from robodraw.simulator.camera_scene import Optics, Place, Studio, Whereabouts
 from robodraw.simulator.firmware import SimulatedMachine
 from robodraw.simulator.paper import InkRule
 from robodraw.vision.camera.rectify import sheet_placement
@@ -123,7 +123,8 @@ class SimulatedCamera:
         return Whereabouts((x, y), self.hand(), self.sheet_shift)
 
     def _delayed(self) -> tuple[Whereabouts, int]:
-        self._queue.append((self._pose(), self._strokes_taken))
+        pose = self._pose()  # which may ask a hand that sets the camera up anew
+        self._queue.append((pose, self._strokes_taken))
         return self._queue[0]
 
     def _expose(self, studio: Studio, pose: Whereabouts) -> Frame:

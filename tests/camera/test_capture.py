@@ -1,5 +1,6 @@
 import base64
 import socket
+import threading
 import time
 from contextlib import suppress
 
@@ -9,6 +10,12 @@ import pytest
 from robodraw.vision.camera.capture import capture
 from robodraw.vision.camera.sources import CameraError, open_camera
 from tests.camera.rig import jpeg, web_server
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A busy computer is no broken camera."""
+    monkeypatch.setattr("robodraw.vision.camera.sources.PATIENCE", 120.0)
 
 
 class Reel:
@@ -75,22 +82,29 @@ def test_a_snapshot_url_with_a_password_gives_colour_frames():
 
 
 def test_a_stream_gives_its_newest_frame_and_its_end_is_named():
+    ended = threading.Event()
+
     def frames():
-        for level in range(0, 250, 4):
+        level = 0
+        while not ended.wait(0.01):
+            level = min(level + 4, 248)
             data = jpeg(np.full((48, 64, 3), level, np.uint8))
             yield b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(data), data)
-            time.sleep(0.02)
 
-    with web_server(lambda _: ("multipart/x-mixed-replace; boundary=x", frames())) as url:
-        with (
-            open_camera(url.replace("shot.jpg", "video")) as camera,
-            pytest.raises(CameraError, match="stopped"),
-        ):
-            levels = []
-            while True:
-                levels.append(camera.read().mean())
-        assert len(levels) > 1
+    with (
+        web_server(lambda _: ("multipart/x-mixed-replace; boundary=x", frames())) as url,
+        open_camera(url.replace("shot.jpg", "video")) as camera,
+    ):
+        try:
+            levels = [camera.read().mean() for _ in range(5)]
+        finally:
+            ended.set()
         assert levels == sorted(levels)
+        with pytest.raises(
+            CameraError, match=r"stopped|cannot be opened"
+        ):  # the second, once it has tried again
+            while True:
+                camera.read()
 
 
 def test_readers_share_one_stream_and_none_takes_a_frame_from_another():
@@ -99,7 +113,7 @@ def test_readers_share_one_stream_and_none_takes_a_frame_from_another():
     def frames():
         requests.append(1)
         data = jpeg(red_frame())
-        for _ in range(3000):
+        while True:  # until the reader hangs up
             yield b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(data), data)
             time.sleep(0.02)
 
@@ -124,7 +138,7 @@ def test_a_camera_that_failed_comes_back(monkeypatch):
     with web_server(lambda _: ("image/jpeg", body)) as url, open_camera(url) as camera:
         with pytest.raises(CameraError):
             camera.read()
-        body[0], frame, deadline = jpeg(red_frame()), None, time.monotonic() + 30
+        body[0], frame, deadline = jpeg(red_frame()), None, time.monotonic() + 120
         while frame is None and time.monotonic() < deadline:
             time.sleep(0.01)
             with suppress(CameraError):

@@ -1,6 +1,5 @@
 import json
 import logging
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +7,10 @@ import pytest
 from PIL import Image
 
 from robodraw.cli import main
+from robodraw.jobs.rig import Hardware
 from robodraw.simulator.camera import skipping
 from robodraw.vision.camera.calibration import load_calibration, save_calibration
 from tests.camera.desk import BOAT, COPY, OPTICS, RING, Desk, boat_picture, lens_error, share_near
-from tests.camera.rig import connected
-
-needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
 
 @pytest.fixture
@@ -34,24 +31,32 @@ def command(capsys, tmp_path, monkeypatch):
     return run
 
 
-@needs_pty
-def test_calibrate_then_plot_with_repairs(command, calibration):
+@pytest.fixture
+def plug_in(monkeypatch):
+    """The options for a simulated rig. Its clock is its own, so a busy computer changes nothing."""
+
+    def options(run):
+        for name in ("open_port", "open_camera"):
+            monkeypatch.setattr(Hardware, name, staticmethod(getattr(run.hardware, name)))
+        return ["--machine", run.profile.name, "--port", "simulated", "--camera", "0", "--yes", "--json"]
+
+    return options
+
+
+def test_calibrate_then_plot_with_repairs(command, calibration, plug_in):
     scrap = Desk(calibration)
-    with connected(scrap.camera, speed=100) as options:
-        status, result, said = command("calibrate camera", *options)
+    status, result, said = command("calibrate camera", *plug_in(scrap))
     assert (status, result["rings"]) == (0, 35), said
     assert lens_error(load_calibration(scrap.profile), scrap.camera.studio) < 0.2
 
     run = Desk(calibration, skipping(0.15))
-    with connected(run.camera, speed=100) as options:
-        status, result, said = command("plot boat.png --method fast", *options)
+    status, result, said = command("plot boat.png --method fast", *plug_in(run))
     assert status == 0, said
     assert "of the plan is on the paper" in said
     assert Image.open(result["picture"]).width > 400
     assert share_near(BOAT, run.machine.paper.strokes, 0.5) > 0.99
 
 
-@needs_pty
 @pytest.mark.parametrize(
     ("lines", "status", "words"),
     [
@@ -60,12 +65,11 @@ def test_calibrate_then_plot_with_repairs(command, calibration):
         ([RING * 12 + (40, 50), RING * 40 + (80, 52)], 1, "not match"),
     ],
 )
-def test_continue(command, calibration, lines, status, words):
+def test_continue(command, calibration, plug_in, lines, status, words):
     run = Desk(calibration)
     save_calibration(run.profile, calibration)
     run.camera.draw_by_hand(lines)
-    with connected(run.camera, speed=10) as options:
-        ended, _, said = command("continue boat.png --method fast", *options)
+    ended, _, said = command("continue boat.png --method fast", *plug_in(run))
     assert (ended, words in said) == (status, True), said
     if len(lines) == 2 and not status:
         assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99

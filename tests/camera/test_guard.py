@@ -14,6 +14,7 @@ from robodraw.jobs.job import connected
 from robodraw.jobs.supervisors.watch import camera_watch
 from robodraw.machine.profile import load_profile
 from robodraw.machine.sheet import Sheet
+from robodraw.simulator.dry_run import simulated_calibration
 from robodraw.vision.camera.calibration import calibration_path, load_calibration
 from robodraw.vision.camera.sheet_camera import SheetCamera
 from tests.camera.desk import COPY, OPTICS, PAPER, Desk, moved_between, share_near
@@ -153,3 +154,77 @@ def test_clutter_beside_the_parked_machine_is_harmless_however_long_it_lies(cali
         assert eye.is_clear(frame, parked=True)
         eye.detector.note_clear_view(eye.obstacles(frame), parked=True)
     assert eye.is_clear(frame, parked=False)
+
+
+def watching(calibration, optics):
+    """A rig, and its camera after a first clear look at the parked machine."""
+    run = Desk(calibration, optics=replace(optics, lag=0))
+    eye = SheetCamera(run.camera, calibration, run.sheet)
+    frame = run.camera.shoot()
+    assert eye.is_clear(frame, parked=True)
+    eye.detector.note_clear_view(eye.obstacles(frame), parked=True)
+    return run, eye
+
+
+def test_a_hand_in_the_colour_of_the_desk_is_taken_for_neither_machine_nor_shadow(calibration):
+    hand = {"skin": OPTICS.desk, "sleeve": OPTICS.gantry, "relief": 0.13, "reach_from": -139}
+    run, eye = watching(calibration, replace(OPTICS, shadow=0.35, exposure=0.87, **hand))
+    for pen, tips in ((42, 31), (15, 70)), ((50, 37), (15, 70)), ((58, 43), (41, 41)), ((66, 49), (46, 35)):
+        run.machine.place(*pen)
+        run.camera.hand = lambda tips=tips: tips
+        assert not eye.is_clear(run.camera.shoot(), parked=False), pen
+
+
+def test_a_glove_as_white_as_the_paper_is_seen_across_the_parked_gantry_at_the_first_look(calibration):
+    run = Desk(calibration, optics=replace(OPTICS, lag=0, skin=OPTICS.paper, reach_from=-100, warmth=0.6))
+    run.camera.hand = lambda: (60, 55)
+    assert not SheetCamera(run.camera, calibration, run.sheet).is_clear(run.camera.shoot(), parked=True)
+
+
+def test_on_a_white_desk_pale_hands_are_seen_and_lights_are_not():
+    optics = replace(OPTICS, desk=(228, 226, 220), grain=0.05, fill=0.65)
+    calibration = simulated_calibration(
+        load_profile("grbl-servo"), Sheet(size=PAPER, corner=(0, 0)), optics=optics
+    )
+    optics = replace(optics, flicker=0.05, cast=0.3, warmth=0.7, exposure=0.85, relief=0.1)
+    run, eye = watching(calibration, optics)
+    for skin, x in zip(PALE, (20, 45, 100, 120, 135), strict=True):
+        run.machine.place(x, 60)
+        run.camera.studio.optics, run.camera.hand = replace(optics, skin=skin), lambda: None
+        assert eye.is_clear(run.camera.shoot(), parked=False), x
+        run.camera.hand = lambda x=x: (110 if x < 70 else 30, 30)
+        assert not eye.is_clear(run.camera.shoot(), parked=False), skin
+
+
+def test_a_lamp_that_comes_on_in_the_middle_of_a_job_does_not_end_it(calibration):
+    run = Desk(calibration)
+    run.camera.draw_by_hand(COPY[:2], 0.6)
+
+    def switch_on():
+        if run.machine.pen_is_down and not run.camera.optics.warmth:
+            run.camera.set_up(replace(OPTICS, warmth=1.0, cast=0.35, flicker=0.05, shadow=0.3))
+
+    run.camera.hand = switch_on
+    run.finish()
+    assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
+
+
+def test_an_arm_that_rests_beside_the_sheet_holds_the_machine_only_for_a_while(calibration):
+    run = Desk(calibration, optics=replace(OPTICS, reach_from=90))
+    run.camera.draw_by_hand(COPY[:2], 0.6)
+    entered = reach_in(run, (160, 60), lambda: run.machine.pen_is_down, seconds=1000)
+    run.finish()
+    assert not moved_between(run, entered[0] + 0.6, entered[0] + 5)
+    assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
+
+
+def test_ink_under_the_gantry_has_not_gone(calibration):
+    run, eye = watching(calibration, replace(OPTICS, cast=0.24, cast_offset=(-36, 4), exposure=0.76))
+    run.camera.draw_by_hand([np.array([[58.0, 60], [72, 66], [60, 72], [72, 74]])])
+    eye.detector.note_lines(eye.obstacles(run.camera.shoot()))
+    run.machine.place(79, 61)
+    eye.require_unmoved(run.camera.shoot(), parked=False)
+    run.machine.place(130, 61)
+    run.camera.new_sheet()
+    with pytest.raises(RobodrawError, match="shifted"):
+        eye.require_unmoved(run.camera.shoot(), parked=False)

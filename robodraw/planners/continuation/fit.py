@@ -119,8 +119,7 @@ def _fit_by_parts(
     target = Sketch([stroke for drawing in parts for stroke in drawing.strokes])
     paper = Surroundings(lines_through_junctions(theirs), room, theirs.line_width)
     start, completion = finish_in_other_hand(target, paper, as_copied, score)
-    if score < POOR_FIT:
-        score = max(score, likeness(target, start, completion))
+    score = likeness(target, start, completion, score)
     fitted, first = [], 0
     for layer, drawing in zip(layers, parts, strict=True):
         pieces = [p for p in completion.rest.pieces if 0 <= p.part - first < len(drawing.strokes)]

@@ -14,8 +14,9 @@ from robodraw.planners.continuation.sketch import Sketch, clusters
 POSES = 4
 AS_COPIED = 1.3  # the pose cost of the copy's own alignment, were it to explain none of the start
 STRAY_GAP, STRAY_SIZE = 0.3, 0.2  # of the target's size: a mark this far off and this small is no part of it
-# The fit is a logistic function of the cost, less what the recogniser says for the two being one subject.
-EVEN_COST, COST_SPREAD, WORTH_OF_A_NAT = 0.75, 0.2, 0.2
+# The fit is a logistic function of the evidence, in nats: the recogniser's for the two being one subject,
+# less the cost of the match by parts, and more for the share of the start that a copy would explain.
+WORTH_OF_A_COPY, EVEN_EVIDENCE, STEEPNESS = 2.0, 0.4, 1.5
 
 
 def finish_in_other_hand(
@@ -34,7 +35,7 @@ def finish_in_other_hand(
     return start, min(tries, key=lambda completion: completion.cost)
 
 
-def likeness(target: Sketch, start: Sketch, completion: Completion) -> float:
+def likeness(target: Sketch, start: Sketch, completion: Completion, copy_fit: float) -> float:
     """0 to 1. Shape alone would not do: most round things can be bent onto each other."""
     from robodraw.planners.continuation.recogniser import load_recogniser  # which brings torch
 
@@ -42,4 +43,5 @@ def likeness(target: Sketch, start: Sketch, completion: Completion) -> float:
     ours, theirs = softmax(recogniser.read([target.parts, start.parts])[0], axis=1)
     prior = softmax(recogniser.head.bias.numpy())  # training leaves the log prior in the bias
     same_subject = np.log((ours * theirs / prior).sum())  # the log likelihood ratio
-    return round(float(expit((EVEN_COST - completion.cost + WORTH_OF_A_NAT * same_subject) / COST_SPREAD)), 3)
+    evidence = same_subject - completion.cost + WORTH_OF_A_COPY * copy_fit
+    return round(float(expit(STEEPNESS * (evidence - EVEN_EVIDENCE))), 3)

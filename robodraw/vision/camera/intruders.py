@@ -4,55 +4,27 @@ Any one of four signs is enough: a shade that no light explains, ink or an edge 
 a cover over the machine, and an outline that was not there when the view was last clear.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.camera.calibration import Calibration, stored_picture
+from robodraw.vision.camera.evidence import PENUMBRA, Changes, ClearView, Evidence
+from robodraw.vision.camera.limbs import SLIVER, find_limbs
 from robodraw.vision.camera.machine_finder import MachineFinder, salience
-from robodraw.vision.camera.obstacles import DEEPEST_SHADOW, ObstacleFinder, Obstacles
-from robodraw.vision.camera.outlines import Backdrop, Change, edges_of_light
-from robodraw.vision.camera.silhouettes import LEEWAY, PLAINEST, SHADOW_REACH, Silhouette, shadow_of
-from robodraw.vision.camera.surround import Plane, Surround, runs
+from robodraw.vision.camera.obstacles import ObstacleFinder, Obstacles
+from robodraw.vision.camera.outlines import Backdrop
+from robodraw.vision.camera.silhouettes import PLAINEST, Silhouette
+from robodraw.vision.camera.surround import Surround, runs
 from robodraw.vision.filters import Blobs
 
 SMALLEST_THING = 300.0  # mm^2: two fingertips
-# Lengths are in millimetres.
-ALONG_EDGE = 70.0  # a machine that hides more of the sheet's edge lies along it
-WIDEST_TAPE = 36.0  # of the sheet's edge; a wrist hides more
-APPROACH = 45.0  # from the sheet, within which a limb that moves is taken to be on its way there
-OUTLINE_GAP = 10.0  # that a faint outline may have
-SCRAP, FINGER, LIMB = 12.0, 30.0, 50.0  # of outline: too little to count, and enough for each of these
-SLIVER, BULGE = 20.0, 75.0  # how far and how long the machine or its shadow may show beyond its outline
-PENUMBRA = 4.0
-# Differences of logarithms:
-FIRM_LINE = 0.08
-STRONGEST_LIGHT = 0.45  # that a lamp adds to one colour, or takes from it
-FAINTEST_SHADOW, SHADOW_TINT = 0.06, 0.1
-COVERED = 0.4  # the share of a line's darkness that is left under a thing
-DOUBTFUL = 0.3  # the weight of what may be only light
-
-
-class _ClearView(NamedTuple):
-    backdrop: Backdrop
-    machine: Mask
-
-
-class _Evidence(NamedTuple):
-    """One view, set against what is known of the scene."""
-
-    seen: Obstacles
-    pose: Silhouette
-    machine: Mask
-    since_calibration: Change | None
-    since_clear: list[tuple[_ClearView, Change]]  # the latest last
-    salience: Plane  # how much each place stands out from every view of the scene without the machine
-
-    @property
-    def is_new(self) -> Mask:
-        return self.salience > FAINTEST_SHADOW
+ALONG_EDGE = 70.0  # mm; a machine that hides more of the sheet's edge lies along it
+WIDEST_TAPE = 36.0  # mm of the sheet's edge; a wrist hides more
+FIRM_LINE = 0.08  # of the light in a coarse pixel
+STRONGEST_LIGHT = 0.45  # that a lamp adds to the logarithm of one colour, or takes from it
+COVERED = 0.4  # of a line's darkness, that is left under a thing
+DOUBTFUL = np.float32(0.3)  # the weight of what may be only light
 
 
 class IntruderDetector:
@@ -65,12 +37,12 @@ class IntruderDetector:
         self.parked_outline = self._machine.parked.outline
         self._empty = None if empty is None else Backdrop(self.finder.empty, area)
         # Only the sheet's edge proves a shade to be light, so on a pale desk outlines have to do.
-        self._tells_light = empty is None or self.finder.has_clear_edge
+        self._is_pale = empty is not None and not self.finder.has_clear_edge
         self._near = area.depth > -area.play
         self._least = SMALLEST_THING * area.scale**2
         self._fixtures = np.zeros(area.shape, bool)  # tape, and things on the desk
         self._accepted = self._fixtures  # those of them that the user has vouched for
-        self._clear: dict[bool, _ClearView] = {}  # the last clear view with the machine parked, and without
+        self._clear: dict[bool, ClearView] = {}  # the last with the machine parked, and without
         self.forget_sheet()
 
     def forget_sheet(self) -> None:
@@ -85,32 +57,35 @@ class IntruderDetector:
         """In a view that has long been `settled`, a new outline may be a new light or a thing put down."""
         if not seen.has_sheet:
             return self._area.on_sheet & ~self._fixtures
-        look = self._look(seen, parked, by_clear_views=not settled)
-        found = self._unexplained(look, parked)
+        evidence = self._evidence(seen, parked, settled)
+        found = self._unexplained(evidence, parked)
         if parked or not found.any():
             return found
         # A pale machine stands out less than its own shadow, which may have been taken for it.
-        pose = self._machine.moving.best_fit(
-            np.where(seen.like_shadow, DOUBTFUL * look.salience, look.salience)
+        changes = evidence.changes
+        pose = self._machine.moving.best_fit(changes.salience * np.where(seen.like_shadow, DOUBTFUL, 1))
+        others = self._unexplained(
+            Evidence(self._area, seen, changes, pose, self._machine.around(pose)), parked
         )
-        others = self._unexplained(look._replace(pose=pose, machine=self._machine.around(pose)), parked)
         return found if others.any() else others
 
     def note_clear_view(self, seen: Obstacles, *, parked: bool) -> None:
         """There is no intruder, so what shows belongs there."""
-        area, look = self._area, self._look(seen, parked)
-        view = _ClearView(Backdrop(seen.logs, area), look.machine)
+        area, backdrop = self._area, Backdrop(seen.logs, self._area)
         if not parked:
-            beside = self.intruders(seen, parked=False) & area.grown(look.machine, 2 * SLIVER)
+            evidence = self._evidence(seen, parked)
+            beside = self._unexplained(evidence, parked) & area.grown(evidence.machine, 2 * SLIVER)
             if beside.any():  # the machine may look like this again
-                self._machine.moving.add(Silhouette(look.pose.outline | beside, look.salience, None))
-            self._clear[False] = view
+                outline = evidence.pose.outline | beside
+                self._machine.moving.add(Silhouette(outline, evidence.changes.salience, None))
+            self._clear[False] = ClearView(backdrop, evidence.machine)
             return
-        things = Blobs.of(seen.solid & ~look.machine)
-        harmless = things.mask(~self._reach_in(things, look)) & ~area.on_sheet
+        machine = self._machine.around(self._machine.parked)
+        things = Blobs.of(seen.solid & ~machine)
+        harmless = things.mask(~self._reach_in(things, seen, machine, seen.like_paper)) & ~area.on_sheet
         self._accepted = self._accepted & area.grown(seen.unusual, 8)
-        self._fixtures = self._accepted | (area.grown(harmless, 4) & ~area.on_sheet & ~look.machine)
-        self._clear = {True: view}
+        self._fixtures = self._accepted | (area.grown(harmless, 4) & ~area.on_sheet & ~machine)
+        self._clear = {True: ClearView(backdrop, machine)}
         self.finder.note_scribbles(seen)
 
     def note_lines(self, seen: Obstacles) -> None:
@@ -130,144 +105,79 @@ class IntruderDetector:
 
     def lines_are_gone(self, seen: Obstacles, *, parked: bool) -> bool:
         """Whether much of the ink of the last clear view is missing, although nothing covers it."""
-        in_sight = (self._lines > 0) & ~self._area.grown(seen.solid, 6) & ~self._look(seen, parked).machine
-        gone = (self._covered_ink(seen) & in_sight).sum()
-        return bool(gone > COVERED * in_sight.sum() and gone > 10)
+        if (gone := self._covered_ink(seen)).sum() <= 10:
+            return False
+        in_sight = (
+            (self._lines > 0) & ~self._area.grown(seen.solid, 6) & ~self._evidence(seen, parked).machine
+        )
+        return bool((gone & in_sight).sum() > max(COVERED * in_sight.sum(), 10))
 
-    def _look(self, seen: Obstacles, parked: bool, by_clear_views: bool = True) -> _Evidence:
-        first = self._empty and self._empty.change(seen)
-        usable = [True] if parked else [True, False] if first else []
-        views = [self._clear[key] for key in usable if by_clear_views and key in self._clear]
-        later = [(view, view.backdrop.change(seen)) for view in views]
-        stands_out = self._salience(seen, first, later)
-        pose = self._machine.parked if parked else self._machine.moving.best_fit(stands_out)
-        return _Evidence(seen, pose, self._machine.around(pose), first, later, stands_out)
-
-    def _salience(
-        self, seen: Obstacles, first: Change | None, later: list[tuple[_ClearView, Change]]
-    ) -> Plane:
-        if first is None:
-            found = (seen.solid & ~self._fixtures) * np.float32(PLAINEST)
-        elif not later:
-            found = salience(first.logs) * np.where(seen.solid, 1, DOUBTFUL).astype(np.float32)
+    def _evidence(self, seen: Obstacles, parked: bool, settled: bool = False) -> Evidence:
+        if self._empty is None:
+            changes = Changes(None, [], (seen.solid & ~self._fixtures) * np.float32(PLAINEST))
         else:
-            found = salience(first.logs)
+            views = [view for was_parked, view in self._clear.items() if was_parked or not parked]
+            first = self._empty.change(seen)
+            later = [] if settled else [(view, view.backdrop.change(seen)) for view in views]
+            stands_out = salience(first.logs) * np.where(seen.solid | bool(later), 1, DOUBTFUL)
             for view, change in later:
-                found = np.minimum(found, salience(change.logs) + view.machine)
-        return filters.extend(found, ~self.finder.inked)
+                stands_out = np.minimum(stands_out, salience(change.logs) + view.machine)
+            changes = Changes(first, later, filters.extend(stands_out, ~self.finder.inked))
+        pose = self._machine.parked if parked else self._machine.moving.best_fit(changes.salience)
+        return Evidence(self._area, seen, changes, pose, self._machine.around(pose))
 
-    def _unexplained(self, look: _Evidence, parked: bool) -> Mask:
-        shadow = self._shadow(look)
-        found = self._things(look, shadow, parked) | self._limbs(look, shadow, parked)
-        if look.since_calibration:
-            found |= self._machine.covered(look.pose, self.finder.empty + look.since_calibration.logs)
+    def _unexplained(self, evidence: Evidence, parked: bool) -> Mask:
+        area, found = self._area, self._things(evidence, parked)
+        first, later, _ = evidence.changes
+        if first is None:
+            return found
+        found |= self._machine.covered(evidence.pose, self.finder.empty + first.logs)
+        if later or self._is_pale:
+            # No two sheets lie quite alike, so an outline along their edge tells nothing.
+            in_sight = area.watched & ~area.rim & (np.abs(area.depth) > area.play)
+            in_sight &= ~area.grown(self.finder.inked, PENUMBRA)
+            if not later:
+                in_sight &= self.finder.compared & ~self._fixtures
+            found |= find_limbs(evidence, in_sight, parked=parked)
         return found
 
-    def _shadow(self, look: _Evidence) -> Mask:
-        """The machine's."""
-        area, seen = self._area, look.seen
-        darkness, is_light = (seen.like_shadow & seen.unusual).astype(np.float32), ~seen.like_shadow
-        for _, change in look.since_clear[-1:]:
-            darkness = np.maximum(darkness / 2, _is_shaded(change.logs))
-            is_light &= np.abs(filters.grey(change.logs)) < FAINTEST_SHADOW
-        darkness = (darkness - is_light) * (area.watched & ~look.machine)
-        return area.grown(shadow_of(look.pose.outline, darkness, area), LEEWAY + PENUMBRA)
-
-    def _things(self, look: _Evidence, shadow: Mask, parked: bool) -> Mask:
+    def _things(self, evidence: Evidence, parked: bool) -> Mask:
         """By their shade, and by the ink and the edge that they hide."""
-        area, seen, new = self._area, look.seen, ~self._fixtures
+        area, seen, machine, new = self._area, evidence.seen, evidence.machine, ~self._fixtures
+        first, is_new = evidence.changes.since_calibration, evidence.changes.is_new
         # A glove as white as the paper shows there only by the ink that it covers.
-        others = area.grown(self._covered_ink(seen), 4)
-        is_excused = shadow if parked else shadow | ~look.is_new
-        # A shadow that ends just where the sheet does wipes out its edge.
-        is_dim = seen.like_shadow | (
-            area.grown(seen.like_shadow, 2 * area.play) & shadow & ~area.on_sheet & self._near
-        )
-        solid = seen.solid & ~(is_excused & is_dim)
-        if look.since_calibration and not self._tells_light:
-            solid &= ~seen.like_shadow & (salience(look.since_calibration.logs) > STRONGEST_LIGHT)
-        others |= solid
-        things = Blobs.of(filters.opening(others & ~look.machine, filters.square(3)))
-        if things.count(new)[1:].sum() < self._least / 3:
-            return np.zeros_like(others)
+        covered = area.grown(self._covered_ink(seen), 4)
+        if ((seen.solid | covered) & new & ~machine).sum() < self._least / 3:
+            return np.zeros_like(new)
+        shadow = evidence.shadow
+        if first and self._is_pale:
+            solid = seen.solid & ~seen.like_shadow & ~shadow & (salience(first.logs) > STRONGEST_LIGHT)
+        else:
+            # A shadow that ends just where the sheet does wipes out its edge.
+            at_edge = seen.like_shadow[area.inner][area.nearest_station] & self._near & ~area.on_sheet
+            solid = seen.solid & ~(shadow & (seen.like_shadow | at_edge))
+            if not parked:
+                solid &= is_new | ~seen.like_shadow
+        things = Blobs.of(filters.opening((solid | covered) & ~machine, filters.square(3)))
         lies_on_sheet = things.count(area.on_sheet & new) >= self._least
-        reaches_in = (things.count(new) >= self._least / 3) & self._reach_in(things, look)
-        return things.mask(lies_on_sheet | reaches_in)
-
-    def _limbs(self, look: _Evidence, shadow: Mask, parked: bool) -> Mask:
-        """By outlines that neither the calibration nor a clear view had, and by grain that both had."""
-        area, first, later = self._area, look.since_calibration, look.since_clear
-        # No two sheets lie quite alike, so an outline along their edge tells nothing.
-        sight = area.watched & ~area.rim & (np.abs(area.depth) > area.play)
-        sight &= ~area.grown(self.finder.inked, PENUMBRA)
-        if not later:
-            sight &= self.finder.compared & ~self._fixtures
-        if first is None or (self._tells_light and not later):
-            return np.zeros_like(sight)
-        outlines, wiped = first.outlines, first.wiped & sight & ~look.machine
-        for view, change in later:
-            outlines = change.outlines & (outlines | (view.machine & parked))
-            wiped &= change.wiped | view.machine
-        outlines = outlines & sight
-        if not (parked and later):  # or the machine and its shadow lie where they lay
-            outlines &= ~look.machine & (~shadow | area.grown(self._unlike_shadow(look), PENUMBRA))
-        wiped = filters.opening(wiped, filters.square(7))
-        second_shadows = area.grown(look.machine, SHADOW_REACH) & area.grown(
-            look.seen.like_shadow, 2 * PENUMBRA
+        no_clutter = is_new & new if self._clear else seen.like_paper
+        reaches_in = (things.count(new) >= self._least / 3) & self._reach_in(
+            things, seen, machine, no_clutter
         )
-        beside_machine = area.grown(look.machine | shadow, SLIVER) | second_shadows
-        beside_machine &= not (parked and later)
-        if not self._limb_sized(outlines | wiped, beside_machine, bool(later)).any():
-            return np.zeros_like(sight)
-        outlines &= ~edges_of_light(first, sight & ~look.machine, area)
-        return self._limb_sized(outlines | wiped, beside_machine, bool(later))
-
-    def _unlike_shadow(self, look: _Evidence) -> Mask:
-        found = look.seen.solid & ~look.seen.like_shadow
-        for view, change in look.since_clear[-1:]:
-            found = look.is_new & ~_is_shaded(change.logs) & ~view.machine
-        return filters.opening(found & ~look.machine, filters.square(5))
-
-    def _limb_sized(self, outlines: Mask, beside_machine: Mask, has_moved: bool) -> Mask:
-        area, scraps = self._area, Blobs.of(outlines)
-        groups = Blobs.of(area.grown(outlines, OUTLINE_GAP))
-        outlines = scraps.mask(scraps.extents > SCRAP * area.scale)
-
-        def length(where: Mask) -> Plane:
-            return np.asarray(groups.count(outlines & where) / (3 * area.scale), np.float32)  # 3 px wide
-
-        whole, from_outside = length(area.watched), groups.count(area.rim) > 0
-        if has_moved:
-            at_sheet = (length(area.on_sheet) > SCRAP) | (
-                from_outside & (length(area.depth > -APPROACH) > SCRAP)
-            )
-            found = at_sheet & (whole > FINGER)
-        else:  # whatever has been put on the desk since the calibration is new too
-            reaches_in = from_outside & (groups.count(area.depth > 0) > 0) & (whole > LIMB)
-            found = reaches_in | (length(area.on_sheet) > FINGER)
-        is_apart = (groups.extents > BULGE * area.scale) | (length(~beside_machine) > SCRAP)
-        return groups.mask(found & is_apart) & outlines
+        return things.mask(lies_on_sheet | reaches_in)
 
     def _covered_ink(self, seen: Obstacles) -> Mask:
         faded = filters.dilate(seen.lines, filters.square(3)) < COVERED * self._lines
         return faded & ~self.finder.crowded
 
-    def _reach_in(self, things: Blobs, look: _Evidence) -> Mask:
+    def _reach_in(self, things: Blobs, seen: Obstacles, machine: Mask, no_clutter: Mask) -> Mask:
         """Which things come to the sheet from out of sight, as an arm does and a strip of tape does not."""
-        area, seen, machine = self._area, look.seen, look.machine
+        area = self._area
         wholes = Blobs.of(filters.opening(seen.unusual & ~machine, filters.square(3)))
         from_outside = things.count(wholes.mask(wholes.count(area.rim) > 0)) > 0
         hides = runs(seen.hides_edge, round(WIDEST_TAPE * area.scale / 2)) & ~machine[area.edge]
         is_wide = np.bincount(things.labels[area.edge][hides], minlength=len(things.areas)) > 2
         # Beyond a machine that lies along the edge, an arm may show only on the desk.
         along = runs(machine[area.edge], round(ALONG_EDGE * area.scale / 2))[area.nearest_station]
-        beyond = area.grown(machine, PENUMBRA) & along
-        at_sheet = (
-            things.count(self._near | (beyond & (look.is_new if look.since_clear else seen.like_paper))) > 0
-        )
+        at_sheet = things.count(self._near | (area.grown(machine, PENUMBRA) & along & no_clutter)) > 0
         return np.asarray((at_sheet & from_outside & (things.areas >= self._least)) | is_wide)
-
-
-def _is_shaded(change: Plane) -> Mask:
-    level, tint = filters.grey(change), filters.strongest(change) - filters.weakest(change)
-    return (level < -FAINTEST_SHADOW) & (level > DEEPEST_SHADOW) & (tint < SHADOW_TINT)

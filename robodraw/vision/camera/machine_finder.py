@@ -51,14 +51,16 @@ class MachineFinder:
     def covered(self, pose: Silhouette, colours: Plane) -> Mask:
         """Where something of quite another shade lies over the machine."""
         area = self._area
-        body = filters.erode(pose.outline, filters.square(7)) & area.watched  # without its blurred rim
+        body = (
+            filters.erode(pose.outline | ~area.watched, filters.square(7)) & area.watched
+        )  # less its blurred rim
         if pose.colours is None:
             return np.zeros_like(body)
         window, hidden = filters.square(2 * MISFIT * area.scale), ~body[..., None] * np.float32(10)
         palest = filters.dilate(pose.colours - hidden, window)
         darkest = filters.erode(pose.colours + hidden, window)
         beyond = filters.strongest(np.maximum(colours - palest - PALER, darkest - DARKER - colours))
-        covers = Blobs.of(filters.opening(body & (beyond > 0), filters.square(MISFIT * area.scale)))
+        covers = Blobs.of(filters.opening(body & (beyond > 0), filters.square(5)))
         return covers.mask(covers.areas > SMALLEST_COVER * area.scale**2)
 
     def _pose(self, picture: Frame | None) -> Silhouette:
