@@ -12,7 +12,7 @@ from benchmarks.common import parser, use_shared
 from benchmarks.copying import Tracer, sketches
 from robodraw.core.networks import read_weights, save_weights, shipped
 from robodraw.planners.dor import planner, weights
-from robodraw.planners.dor.search import Search
+from robodraw.planners.dor.search import BeamSearch
 from robodraw.planners.visuomotor import presets
 
 BUILDERS = {"dor": weights.build, "visuomotor": presets.build}
@@ -54,7 +54,7 @@ def main():
     print("| Planner | Right order | DTW, px | Strokes | F1 | Last pass |\n|---|--:|--:|--:|--:|--:|")
     for title, method, layers in ROWS:
         records = records[::20] if "line." in layers else records  # pens that never move are slow to finish
-        im2seq_alone = patch.dict(planner.SEARCHES, writing=Search(seq2order=False))
+        im2seq_alone = patch.dict(planner.SEARCHES, writing=BeamSearch(seq2order=False))
         with tempfile.TemporaryDirectory() as folder, im2seq_alone if "chooses" in title else nullcontext():
             trace = Tracer(method=method, weights=zeroed(method, layers, Path(folder)))
             order = trials.order(trace, records)

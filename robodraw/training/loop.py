@@ -7,8 +7,8 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,9 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import choose_device, upload
 from robodraw.core.options import Device
 from robodraw.core.storage import replacing
+from robodraw.training.backward import Losses as Losses
+from robodraw.training.backward import Step as Step
+from robodraw.training.backward import Terms, backward, graphed
 
 log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = 1
@@ -49,18 +52,6 @@ class Schedule:
         return self.learning_rate * min(rising, 1.0, (1 - progress) / self.anneal)
 
 
-@dataclass(frozen=True)
-class Step:
-    """What a loss function draws its batch from. Torch's own generator is seeded to match."""
-
-    number: int
-    progress: float  # 0 to 1
-    rng: np.random.Generator  # fixed by the seed, the step and the process, so a resumed run repeats
-    device: torch.device
-    batches: Sequence[Mapping[str, Tensor]] = ()  # from `make_batches`, already on the device
-
-
-Losses = Callable[[Step], Mapping[str, Tensor]]
 MakeBatches = Callable[[np.random.Generator], Sequence[Mapping[str, Tensor]]]
 
 
@@ -82,52 +73,58 @@ def train(
     checkpoint: Path | None = None,
     on_report: Callable[[], None] | None = None,
     make_batches: MakeBatches | None = None,
+    as_graph: bool = False,
 ) -> dict[str, float]:
     """Minimise `losses(step)["loss"]` in place, and return the last report: the mean of each entry.
 
     A run resumes from `checkpoint` if that exists. `on_report` follows each progress line, in eval mode.
-    `make_batches` makes a step's data on the CPU; for a GPU it runs ahead in other processes, so it must be
-    picklable. Between reports, the loop never waits for the device.
+    `make_batches` makes a step's batches on the CPU; for a GPU it runs ahead in other processes, so it must
+    be picklable. Between reports, the loop never waits for the device. `as_graph` is for `losses` that keep
+    the rules of `backward.graphed`.
     """
     device = training_device(schedule.device)
+    _join_processes(device)
     network.to(device).train()
     optimisers = _optimisers(network, schedule)
     number, earlier = _resume(checkpoint, network, optimisers, schedule)
-    half = schedule.half and _has_bfloat16(device)
-    history: list[dict[str, Tensor]] = []
+    gradients = _kept_gradients(network)
+    backward_pass: Callable[[Step], Terms] = partial(
+        backward, losses, schedule.half and _has_bfloat16(device)
+    )
+    if as_graph and device.type == "cuda":
+        backward_pass = graphed(backward_pass)
+    history: list[Terms] = []
     means: dict[str, float] = {}
-    with _shared(_Objective(network, losses), device) as objective:
-        started = reported = time.monotonic()
-        timed = _share_of_time(schedule, earlier, device)
+    started = reported = time.monotonic()
+    timed = _share_of_time(schedule, earlier, device)
+    progress = max(number / schedule.steps, timed)
+    loader = _load(make_batches, schedule, number, loader_workers(device))
+    while progress < 1:
+        batches, rng = next(loader), _generator(schedule, number)
+        torch.manual_seed(int(rng.integers(2**31)))
+        history += [backward_pass(Step(number, progress, rng, device, upload(b, device))) for b in batches]
+        _update(gradients, len(batches), optimisers, schedule, progress)
+        number += 1
+        seconds = earlier + time.monotonic() - started
+        if not _is_distributed() or number % CLOCK_STEPS == 0:
+            timed = _share_of_time(schedule, seconds, device)
         progress = max(number / schedule.steps, timed)
-        loader = _load(make_batches, schedule, number, loader_workers(device))
-        while progress < 1:
-            batches = [upload(batch, device) for batch in next(loader)]
-            rng = _generator(schedule, number)
-            torch.manual_seed(int(rng.integers(2**31)))
-            with torch.autocast(device.type, torch.bfloat16, enabled=half):
-                terms = objective(Step(number, progress, rng, device, batches))
-            terms["loss"].backward()
-            _update(network, optimisers, schedule, progress)
-            history.append({name: term.detach().float() for name, term in terms.items()})
-            number += 1
-            seconds = earlier + time.monotonic() - started
-            if not _is_distributed() or number % CLOCK_STEPS == 0:
-                timed = _share_of_time(schedule, seconds, device)
-            progress = max(number / schedule.steps, timed)
-            if progress >= 1 or time.monotonic() - reported >= schedule.report_seconds:
-                means, history = _means(history), []
-                if is_first_process():
-                    figures = ", ".join(f"{name} {value:.4g}" for name, value in means.items())
-                    left = seconds * max(1 - progress, 0) / progress / 60
-                    log.info("Step %d (%.0f%%, %.0f min left): %s", number, 100 * progress, left, figures)
-                    if checkpoint:
-                        _save(checkpoint, network, optimisers, schedule, number, seconds)
-                    if on_report:
-                        network.eval()
-                        on_report()
-                        network.train()
-                reported = time.monotonic()
+        if progress >= 1 or time.monotonic() - reported >= schedule.report_seconds:
+            means, history = _means(history), []
+            if is_first_process():
+                figures = ", ".join(f"{name} {value:.4g}" for name, value in means.items())
+                left = seconds * max(1 - progress, 0) / progress / 60
+                log.info("Step %d (%.0f%%, %.0f min left): %s", number, 100 * progress, left, figures)
+                if checkpoint:
+                    _save(checkpoint, network, optimisers, schedule, number, seconds)
+                if on_report:
+                    network.eval()
+                    on_report()
+                    network.train()
+            reported = time.monotonic()
+    network.zero_grad()
+    if _is_distributed():
+        distributed.barrier()
     network.eval()
     return means
 
@@ -157,35 +154,31 @@ def _load(
     make_batches: MakeBatches | None, schedule: Schedule, first: int, workers: int
 ) -> Iterator[Sequence[Mapping[str, Tensor]]]:
     if make_batches is None:
-        return itertools.repeat(())
+        return itertools.repeat([{}])
     numbers = range(first, schedule.steps)
     return iter(DataLoader(_Steps(make_batches, schedule), None, sampler=numbers, num_workers=workers))
 
 
-class _Objective(nn.Module):
-    """DDP only sees what happens inside `forward`, so the whole loss goes there."""
-
-    def __init__(self, network: nn.Module, losses: Losses) -> None:
-        super().__init__()
-        self.network, self.losses = network, losses
-
-    def forward(self, step: Step) -> dict[str, Tensor]:
-        terms = self.losses(step)
-        return {name: term if name == "loss" else term.detach() for name, term in terms.items()}
-
-
-@contextmanager
-def _shared(objective: nn.Module, device: torch.device) -> Iterator[nn.Module]:
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield objective
+def _join_processes(device: torch.device) -> None:
+    """Under torchrun. The group stays open, since one command may train several networks."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or distributed.is_initialized():
         return
-    if not distributed.is_initialized():  # it stays open, since one command may train several networks
-        if device.type == "cuda":
-            torch.cuda.set_device(device)
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-        atexit.register(distributed.destroy_process_group)  # or its threads may abort the exit
-    yield nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
-    distributed.barrier()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    atexit.register(distributed.destroy_process_group)  # or its threads may abort the exit
+
+
+def _kept_gradients(network: nn.Module) -> Tensor:
+    """One flat tensor, of which every weight's gradient is a view. All processes start from one network."""
+    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    sizes = [parameter.numel() for parameter in learned]
+    gradients = learned[0].new_zeros(sum(sizes))
+    for parameter, own in zip(learned, gradients.split(sizes), strict=True):
+        parameter.grad = own.as_strided(parameter.shape, parameter.stride())
+        if _is_distributed():
+            distributed.broadcast(parameter.detach(), 0)
+    return gradients
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -227,20 +220,25 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
 
 
 def _update(
-    network: nn.Module, optimisers: list[torch.optim.Optimizer], schedule: Schedule, progress: float
+    gradients: Tensor,
+    batches: int,
+    optimisers: list[torch.optim.Optimizer],
+    schedule: Schedule,
+    progress: float,
 ) -> None:
-    gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
-    scale = (schedule.clip / nn.utils.get_total_norm(gradients)).clamp(max=1)
-    for gradient in gradients:  # an overflow costs one step's gradient; to test for it would be a sync
-        gradient.mul_(scale).nan_to_num_(0, 0, 0)
+    if _is_distributed():
+        distributed.all_reduce(gradients)
+        batches *= distributed.get_world_size()
+    scale = (schedule.clip / gradients.norm()).clamp(max=1 / batches)
+    gradients.mul_(scale).nan_to_num_(0, 0, 0)  # an overflow costs one step; to test for it would be a sync
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate(progress)
         optimiser.step()
-    network.zero_grad()
+    gradients.zero_()
 
 
-def _means(history: list[dict[str, Tensor]]) -> dict[str, float]:
+def _means(history: list[Terms]) -> dict[str, float]:
     names = dict.fromkeys(name for terms in history for name in terms)
     means = {name: float(torch.stack([t[name] for t in history if name in t]).nanmean()) for name in names}
     if np.isnan(means["loss"]):

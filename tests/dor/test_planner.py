@@ -14,7 +14,7 @@ from robodraw.graph import extract
 from robodraw.planners.dor import orders_of, plan
 from robodraw.planners.dor.layout import lay_out
 from robodraw.planners.parts.components import find_lines
-from robodraw.planners.parts.page import Page
+from robodraw.planners.parts.page import InkLayout
 from robodraw.training.dor import synthesis
 from robodraw.training.order.scores import compare
 from robodraw.training.strokes import fit
@@ -137,7 +137,7 @@ def page_of(rows, file, pitch, turn=0.0):
 def test_a_page_goes_glyph_by_glyph_in_reading_order(rows, file, pitch, turn, script):
     glyphs = page_of(rows, file, pitch, turn)
     truth = [stroke for glyph in glyphs for stroke in glyph]
-    passages = lay_out(Page.of(find_lines(extract(render(truth, (680, 400), 3)))), "auto")
+    passages = lay_out(InkLayout.of(find_lines(extract(render(truth, (680, 400), 3)))), "auto")
     assert [passage.script for passage in passages] == [script] * len(rows)
     owners = [np.argmin([gap([s[:1]], glyph) for glyph in glyphs]) for s in recover(truth, (680, 400))]
     assert owners == sorted(owners) and len(set(owners)) == len(glyphs)
@@ -168,6 +168,19 @@ def test_line_art_goes_contour_by_contour_from_the_outline_inwards(freckles):
     turns = [next(n for n, s in enumerate(strokes) if max(gap([s], [t]), gap([t], [s])) < 5) for t in truth]
     assert turns[0] == 0 and turns[-1] == len(strokes) - 1
     assert turns[1] < turns[3] and turns[2] < turns[4]
+
+
+def test_a_figure_comes_before_the_horizon_behind_it():
+    body, head = ring(400, 300, 150), ring(400, 90, 60)
+    horizon = lines([10, 200, 288, 200], [512, 200, 790, 200])
+    strokes = recover([*horizon, body, head], (800, 480), script="sketch")
+    assert gap([body, head], strokes[:-2]) < 5 and gap(strokes[-2:], horizon) < 5
+
+
+def test_a_zigzag_with_barbs_at_its_tips_is_one_stroke():
+    zigzag = np.array([[40.0 + 30 * n, 60 + 120 * (n % 2)] for n in range(9)])
+    barbs = lines(*([x, y, x, y + 5 * np.sign(y - 120)] for x, y in zigzag[1:-1]))
+    assert len(recover([zigzag, *barbs], (320, 240), script="sketch")) == 1
 
 
 def test_inside_a_frame_the_main_object_comes_first():

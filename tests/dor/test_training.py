@@ -6,7 +6,7 @@ import pytest
 from robodraw.core.networks import read_header
 from robodraw.core.render import render
 from robodraw.graph import extract
-from robodraw.planners.parts.components import Order, find_lines, make_part
+from robodraw.planners.parts.components import MoveOrder, find_lines, make_part
 from robodraw.training.dor import synthesis
 from robodraw.training.order.labels import label
 from robodraw.training.order.scores import compare
@@ -23,7 +23,7 @@ def test_labels_follow_the_writer_and_leave_nothing_out():
         part = make_part(found, np.arange(len(found.chains)), ink)
         moves, lifts = label(part.outline, truth)
         assert {move // 2 for move in moves} == set(range(len(part.curves)))
-        right.append(compare(part.strokes(Order(moves, lifts)), truth)[0])
+        right.append(compare(part.strokes(MoveOrder(moves, lifts)), truth)[0])
     assert np.mean(right) > 0.9
 
 

@@ -8,11 +8,11 @@ from safetensors.torch import load_file
 from robodraw.core import networks
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import choose_device, load_weights, read_header, save_weights, shipped
-from robodraw.planners.dor.model import Config, Dor
+from robodraw.planners.dor.model import Dor, DorConfig
 from robodraw.planners.dor.weights import build
 from robodraw.training.dor.recipe import PRESETS
 
-TINY = Config(side=16, width=32, layers=1, pair_width=8)
+TINY = DorConfig(side=16, width=32, layers=1, pair_width=8)
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def spoil_one_number(path):
         (lambda path: path.write_bytes(path.read_bytes()[:-100]), "damaged"),
         (lambda path: path.write_text("not weights"), "damaged"),
         (lambda path: save_weights(path, "visuomotor", Dor(TINY), TINY), "for visuomotor, not dor"),
-        (lambda path: save_weights(path, "dor", Dor(TINY), Config()), "do not fit"),
+        (lambda path: save_weights(path, "dor", Dor(TINY), DorConfig()), "do not fit"),
         (spoil_one_number, "finite"),
     ],
 )

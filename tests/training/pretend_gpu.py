@@ -64,6 +64,7 @@ class PretendGPU(TorchFunctionMode):
         self.device, self.counts, self.recording = torch.device(kind), Counter(), None
         stream = SimpleNamespace(wait_stream=lambda other: None)
         monkeypatch.setattr(torch.backends.mps if kind == "mps" else torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
         monkeypatch.setattr(torch, "manual_seed", torch.default_generator.manual_seed)
         monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
         for name, stand_in in {
@@ -78,9 +79,10 @@ class PretendGPU(TorchFunctionMode):
     @contextmanager
     def capture(self, graph):
         """A real capture runs nothing, so what this one changed is put back."""
-        self.counts["syncs"] += 1
+        self.counts.update(["syncs", "captures"])
         self.recording, self.before, graph.gpu = graph, {}, self
-        yield
+        with torch.random.fork_rng([]):
+            yield
         self.recording = None
         for storage, contents in self.before.values():
             storage.copy_(contents)
@@ -119,6 +121,9 @@ class PretendGPU(TorchFunctionMode):
             by_mask = any(tensor.dtype == torch.bool for tensor in tensors_in(index))
             if name in READS | DATA_SIZED or by_list or by_mask:
                 self.wait("syncs")
+        if self.recording and name == "backward":
+            self.recording.calls.append((function, arguments, options, None))
+            return None
         if self.recording:
             for storage in (tensor.untyped_storage() for tensor in there):
                 if id(storage) not in self.before:

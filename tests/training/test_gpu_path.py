@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import robodraw
 from robodraw.core import networks
@@ -74,31 +75,46 @@ def test_auto_takes_a_gpu_only_for_long_work(method, monkeypatch):
 @pytest.mark.parametrize(
     "command",
     [
-        ["dor", "--preset=paper", "--examples=9"],
+        ["dor", "--preset=tune", "--examples=9"],
         *(["visuomotor", f"--preset={p}"] for p in ("general", "paper", "faces")),
     ],
 )
-def test_training_never_waits_for_the_device_between_reports(command, cli, tmp_path, monkeypatch):
+def test_training_replays_graphs_that_learn_the_same_and_never_wait(command, cli, tmp_path, monkeypatch):
     face = [[[0, 9, 9], [0, 0, 9]], [[2, 3], [3, 3]], [[3, 6], [7, 7]]]
     (tmp_path / "d.ndjson").write_text(
         9 * (json.dumps({"label": "face", "split": "train", "drawing": face}) + "\n")
     )
     monkeypatch.setattr(loop, "loader_workers", lambda device: 0)
+    for name in (
+        "lines.EXAMPLES",
+        "paper.LINE_BATCH",
+        "paper.PICTURE_BATCH",
+        "faces.BATCH",
+        "faces.BABBLING",
+    ):
+        monkeypatch.setattr(f"robodraw.training.visuomotor.{name}", 2)
+    monkeypatch.setattr("robodraw.training.visuomotor.faces.BLIND_BATCH", 4)
     monkeypatch.setattr("robodraw.training.visuomotor.ordering.MOVES", 30)
-    monkeypatch.setattr("robodraw.training.visuomotor.lines.EXAMPLES", 2)
-    monkeypatch.setitem(recipe.PRESETS, "paper", replace(recipe.PRESETS["paper"], moves=30))
+    monkeypatch.setattr("robodraw.training.visuomotor.faces.STEPS", 16)
+    monkeypatch.setitem(recipe.PRESETS, "tune", replace(recipe.PRESETS["tune"], moves=30, batches=1))
+    monkeypatch.setattr("robodraw.training.visuomotor.run._steps_of", lambda *_: 3)
     update, waits = loop._update, {}
 
-    def noting(network, optimisers, *others):
-        waits.setdefault(optimisers[0], []).append(gpu.counts["syncs"])
-        update(network, optimisers, *others)
+    def noting(gradients, batches, optimisers, *others):
+        waits.setdefault(optimisers[0], []).append(gpu.counts["syncs"] - gpu.counts["captures"])
+        update(gradients, batches, optimisers, *others)
 
     monkeypatch.setattr(loop, "_update", noting)
-    with PretendGPU("mps", monkeypatch) as gpu:
-        outcome = cli("train", *command, "d.ndjson", "-o", "w.safetensors", "--steps=9", "--device=mps")
-    assert outcome.code == 0 and gpu.counts["uploads"]
+    for kind in ("mps", "cuda"):  # only the second has graphs
+        with PretendGPU(kind, monkeypatch) as gpu:
+            outcome = cli(
+                "train", *command, "d.ndjson", f"-o{kind}.safetensors", "--steps=3", f"--device={kind}"
+            )
+        assert outcome.code == 0 and gpu.counts["uploads"]
+        assert bool(gpu.counts["replays"]) == (kind == "cuda")
     for syncs in waits.values():
         assert len(syncs) > 1 and len(set(syncs)) == 1
+    torch.testing.assert_close(*(load_file(tmp_path / f"{kind}.safetensors") for kind in ("mps", "cuda")))
 
 
 def normal_batch(rng):
@@ -112,7 +128,7 @@ def test_loader_workers_give_the_same_run(monkeypatch):
         network = torch.nn.Linear(4, 1)
 
         def losses(step):
-            return {"loss": network(step.batches[0]["inputs"]).square().mean()}
+            return {"loss": network(step.batch["inputs"]).square().mean()}
 
         loop.train(network, losses, loop.Schedule(6, device="cpu"), make_batches=normal_batch)
         return network.weight

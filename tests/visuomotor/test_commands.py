@@ -47,15 +47,11 @@ def run(*arguments):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=[pytest.mark.cuda, NO_GPU])])
 @pytest.mark.parametrize("preset", EXPERIMENTS)
 def test_each_preset_trains_and_is_evaluated(preset, device, data, tmp_path, capsys, monkeypatch):
-    from robodraw.planners.visuomotor.regression import Search
+    from robodraw.planners.visuomotor.regression import RegressionSearch
     from robodraw.training.visuomotor import experiments, face_trials
 
-    for module, search in (
-        (experiments, "PICTURE_SEARCH"),
-        (face_trials, "PREDICTED"),
-        (face_trials, "REHEARSED"),
-    ):
-        monkeypatch.setattr(module, search, Search(1, 1))
+    monkeypatch.setattr(experiments, "PICTURE_SEARCH", RegressionSearch(1, 1))
+    monkeypatch.setattr(face_trials, "FACE_SEARCH", RegressionSearch(1, 1))
     weights, where = tmp_path / "weights.safetensors", ("--device", device)
     assert run("train", "visuomotor", data, "-o", weights, "--preset", preset, "--steps", 3, *where) == 0
     assert not list(tmp_path.glob("*.checkpoint"))

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -8,10 +8,11 @@ from torch.distributions import MultivariateNormal
 from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.mixture import Mixture
 from robodraw.planners.visuomotor.model import LineRNN
-from robodraw.planners.visuomotor.presets import PAPER
-from robodraw.planners.visuomotor.regression import Gated, Search, gated_error, regress, unroll
+from robodraw.planners.visuomotor.presets import PAPER, build
+from robodraw.planners.visuomotor.regression import Gated, RegressionSearch, gated_error, regress, unroll
 from robodraw.training.visuomotor import lines
 from robodraw.training.visuomotor.examples import make_example
+from robodraw.training.visuomotor.sequences import recall
 
 STROKES = [np.array([[0.0, 0], [50, 10], [60, 80]]), np.array([[10.0, 60], [90, 20]]), np.array([[5.0, 90]])]
 
@@ -48,18 +49,35 @@ def test_an_image_is_seen_only_through_an_open_gate(network):
     assert torch.equal(last_state([2, 3, 4]), last_state([]))
 
 
+def test_a_faint_line_stays_on_the_predicted_canvas(network):
+    gated = Gated.towards(torch.ones(1, 16, 16), 0.3 * torch.eye(16)[None, None], steps=20)
+    last = unroll(network, torch.zeros(1, 3), gated).images[0, -1, 0].sigmoid()
+    assert (last.diagonal() > 0.3).all() and last.median() < 0.3
+
+
+def test_the_papers_weights_of_version_1_keep_their_learned_bridge():
+    stored = asdict(PAPER)
+    for network in ("line", "picture"):
+        del stored[network]["keeps_ink"]
+    model = build(stored)
+    assert {"line.image_bridge.weight", "picture.image_bridge.bias"} <= set(model.state_dict())
+    assert recall(model.line, torch.zeros(1, 16), 2).images.isfinite().all()
+
+
 def test_regression_lowers_the_gated_error(network):
     generator = torch.Generator().manual_seed(0)
     gated = Gated.towards(torch.eye(16)[None], torch.zeros(0, 1, 16, 16), steps=3)
     candidates = torch.randn(1, 6, 3, generator=generator)
-    found = regress(lambda values: gated_error(network, gated, values), candidates, Search(1, 10), generator)
+    found = regress(
+        lambda values: gated_error(network, gated, values), candidates, RegressionSearch(1, 10), generator
+    )
     assert gated_error(network, gated, found)[0, 0] < gated_error(network, gated, candidates).min()
 
 
 def test_reseeding_alone_closes_in_on_each_tasks_best():
     generator, goals = torch.Generator().manual_seed(0), torch.tensor([[[5.0, 5]], [[-4, 1]]])
     candidates = torch.randn(2, 50, 2, generator=generator)
-    found = regress(lambda values: (values - goals).norm(dim=2), candidates, Search(12), generator)
+    found = regress(lambda values: (values - goals).norm(dim=2), candidates, RegressionSearch(12), generator)
     assert (found[:, :1] - goals).norm(dim=2).max() < 0.2
 
 

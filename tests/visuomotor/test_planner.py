@@ -140,6 +140,16 @@ def test_picrnn_goes_on_from_what_is_on_the_canvas():
     assert compare(strokes_for(ink(FACE[2:]), drawn=ink(FACE[:2])), FACE[2:])[0] == 1
 
 
+@pytest.mark.parametrize("retrace", [None, False])
+def test_a_picrnn_that_would_retrace_for_ever_draws_it_all_and_once_if_told(retrace, tmp_path):
+    model = read_weights(shipped(KIND), KIND, build)
+    model.picture.retrace.bias.data.fill_(100)
+    save_weights(tmp_path / "eager.safetensors", KIND, model, model.config)
+    strokes = strokes_for(ink(FACE), weights=tmp_path / "eager.safetensors", retrace=retrace)
+    assert f1(strokes, FACE, 1.5) > 0.98
+    assert (stroke_lengths(strokes).sum() < 1.02 * stroke_lengths(FACE).sum()) == (retrace is False)
+
+
 def test_without_linernn_the_last_pass_is_seen_to_do_the_work(tmp_path):
     assert copy(ink(FACE), None, PlanOptions.parse(weights=weights_without("line", tmp_path))).last_pass > 0.8
 

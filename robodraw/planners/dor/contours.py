@@ -15,10 +15,10 @@ from torch import Tensor
 from robodraw.core.drawing import Indices, Points, pack, stroke_lengths
 from robodraw.planners.parts.features import Features, pick
 from robodraw.planners.parts.objects import Region, Strokes, find_objects, on_outline
-from robodraw.planners.parts.page import Page, grouped
+from robodraw.planners.parts.page import InkLayout, grouped
 
 OPENING, OUTLINE, DETAIL, OTHER_OBJECT = range(4)  # a component's rank; the lowest is drawn first
-LONG = 0.3  # of the longest contour of an outline; a shorter one does not open a drawing
+LARGE = 0.5  # of the widest span among an outline's contours; a smaller one does not open a drawing
 FOCUS_CELLS, FOCUS_BLUR = (
     32,
     3.0,
@@ -27,26 +27,27 @@ MARGIN = 0.05  # of a hull's size, by which a detail that touches its contour ma
 ENCLOSING = 0.02  # the least area of a contour's hull, over its length squared; a half circle has 0.16
 
 
-def ranks_of(page: Page, region: Region) -> Indices:
+def ranks_of(page: InkLayout, region: Region) -> Indices:
     """For each component of the page: the main object's opening contour, its outline, its details, the rest.
 
-    The opening contour is a long one, near and above the densest ink: in a figure, the top of the head.
+    The opening contour is a large one, near and above the densest ink: in a figure, the top of the head.
     """
     ranks = np.full(len(page.ink), OTHER_OBJECT)
-    if region.layer in ("frame", "details") or np.ptp(page.lines.chains[region.members]) == 0:
+    if region.layer in ("frame", "details") or np.ptp(page.lines.contours[region.members]) == 0:
         return ranks
     main = find_objects(page, region.members)[0] if region.layer == "whole" else region.members
     outline = on_outline(page, main) | (region.layer == "outline")
     ranks[main] = np.where(outline, OUTLINE, DETAIL)
-    contours = grouped(main[outline], page.lines.chains[main[outline]])
-    lengths, focus = page.inks(contours), _focus(page, region.of_object)
+    contours = grouped(main[outline], page.lines.contours[main[outline]])
+    spans = np.array([np.hypot(*page.extent(contour)) for contour in contours])
+    focus = _focus(page, region.of_object)
     offsets = [page.points[contour].reshape(-1, 2) - focus for contour in contours]
     distances = np.array([(np.hypot(*offset.T) + offset[:, 1]).mean() for offset in offsets])  # and how low
-    ranks[contours[np.where(lengths >= LONG * lengths.max(), distances, np.inf).argmin()]] = OPENING
+    ranks[contours[np.where(spans >= LARGE * spans.max(), distances, np.inf).argmin()]] = OPENING
     return ranks
 
 
-def _focus(page: Page, members: Indices) -> Points:
+def _focus(page: InkLayout, members: Indices) -> Points:
     """Where an object's ink is densest."""
     places, weights = page.points[members].reshape(-1, 2), np.repeat(page.ink[members], page.points.shape[1])
     low, cell = places.min(axis=0), page.extent(members).max() / FOCUS_CELLS
@@ -67,10 +68,10 @@ def _hulls(strokes: Strokes) -> Any:
 class Contours:
     """Which moves a beam may make next. Shapes are as in `parts.features`, and T counts the beams."""
 
-    def __init__(self, features: Features, chains: Tensor, ranks: Tensor) -> None:
-        """`chains` and `ranks` are (B, N)."""
-        chains, self.ranks = chains.repeat_interleave(2, 1), ranks.repeat_interleave(2, 1)[:, None]
-        same = chains[:, :, None] == chains[:, None]  # (B, 2N, 2N)
+    def __init__(self, features: Features, contours: Tensor, ranks: Tensor) -> None:
+        """`contours` and `ranks` are (B, N)."""
+        contours, self.ranks = contours.repeat_interleave(2, 1), ranks.repeat_interleave(2, 1)[:, None]
+        same = contours[:, :, None] == contours[:, None]  # (B, 2N, 2N)
         self.onward = features.joined & torch.nn.functional.pad(same, (0, 0, 0, 1))  # (B, 2N + 1, 2N)
         self.same = same.float()
         # Moves of one contour that leave the same point: each follows the reverse of the other.

@@ -12,7 +12,7 @@ from robodraw.core.options.planner import PlannerOptions
 from robodraw.graph import extract
 from robodraw.planners.dor.model import KIND
 from robodraw.planners.dor.planner import COMPONENT_SECONDS
-from robodraw.planners.dor.search import Search, find_beams
+from robodraw.planners.dor.search import BeamSearch, find_beams
 from robodraw.planners.dor.weights import build
 from robodraw.planners.parts.components import find_lines, make_part
 
@@ -30,7 +30,7 @@ def orders_of(
             parts[index] = make_part(lines, np.arange(len(lines.chains)), ink)
     seconds = COMPONENT_SECONDS * sum(len(part.curves) for part in parts.values())
     network = load_weights(options.weights, KIND, build, device_for(options.device, seconds))
-    search = Search(beams, hopeless=UNLIKELY, retrace=options.retrace is not False)
+    search = BeamSearch(beams, hopeless=UNLIKELY, retrace=options.retrace is not False)
     found = find_beams(
         network, [part.outline for part in parts.values()], [scripts[i] for i in parts], search
     )

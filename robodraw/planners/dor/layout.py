@@ -9,7 +9,7 @@ from robodraw.core.ink import Mask
 from robodraw.core.options import Script
 from robodraw.planners.dor import writing
 from robodraw.planners.parts.objects import WHOLE, Region, find_regions, halved
-from robodraw.planners.parts.page import Page, weighted_median
+from robodraw.planners.parts.page import InkLayout, weighted_median
 
 FINE = 80  # line widths across, from which a picture is more than a glyph as people write one
 
@@ -24,7 +24,7 @@ class Passage(NamedTuple):
     script: Script
 
 
-def lay_out(page: Page, script: Script) -> list[Passage]:
+def lay_out(page: InkLayout, script: Script) -> list[Passage]:
     everything = np.arange(len(page.ink))
     if script != "sketch" and (passages := _read(page, everything, script)):
         return passages
@@ -36,7 +36,7 @@ def lay_out(page: Page, script: Script) -> list[Passage]:
     return [Passage([Region(everything, everything)], "drawing" if is_figure else "writing", script)]
 
 
-def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
+def _read(page: InkLayout, everything: Indices, script: Script) -> list[Passage]:
     """Lines of writing from the top down, with any figures among them; nothing if this is not writing."""
     pieces = page.pieces(everything)
     height = page.letter_height(pieces)
@@ -69,14 +69,14 @@ def _read(page: Page, everything: Indices, script: Script) -> list[Passage]:
     return passages if len({id(r.of_object) for passage in passages for r in passage.regions}) > 1 else []
 
 
-def _is_mostly_one_shape(page: Page, pieces: list[Indices]) -> bool:
+def _is_mostly_one_shape(page: InkLayout, pieces: list[Indices]) -> bool:
     """Whether most of the ink is in one piece that is too tall, for its pen, to be a glyph or a word."""
     inks = page.inks(pieces)
     height = page.extent(pieces[inks.argmax()])[1]
     return bool(inks.max() > inks.sum() / 2 and height > FINE * page.lines.graph.line_width)
 
 
-def _is_writing(page: Page, row: Indices) -> bool:
+def _is_writing(page: InkLayout, row: Indices) -> bool:
     """Several glyphs wide and no more intricate than they are; and if dense, in separate characters."""
     width, height = page.extent(row)
     if width < 1.7 * height or len(row) > 70 * width / height:
@@ -85,7 +85,7 @@ def _is_writing(page: Page, row: Indices) -> bool:
     return writing.crossings(page, row) < 3 or page.inks(wide).sum() < 0.4 * page.ink[row].sum()
 
 
-def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:
+def _is_one_figure(page: InkLayout, rows: list[Indices], written: Mask) -> bool:
     """A glyph or a sketch may fall into rows too, but few and short ones, or mere bars and dots."""
     inks, total = page.inks(rows), page.ink.sum()
     widths, heights = np.array([page.extent(row) for row in rows]).T
@@ -105,10 +105,10 @@ def _is_one_figure(page: Page, rows: list[Indices], written: Mask) -> bool:
     )
 
 
-def _line(page: Page, glyphs: list[Indices], script: Script) -> Passage:
+def _line(page: InkLayout, glyphs: list[Indices], script: Script) -> Passage:
     regions = [Region(part, glyph) for glyph in glyphs for part in halved(page, glyph, WHOLE)]
     return Passage(regions, "writing", script)
 
 
-def _scene(page: Page, members: Indices) -> Passage:
+def _scene(page: InkLayout, members: Indices) -> Passage:
     return Passage(find_regions(page, members), "drawing", "sketch")

@@ -5,7 +5,6 @@ Both networks point at one of a part's own moves, where the paper predicts a pla
 every choice is a real component at any size of picture.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from robodraw.planners.parts import features as features
+from robodraw.planners.parts.attention import HEAD_WIDTH, ORDERINGS, Attention, attend, mlp, split_heads
 from robodraw.planners.parts.features import (
     MIDDLE,
     NEVER,
@@ -27,11 +27,10 @@ from robodraw.planners.parts.features import (
 
 KIND = "dor"
 Codes = Literal["none", "points", "image"]
-ORDERINGS = 3  # learned tallies of "this should come first"
 
 
 @dataclass(frozen=True)
-class Config:
+class DorConfig:
     side: int = 64  # of the picture that the CNN sees
     width: int = 160
     layers: int = 5  # of attention between components; the paper has none
@@ -40,7 +39,7 @@ class Config:
     proposal: bool = False  # Seq2Order reads Im2Seq's sequence, as in the paper
 
 
-class Encoding(NamedTuple):
+class PartEncoding(NamedTuple):
     """What holds for a whole part."""
 
     features: Features
@@ -51,7 +50,7 @@ class Encoding(NamedTuple):
     precedence: Tensor  # (B, N, N) the log odds that one component is begun before another
 
 
-class View(NamedTuple):
+class StepView(NamedTuple):
     """What holds at each step."""
 
     undrawn: Tensor  # (B, T, N)
@@ -69,75 +68,45 @@ class Memory(NamedTuple):
     moves: Tensor  # (B, 2N + 1, D)
 
 
-def _heads(values: Tensor) -> Tensor:
-    return values.view(*values.shape[:2], -1, 32).transpose(1, 2)
-
-
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    weights = (queries @ keys.mT / math.sqrt(32) + bias).softmax(3)
-    return (weights @ values).transpose(1, 2).flatten(2)
-
-
-def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
-
-
 def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
     layer = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2)
     nn.init.kaiming_normal_(layer.weight)
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 
 
-class Block(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.merge = nn.Linear(width, width)
-        self.mlp = nn.Sequential(nn.LayerNorm(width), _mlp(width, 3 * width, width))
-
-    def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
-        queries, keys, values = _heads(self.project(tokens)).chunk(3, 1)
-        tokens = tokens + self.merge(_attend(queries, keys, values, bias))
-        return tokens + self.mlp(tokens)  # type: ignore[no-any-return]
-
-
 class Pointer(nn.Module):
     """Scores every move and "stop", and says for each move whether the pen is lifted before it."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: DorConfig) -> None:
         super().__init__()
         self.sizes = [config.width, 2 * config.pair_width, 1]
         self.read = nn.Sequential(nn.LayerNorm(config.width), nn.Linear(config.width, sum(self.sizes)))
 
-    def forward(self, state: Tensor, moves: Tensor, view: View) -> tuple[Tensor, Tensor]:
+    def forward(self, state: Tensor, moves: Tensor, view: StepView) -> tuple[Tensor, Tensor]:
         query, weights, stop = self.read(state).split(self.sizes, 2)
         paired = (weights.unflatten(2, (2, -1)) @ view.pairs.mT).float() * 0.3  # (B, T, 2, 2N)
         scores = (query @ moves[:, :-1].mT).float() * self.sizes[0] ** -0.5 + paired[:, :, 0]
         return torch.cat([scores, stop.float()], 2), paired[:, :, 1]
 
 
-class Im2Seq(nn.Module):
+class Im2Seq(Attention):
     """Section 2.1: from the whole drawing, the part drawn so far and the pen, score the next move.
 
     The paper runs its whole CNN at every step. Here the deep CNN sees the whole drawing once, and is read
     along each component; a shallow one sees the three pictures at every step.
     """
 
-    def __init__(self, config: Config) -> None:
-        super().__init__()
-        width, self.heads = config.width, config.width // 32
+    def __init__(self, config: DorConfig) -> None:
+        super().__init__(config.width, config.layers)
+        width = config.width
         self.fine = nn.Sequential(_convolution(1, 32, 4, 8), _convolution(32, 32))
         self.coarse = nn.Sequential(_convolution(32, 64, 2), _convolution(64, 64))
         self.whole = nn.Sequential(
             _convolution(64, 64, 2), nn.Flatten(), nn.Linear(64 * (config.side // 16) ** 2, width)
         )
-        self.token = _mlp(features.TOKEN_FEATURES + 3 * 32 + 64, 2 * width, width)
+        self.token = mlp(features.TOKEN_FEATURES + 3 * 32 + 64, 2 * width, width)
         self.script = nn.Embedding(len(SCRIPTS), width)
         nn.init.zeros_(self.script.weight)
-        self.relate = _mlp(features.RELATION_FEATURES, 32, config.layers * self.heads + ORDERINGS)
-        self.blocks = nn.ModuleList(Block(width) for _ in range(config.layers))
-        self.norm = nn.LayerNorm(width)
-        self.order = nn.Linear(width, 2 * ORDERINGS * 32)
         self.direct = nn.Linear(width, 2 * width)
         self.start = nn.Parameter(torch.zeros(width))
         self.pair_from_move = nn.Linear(width, config.pair_width)
@@ -147,10 +116,10 @@ class Im2Seq(nn.Module):
         self.pair_from_step = nn.Linear(
             features.LINK_FEATURES + features.TALLIES + ORDERINGS + 2, config.pair_width, False
         )
-        self.mlp = _mlp(3 * width, 2 * width, width)
+        self.mlp = mlp(3 * width, 2 * width, width)
         self.pointer = Pointer(config)
 
-    def encode(self, features: Features) -> Encoding:
+    def encode(self, features: Features) -> PartEncoding:
         fine = self.fine(features.picture[:, None].contiguous(memory_format=torch.channels_last))
         coarse = self.coarse(fine)
         probes = features.points[:, :, ::MIDDLE] * 0.9  # both ends and the middle
@@ -160,26 +129,16 @@ class Im2Seq(nn.Module):
         ]
         tokens = self.token(torch.cat([features.tokens, *read], 2))
         tokens = tokens + (self.whole(coarse) + self.script(features.script))[:, None].to(tokens.dtype)
-        related = self.relate(features.relations).permute(0, 3, 1, 2)  # (B, kinds, N, N)
-        orderings, *biases = related.split([ORDERINGS] + [self.heads] * len(self.blocks), 1)
-        absent = (~features.present[:, None, None] * NEVER).to(related.dtype)
-        for block, bias in zip(self.blocks, biases, strict=True):
-            tokens = block(tokens, torch.add(absent, bias, alpha=4))
-        tokens = self.norm(tokens)
-        earlier, later = _heads(self.order(tokens)).chunk(2, 1)
-        before = earlier @ later.mT * 0.1 + orderings * 2
-        before = before - before.mT
-        learned = functional.softplus(before).permute(0, 2, 3, 1).repeat_interleave(2, 2)
-        tallies = torch.cat([features.tallies.to(learned.dtype), learned], 3).flatten(2)
+        tokens, tallies, precedence = self.in_context(tokens, features)
         moves = self.direct(tokens).view(len(tokens), -1, tokens.shape[2])
         start = self.start.to(moves.dtype).expand(len(moves), 1, -1)
-        return Encoding(
+        return PartEncoding(
             features,
             tokens,
             torch.cat([moves, start], 1),
             self.pair_from_move(moves)[:, None],
             tallies,
-            before[:, 0],
+            precedence,
         )
 
     def image_code(self, features: Features, undrawn: Tensor, last: Tensor) -> Tensor:
@@ -190,7 +149,7 @@ class Im2Seq(nn.Module):
         code: Tensor = self.step(pictures.view(-1, STEP_SIDE, STEP_SIDE, 3).permute(0, 3, 1, 2))
         return code.view(*last.shape, -1)
 
-    def view(self, encoding: Encoding, visits: Tensor, last: Tensor) -> View:
+    def view(self, encoding: PartEncoding, visits: Tensor, last: Tensor) -> StepView:
         features = encoding.features
         undrawn = undrawn_after(features, visits)
         counts = (undrawn @ encoding.tallies).view(*visits.shape, -1).log1p()
@@ -198,15 +157,15 @@ class Im2Seq(nn.Module):
         facts = [pick(features.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
         pairs = (self.pair_from_step(torch.cat(facts, 3)) + encoding.move_pairs).relu_()
         code = self.image_code(features, undrawn, last)
-        return View(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), pairs)
+        return StepView(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), pairs)
 
-    def forward(self, encoding: Encoding, view: View) -> tuple[Tensor, Tensor]:
+    def forward(self, encoding: PartEncoding, view: StepView) -> tuple[Tensor, Tensor]:
         left = view.undrawn / view.undrawn.sum(2, keepdim=True).clamp(min=1) @ encoding.components
         state = self.mlp(torch.cat([view.last, view.image_code, left], 2))
         return self.pointer(state, encoding.moves, view)  # type: ignore[no-any-return]
 
     @torch.no_grad()
-    def sequence(self, encoding: Encoding) -> Tensor:
+    def sequence(self, encoding: PartEncoding) -> Tensor:
         """(B, N): every wanted component once, each step taking the best move; then padding."""
         wanted = encoding.features.wanted
         stop = 2 * wanted.shape[1]
@@ -229,18 +188,18 @@ class Seq2Order(nn.Module):
     components, the sequence told it nothing and cost a whole pass.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: DorConfig) -> None:
         super().__init__()
         width, self.codes = config.width, config.codes
-        self.point_code = _mlp(2, width, width) if self.codes == "points" else nn.Identity()
+        self.point_code = mlp(2, width, width) if self.codes == "points" else nn.Identity()
         if config.proposal:
             self.encoders = nn.ModuleList(nn.GRU(width, width // 2, batch_first=True) for _ in range(2))
             self.to_moves = nn.Linear(width, 2 * width, bias=False)
         self.keys_values = nn.Linear(width, 2 * width)
         self.decoder = nn.GRU(width, width, batch_first=True)
         self.query = nn.Linear(2 * width, width)
-        self.undrawn_bias = nn.Parameter(torch.linspace(4, -2, width // 32))
-        self.mlp = _mlp(3 * width, 3 * width, width)
+        self.undrawn_bias = nn.Parameter(torch.linspace(4, -2, width // HEAD_WIDTH))
+        self.mlp = mlp(3 * width, 3 * width, width)
         self.pointer = Pointer(config)
 
     def _coded(self, moves: Tensor, image_code: Tensor, pen: Tensor) -> Tensor:
@@ -248,7 +207,7 @@ class Seq2Order(nn.Module):
             return moves
         return moves + (image_code if self.codes == "image" else self.point_code(pen))
 
-    def encode(self, im2seq: Im2Seq, encoding: Encoding, sequence: Tensor | None) -> Memory:
+    def encode(self, im2seq: Im2Seq, encoding: PartEncoding, sequence: Tensor | None) -> Memory:
         """With `proposal`, training may still leave out the sequence, which says little at first."""
         features, components, moves = encoding.features, encoding.components, encoding.moves
         if sequence is not None:
@@ -263,11 +222,11 @@ class Seq2Order(nn.Module):
             same, opposite = self.to_moves(states).chunk(2, 2)
             proposed = same + opposite.unflatten(1, (-1, 2)).flip(2).flatten(1, 2)
             moves = moves + functional.pad(proposed, (0, 0, 0, 1))
-        keys, values = _heads(self.keys_values(components)).chunk(2, 1)
+        keys, values = split_heads(self.keys_values(components)).chunk(2, 1)
         return Memory(keys, values, moves)
 
     def forward(
-        self, features: Features, memory: Memory, view: View, hidden: Tensor | None = None
+        self, features: Features, memory: Memory, view: StepView, hidden: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Scores, lifts and the decoder's states. With `hidden`, T counts beams that each take one step."""
         coded = self._coded(view.last, view.image_code, view.pen)
@@ -280,13 +239,13 @@ class Seq2Order(nn.Module):
             view.undrawn[:, None] * self.undrawn_bias[:, None, None]
             + ~features.present[:, None, None] * NEVER
         )
-        context = _attend(_heads(self.query(known)), memory.keys, memory.values, bias.to(coded.dtype))
+        context = attend(split_heads(self.query(known)), memory.keys, memory.values, bias.to(coded.dtype))
         scores, lifts = self.pointer(self.mlp(torch.cat([known, context], 2)), memory.moves, view)
         return scores, lifts, states
 
 
 class Dor(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: DorConfig) -> None:
         super().__init__()
         self.config = config
         self.im2seq, self.seq2order = Im2Seq(config), Seq2Order(config)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing
 from robodraw.core.ink import Ink
@@ -10,24 +12,26 @@ from robodraw.graph import extract
 from robodraw.planners.dor.contours import outlines_first, ranks_of, take_in_spurs
 from robodraw.planners.dor.layout import Kind, Passage, lay_out
 from robodraw.planners.dor.model import KIND, Dor
-from robodraw.planners.dor.search import Search, find_orders
+from robodraw.planners.dor.search import BeamSearch, find_orders
 from robodraw.planners.dor.weights import build
-from robodraw.planners.parts.components import find_lines, make_part
+from robodraw.planners.parts.components import BARB, find_lines, make_part
 from robodraw.planners.parts.objects import Strokes, extend, in_turn
-from robodraw.planners.parts.page import Page
+from robodraw.planners.parts.page import InkLayout
 from robodraw.planners.routing.easing import eased
 
 # Writing follows the networks alone. In a drawing the machine's travel counts too.
-SEARCHES: dict[Kind, Search] = {"writing": Search(), "drawing": Search(beams=4, retrace=False, time_weight=5)}
+SEARCHES: dict[Kind, BeamSearch] = {
+    "writing": BeamSearch(),
+    "drawing": BeamSearch(beams=4, retrace=False, time_weight=5),
+}
 COMPONENT_SECONDS = 4e-4  # what the networks take for a component on one core
-BARB = 4  # line widths; a shorter branch is not worth a stroke of its own
 
 
 def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
     graph, options = extract(target), context.options
     if not graph.components:
         return Drawing([], target.size, "px")
-    page = Page.of(find_lines(graph, None if drawn is None else extract(drawn)))
+    page = InkLayout.of(find_lines(graph, None if drawn is None else extract(drawn)))
     passages = lay_out(page, options.script)
     device = device_for(options.device, COMPONENT_SECONDS * len(page.ink))
     network = load_weights(options.weights, KIND, build, device)
@@ -48,7 +52,7 @@ def plan(target: Ink, drawn: Ink | None, context: Context) -> Drawing:
 
 
 def _order_parts(
-    network: Dor, page: Page, passages: list[Passage], kind: Kind, ink: Ink, context: Context
+    network: Dor, page: InkLayout, passages: list[Passage], kind: Kind, ink: Ink, context: Context
 ) -> list[Strokes]:
     """The strokes of each part of the passages of one kind. They go through the networks together."""
     listed = [
@@ -56,11 +60,14 @@ def _order_parts(
     ]
     regions = [region for region, _ in listed]
     parts = [make_part(page.lines, region.members, ink) for region in regions]
-    search, ranks = replace(SEARCHES[kind], costs=context.costs), None
+    search, rules = replace(SEARCHES[kind], costs=context.costs), None
     if context.options.retrace is False:
         search = replace(search, retrace=False)
     if kind == "drawing":
-        ranks = [ranks_of(page, region)[part.sources] for region, part in zip(regions, parts, strict=True)]
+        rules = [
+            np.stack([page.lines.contours, ranks_of(page, region)], axis=1)[part.sources]
+            for region, part in zip(regions, parts, strict=True)
+        ]
     outlines, scripts = [part.outline for part in parts], [script for _, script in listed]
-    orders = find_orders(network, outlines, scripts, search, ranks)
+    orders = find_orders(network, outlines, scripts, search, rules)
     return [part.strokes(order) for part, order in zip(parts, orders, strict=True)]

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from torch import Tensor
 
 from robodraw.core.drawing import Indices, MoveCosts
 from robodraw.core.networks import inference, replayed, upload
 from robodraw.core.options import Script
+from robodraw.core.reuse import reusable
 from robodraw.planners.dor.contours import Contours
 from robodraw.planners.dor.model import Dor, allowed
 from robodraw.planners.parts.beams import HOPELESS, Beam, Beams, consensus
-from robodraw.planners.parts.components import Order, Outline
+from robodraw.planners.parts.components import MoveOrder, Outline
 from robodraw.planners.parts.features import (
     NEVER,
     SCRIPTS,
@@ -22,13 +22,14 @@ from robodraw.planners.parts.features import (
     pad_outlines,
     padded,
     pick,
+    with_retraces,
 )
 
 ROUND_STEPS = 8  # on a GPU, between two looks at whether every beam has ended
 
 
 @dataclass(frozen=True)
-class Search:
+class BeamSearch:
     beams: int = 8
     seq2order: bool = True  # False lets Im2Seq choose, for the ablation
     hopeless: float = HOPELESS  # log odds behind the best, from which a beam is given up
@@ -37,24 +38,25 @@ class Search:
     time_weight: float = 0  # the log odds that are given up to save a second of travel
 
 
+@reusable(kept=8)
 def find_orders(
     network: Dor,
     outlines: Sequence[Outline],
     scripts: Sequence[Script],
-    search: Search,
-    ranks: Sequence[Indices] | None = None,
-) -> list[Order]:
-    """With `ranks` for each part's components, they are drawn as `Contours`."""
-    found = find_beams(network, outlines, scripts, search, ranks)
-    return [beams[0].order if beams else Order([], []) for beams in found]
+    search: BeamSearch,
+    rules: Sequence[Indices] | None = None,
+) -> list[MoveOrder]:
+    """With `rules`, the contour and the rank of each part's components, they are drawn as `Contours`."""
+    found = find_beams(network, outlines, scripts, search, rules)
+    return [beams[0].order if beams else MoveOrder([], []) for beams in found]
 
 
 def find_beams(
     network: Dor,
     outlines: Sequence[Outline],
     scripts: Sequence[Script],
-    search: Search,
-    ranks: Sequence[Indices] | None = None,
+    search: BeamSearch,
+    rules: Sequence[Indices] | None = None,
 ) -> list[list[Beam]]:
     """The likely orders of each part, with the chosen one first."""
     device = next(network.parameters()).device
@@ -63,13 +65,11 @@ def find_beams(
         for batch in in_batches(outlines):
             chosen = [outlines[index] for index in batch]
             tensors = pad_outlines(chosen, [SCRIPTS.index(scripts[index]) for index in batch])
-            if ranks is not None:
-                tensors["ranks"] = padded([ranks[index] for index in batch], tensors["present"].shape[1])
+            if rules is not None:
+                tensors["rules"] = padded([rules[index] for index in batch], tensors["present"].shape[1])
             tensors = upload(tensors, device)
             features = make_features(tensors, network.config.side)
-            contours = (
-                None if ranks is None else Contours(features, tensors["groups"][..., 0], tensors["ranks"])
-            )
+            contours = None if rules is None else Contours(features, *tensors["rules"].unbind(2))
             most = max(int((~outline.begun).sum()) for outline in chosen)
             for index, beams in zip(
                 batch, _beam_search(network, features, most, search, contours), strict=True
@@ -80,7 +80,7 @@ def find_beams(
 
 
 def _beam_search(
-    network: Dor, features: Features, most: int, search: Search, contours: Contours | None
+    network: Dor, features: Features, most: int, search: BeamSearch, contours: Contours | None
 ) -> list[list[Beam]]:
     """`most` is the largest count of wanted components."""
     im2seq, seq2order, device = network.im2seq, network.seq2order, features.wanted.device
@@ -88,11 +88,8 @@ def _beam_search(
     proposal = im2seq.sequence(encoding) if search.seq2order and network.config.proposal else None
     memory = seq2order.encode(im2seq, encoding, proposal)
 
-    def with_retraces(count: Any) -> Any:
-        """Going over lines again is rationed, which guarantees an end with every component drawn."""
-        return count + (count // 2 + 3) * search.retrace
-
-    ration, steps = with_retraces(features.wanted.sum(1)[:, None, None]), with_retraces(most)
+    ration = with_retraces(features.wanted.sum(1)[:, None, None], search.retrace)
+    steps = with_retraces(most, search.retrace)
     beams = Beams(features, search.beams, steps, search.hopeless)
     last, stop = beams.last, beams.stop
     hidden = features.points.new_zeros((*last.shape, network.config.width))

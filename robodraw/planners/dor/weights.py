@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from robodraw.planners.dor.model import Config, Dor
+from robodraw.planners.dor.model import Dor, DorConfig
 
 RENAMED = {  # layers, since version 1
     "think": "mlp",
@@ -19,9 +19,9 @@ RENAMED = {  # layers, since version 1
 
 def build(config: dict[str, Any]) -> Dor:
     if "sight" not in config:
-        return Dor(Config(**config))
+        return Dor(DorConfig(**config))
     sizes = {"pair_width" if name == "sight" else name: value for name, value in config.items()}
-    network = Dor(Config(**sizes, proposal=True))  # as every network of version 1 was trained
+    network = Dor(DorConfig(**sizes, proposal=True))  # as every network of version 1 was trained
     network.register_load_state_dict_pre_hook(_rename_layers)  # type: ignore[no-untyped-call]
     return network
 

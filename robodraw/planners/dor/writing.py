@@ -3,13 +3,13 @@
 import numpy as np
 
 from robodraw.core.drawing import Indices
-from robodraw.planners.parts.page import Numbers, Page, grouped
+from robodraw.planners.parts.page import InkLayout, Numbers, grouped
 
 MOST_SKEW = 0.26  # radians by which lines may slope
 RUN = 36  # the most components in a run of joined-up letters
 
 
-def levelled(page: Page, height: float) -> Page:
+def levelled(page: InkLayout, height: float) -> InkLayout:
     """Writing is level when its ink falls into the sharpest bands."""
 
     def sharpness(angle: float) -> float:
@@ -28,7 +28,7 @@ def _profile(levels: Numbers, ink: Numbers, height: float) -> tuple[Numbers, Num
     return levels.min() + (np.arange(len(counts)) + 0.5) * step, np.asarray(smooth, float)
 
 
-def find_rows(page: Page, members: Indices, height: float) -> list[Indices]:
+def find_rows(page: InkLayout, members: Indices, height: float) -> list[Indices]:
     """From the top down, parted at blank bands and at the deep valleys of the ink's profile."""
     levels, ink = _profile(page.points[members, :, 1], page.ink[members], height)
     tops, bottoms = (np.sort(end(page.points[members, :, 1], axis=1)) for end in (np.min, np.max))
@@ -59,7 +59,7 @@ def find_rows(page: Page, members: Indices, height: float) -> list[Indices]:
     return rows
 
 
-def crossings(page: Page, row: Indices) -> float:
+def crossings(page: InkLayout, row: Indices) -> float:
     """How many strokes an upright line through the row's ink meets: about 3 in Chinese, 2 in Latin."""
     x = page.points[row, :, 0]
     order = np.argsort(x.min(axis=1))
@@ -68,14 +68,14 @@ def crossings(page: Page, row: Indices) -> float:
     return float(np.abs(np.diff(x, axis=1)).sum() / max(covered, 1))
 
 
-def chineseness(page: Page, row: Indices) -> float:
+def chineseness(page: InkLayout, row: Indices) -> float:
     """Above 1 for Chinese: digits are as dense as simple characters, but far less straight."""
     chords = np.hypot(*(page.points[row, -1] - page.points[row, 0]).T) + page.lines.graph.line_width
     straight = np.average(chords > 0.96 * page.ink[row], weights=page.ink[row])
     return float(crossings(page, row) + 1.5 * straight) / 3.2
 
 
-def find_characters(page: Page, row: Indices) -> list[Indices]:
+def find_characters(page: InkLayout, row: Indices) -> list[Indices]:
     """Part a Chinese line at its widest gaps, until nothing is wider than a character."""
     pieces, spans = _from_the_left(page, row)
     gaps = spans[1:, 0] - np.maximum.accumulate(spans[:-1, 1])
@@ -91,7 +91,7 @@ def find_characters(page: Page, row: Indices) -> list[Indices]:
     return characters
 
 
-def find_letters(page: Page, row: Indices) -> list[Indices]:
+def find_letters(page: InkLayout, row: Indices) -> list[Indices]:
     """Pieces that lie over one another are one letter, and a dot or an accent joins the letter below it."""
     pieces, spans = _from_the_left(page, row)
     height, levels = page.letter_height(pieces), page.spans(pieces, 1)
@@ -114,12 +114,12 @@ def find_letters(page: Page, row: Indices) -> list[Indices]:
     return [run for members in letters for run in _runs(page, members, height)]
 
 
-def _from_the_left(page: Page, row: Indices) -> tuple[list[Indices], Numbers]:
+def _from_the_left(page: InkLayout, row: Indices) -> tuple[list[Indices], Numbers]:
     pieces = sorted(page.pieces(row), key=lambda piece: page.points[piece, :, 0].min())
     return pieces, page.spans(pieces, 0)
 
 
-def _runs(page: Page, members: Indices, height: float) -> list[Indices]:
+def _runs(page: InkLayout, members: Indices, height: float) -> list[Indices]:
     """Cut a long joined-up word near its middle, where the two sides overlap and touch the least."""
     width, tall = page.extent(members)
     count = len(members)

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from robodraw.planners.parts.components import Order, Outline
+from robodraw.planners.parts.components import MoveOrder, Outline
 from robodraw.planners.parts.features import NEVER, Features, one_hot, pick
-from robodraw.planners.parts.warping import TOLERANCE, warp
+from robodraw.planners.parts.warping import alike, gaps_between
 
 HOPELESS = 5  # log odds behind the best beam
 
 
 class Beam(NamedTuple):
-    order: Order
+    order: MoveOrder
     log_chance: float
 
 
@@ -65,7 +65,10 @@ class Beams:
         """For each part, its beams that are not hopeless, best first."""
         return [
             [
-                Beam(Order(moves[moves < self.stop].tolist(), (lifts[moves < self.stop] > 0).tolist()), total)
+                Beam(
+                    MoveOrder(moves[moves < self.stop].tolist(), (lifts[moves < self.stop] > 0).tolist()),
+                    total,
+                )
                 for (moves, lifts), total in zip(beams, totals, strict=True)
                 if total >= totals[0] - self._hopeless
             ]
@@ -78,9 +81,6 @@ def consensus(outline: Outline, beams: Sequence[Beam]) -> Beam:
     points = outline.points[:, ::3].astype(float)
     both_ways = np.stack([points, points[:, ::-1]], axis=1).reshape(-1, *points.shape[1:])
     paths = [both_ways[beam.order.moves].reshape(-1, 2) for beam in beams]
-    gaps = np.zeros((len(beams), len(beams)))
-    for first, second in zip(*np.triu_indices(len(beams), 1), strict=True):
-        gaps[first, second] = gaps[second, first] = warp(paths[first], paths[second])[0]
-    alike = 1 / (1 + (gaps / (TOLERANCE * max(np.ptp(points, axis=(0, 1)).max(), 1))) ** 4)
+    same_look = alike(gaps_between(paths)[0] / max(np.ptp(points, axis=(0, 1)).max(), 1))
     chances = np.exp([beam.log_chance - beams[0].log_chance for beam in beams])
-    return beams[int(np.argmax(alike @ chances + 0.02 * chances))]
+    return beams[int(np.argmax(same_look @ chances + 0.02 * chances))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points, distances_along, pack
 from robodraw.core.ink import Ink, Mask
+from robodraw.core.plane import Complex, as_complex, tips_of
 from robodraw.graph import Graph, split
 from robodraw.graph.graph import cut_at
 
@@ -18,16 +20,40 @@ POINTS = 13  # that describe a component
 # Lengths are shares of the part's longer side.
 LONGEST, SHORTEST, MOST_TURN = 0.5, 0.1, 0.8
 STRAIGHT_ON = 0.6  # the cosine of the largest turn that still continues a line through a junction
+# In line widths:
+HEADING_SPAN = 1, 6  # the stretch of an arm that gives its heading; nearer, thinning bends it
+BARB = 4  # a shorter branch is not a contour of its own
 
 
 @dataclass(frozen=True)
-class Lines:
+class GroupedGraph:
     """A graph cut at its corners, and how its components belong together."""
 
     graph: Graph
     chains: Indices  # components that run on from each other share a chain
     pieces: Indices  # and those that are connected at all, a piece
     begun: Mask  # drawn by the person
+
+    @cached_property
+    def contours(self) -> Indices:
+        """Chains as the eye follows them in line art, where those above are what the networks learned.
+
+        Each arm's heading is taken just clear of its junction, and the barb at a sharp tip does not count.
+        """
+        graph = self.graph
+        points, offsets = pack(graph.components)
+        along = distances_along(points)
+        tips = along[tips_of(offsets)].reshape(-1, 2)
+        lengths = tips[:, 1] - tips[:, 0]
+        reach = np.minimum(graph.line_width * np.array(HEADING_SPAN), lengths[:, None] * [0.2, 0.7])
+        at = tips[:, :, None] + reach[:, None] * [[1], [-1]]  # (components, end, near and far)
+        leaving = np.diff(np.interp(at, along, as_complex(points))).ravel()
+        is_barb = (lengths <= BARB * graph.line_width) & (graph.degrees[graph.ends].min(axis=1) == 1)
+        meetings = [
+            lines if len(lines := [arm for arm in arms if not is_barb[arm // 2]]) > 1 else arms
+            for arms in graph.arms()
+        ]
+        return _chained(meetings, leaving)
 
 
 @dataclass(frozen=True)
@@ -41,7 +67,7 @@ class Outline:
     begun: Mask
 
 
-class Order(NamedTuple):
+class MoveOrder(NamedTuple):
     moves: list[int]  # 2i draws component i forwards, and 2i + 1 backwards
     lifts: list[bool]  # before each move
 
@@ -52,9 +78,9 @@ class Part:
 
     curves: list[Points]
     outline: Outline
-    sources: Indices  # for each of its components, the one of `Lines` that it was cut from
+    sources: Indices  # for each of its components, the one of `GroupedGraph` that it was cut from
 
-    def strokes(self, order: Order) -> list[Points]:
+    def strokes(self, order: MoveOrder) -> list[Points]:
         runs: list[list[Points]] = []
         for move, lift in zip(*order, strict=True):
             curve = self.curves[move // 2][:: -1 if move % 2 else 1]
@@ -65,11 +91,11 @@ class Part:
         return [np.concatenate(run) for run in runs]
 
 
-def find_lines(wanted: Graph, begun: Graph | None = None) -> Lines:
+def find_lines(wanted: Graph, begun: Graph | None = None) -> GroupedGraph:
     return group_lines(split(wanted), begun)
 
 
-def group_lines(graph: Graph, begun: Graph | None = None) -> Lines:
+def group_lines(graph: Graph, begun: Graph | None = None) -> GroupedGraph:
     """For a graph that is cut at its corners already."""
     count = len(graph.components)
     if begun is not None:
@@ -82,13 +108,18 @@ def group_lines(graph: Graph, begun: Graph | None = None) -> Lines:
         )
     total, arms = len(graph.components), graph.arms()
     points = spaced_points(graph.components, 5)
-    leaving = (points[:, [1, -2]] - points[:, [0, -1]]).reshape(-1, 2) @ [1, 1j]
-    headings = (leaving / np.maximum(np.abs(leaving), 1e-9)).tolist()
-    chained = [(a // 2, b // 2) for meeting in arms for a, b in _continuations(meeting, headings)]
+    leaving = as_complex((points[:, [1, -2]] - points[:, [0, -1]]).reshape(-1, 2))
     touching = [(meeting[0] // 2, arm // 2) for meeting in arms for arm in meeting[1:]]
-    return Lines(
-        graph, label_groups(total, chained), label_groups(total, touching), np.arange(total) >= count
+    return GroupedGraph(
+        graph, _chained(arms, leaving), label_groups(total, touching), np.arange(total) >= count
     )
+
+
+def _chained(meetings: list[list[int]], leaving: Complex) -> Indices:
+    """Number the lines that run on through the arms that meet at each node, given how each arm leaves it."""
+    headings = (leaving / np.maximum(np.abs(leaving), 1e-9)).tolist()
+    pairs = [(a // 2, b // 2) for meeting in meetings for a, b in _continuations(meeting, headings)]
+    return label_groups(len(headings) // 2, pairs)
 
 
 def _continuations(arms: list[int], headings: list[complex]) -> list[tuple[int, int]]:
@@ -126,7 +157,7 @@ def spaced_points(curves: Sequence[Points], count: int) -> Points:
     return np.stack([np.interp(at, along, points[:, axis]) for axis in (0, 1)], axis=2)
 
 
-def make_part(lines: Lines, members: Indices, ink: Ink) -> Part:
+def make_part(lines: GroupedGraph, members: Indices, ink: Ink) -> Part:
     graph = lines.graph.only(members.tolist())
     cuts = _cuts(graph.components)
     graph = cut_at(graph, cuts)

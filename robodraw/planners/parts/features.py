@@ -7,7 +7,7 @@ Coordinates run from -1 to 1 over each part's longer side.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import torch
@@ -18,12 +18,16 @@ from torch.nn import functional
 from robodraw.core.options import Script
 from robodraw.planners.parts.components import POINTS, Outline
 
+Count = TypeVar("Count", int, Tensor)
+
 SCRIPTS = get_args(Script)
 TOKEN_FEATURES, RELATION_FEATURES, LINK_FEATURES, TALLIES = 58, 16, 12, 5
 JOINED_LINK, STRAIGHT_LINK = 5, 6  # among a link's features: the pen need not lift; the cosine of its turn
 STEP_SIDE = 16  # of the pictures that are made anew at every step, unless a network asks for another
 MIDDLE = POINTS // 2
 BATCH_PAIRS = 80_000  # of components, which is what memory grows with
+SMALL = 20  # components; a smaller part costs about as much
+LEAST_FILL = 0.5  # of a batch's largest part; to pad a smaller one costs more than another batch
 NEVER = -1e4  # the score of a move that may not be chosen
 
 
@@ -49,13 +53,15 @@ class Features:
 
 def in_batches(outlines: Sequence[Outline]) -> Iterator[list[int]]:
     """Indices of the outlines that have something to draw, with those of about the same size together."""
-    sizes = [len(outline.points) for outline in outlines]
+    sizes = [max(len(outline.points), SMALL) for outline in outlines]
     waiting = [index for index, outline in enumerate(outlines) if not outline.begun.all()]
-    waiting.sort(key=sizes.__getitem__, reverse=True)
+    waiting.sort(key=lambda index: len(outlines[index].points), reverse=True)
     while waiting:
-        count = max(BATCH_PAIRS // max(sizes[waiting[0]], 20) ** 2, 1)
-        yield waiting[:count]
-        waiting = waiting[count:]
+        largest = sizes[waiting[0]]
+        room = waiting[: max(BATCH_PAIRS // largest**2, 1)]
+        batch = [index for index in room if sizes[index] >= LEAST_FILL * largest]
+        yield batch
+        waiting = waiting[len(batch) :]
 
 
 def pad_outlines(outlines: Sequence[Outline], scripts: Sequence[int], room: int = 0) -> dict[str, Tensor]:
@@ -108,6 +114,11 @@ def visits_before(moves: Tensor, count: int) -> Tensor:
 def undrawn_after(features: Features, visits: Tensor) -> Tensor:
     """(B, T, N): 1 for each wanted component that no move has drawn."""
     return ((visits[..., ::2] + visits[..., 1::2] == 0) & features.wanted[:, None]).float()
+
+
+def with_retraces(count: Count, retrace: bool) -> Count:
+    """The most moves for so many components. To ration retraces guarantees an end with all of them drawn."""
+    return count + (count // 2 + 3) * retrace
 
 
 def _describe(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robodraw.core.drawing import Indices, Points
 from robodraw.core.ink import Mask
 from robodraw.core.plane import count_up
-from robodraw.planners.parts.page import Page, grouped
+from robodraw.planners.parts.page import InkLayout, grouped
 
 Strokes = list[Points]
 Place = tuple[float, float]
@@ -19,7 +19,8 @@ Place = tuple[float, float]
 WHOLE, REGION = 100, 48  # the most components in a drawing that is taken whole, and in a region of one
 MAP_SIDE, MAP_PEN = 200, 4  # px; lines that merge on such a map belong to one object
 OUTLINE_GAP = 15  # px on the map; a narrower gap does not open an outline
-ON_OUTLINE = 0.4  # of a contour's length; one that bounds an object may run on inside it
+EDGE = 0.02  # of a drawing's longer side; a line that ends this near its bounds runs out of it
+ON_OUTLINE = 0.4  # of a contour's length, counted up to half the map's side: it may run on inside
 FRAME_INK = 0.25  # an outline that is joined to less of its object's ink than this is a frame round others
 
 
@@ -31,7 +32,7 @@ class Region(NamedTuple):
     layer: Literal["frame", "whole", "outline", "details"] = "whole"
 
 
-def find_objects(page: Page, members: Indices) -> list[Indices]:
+def find_objects(page: InkLayout, members: Indices) -> list[Indices]:
     """What lies close together, with all that it encloses. The object with the most ink comes first."""
     silhouettes, pixels, owners = _silhouettes(page, members, gap=1)
     labels = np.asarray(cv2.connectedComponents(silhouettes)[1], np.int64)[pixels[:, 1], pixels[:, 0]]
@@ -39,19 +40,33 @@ def find_objects(page: Page, members: Indices) -> list[Indices]:
     return [groups[index] for index in np.argsort(-page.inks(groups), kind="stable")]
 
 
-def on_outline(page: Page, members: Indices) -> Mask:
+def on_outline(page: InkLayout, members: Indices) -> Mask:
     """Which of an object's components belong to contours that run along its edge."""
-    chains = np.unique(page.lines.chains[members], return_inverse=True)[1]
-    if not chains.any():
-        return np.ones(len(members), np.bool_)
-    silhouette, pixels, owners = _silhouettes(page, members, OUTLINE_GAP)
-    at_edge = cv2.distanceTransform(silhouette, cv2.DIST_L2, 3)[pixels[:, 1], pixels[:, 0]] <= MAP_PEN
-    shares = np.bincount(chains[owners], at_edge) / np.bincount(chains[owners])
-    outline: Mask = shares[chains] >= min(ON_OUTLINE, shares.max())
+    outline = ~_is_scenery(page, members)
+    figure = members[outline]
+    contours = np.unique(page.lines.contours[figure], return_inverse=True)[1]
+    if contours.any():
+        silhouette, pixels, owners = _silhouettes(page, figure, OUTLINE_GAP)
+        at_edge = cv2.distanceTransform(silhouette, cv2.DIST_L2, 3)[pixels[:, 1], pixels[:, 0]] <= MAP_PEN
+        on_edge = np.bincount(contours[owners], at_edge)
+        shares = on_edge / np.minimum(np.bincount(contours[owners]), MAP_SIDE / 2)
+        outline[outline.copy()] = shares[contours] >= min(ON_OUTLINE, shares.max())
     return outline
 
 
-def _silhouettes(page: Page, members: Indices, gap: int) -> tuple[NDArray[np.uint8], Indices, Indices]:
+def _is_scenery(page: InkLayout, members: Indices) -> Mask:
+    """Contours that run out of the drawing with a loose end, as the horizon behind a figure does."""
+    graph, contours = page.lines.graph, page.lines.contours[members]
+    low, high = page.points.min(axis=(0, 1)), page.points.max(axis=(0, 1))
+    tips = page.points[members][:, [0, -1]]
+    at_edge = np.minimum(tips - low, high - tips).min(axis=2) < EDGE * (high - low).max()
+    loose = at_edge & (graph.degrees[graph.ends[members]] == 1)
+    scenery: Mask = np.isin(contours, contours[loose.any(axis=1)])
+    is_the_figure = page.ink[members[scenery]].sum() > page.ink[members].sum() / 2
+    return np.zeros_like(scenery) if is_the_figure else scenery
+
+
+def _silhouettes(page: InkLayout, members: Indices, gap: int) -> tuple[NDArray[np.uint8], Indices, Indices]:
     """A map of the lines with all that they enclose, pixels evenly along them, and each pixel's line."""
     curves = [page.lines.graph.components[member] for member in members]
     points = np.concatenate(curves)
@@ -73,7 +88,7 @@ def _disc(width: int) -> cv2.typing.MatLike:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
 
 
-def find_regions(page: Page, members: Indices) -> list[Region]:
+def find_regions(page: InkLayout, members: Indices) -> list[Region]:
     """Object by object. A small object is one region; a larger one is its outline, and then its details."""
     found = []
     waiting = find_objects(page, members)[::-1]
@@ -94,11 +109,11 @@ def find_regions(page: Page, members: Indices) -> list[Region]:
     return found
 
 
-def halved(page: Page, members: Indices, most: int) -> list[Indices]:
+def halved(page: InkLayout, members: Indices, most: int) -> list[Indices]:
     """Halve a sketch until its regions are small enough, keeping shapes whole, or failing that, lines."""
     if len(members) <= most:
         return [members]
-    for labels in (page.lines.pieces[members], page.lines.chains[members], members):
+    for labels in (page.lines.pieces[members], page.lines.contours[members], members):
         units, sizes = np.unique(labels, return_inverse=True, return_counts=True)[1:]
         if len(sizes) > 1 and sizes.max() <= max(0.6 * len(members), most):
             break

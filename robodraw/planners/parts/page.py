@@ -7,26 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points
-from robodraw.planners.parts.components import Lines, spaced_points
+from robodraw.planners.parts.components import GroupedGraph, spaced_points
 
 Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Page:
+class InkLayout:
     """Its methods take groups of components, as arrays of their indices."""
 
-    lines: Lines
+    lines: GroupedGraph
     points: Points  # (components, 5, 2)
     ink: Numbers
 
     @classmethod
-    def of(cls, lines: Lines) -> "Page":
+    def of(cls, lines: GroupedGraph) -> "InkLayout":
         points = spaced_points(lines.graph.components, 5)
         lengths = np.linalg.norm(np.diff(points, axis=1), axis=2).sum(axis=1)
         return cls(lines, points, lengths + lines.graph.line_width)
 
-    def turned(self, angle: float) -> "Page":
+    def turned(self, angle: float) -> "InkLayout":
         cos, sin = np.cos(angle), np.sin(angle)
         return replace(self, points=self.points @ [[cos, -sin], [sin, cos]])
 

@@ -1,6 +1,8 @@
 """How far apart two pen paths are, taken in order."""
 
 import math
+from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,19 @@ def warp(first: Points, second: Points) -> tuple[float, float]:
     rows = np.full((2, len(second)), np.inf)
     _warp(first, second, rows[0], rows[1])
     return rows[0, -1], rows[1, -1] / max(len(first), len(second))
+
+
+def gaps_between(paths: Sequence[Points]) -> NDArray[np.float64]:
+    """(2, paths, paths): the worst and the mean distance of each pair."""
+    gaps = np.zeros((2, len(paths), len(paths)))
+    for first, second in combinations(range(len(paths)), 2):
+        gaps[:, first, second] = gaps[:, second, first] = warp(paths[first], paths[second])
+    return gaps
+
+
+def alike(worst: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From 1 to 0, as the worst distance of two paths, as a share of their side, passes `TOLERANCE`."""
+    return 1 / (1 + (worst / TOLERANCE) ** 4)
 
 
 @jit

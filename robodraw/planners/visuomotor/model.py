@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
+from robodraw.planners.parts.attention import ORDERINGS, Attention, mlp
 from robodraw.planners.parts.features import (
     LINK_FEATURES,
     TALLIES,
@@ -32,8 +33,11 @@ Preset = Literal["general", "paper"]
 
 CELL_LIMIT = 3.0  # tanh is flat beyond it
 INITIAL_GAIN = 10.0  # a learned initial value is in few batches, so it takes longer steps than a weight
-INK_LOGIT = 4.0  # of a pixel that is all but certainly inked
+BARE = 1e-4  # the chance of ink on a pixel that has none
+GAIN_LOGIT = -5.0  # before training, of the ink that a pixel gains in a step
 PAIR_WIDTH = 32  # of what the pointer works out for every move at every step
+ATTENTION_LAYERS = 3
+RETRACE_LOGIT = -6.0  # before training
 MAPS = 4  # that the pointer's decoder gives: where the next move starts, its heading (2), the next canvas
 
 
@@ -50,6 +54,7 @@ class CellConfig:
     hidden: int  # H
     initial: int  # the size of an initial value
     sequences: int = 0  # how many training sequences learn an initial value of their own
+    keeps_ink: bool = False  # the decoder predicts only the ink that the canvas gains
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,12 @@ class ModelConfig:
     picture: CellConfig
 
 
-class State(NamedTuple):
+class LSTMState(NamedTuple):
     hidden: Tensor  # (B, H)
     cell: Tensor  # (B, H)
 
 
-class Encoding(NamedTuple):
+class ImageEncoding(NamedTuple):
     features: Tensor  # (B, image_features)
     bridges: list[Tensor]  # the skip connections: the image, then each convolution's output
 
@@ -75,14 +80,14 @@ class PeepholeLSTM(nn.Module):
         self.gates = nn.Linear(inputs + hidden, 4 * hidden)
         self.peepholes = nn.Parameter(torch.zeros(3, hidden))
 
-    def forward(self, inputs: list[Tensor], state: State) -> State:
+    def forward(self, inputs: list[Tensor], state: LSTMState) -> LSTMState:
         gates = self.gates(torch.cat([*inputs, state.hidden], 1)).float()  # (B, 4H)
         input_gate, forget_gate, output_gate, candidate = gates.chunk(4, 1)
         to_input, to_forget, to_output = self.peepholes.unbind()
         input_gate = input_gate.addcmul(to_input, state.cell).sigmoid()
         forget_gate = forget_gate.addcmul(to_forget, state.cell).sigmoid()
         cell = (forget_gate * state.cell).addcmul(input_gate, candidate.tanh()).clamp(-CELL_LIMIT, CELL_LIMIT)
-        return State(output_gate.addcmul(to_output, cell).sigmoid() * cell.tanh(), cell)
+        return LSTMState(output_gate.addcmul(to_output, cell).sigmoid() * cell.tanh(), cell)
 
 
 class VisuomotorRNN(nn.Module):
@@ -107,10 +112,10 @@ class VisuomotorRNN(nn.Module):
             self.decoder = nn.ModuleList(
                 nn.ConvTranspose2d(a, b, 4, 2, 1) for b, a in pairwise([config.images_out, *config.filters])
             )
-            self.image_bridge = nn.Conv2d(config.images_in, config.images_out, 1)
-            if config.images_in == config.images_out == 1:  # a canvas keeps its ink, so start by copying it
-                nn.init.constant_(self.image_bridge.weight, 2 * INK_LOGIT)
-                nn.init.constant_(self.image_bridge.get_parameter("bias"), -INK_LOGIT)
+            if config.keeps_ink:
+                nn.init.constant_(self.decoder[0].get_parameter("bias"), GAIN_LOGIT)
+            else:
+                self.image_bridge = nn.Conv2d(config.images_in, config.images_out, 1)
         if config.sequences:  # flat, so that no optimiser takes it for a weight matrix
             self.learned = nn.Parameter(torch.zeros(config.sequences * config.initial))
         for layer in [*self.encoder, self.encode_image]:
@@ -120,32 +125,41 @@ class VisuomotorRNN(nn.Module):
         """(sequences, initial): one for each training sequence."""
         return INITIAL_GAIN * self.learned.view(self.config.sequences, -1)
 
-    def initial_state(self, initial: Tensor) -> State:
+    def initial_state(self, initial: Tensor) -> LSTMState:
         """Eq. 4, from (B, initial)."""
         hidden = self.initial(initial).float().tanh()
-        return State(hidden, hidden)
+        return LSTMState(hidden, hidden)
 
-    def encode(self, images: Tensor) -> Encoding:
+    def encode(self, images: Tensor) -> ImageEncoding:
         """Eq. 20, from (B, images_in, S, S)."""
         bridges = [images.contiguous(memory_format=torch.channels_last)]
         for convolution in self.encoder:
             bridges.append(convolution(bridges[-1]).relu_())
-        return Encoding(self.encode_image(bridges[-1].flatten(1)).relu(), bridges)
+        return ImageEncoding(self.encode_image(bridges[-1].flatten(1)).relu(), bridges)
 
-    def step(self, features: Tensor, action: Tensor, state: State) -> State:
+    def step(self, features: Tensor, action: Tensor, state: LSTMState) -> LSTMState:
         """From the image's features and the last action, (B, action_in)."""
-        following: State = self.lstm([features, self.encode_action(action).tanh()], state)
+        following: LSTMState = self.lstm([features, self.encode_action(action).tanh()], state)
         return following
 
     def decode(self, hidden: Tensor, bridges: list[Tensor]) -> Tensor:
-        """Eq. 21: logits of the next image, (B, images_out, S, S). Bridges of one image serve all B."""
+        """Eq. 21: logits of the next image, (B, images_out, S, S). Bridges of one image serve all B.
+
+        Departure: with `keeps_ink` the outermost bridge is not learned, but adds the odds of the canvas's ink
+        to those of the decoder's. A learned one wipes out a faint line within a few steps of a closed loop.
+        """
+        image = self.decode_change(hidden, bridges)
+        if self.config.keeps_ink:
+            return image.float().logaddexp(bridges[0].logit(BARE))
+        return image.add_(self.image_bridge(bridges[0])).float()
+
+    def decode_change(self, hidden: Tensor, bridges: list[Tensor] | None = None) -> Tensor:
+        """What the decoder gives before the outermost bridge; with no `bridges`, from the LSTM alone."""
         image: Tensor = self.decode_state(hidden).unflatten(1, self.bottleneck)
         image = image.contiguous(memory_format=torch.channels_last)
-        for convolution, bridge in zip(reversed(self.decoder), reversed(bridges), strict=False):
-            image = convolution((image + bridge).relu_())
-        if self.config.images_in == self.config.images_out == 1:  # as a convolution, this is far slower
-            return image + self.image_bridge.weight * bridges[0] + self.image_bridge.get_parameter("bias")
-        return image.add_(self.image_bridge(bridges[0])).float()
+        for layer in reversed(range(len(self.decoder))):
+            image = self.decoder[layer]((image + bridges[layer + 1] if bridges else image).relu())
+        return image
 
 
 class LineRNN(VisuomotorRNN):
@@ -175,12 +189,14 @@ class PicRNN(VisuomotorRNN):
         return torch.cat([initial.tanh(), ended.sigmoid()[..., None]], -1)
 
 
-class Moves(NamedTuple):
+class EmbeddedMoves(NamedTuple):
     """What holds for a whole drawing."""
 
     features: Features
     embedded: Tensor  # (B, 2N + 1, width) each move's shape and place; zeros for the pen before any move
     pairs: Tensor  # (B, 1, 2N, PAIR_WIDTH) each move's own share of what is worked out for it at every step
+    tallies: Tensor  # (B, N, 2N * kinds) what an undrawn component adds to the counts kept for a move
+    precedence: Tensor  # (B, N, N) the log odds that one component is begun before another
     target: Tensor  # (B, 1, S * S)
     starts: Tensor  # (B, S * S, 2N) weights that read a map where each move starts
     paths: Tensor  # (B, S * S, N) and along each component
@@ -203,27 +219,33 @@ class PointerPicRNN(VisuomotorRNN):
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
         width = config.action_in - 2  # the action is the pen's place, and the last move's embedding
-        self.embed = nn.Sequential(
-            nn.Linear(TOKEN_FEATURES, 2 * width), nn.ReLU(), nn.Linear(2 * width, 2 * width)
-        )
+        self.embed = mlp(TOKEN_FEATURES, 2 * width, 2 * width)
+        self.attention = Attention(width, ATTENTION_LAYERS)
+        self.to_attention, self.from_attention = nn.Linear(2 * width, width), nn.Linear(width, 2 * width)
         self.query = nn.Linear(config.hidden, width + 2 * PAIR_WIDTH)
         self.pair_from_move = nn.Linear(width, PAIR_WIDTH)
-        self.pair_from_step = nn.Linear(LINK_FEATURES + TALLIES + MAPS, PAIR_WIDTH, bias=False)
+        self.pair_from_step = nn.Linear(LINK_FEATURES + MAPS + TALLIES + ORDERINGS, PAIR_WIDTH, bias=False)
         self.link_prior = nn.Parameter(torch.zeros(LINK_FEATURES))
+        self.retrace = nn.Linear(PAIR_WIDTH, 1)  # what a move's score gains once its component is drawn
+        nn.init.constant_(self.retrace.bias, RETRACE_LOGIT)
 
-    def embed_moves(self, features: Features) -> Moves:
-        embedded = self.embed(features.tokens).unflatten(2, (2, -1)).flatten(1, 2)
+    def embed_moves(self, features: Features) -> EmbeddedMoves:
+        alone = self.embed(features.tokens)
+        in_context, tallies, precedence = self.attention.in_context(self.to_attention(alone), features)
+        embedded = (alone + self.from_attention(in_context)).unflatten(2, (2, -1)).flatten(1, 2)
         starts = features.spots[:, :-1].unflatten(1, (-1, 2)).flip(2).flatten(1, 2)  # the reverse move's end
-        return Moves(
+        return EmbeddedMoves(
             features,
             pad(embedded, (0, 0, 0, 1)),
             self.pair_from_move(embedded)[:, None],
+            tallies,
+            precedence,
             features.marks.sum(1, keepdim=True).clamp(max=1),
             normalize(starts, 1, 2).mT,
             normalize(features.marks, 1, 2).mT,
         )
 
-    def observe(self, moves: Moves, undrawn: Tensor, last: Tensor) -> tuple[Encoding, Tensor]:
+    def observe(self, moves: EmbeddedMoves, undrawn: Tensor, last: Tensor) -> tuple[ImageEncoding, Tensor]:
         """The images and actions, B * T of each, given the `undrawn` (B, T, N) and the `last` move (B, T)."""
         features, side = moves.features, self.config.side
         remaining = (undrawn @ features.marks).clamp(max=1)  # (B, T, S * S): the target less the canvas
@@ -233,7 +255,7 @@ class PointerPicRNN(VisuomotorRNN):
         return self.encode(images.view(-1, side, side, 3).permute(0, 3, 1, 2)), actions.flatten(0, 1)
 
     def predict(
-        self, moves: Moves, undrawn: Tensor, last: Tensor, encoding: Encoding, hidden: Tensor
+        self, moves: EmbeddedMoves, undrawn: Tensor, last: Tensor, encoding: ImageEncoding, hidden: Tensor
     ) -> Prediction:
         """From what was observed, and the LSTM's output after it, (B, T, H)."""
         features = moves.features
@@ -244,13 +266,14 @@ class PointerPicRNN(VisuomotorRNN):
         readings = torch.stack([at_start[:, :, 0].float(), *agreement.unbind(2), along.float()], 3)
 
         links = pick(features.links, last)  # (B, T, 2N, LINK_FEATURES): how each move would follow the last
-        tallies = (undrawn @ features.tallies.flatten(2)).view(*links.shape[:3], -1).log1p()
-        facts = torch.cat([links.to(tallies.dtype), tallies, readings.to(tallies.dtype)], 3)
+        tallies = (undrawn @ moves.tallies).view(*links.shape[:3], -1).log1p()
+        facts = torch.cat([links.to(tallies.dtype), readings.to(tallies.dtype), tallies], 3)
         pairs = (self.pair_from_step(facts) + moves.pairs).relu_()  # (B, T, 2N, PAIR_WIDTH)
         query, weights = self.query(hidden).split([moves.embedded.shape[2], 2 * PAIR_WIDTH], 2)
         choice, lift = (weights.unflatten(2, (2, -1)) @ pairs.mT).float().unbind(2)  # each (B, T, 2N)
         scores = choice + (query @ moves.embedded[:, :-1].mT).float() + readings[..., :3].sum(3)
-        return Prediction(scores + links @ self.link_prior, lift + self.head(hidden), maps[:, :, 3])
+        again = (1 - undrawn).repeat_interleave(2, 2) * self.retrace(pairs)[..., 0]
+        return Prediction(scores + again + links @ self.link_prior, lift + self.head(hidden), maps[:, :, 3])
 
 
 class Model(nn.Module):

@@ -15,7 +15,7 @@ from robodraw.core.options import PlanOptions
 from robodraw.graph import extract
 from robodraw.planners.parts.components import group_lines, make_part
 from robodraw.planners.parts.objects import WHOLE, Place, Region, find_regions, in_turn
-from robodraw.planners.parts.page import Page
+from robodraw.planners.parts.page import InkLayout
 from robodraw.planners.visuomotor.cleaning import Coverage, graph_of
 from robodraw.planners.visuomotor.model import KIND, Model, PointerPicRNN
 from robodraw.planners.visuomotor.observations import STEP, perceive
@@ -25,7 +25,7 @@ from robodraw.planners.visuomotor.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
-BEAMS = 4  # for each step of --effort
+TRIES = 8  # orders that PicRNN imagines, for each step of --effort
 MOST_MISSED = 0.02  # of the ink; if LineRNN misses more, the user is warned
 PIXEL_SECONDS = 2e-5  # what the networks take on one core for a pixel of ink that counts
 
@@ -61,14 +61,17 @@ def copy(ink: Ink, drawn: Ink | None, options: PlanOptions, end: Place | None = 
     last_pass = (missed - coverage.owed_lines()) / to_draw
 
     # A person's lines are only shown to PicRNN and never drawn, so thinning will do for them.
-    page = Page.of(group_lines(graph_of(lines, target, drawn), None if drawn is None else extract(drawn)))
+    page = InkLayout.of(
+        group_lines(graph_of(lines, target, drawn), None if drawn is None else extract(drawn))
+    )
     everything = np.arange(len(page.ink))
     regions = [Region(everything, everything)] if len(everything) <= WHOLE else find_regions(page, everything)
     both = ink.over(drawn)
     parts = [make_part(page.lines, region.members, both) for region in regions]
+    retrace = options.retrace is not False and len(everything) <= WHOLE  # as in a sketch, not in line art
+    picture, outlines = cast(PointerPicRNN, model.picture), [part.outline for part in parts]
     with inference():
-        outlines = [part.outline for part in parts]
-        orders = find_orders(cast(PointerPicRNN, model.picture), outlines, BEAMS * options.effort or 1)
+        orders = find_orders(picture, outlines, TRIES * options.effort or 1, retrace, options.seed)
     ordered = [part.strokes(order) for part, order in zip(parts, orders, strict=True)]
     return Copy(in_turn(regions, ordered, end), last_pass)
 

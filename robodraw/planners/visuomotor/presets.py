@@ -54,21 +54,25 @@ PAPER = ModelConfig(
         action_out=1 + PARAMETERS,
         hidden=128,
         initial=16,
+        keeps_ink=True,
     ),
     picture=CellConfig(
         side=32,
         images_in=1,
         images_out=1,
-        filters=(8, 16, 16),
-        image_features=64,
+        filters=(8, 16, 32),
+        image_features=96,
         action_in=17,
         action_features=64,
         action_out=17,
         hidden=192,
         initial=16,
+        keeps_ink=True,
     ),
 )
 
+POINTER_LAYERS = ("embed.", "attention.", "to_attention.", "from_attention.", "query.", "pair_", "retrace.")
+NO_RETRACE = 1000.0  # logit
 RUN_ON = 30.0  # logit; more than any of a version 1 PicRNN, which only ever chose where lines start
 
 
@@ -96,7 +100,9 @@ def _add_pointer(picture: nn.Module, stored: dict[str, Tensor], prefix: str, *_:
         grown = torch.zeros_like(fresh)
         if name == "link_prior":
             grown[[JOINED_LINK, STRAIGHT_LINK]] = torch.tensor([RUN_ON, RUN_ON / 4])
-        elif not name.startswith(("embed.", "query.", "pair_")):
+        elif name == "retrace.bias":
+            grown -= NO_RETRACE
+        elif not name.startswith(POINTER_LAYERS):
             old = stored[prefix + name]
             grown[tuple(map(slice, old.shape))] = old
         stored[prefix + name] = grown

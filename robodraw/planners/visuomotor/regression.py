@@ -16,7 +16,7 @@ CANDIDATES = 50
 
 
 @dataclass(frozen=True)
-class Search:
+class RegressionSearch:
     generations: int  # between two, the worse half of the candidates is reseeded around the best
     descents: int = 0  # Adam steps in a generation
     rate: float = 0.1
@@ -24,7 +24,10 @@ class Search:
 
 
 def regress(
-    error: Callable[[Tensor], Tensor], candidates: Tensor, search: Search, generator: torch.Generator
+    error: Callable[[Tensor], Tensor],
+    candidates: Tensor,
+    search: RegressionSearch,
+    generator: torch.Generator,
 ) -> Tensor:
     """The candidates for each of some tasks after the search, best first.
 
@@ -42,7 +45,7 @@ def regress(
     return ranked
 
 
-def _descend(error: Callable[[Tensor], Tensor], candidates: Tensor, search: Search) -> Tensor:
+def _descend(error: Callable[[Tensor], Tensor], candidates: Tensor, search: RegressionSearch) -> Tensor:
     if not search.descents:
         return candidates
     candidates = candidates.clone().requires_grad_()
@@ -92,10 +95,10 @@ class Process(NamedTuple):
     hidden: Tensor  # (B, T - 1, H), from which the actions are read
 
 
-def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated, through_images: bool = True) -> Process:
+def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated, opened: Tensor | None = None) -> Process:
     """Eqs. 9-10: the network runs on its own actions, and on its own images where the input gate is shut.
 
-    Without `through_images`, no gradient goes back through a predicted image, which saves most of the work.
+    `opened`, (B, T), opens further input gates for single sequences of the batch.
     """
     state = network.initial_state(initial)
     action = initial.new_zeros(len(initial), network.config.action_in)
@@ -106,12 +109,12 @@ def unroll(network: LineRNN | PicRNN, initial: Tensor, gated: Gated, through_ima
         action = network.next_action(state.hidden)
         hidden.append(state.hidden)
         if gated.outputs[step] or not gated.inputs[step]:
-            logits = network.decode(
-                state.hidden if through_images else state.hidden.detach(), encoding.bridges
-            )
+            logits = network.decode(state.hidden, encoding.bridges)
         if gated.outputs[step]:
             predictions.append(logits)
         image = gated.images[:, step] if gated.inputs[step] else logits.sigmoid()
+        if opened is not None:
+            image = gated.images[:, step].where(opened[:, step, None, None, None], image)
     return Process(torch.stack(predictions, 1), torch.stack(hidden, 1))
 
 

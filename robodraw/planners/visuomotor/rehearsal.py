@@ -12,7 +12,7 @@ import torch
 from robodraw.core.drawing import Points
 from robodraw.core.networks import replayed, send
 from robodraw.planners.visuomotor.canvas import Canvas
-from robodraw.planners.visuomotor.model import LineRNN, State
+from robodraw.planners.visuomotor.model import LineRNN, LSTMState
 from robodraw.planners.visuomotor.observations import IDLE_STEPS, PLAIN_DEPTH, STEP, Target
 
 MOST_PENS = 512  # at once, which bounds the memory
@@ -36,7 +36,7 @@ class Pens:
         self.busy, self.landing = zeros(count, dtype=torch.bool), zeros(count, dtype=torch.bool)
         self.place, self.action = zeros(count, 2), zeros(count, 3)
         self.idle = zeros(count)  # steps since it last added ink
-        self.state = State(zeros(count, config.hidden), zeros(count, config.hidden))
+        self.state = LSTMState(zeros(count, config.hidden), zeros(count, config.hidden))
         self.trail = zeros(count, ROUND_STEPS, 4)  # of the last round: line (0 for none), x, y, idle
         self.lines_begun = 0
 
@@ -66,7 +66,7 @@ class Pens:
         network, canvas = self.network, self.canvas
         kept = [rows[:count] for rows in (self.busy, self.place, self.action, self.idle, *self.state)]
         busy, place, action, idle, hidden, cell = kept
-        state, landing = State(hidden, cell), self.landing[:count]
+        state, landing = LSTMState(hidden, cell), self.landing[:count]
         depth = canvas.sample(place[:, None])[1][:, 0]
         view, _ = canvas.draw(place, torch.zeros_like(place), depth, torch.zeros_like(busy))
         trail = []

@@ -1,7 +1,5 @@
 """The loss of Im2Seq and Seq2Order."""
 
-from collections.abc import Mapping
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,16 +7,13 @@ from torch.nn import functional
 from robodraw.planners.dor.model import Dor, allowed
 from robodraw.planners.parts.features import NEVER, make_features, visits_before
 from robodraw.training.loop import Step
-from robodraw.training.order.losses import binary_loss, mean_terms
+from robodraw.training.order.losses import binary_loss, precedence_loss
 
 WEIGHTS = {"im2seq": 0.4, "seq2order": 1, "im2seq lifts": 0.1, "seq2order lifts": 0.3, "precedence": 0.4}
 
 
 def losses(network: Dor, step: Step) -> dict[str, Tensor]:
-    return mean_terms([_batch_losses(network, batch, step) for batch in step.batches])
-
-
-def _batch_losses(network: Dor, batch: Mapping[str, Tensor], step: Step) -> dict[str, Tensor]:
+    batch = step.batch
     features = make_features(batch, network.config.side)
     wanted, lifts, room = batch["moves"], batch["lifts"], features.present.shape[1]
     moves = wanted.where(wanted >= 0, 2 * room)
@@ -43,7 +38,5 @@ def _batch_losses(network: Dor, batch: Mapping[str, Tensor], step: Step) -> dict
             (scores + barred).flatten(0, 1), wanted.flatten(), ignore_index=-1
         )
         terms[f"{name} lifts"] = binary_loss(lifting.gather(2, made)[..., 0], lifts > 0, free_to_lift)
-    turn = view.undrawn.float().sum(1)  # the step that first draws each component
-    pairs = features.wanted[:, :, None] & features.wanted[:, None] & (turn[:, :, None] != turn[:, None])
-    terms["precedence"] = binary_loss(encoding.precedence, turn[:, :, None] < turn[:, None], pairs)
+    terms["precedence"] = precedence_loss(encoding.precedence, features.wanted, view.undrawn)
     return terms | {"loss": torch.stack([terms[name] * weight for name, weight in WEIGHTS.items()]).sum()}

@@ -10,7 +10,7 @@ import torch
 
 from robodraw.core.networks import read_weights, save_weights
 from robodraw.core.options import Device
-from robodraw.planners.dor.model import KIND, Codes, Config, Dor
+from robodraw.planners.dor.model import KIND, Codes, Dor, DorConfig
 from robodraw.planners.dor.weights import build
 from robodraw.training.dor.objective import losses
 from robodraw.training.dor.sources import find_sources, gather
@@ -20,7 +20,7 @@ from robodraw.training.order.batches import Batches
 
 @dataclass(frozen=True)
 class Recipe:
-    config: Config
+    config: DorConfig
     schedule: Schedule
     examples: int
     synthetic: bool  # add our own Latin letters and words
@@ -29,15 +29,15 @@ class Recipe:
 
 
 PRESETS = {
-    "general": Recipe(Config(), Schedule(6400, 2e-3, weight_decay=0.06, muon=True), 250_000, True),
+    "general": Recipe(DorConfig(), Schedule(6400, 2e-3, weight_decay=0.06, muon=True), 250_000, True),
     "paper": Recipe(
-        Config(side=48, width=96, layers=0, proposal=True),
+        DorConfig(side=48, width=96, layers=0, proposal=True),
         Schedule(700, 4e-3, muon=True),
         24_000,
         False,
         batches=2,
     ),
-    "tune": Recipe(Config(), Schedule(600, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
+    "tune": Recipe(DorConfig(), Schedule(600, 1e-3, anneal=0.9, weight_decay=0.06, muon=True), 50_000, False),
 }
 
 
@@ -81,7 +81,8 @@ def train_dor(
         save_weights(out, KIND, network, network.config, notes)
 
     checkpoint = work / "checkpoint.safetensors"
-    last = train(network, partial(losses, network), recipe.schedule, checkpoint, save, batches)
+    as_graph = not network.config.proposal  # whether a step makes the proposal is decided in Python
+    last = train(network, partial(losses, network), recipe.schedule, checkpoint, save, batches, as_graph)
     if is_first_process():
         save()
         shutil.rmtree(work)

@@ -13,9 +13,9 @@ from robodraw.core.options import Device
 from robodraw.core.render import render
 from robodraw.graph import extract
 from robodraw.planners.dor.model import KIND, Dor
-from robodraw.planners.dor.search import Search, find_orders
+from robodraw.planners.dor.search import BeamSearch, find_orders
 from robodraw.planners.dor.weights import build
-from robodraw.planners.parts.components import Order, Outline, Part, find_lines, make_part
+from robodraw.planners.parts.components import MoveOrder, Outline, Part, find_lines, make_part
 from robodraw.training.order.augment import SIDE
 from robodraw.training.order.labels import label
 from robodraw.training.order.scores import compare
@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     method: str
     strokes: str  # the class of drawings, by their stroke count
     drawings: int
@@ -49,10 +49,12 @@ class Row:
     lifts: float  # strokes, as a multiple of the writers'
 
 
-Method = Callable[[Sequence[Case]], list[Order]]
+Method = Callable[[Sequence[Case]], list[MoveOrder]]
 
 
-def evaluate(records: Sequence[Record], weights: Sequence[Path | None], device: Device = "auto") -> list[Row]:
+def evaluate(
+    records: Sequence[Record], weights: Sequence[Path | None], device: Device = "auto"
+) -> list[ScoreRow]:
     """A simple rule, Im2Seq alone (of the last weights), each set of weights, and the best possible."""
     cases = [_case(record) for record in records]
     counts = np.array([len(case.truth) for case in cases])
@@ -68,7 +70,7 @@ def evaluate(records: Sequence[Record], weights: Sequence[Path | None], device: 
                 several = among & (counts > 1)
                 tau = float(scores[several, 3].mean()) if several.any() else None
                 lifts = float(made[among].sum() / counts[among].sum())
-                rows.append(Row(name, title, int(among.sum()), right, dtw, direction, tau, lifts))
+                rows.append(ScoreRow(name, title, int(among.sum()), right, dtw, direction, tau, lifts))
     return sorted(rows, key=lambda row: list(classes).index(row.strokes))
 
 
@@ -80,25 +82,25 @@ def _case(record: Record) -> Case:
 
 
 def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:
-    def searching(network: Dor, search: Search) -> Method:
+    def searching(network: Dor, search: BeamSearch) -> Method:
         return lambda cases: find_orders(
             network, [c.part.outline for c in cases], ["auto"] * len(cases), search
         )
 
     yield "Simple rule", lambda cases: [simple_rule(case.part.outline) for case in cases]
-    yield "Im2Seq", searching(networks[-1], Search(seq2order=False))
+    yield "Im2Seq", searching(networks[-1], BeamSearch(seq2order=False))
     for network in networks:
-        yield VARIANTS[network.config.codes], searching(network, Search())
-    yield "True order", lambda cases: [Order(*label(case.part.outline, case.truth)) for case in cases]
+        yield VARIANTS[network.config.codes], searching(network, BeamSearch())
+    yield "True order", lambda cases: [MoveOrder(*label(case.part.outline, case.truth)) for case in cases]
 
 
-def simple_rule(outline: Outline) -> Order:
+def simple_rule(outline: Outline) -> MoveOrder:
     """Start at the free end nearest the top left, and go as straight on as the undrawn lines allow."""
     nodes = outline.nodes.ravel()
     starts = outline.points[:, [0, -1]].reshape(-1, 2)
     headings = np.angle((outline.points[:, [3, -4]].reshape(-1, 2) - starts) @ [1, 1j])
     free = np.ones(len(nodes), bool)
-    order = Order([], [])
+    order = MoveOrder([], [])
     while free.any():
         onward = free & (nodes == nodes[order.moves[-1] ^ 1]) if order.moves else ~free
         if onward.any():

@@ -16,7 +16,13 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.options import Script
 from robodraw.training.dor import synthesis
 from robodraw.training.dor.synthesis import Strokes
-from robodraw.training.order.examples import TOO_LARGE, Example, load_examples, make_examples, save_examples
+from robodraw.training.order.examples import (
+    TOO_LARGE,
+    OrderExample,
+    load_examples,
+    make_examples,
+    save_examples,
+)
 from robodraw.training.readers import FORMATS, is_one_drawing, read_files, stroke_files
 from robodraw.training.strokes import select
 
@@ -40,7 +46,7 @@ CHUNK = 5000  # examples in a file of the cache
 
 
 @dataclass(frozen=True)
-class Source:
+class StrokeSource:
     name: str
     script: Script
     share: float
@@ -56,7 +62,7 @@ def source_name(file: Path) -> str:
     return next((name for name in SOURCES if file.name.lower().startswith(name)), "own")
 
 
-def find_sources(paths: Sequence[Path], synthetic: bool) -> list[Source]:
+def find_sources(paths: Sequence[Path], synthetic: bool) -> list[StrokeSource]:
     files: dict[str, list[Path]] = defaultdict(list)
     for path in paths:
         if not stroke_files(path) or not path.exists():
@@ -65,11 +71,11 @@ def find_sources(paths: Sequence[Path], synthetic: bool) -> list[Source]:
             files[source_name(file)].append(file)
     sources = [_recorded(name, found) for name, found in sorted(files.items())]
     if synthetic:
-        sources += [Source(name, "latin", share, draw) for name, (draw, share) in SYNTHETIC.items()]
+        sources += [StrokeSource(name, "latin", share, draw) for name, (draw, share) in SYNTHETIC.items()]
     return sources
 
 
-def _recorded(name: str, files: list[Path]) -> Source:
+def _recorded(name: str, files: list[Path]) -> StrokeSource:
     @cache
     def drawer() -> Callable[
         [Generator], Strokes
@@ -82,12 +88,12 @@ def _recorded(name: str, files: list[Path]) -> Source:
         return lambda rng: drawings[rng.integers(len(drawings))]
 
     stamp = str([(file.name, file.stat().st_size) for file in files])
-    return Source(name, *SOURCES[name], lambda rng: drawer()(rng), stamp)
+    return StrokeSource(name, *SOURCES[name], lambda rng: drawer()(rng), stamp)
 
 
 def gather(
-    sources: Sequence[Source], count: int, seed: int, folder: Path
-) -> Iterator[tuple[Script, Example]]:
+    sources: Sequence[StrokeSource], count: int, seed: int, folder: Path
+) -> Iterator[tuple[Script, OrderExample]]:
     """About `count` examples, made or read back. Under torchrun each process has its own share."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     total = sum(source.share for source in sources)

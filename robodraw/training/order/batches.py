@@ -13,7 +13,7 @@ from robodraw.core.options import Script
 from robodraw.planners.parts.components import Outline
 from robodraw.planners.parts.features import SCRIPTS, pad_outlines
 from robodraw.training.order.augment import lean
-from robodraw.training.order.examples import Example
+from robodraw.training.order.examples import OrderExample
 
 # A batch holds examples of one of these lengths: little is padding, and the CPU reuses its compiled kernels.
 LENGTHS = np.array([8, 11, 14, 17, 20, 24, 28, 32, 37, 43, 50, 60, 72, 90, 128])
@@ -21,10 +21,10 @@ HINTED, BEGUN = 0.3, 0.06  # the shares of examples that are told their script, 
 
 
 class Batches:
-    def __init__(self, examples: Iterable[tuple[Script, Example]], moves: int, batches: int) -> None:
+    def __init__(self, examples: Iterable[tuple[Script, OrderExample]], moves: int, batches: int) -> None:
         """A step takes `batches` batches of about `moves` moves each."""
         self.moves, self.batches = moves, batches
-        self.buckets: dict[int, list[tuple[Script, Example]]] = defaultdict(list)
+        self.buckets: dict[int, list[tuple[Script, OrderExample]]] = defaultdict(list)
         for script, example in examples:
             length = max(len(example.moves), len(example.outline.points)) + 1
             self.buckets[int(LENGTHS[LENGTHS.searchsorted(length)])].append((script, example))
@@ -50,7 +50,7 @@ class Batches:
         return padded | {"moves": torch.from_numpy(moves), "lifts": torch.from_numpy(lifts)}
 
 
-def _varied(example: Example, rng: Generator) -> Example:
+def _varied(example: OrderExample, rng: Generator) -> OrderExample:
     stored, moves, lifts = example.outline, example.moves, example.lifts
     widths = (
         stored.widths * rng.lognormal(0, 0.15, stored.widths.shape) if rng.random() < 0.1 else stored.widths
@@ -77,4 +77,4 @@ def _varied(example: Example, rng: Generator) -> Example:
                 begun=begun,
             )
             moves, lifts = moves[kept], (lifts | ~np.roll(kept, 1))[kept]
-    return Example(outline, moves, lifts)
+    return OrderExample(outline, moves, lifts)

@@ -31,13 +31,13 @@ STORED = {
 
 
 @dataclass(frozen=True)
-class Example:
+class OrderExample:
     outline: Outline
     moves: Indices
     lifts: Mask
 
 
-def labelled(ink: Ink, strokes: Sequence[Points]) -> Example | None:
+def labelled(ink: Ink, strokes: Sequence[Points]) -> OrderExample | None:
     """None for a drawing that is too large to learn from, or whose components cannot follow the writer."""
     graph = extract(ink)
     if not 0 < len(graph.components) <= MOST_COMPONENTS:
@@ -49,12 +49,12 @@ def labelled(ink: Ink, strokes: Sequence[Points]) -> Example | None:
     moves, lifts = label(outline, strokes)
     if len(moves) > 1.5 * len(outline.points) + 3:  # scribbled over and over
         return None
-    return Example(outline, np.array(moves), np.array(lifts))
+    return OrderExample(outline, np.array(moves), np.array(lifts))
 
 
 def labelled_in_part(
     ink_of: Callable[[list[Points]], Ink], strokes: list[Points], rng: Generator
-) -> Example | None:
+) -> OrderExample | None:
     """The whole drawing or, if that is too large, a run of its strokes that is not."""
     while (example := labelled(ink_of(strokes), strokes)) is None and len(strokes) > 1:
         first = rng.integers(len(strokes) // 2 + 1)
@@ -64,14 +64,14 @@ def labelled_in_part(
 
 def make_examples(
     draw: Callable[[Generator], list[Points]], script: Script, count: int, rng: Generator
-) -> list[Example]:
+) -> list[OrderExample]:
     written = (rewrite(draw(rng), rng, brush=script == "cjk") for _ in range(count))
     pen = partial(photograph, rng=rng, fine=script == "sketch")
     made = (labelled_in_part(pen, strokes, rng) for strokes in written)
     return [example for example in made if example]
 
 
-def save_examples(path: Path, examples: Sequence[Example]) -> None:
+def save_examples(path: Path, examples: Sequence[OrderExample]) -> None:
     columns = {f.name: [getattr(example.outline, f.name) for example in examples] for f in fields(Outline)}
     columns |= {"moves": [e.moves for e in examples], "lifts": [e.lifts for e in examples]}
     arrays = {name: np.concatenate(parts).astype(STORED.get(name, bool)) for name, parts in columns.items()}
@@ -80,9 +80,9 @@ def save_examples(path: Path, examples: Sequence[Example]) -> None:
         scratch.write_bytes(save(arrays))
 
 
-def load_examples(path: Path) -> list[Example]:
+def load_examples(path: Path) -> list[OrderExample]:
     arrays = load_file(path)
     components, steps = arrays["sizes"].cumsum(axis=0)[:-1].T
     columns = [np.split(arrays[field.name], components) for field in fields(Outline)]
     rows = zip(np.split(arrays["moves"], steps), np.split(arrays["lifts"], steps), *columns, strict=True)
-    return [Example(Outline(*outline), moves, lifts) for moves, lifts, *outline in rows]
+    return [OrderExample(Outline(*outline), moves, lifts) for moves, lifts, *outline in rows]

@@ -1,8 +1,5 @@
 """Pieces of both planners' losses."""
 
-from collections.abc import Mapping, Sequence
-
-import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -13,5 +10,8 @@ def binary_loss(logits: Tensor, truth: Tensor, counted: Tensor) -> Tensor:
     return (losses * counted).sum() / counted.sum().clamp(min=1)
 
 
-def mean_terms(batches: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
-    return {name: torch.stack([terms[name] for terms in batches]).mean() for name in batches[0]}
+def precedence_loss(precedence: Tensor, wanted: Tensor, undrawn: Tensor) -> Tensor:
+    """Of the log odds that one component is begun before another, given the `undrawn` at each step."""
+    turn = undrawn.float().sum(1)  # the step that first draws each component
+    pairs = wanted[:, :, None] & wanted[:, None] & (turn[:, :, None] != turn[:, None])
+    return binary_loss(precedence, turn[:, :, None] < turn[:, None], pairs)

@@ -28,7 +28,7 @@ NEVER = 30_000  # the step of a pixel that stays bare, and so the most steps in 
 SPACING = 0.5  # px between the points of a stroke
 
 
-class Moves(NamedTuple):
+class PenSteps(NamedTuple):
     """A row for each step of LineRNN. A line is a landing, then strides, then a lift."""
 
     pen: Points
@@ -40,13 +40,13 @@ class Moves(NamedTuple):
     heading: Points  # of the row's line at its start: LineRNN's initial value
 
 
-class Example(NamedTuple):
+class LineExample(NamedTuple):
     target: Target
     inked_at: NDArray[np.int16]
-    moves: Moves
+    moves: PenSteps
 
 
-def make_example(strokes: list[Points], rng: np.random.Generator) -> Example:
+def make_example(strokes: list[Points], rng: np.random.Generator) -> LineExample:
     """The strokes are turned, shuffled and reversed: a rehearsal meets lines in any order."""
     radius = _pen_radius(rng)
     lines = [resample(stroke, SPACING) for stroke in _placed(strokes, radius, rng)]
@@ -63,7 +63,7 @@ def make_example(strokes: list[Points], rng: np.random.Generator) -> Example:
         _line_moves(steps, points[visited[steps]], pen[steps], zoom[steps], rng)
         for steps in useful_runs(useful, stroke_of)
     ]
-    return Example(target, inked_at, Moves(*map(np.concatenate, zip(*rows, strict=True))))
+    return LineExample(target, inked_at, PenSteps(*map(np.concatenate, zip(*rows, strict=True))))
 
 
 def _pen_radius(rng: np.random.Generator) -> float:
@@ -160,11 +160,11 @@ def _copy(
 
 def _line_moves(
     steps: Indices, path: Points, pen: Points, zoom: NDArray[np.float64], rng: np.random.Generator
-) -> Moves:
+) -> PenSteps:
     heading = path[min(2, len(path) - 1)] - path[0]
     above = path[0] + heading * rng.uniform(0, 0.9) + rng.normal(0, 0.6, 2) * zoom[0]  # a start is not exact
     row = np.arange(len(steps) + 1)
-    return Moves(
+    return PenSteps(
         pen=np.vstack([above, pen]),
         zoom=np.r_[zoom[0], zoom],
         time=np.r_[steps[0] - 1, steps],

@@ -17,7 +17,7 @@ from robodraw.core.render import render
 from robodraw.planners.visuomotor.model import KIND, Model, PicRNN
 from robodraw.planners.visuomotor.planner import copy
 from robodraw.planners.visuomotor.presets import build
-from robodraw.planners.visuomotor.regression import Gated, Process, Search
+from robodraw.planners.visuomotor.regression import Gated, Process, RegressionSearch
 from robodraw.training.order.augment import SIDE
 from robodraw.training.order.scores import compare
 from robodraw.training.readers import read_sets
@@ -27,10 +27,10 @@ from robodraw.training.visuomotor.face_trials import face_cases
 from robodraw.training.visuomotor.figures import Case, Rows, lines_panel, prediction_panel
 from robodraw.training.visuomotor.sequences import TOLERANCE, f1
 
-PICTURE_SEARCH = Search(generations=4, descents=15, rate=0.2, spread=0.7)
+PICTURE_SEARCH = RegressionSearch(generations=4, descents=15, rate=0.2, spread=0.7)
 
 
-class Result(NamedTuple):
+class Experiment(NamedTuple):
     name: str
     scores: dict[str, float]
     rows: Rows
@@ -38,7 +38,7 @@ class Result(NamedTuple):
 
 def run_experiments(
     data: Sequence[Path], options: PlanOptions, split: Split | Literal["all"], limit: int | None
-) -> Iterator[Result]:
+) -> Iterator[Experiment]:
     records = [record for found in read_sets(data).values() for record in found]
     if options.weights and read_header(options.weights)["kind"] == faces.KIND:
         rivals = load_weights(options.weights, faces.KIND, faces.build, options.device)
@@ -57,14 +57,14 @@ def run_experiments(
     yield result
 
 
-def _gathered(name: str, cases: Iterable[Case]) -> Result:
+def _gathered(name: str, cases: Iterable[Case]) -> Experiment:
     scores, rows = [], defaultdict[str, list[Image.Image]](list)
     for case_scores, panels in cases:
         scores.append(case_scores)
         for label, panel in panels.items():
             rows[label].append(panel)
     means = {key: float(np.mean([case[key] for case in scores])) for key in scores[0]}
-    return Result(name, {**means, "cases": len(scores)}, rows)
+    return Experiment(name, {**means, "cases": len(scores)}, rows)
 
 
 def _copy(record: Record, options: PlanOptions, side: int = 256) -> Case:
@@ -78,7 +78,7 @@ def _copy(record: Record, options: PlanOptions, side: int = 256) -> Case:
     return scores, {"target": lines_panel(target), "drawn": lines_panel([], ours)}
 
 
-def _paper(model: Model, chosen: paper.SketchSet, limit: int | None, seed: int) -> Iterator[Result]:
+def _paper(model: Model, chosen: paper.SketchSet, limit: int | None, seed: int) -> Iterator[Experiment]:
     if len(chosen.lines) != model.line.config.sequences:
         raise RobodrawError("These weights were trained on other data; evaluate them on the same files.")
     picture = cast(PicRNN, model.picture)
@@ -97,7 +97,7 @@ def _paper(model: Model, chosen: paper.SketchSet, limit: int | None, seed: int) 
         panels |= {name: lines_panel(begun, drawn) for name, drawn in choices.items()}
         return {f"{name}_f1": f1(drawn, rest, TOLERANCE) for name, drawn in choices.items()}, panels
 
-    def regressed(name: str, sketches: list[paper.Sketch], given: int = 0) -> Result:
+    def regressed(name: str, sketches: list[paper.Sketch], given: int = 0) -> Experiment:
         cases = []
         for number, sketch in enumerate(sketches[:limit]):
             frames = torch.stack([sequences.image_of(sketch[: n + 1], side) for n in range(len(sketch))])

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot, pad
 
 from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
+from robodraw.planners.parts.features import pick
 from robodraw.planners.visuomotor.mixture import PARAMETERS, Mixture
 from robodraw.planners.visuomotor.model import INITIAL_GAIN, CellConfig, LineRNN
 from robodraw.planners.visuomotor.presets import PAPER
@@ -24,7 +25,12 @@ Face = list[Points]  # the outline, then the features
 KIND = "visuomotor-faces"
 OUTLINE_POINTS, STEPS = 10, 34
 SIDE = 48  # px
-BATCH, MOTOR_BATCH = 24, 96
+BATCH, BLIND_BATCH = 24, 96
+BABBLING, BABBLE = (
+    24,
+    0.6,
+)  # of a blind batch, these move at random, by this much noise on their initial values
+IMAGES = 4  # steps of each sequence in a blind batch at which the ink is predicted
 NOISE = 0.1  # on an initial value in training
 DOWN, UP, END = range(3)  # what sketch-rnn's pen does after a point
 OFFSET_SCALE = 0.4  # about the deviation of a move
@@ -81,7 +87,7 @@ def build(stored: dict[str, Any]) -> Rivals:
 
 
 def config_for(faces: Sequence[Face]) -> RivalsConfig:
-    sizes = replace(PAPER.line, side=SIDE, filters=(8, 16, 16), hidden=256, initial=48)
+    sizes = replace(PAPER.line, side=SIDE, filters=(8, 16, 32), hidden=256, initial=48)
     return RivalsConfig(replace(sizes, sequences=len(faces)))
 
 
@@ -108,26 +114,48 @@ def simplified(face: Face) -> Face:
     return strokes[: fitting.sum()]
 
 
-def motor_losses(network: LineRNN, faces: Sequence[Face], device: torch.device) -> Losses:
-    """Eq. 19 with no image. Our addition: such steps are far cheaper, so the motions are learned first."""
+def blind_losses(network: LineRNN, faces: Sequence[Face], device: torch.device) -> Losses:
+    """Eq. 19 before the network sees any image. Our addition: such steps are far cheaper.
+
+    It learns the motions, and to predict the ink that its own moves leave. Some of the batch babble, so that
+    image and action also agree between the learned initial values, where regression searches.
+    """
     actions = torch.stack([sequences.actions_of(simplified(face), STEPS) for face in faces]).to(device)
-    network.lstm.gates.weight.data[:, : network.config.image_features] = 0  # vision will come in gradually
 
     def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randperm(len(actions), device=device)[:MOTOR_BATCH]
+        batch = torch.randint(len(actions), (BLIND_BATCH,), device=device)
         initial, size = sequences.noisy_initial_values(network, batch, NOISE)
-        state, hidden = network.initial_state(initial), []
+        babble = BABBLE * torch.randn_like(initial[:BABBLING])
+        state = network.initial_state(torch.cat([initial[:BABBLING].detach() + babble, initial[BABBLING:]]))
         no_image, action = (initial.new_zeros(len(batch), n) for n in (network.config.image_features, 3))
+        states = []
         for _step in range(STEPS):
             state = network.step(no_image, action, state)
             action = network.next_action(state.hidden)
-            hidden.append(state.hidden)
-        terms = sequences.action_losses(
-            network, torch.stack(hidden[OUTLINE_POINTS:], 1), actions[batch, OUTLINE_POINTS:]
-        )
-        return {"loss": terms["move"] + 2 * terms["pen"] + 0.1 * size, "size": size, **terms}
+            states.append(state.hidden)
+        hidden = torch.stack(states, 1)  # (B, STEPS, H)
+        learned = slice(BABBLING, None), slice(OUTLINE_POINTS, None)
+        terms = sequences.action_losses(network, hidden[learned], actions[batch][learned])
+
+        own = network.next_action(hidden.detach())
+        steps = torch.randint(OUTLINE_POINTS, STEPS, (len(batch), IMAGES), device=device)
+        gained = network.decode_change(pick(hidden, steps).flatten(0, 1)).float()
+        ink = _ink_of_moves(pick(own, steps - 1).flatten(0, 1), pick(own, steps).flatten(0, 1))
+        terms["image"] = binary_cross_entropy_with_logits(gained[:, 0], ink)
+        loss = 150 * terms["image"] + terms["move"] + 2 * terms["pen"] + 0.1 * size
+        return {"loss": loss, "size": size, **terms}
 
     return losses
+
+
+def _ink_of_moves(before: Tensor, after: Tensor) -> Tensor:
+    """(B, SIDE, SIDE) of darkness, left between two actions of (B, 3)."""
+    start, end = ((action[:, :2, None, None] + 1) * SIDE / 2 - 0.5 for action in (before, after))
+    pixels, (across, down) = torch.arange(SIDE, device=start.device), (end - start).unbind(1)
+    x, y = pixels - start[:, 0], pixels[:, None] - start[:, 1]
+    along = ((x * across + y * down) / (across**2 + down**2 + 1e-6)).clamp(0, 1)
+    gaps = ((x - along * across).square() + (y - along * down).square()).sqrt()
+    return (sequences.PEN_PIXELS / 2 + 0.5 - gaps).clamp(0, 1) * (after[:, 2, None, None] >= 0.5)
 
 
 def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
@@ -144,7 +172,7 @@ def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.devic
     )
 
     def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randperm(len(actions), device=device)[:BATCH]
+        batch = torch.randint(len(actions), (BATCH,), device=device)
         shown = outlines[torch.cat([batch[: BATCH // 2], batch[BATCH // 2 :].roll(1)])]
         frames = torch.cat([shown, features[batch].maximum(shown[:, -1:])], 1)
         initial, size = sequences.noisy_initial_values(network, batch, NOISE)
@@ -153,6 +181,13 @@ def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.devic
         return {"loss": loss, "size": size, **terms}
 
     return losses
+
+
+def start_blind(network: LineRNN) -> None:
+    """Vision comes in gradually: at first no image reaches the LSTM, and little crosses the bridges."""
+    network.lstm.gates.weight.data[:, : network.config.image_features] = 0
+    for weight in network.encoder.parameters():
+        weight.data *= 0.1 if weight.ndim > 1 else 0
 
 
 def start_at_principal_components(network: LineRNN, faces: Sequence[Face]) -> None:
@@ -171,7 +206,7 @@ def sketch_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -
     every = torch.stack([_moves_of(simplified(face), STEPS, ends=True) for face in faces]).to(device)
 
     def losses(_: Step) -> dict[str, Tensor]:
-        moves = every[torch.randperm(len(every), device=device)[:BATCH]]
+        moves = every[torch.randint(len(every), (BATCH,), device=device)]
         moves[..., :2] *= 0.9 + 0.2 * torch.rand_like(moves[:, :1, :2])  # Ha and Eck's augmentation
         offset, pen_logits, _state = rivals.sketch(moves[:, :-1])
         move = (offset.negative_log_likelihood(moves[:, 1:, :2]) * (1 - moves[:, :-1, 2 + END])).mean()

@@ -13,10 +13,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, grid_sample
 
 from robodraw.core.drawing import Points
-from robodraw.planners.visuomotor.model import LineRNN, State
+from robodraw.planners.visuomotor.model import LineRNN, LSTMState
 from robodraw.planners.visuomotor.observations import STEP, line_view, window_offsets
 from robodraw.training.loop import Step
-from robodraw.training.visuomotor.examples import SIDE, Example, Moves, make_example
+from robodraw.training.visuomotor.examples import SIDE, LineExample, PenSteps, make_example
 
 EXAMPLES = 12  # in a batch
 RUNS, RUN_STEPS = 6, 14  # from each example
@@ -32,8 +32,8 @@ class LineBatches:
         return [batch_of(examples, [_runs(example.moves, rng) for example in examples])]
 
 
-def batch_of(examples: Sequence[Example], rows: Sequence[np.ndarray]) -> dict[str, Tensor]:
-    """The examples' maps, and the fields of `Moves` at these rows, each as (examples, rows, ...)."""
+def batch_of(examples: Sequence[LineExample], rows: Sequence[np.ndarray]) -> dict[str, Tensor]:
+    """The examples' maps, and the fields of `PenSteps` at these rows, each as (examples, rows, ...)."""
     each = [
         {
             "maps": np.stack([target.darkness, target.depth]),
@@ -46,7 +46,7 @@ def batch_of(examples: Sequence[Example], rows: Sequence[np.ndarray]) -> dict[st
     return {name: torch.from_numpy(np.array([one[name] for one in each], np.float32)) for name in each[0]}
 
 
-def _runs(moves: Moves, rng: np.random.Generator) -> np.ndarray:
+def _runs(moves: PenSteps, rng: np.random.Generator) -> np.ndarray:
     """Rows of a few short runs. Line ends are rare and matter most, so a third of the runs cross one."""
     firsts = rng.integers(len(moves.time), size=RUNS)
     ends = rng.choice(np.flatnonzero(moves.lifting), RUNS // 3)
@@ -66,7 +66,7 @@ def windows(batch: Mapping[str, Tensor], side: int) -> Tensor:
 
 
 def losses(line: LineRNN, step: Step) -> dict[str, Tensor]:
-    (batch,) = step.batches
+    batch = step.batch
     flying, down = batch["landing"][..., None], 1 - batch["lifting"]
     action = torch.cat([batch["stride"], 1 - flying], -1) * (1 - flying)
     trust = torch.rand_like(flying).mul(2).sub(0.6).clamp(0, 1)  # in mid-line, a start has no clear heading
@@ -77,9 +77,9 @@ def losses(line: LineRNN, step: Step) -> dict[str, Tensor]:
 
     features = line.encode(windows(batch, line.config.side)).features
     fresh = line.initial_state(initial).hidden
-    state, hidden = State(*[torch.zeros_like(by_step(fresh)[0])] * 2), []
+    state, hidden = LSTMState(*[torch.zeros_like(by_step(fresh)[0])] * 2), []
     for image, acted, new, begun in zip(*map(by_step, (features, action, flying, fresh)), strict=True):
-        state = line.step(image, acted, State(*(part.lerp(begun, new) for part in state)))
+        state = line.step(image, acted, LSTMState(*(part.lerp(begun, new) for part in state)))
         hidden.append(state.hidden)
     position, stays_down = line.action(torch.stack(hidden, 1).view(EXAMPLES, RUNS * RUN_STEPS, -1))
     goal = (batch["goal"] - batch["pen"]) / (STEP * batch["zoom"][..., None])

@@ -4,7 +4,7 @@ Departures: the real canvas replaces the prediction at every step (eq. 9 with al
 learns an initial value of its own, which would not serve an unseen picture.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -19,12 +19,13 @@ from robodraw.planners.visuomotor.model import PointerPicRNN
 from robodraw.training.loop import Step
 from robodraw.training.order.augment import SIDE, rewrite
 from robodraw.training.order.batches import Batches
-from robodraw.training.order.examples import TOO_LARGE, Example, labelled_in_part
-from robodraw.training.order.losses import binary_loss, mean_terms
+from robodraw.training.order.examples import TOO_LARGE, OrderExample, labelled_in_part
+from robodraw.training.order.losses import binary_loss, precedence_loss
 from robodraw.training.strokes import Record, fit
 
 PEN_WIDTHS = 1.6, 3.4  # px
 MOVES, BATCHES = 800, 2  # in a batch, and in a step
+WEIGHTS = {"order": 1, "line end": 0.3, "canvas": 3, "precedence": 0.5}
 
 
 def make_batches(records: Sequence[Record], count: int, seed: int) -> Batches:
@@ -38,24 +39,20 @@ def make_batches(records: Sequence[Record], count: int, seed: int) -> Batches:
         strokes = fit(strokes, SIDE) if number < len(records) else rewrite(strokes, rng, brush=False)
         pen = partial(render, size=(SIDE, SIDE), pen_width=rng.uniform(*PEN_WIDTHS))
         if example := labelled_in_part(pen, strokes, rng):
-            examples.append(without_retraces(example))
+            examples.append(until_drawn(example))
     if not examples:
         raise RobodrawError(f"The drawings are {TOO_LARGE}")
     return Batches((("sketch", example) for example in examples), MOVES, BATCHES)
 
 
-def without_retraces(example: Example) -> Example:
-    """People go over their lines again, which a copy need not do."""
-    first = np.sort(np.unique(example.moves // 2, return_index=True)[1])
-    lifts = example.lifts[first] | (np.diff(first, prepend=-1) > 1)
-    return Example(example.outline, example.moves[first], lifts)
+def until_drawn(example: OrderExample) -> OrderExample:
+    """A drawing ends with its last new component, though the person may have gone over more."""
+    count = np.unique(example.moves // 2, return_index=True)[1].max() + 1
+    return OrderExample(example.outline, example.moves[:count], example.lifts[:count])
 
 
 def losses(picture: PointerPicRNN, step: Step) -> dict[str, Tensor]:
-    return mean_terms([_batch_losses(picture, batch) for batch in step.batches])
-
-
-def _batch_losses(picture: PointerPicRNN, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    batch = step.batch
     features = make_features(batch, picture.config.side, picture.config.side)
     stop = 2 * features.present.shape[1]
     lifts = batch["lifts"][:, :-1]  # (B, T): 1 where the person lifted before the move, and -1 for padding
@@ -73,17 +70,18 @@ def _batch_losses(picture: PointerPicRNN, batch: Mapping[str, Tensor]) -> dict[s
         hidden.append(state.hidden)
     predicted = picture.predict(embedded, undrawn, last, encoding, torch.stack(hidden, 1))
 
-    scores = predicted.moves.masked_fill(undrawn.repeat_interleave(2, 2) == 0, NEVER)
+    scores = predicted.moves.masked_fill(~features.wanted.repeat_interleave(2, 1)[:, None], NEVER)
     made = moves.clamp(max=stop - 1)[..., None]
     free_to_lift = pick(features.joined, last).gather(2, made)[..., 0] & going
     line = (lifts != 0).cumsum(1)
     rest_of_line = (line[:, :, None] == line[:, None]).float().triu()  # (B, T, T)
-    gained = rest_of_line @ one_hot(moves // 2, stop // 2) @ features.marks
+    gained = (rest_of_line @ one_hot(moves // 2, stop // 2) * undrawn) @ features.marks
     terms = {
         "order": cross_entropy(scores.flatten(0, 1), moves.where(going, -1).flatten(), ignore_index=-1),
         "line end": binary_loss(predicted.lifts.gather(2, made)[..., 0], lifts > 0, free_to_lift),
         "canvas": binary_loss(
             predicted.canvas, gained.clamp(max=1), going[..., None].expand_as(gained)
         ),  # eq. 13
+        "precedence": precedence_loss(embedded.precedence, features.wanted, undrawn),
     }
-    return {"loss": terms["order"] + 0.3 * terms["line end"] + 3 * terms["canvas"], **terms}
+    return {"loss": torch.stack([terms[name] * weight for name, weight in WEIGHTS.items()]).sum(), **terms}

@@ -14,7 +14,7 @@ from robodraw.core.drawing import Points, stroke_lengths
 from robodraw.core.errors import RobodrawError
 from robodraw.planners.visuomotor.model import Model, ModelConfig, PicRNN
 from robodraw.planners.visuomotor.presets import PAPER
-from robodraw.planners.visuomotor.regression import Gated, image_error, unroll
+from robodraw.planners.visuomotor.regression import Gated, unroll
 from robodraw.training.loop import Losses, Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor import sequences
@@ -27,8 +27,9 @@ LINE_STEPS = LINE_POINTS + 1
 PICTURE_STEPS = 6  # five lines and the end: with the blank canvas, the paper's T = 7
 LONGEST_LINE = 4.0  # twice the canvas's side; a longer one has more detail than LINE_POINTS hold
 UNSEEN_ORDER = (2, 1, 0)
-GIVEN = 2  # the lines that PicRNN is shown, on the steps that open its input gate
-BATCH = 32
+GIVEN = 2  # the most lines that PicRNN is shown in training
+LINE_BATCH, PICTURE_BATCH = 32, 64
+LINE_NOISE, PICTURE_NOISE = 0.06, 0.7  # on initial values; PicRNN's wide basins are for regression to find
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ def line_losses(model: Model, sketches: SketchSet, device: torch.device) -> Loss
     actions = torch.stack(each).to(device)
 
     def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randperm(len(actions), device=device)[:BATCH]
-        initial, size = sequences.noisy_initial_values(model.line, batch, noise=0.04)
+        batch = torch.randint(len(actions), (LINE_BATCH,), device=device)
+        initial, size = sequences.noisy_initial_values(model.line, batch, LINE_NOISE)
         terms = sequences.pen_losses(model.line, initial, actions[batch], frames[batch])
         return {"loss": 10 * terms["image"] + terms["move"] + terms["pen"] + size, "size": size, **terms}
 
@@ -107,8 +108,10 @@ def picture_losses(model: Model, sketches: SketchSet, device: torch.device) -> L
     """LineRNN must be trained first: its initial values are PicRNN's actions (eq. 16).
 
     Departure: the paper trains with the input gate shut (eq. 5), and PicRNN then keeps each order in its
-    initial value and never learns to read the canvas. So every other step shows it the true first frames
-    under the initial value of another order of the same lines, and only the canvas tells what is left.
+    initial value and never learns to read the canvas. So here some sequences are shown their first frames.
+    Those that are shown two are also misled: half have the initial value of another order of the same lines,
+    and half that of any picture, and half have another sketch's first frame. Only the latest canvas then
+    tells what is left to draw. No sequence of frames is ever that of `UNSEEN_ORDER`.
     """
     picture, lines, steps = cast(PicRNN, model.picture), sketches.lines, range(PICTURE_STEPS)
     held = [[order[min(step, len(order) - 1)] for step in steps] for order in sketches.pictures]
@@ -123,21 +126,29 @@ def picture_losses(model: Model, sketches: SketchSet, device: torch.device) -> L
     ]
     frames = torch.stack(images).unflatten(0, (-1, PICTURE_STEPS)).to(device)
     other_orders = torch.tensor(sketches.other_orders).to(device)
+    sketch_of, turns = other_orders[:, 0], torch.arange(PICTURE_STEPS + 1, device=device)
 
-    def losses(step: Step) -> dict[str, Tensor]:
-        batch = torch.randperm(len(frames), device=device)[:BATCH]
-        given, remembered = 0, batch
-        if step.number % 2:
-            given, remembered = GIVEN, other_orders[batch, torch.randint_like(batch, other_orders.shape[1])]
-        noise = 0.6 if step.progress < 0.88 else 0.3  # wide basins for regression, and then exact lines
-        initial, size = sequences.noisy_initial_values(picture, remembered, noise)
-        gated = Gated.for_training(frames[batch], given)
-        process = unroll(picture, initial, gated)
-        next_line, has_ended = picture.action(process.hidden[:, given:])
-        image = image_error(process.images, gated.counted).mean() / (PICTURE_STEPS - given)
-        line = (next_line.tanh() - values[batch, given:]).square().mean()
-        end = binary_cross_entropy_with_logits(has_ended, ended[batch, given:])
-        loss = 10 * image + 30 * line + end + 0.1 * size
+    def lots(count: int) -> Tensor:
+        return torch.randint(count, (PICTURE_BATCH,), device=device)
+
+    def losses(_: Step) -> dict[str, Tensor]:
+        batch, stranger, given = lots(len(frames)), lots(len(frames)), lots(GIVEN + 1)
+        misled = given == GIVEN
+        memory = other_orders[batch, lots(other_orders.shape[1])].where(lots(2) == 0, lots(len(frames)))
+        initial, size = sequences.noisy_initial_values(picture, memory.where(misled, batch), PICTURE_NOISE)
+        swapped = misled & (lots(2) == 0) & (sketch_of[stranger] != sketch_of[batch])
+        shown = torch.cat([frames[stranger.where(swapped, batch), :1], frames[batch, 1:]], 1)
+        process = unroll(picture, initial, Gated.for_training(shown), opened=turns <= given[:, None])
+
+        def mean_after_given(errors: Tensor) -> Tensor:
+            counted = turns[:-1] >= given[:, None]
+            return (errors.view(*counted.shape, -1).mean(2) * counted).sum() / counted.sum()
+
+        next_line, has_ended = picture.action(process.hidden)
+        image = mean_after_given(binary_cross_entropy_with_logits(process.images, shown, reduction="none"))
+        line = mean_after_given((next_line.tanh() - values[batch]).square())
+        end = mean_after_given(binary_cross_entropy_with_logits(has_ended, ended[batch], reduction="none"))
+        loss = 15 * image + 30 * line + end + 0.1 * size
         return {"loss": loss, "image": image, "line": line, "end": end, "size": size}
 
     return losses

@@ -22,13 +22,14 @@ from robodraw.training.visuomotor import faces, lines, ordering, paper
 log = logging.getLogger(__name__)
 
 SCHEDULES = {
-    "general": Schedule(8600, 3e-3, muon=True),
+    "general": Schedule(12700, 3e-3, muon=True),
     "tune": Schedule(200, 1e-3, anneal=0.9, muon=True),
-    "paper": Schedule(9400, 3e-3, muon=True),
-    "faces": Schedule(2920, 3e-3, muon=True),
+    "paper": Schedule(7500, 3e-3, muon=True),
+    "faces": Schedule(4600, 3e-3, muon=True),
 }
-LINE_SHARE = 6000 / 8600  # of preset general's steps
-MOTOR_SHARE, VISUAL_SHARE = 1600 / 2920, 520 / 2920  # of preset faces' steps; sketch-rnn has the rest
+LINE_SHARE = 6000 / 12700  # of preset general's steps
+PAPER_LINE_SHARE = 2500 / 7500  # of preset paper's
+BLIND_SHARE, VISUAL_SHARE = 3500 / 4600, 300 / 4600  # of preset faces' steps; sketch-rnn has the rest
 EXAMPLES_A_STEP, LEAST_EXAMPLES = 20, 3000  # for PicRNN: no more are made than a run can use
 
 
@@ -52,15 +53,19 @@ def train_preset(
     for stage, checkpoint in zip(stages, checkpoints, strict=True):
         if is_first_process():
             log.info("Training %s.", stage.name)
-        steps, minutes = max(round(schedule.steps * stage.share), 1), schedule.minutes
-        part = replace(schedule, steps=steps, minutes=minutes and minutes * stage.share)
+        minutes = schedule.minutes and schedule.minutes * stage.share
+        part = replace(schedule, steps=_steps_of(stage, schedule), minutes=minutes)
         losses, make_batches = stage.prepare()
-        train(stage.network, losses, part, checkpoint, make_batches=make_batches)
+        train(stage.network, losses, part, checkpoint, make_batches=make_batches, as_graph=True)
     if is_first_process():
         notes = {"data": [path.name for path in data], "steps": schedule.steps, "seed": schedule.seed}
         save_weights(out, kind, model, model.config, notes | {"start": start and start.name})
         for checkpoint in checkpoints:
             checkpoint.unlink(missing_ok=True)
+
+
+def _steps_of(stage: Stage, schedule: Schedule) -> int:
+    return max(round(schedule.steps * stage.share), 1)
 
 
 def _stages(
@@ -70,9 +75,17 @@ def _stages(
     if preset == "paper":
         sketches = paper.SketchSet.choose(records)
         model = Model(sketches.config)
-        line = Stage("LineRNN", model.line, lambda: (paper.line_losses(model, sketches, device), None), 0.21)
+        line = Stage(
+            "LineRNN",
+            model.line,
+            lambda: (paper.line_losses(model, sketches, device), None),
+            PAPER_LINE_SHARE,
+        )
         picture = Stage(
-            "PicRNN", model.picture, lambda: (paper.picture_losses(model, sketches, device), None), 0.79
+            "PicRNN",
+            model.picture,
+            lambda: (paper.picture_losses(model, sketches, device), None),
+            1 - PAPER_LINE_SHARE,
         )
         return KIND, model, [line, picture]
     if preset == "faces":
@@ -80,8 +93,9 @@ def _stages(
         rivals = faces.Rivals(faces.config_for(chosen))
         faces.start_at_principal_components(rivals.visuomotor, chosen)
         ours = rivals.visuomotor
+        faces.start_blind(ours)
         stages = [
-            Stage("motions", ours, lambda: (faces.motor_losses(ours, chosen, device), None), MOTOR_SHARE),
+            Stage("blind", ours, lambda: (faces.blind_losses(ours, chosen, device), None), BLIND_SHARE),
             Stage(
                 "visuomotor",
                 ours,
@@ -92,7 +106,7 @@ def _stages(
                 "sketch-rnn",
                 rivals.sketch,
                 lambda: (faces.sketch_losses(rivals, chosen, device), None),
-                1 - MOTOR_SHARE - VISUAL_SHARE,
+                1 - BLIND_SHARE - VISUAL_SHARE,
             ),
         ]
         return faces.KIND, rivals, stages

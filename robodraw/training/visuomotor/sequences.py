@@ -16,7 +16,7 @@ from robodraw.planners.visuomotor.regression import (
     CANDIDATES,
     Gated,
     Process,
-    Search,
+    RegressionSearch,
     gated_error,
     image_error,
     regress,
@@ -106,7 +106,7 @@ def action_losses(network: LineRNN, hidden: Tensor, actions: Tensor) -> dict[str
     }
 
 
-def adapted(network: LineRNN | PicRNN, gated: Gated, search: Search, seed: int) -> Process:
+def adapted(network: LineRNN | PicRNN, gated: Gated, search: RegressionSearch, seed: int) -> Process:
     """The processes under the initial values that regression finds for these images, best first."""
     device = network.head.weight.device
     gated = gated._replace(images=gated.images.to(device))
