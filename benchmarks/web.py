@@ -16,13 +16,11 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from robodraw.core.options import Style
 from robodraw.machine.profile import REFERENCE, load_profile
 from robodraw.simulator.firmware.grbl import SimulatedGrbl
 from tests.machine import pty_machine
@@ -84,7 +82,7 @@ def replan(browser, arguments):
         page = new_page(browser, client.url)
         for picture in arguments.pictures:
             client.plan(picture.name, picture.read_bytes(), pen_width=None)
-            client.until(lambda state: len(state["previews"]["styles"]) == len(get_args(Style)) - 1)
+            client.until(has_thumbnails)
             for option, value_at in CHANGES.items():
                 walls, cpus = [], []
                 for repeat in range(arguments.repeats):
@@ -92,6 +90,14 @@ def replan(browser, arguments):
                     walls.append(page.evaluate(CHANGE_AND_TIME, {option: value_at(repeat)}))
                     cpus.append(cpu_seconds(process.children()[0]) - before)
                 print(f"{picture.name}, {option}: {spread(walls)} s; the planner's CPU time {spread(cpus)} s")
+
+
+def has_thumbnails(state):
+    previews = state["previews"]
+    return previews["offered"] and set(previews["offered"]) == {
+        *previews["styles"],
+        *previews["needs_download"],
+    }
 
 
 def pan(browser, arguments):

@@ -121,6 +121,7 @@ class PreviewsView(ApiModel):
 
     picture: str | None = None  # the whole source, to crop
     picture_size: Point | None = None  # in the pixels that `--crop` counts
+    offered: list[str] | None = None  # the styles that suit it, once that is known
     styles: dict[str, str | None] = {}  # None for a style that makes nothing of this picture
     needs_download: list[str] = []  # styles that have no thumbnail until their model is here
 

@@ -60,13 +60,15 @@ def test_an_error_names_its_option_or_the_users_own_file(client):
     assert "notes.png" in error and "/" not in error
 
 
-def test_a_portrait_downloads_only_when_it_is_chosen_and_a_failure_is_told(client):
+def test_a_portrait_is_offered_for_photographs_and_tells_of_its_missing_model(client):
     client.plan("two.png", ring_and_line(), method="fast")
-    previews = client.until(lambda state: state["previews"]["picture"])["previews"]
-    assert previews["needs_download"] == ["portrait"] and previews["styles"]["portrait"] is None
+    assert "portrait" not in client.until(lambda state: state["previews"]["picture"])["previews"]["offered"]
     noise, photo = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8), io.BytesIO()
     Image.fromarray(noise).save(photo, "PNG")
     assert "dinov2" in client.plan("noise.png", photo.getvalue(), style="portrait")["planning"]["error"]
+    assert client.until(lambda state: state["previews"]["picture"])["previews"]["needs_download"] == [
+        "portrait"
+    ]
     other = {"files": {"portrait_model": client.upload("notes.txt", b"Hello")}}
     assert "choose model.safetensors" in client.refusal("PATCH", "draft", other)
 

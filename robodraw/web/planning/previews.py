@@ -21,8 +21,9 @@ from robodraw.core.render import render
 from robodraw.pipeline import trace_source
 from robodraw.sources.portrait.model import is_downloaded
 from robodraw.vision.files import NotARaster, load
-from robodraw.web.state import Point, PreviewsView
+from robodraw.web.state import Point, PreviewsView, SourceType
 
+DRAWING_STYLES = ("lines", "filled", "sketch", "flow")  # the others need a photograph's tones
 PICTURE_SIDE = 1200  # px
 THUMBNAIL_SIDE = 240  # px
 THUMBNAIL_PEN = 1.0  # mm on A4: twice a usual pen, so that single lines still show, and a quarter of the work
@@ -36,7 +37,9 @@ class Previews:
         self._folder = folder
         self._sizes: dict[str, Point | None] = {}  # by name; None where nothing could be made
 
-    def make(self, source: Path, options: PlanOptions, has_styles: bool) -> Iterator[PreviewsView]:
+    def make(
+        self, source: Path, options: PlanOptions, source_type: SourceType | None
+    ) -> Iterator[PreviewsView]:
         """Yields all that is ready, each time that there is more."""
         whole = PlanOptions(method="fast", page=options.page, fit=True)
         picture = _name(source, whole)
@@ -50,17 +53,19 @@ class Previews:
         if (size := self._sizes[picture]) is None:
             yield PreviewsView()
             return
+        # A thumbnail that was made before the picture was read another way stays on offer.
+        offered = [
+            style
+            for style, styled in styles.items()
+            if _suits(style, source_type) or style == options.style or _name(source, styled) in self._sizes
+        ]
         has_model = options.portrait_model or is_downloaded()  # a thumbnail never starts a download
-        awaited = [style for style, styled in styles.items() if styled.frames_sitters and not has_model]
-        view = PreviewsView(
-            picture=picture, picture_size=size, styles=dict.fromkeys(awaited), needs_download=awaited
-        )
-        for style, styled in styles.items() if has_styles else ():
-            if style in awaited:
-                continue
-            if (name := _name(source, styled)) not in self._sizes:
+        awaited = [style for style in offered if styles[style].frames_sitters and not has_model]
+        view = PreviewsView(picture=picture, picture_size=size, offered=offered, needs_download=awaited)
+        for style in (style for style in offered if style not in awaited):
+            if (name := _name(source, styles[style])) not in self._sizes:
                 yield view
-                self._sizes[name] = self._traced(source, styled, name, THUMBNAIL_SIDE, to_ink=True)
+                self._sizes[name] = self._traced(source, styles[style], name, THUMBNAIL_SIDE, to_ink=True)
             view = view.model_copy(update={"styles": view.styles | {style: self._sizes[name] and name}})
         yield view
 
@@ -97,6 +102,10 @@ class Previews:
 @functools.cache
 def previews_in(folder: Path) -> Previews:
     return Previews(folder)
+
+
+def _suits(style: str, source_type: SourceType | None) -> bool:
+    return source_type != "vector" and (source_type != "drawing" or style in DRAWING_STYLES)
 
 
 def _name(source: Path, options: PlanOptions) -> str:

@@ -25,7 +25,7 @@ from robodraw.machine.choosing import choose_profile
 from robodraw.web.planning.describe import describe, type_of
 from robodraw.web.planning.messages import PlanOrder, Reply, plan_folder, previews_folder, setting_of
 from robodraw.web.planning.plan_files import write_plans
-from robodraw.web.state import PreviewsView, Remark
+from robodraw.web.state import PreviewsView, Remark, SourceType
 
 CANCEL_SECONDS = 0.02  # between two tries to cancel
 TELL_OF_WAITS = (jit.__name__, "robodraw.sources.portrait.model")  # logs that are stale once there is a plan
@@ -45,7 +45,7 @@ class Worker(logging.Handler):
         self._orders: queue.SimpleQueue[PlanOrder] = queue.SimpleQueue()
         self._arrived = threading.Event()
         self._cancellable = False
-        self._has_styles = True  # the last source that was planned is no vector drawing
+        self._latest_type: dict[Path, SourceType] = {}  # what the latest plan took its files for
         self._revision = 0
         self._remarks: list[Remark] | None = None  # while a plan is being made
 
@@ -84,7 +84,7 @@ class Worker(logging.Handler):
                 plans = plan_sheets(order.sources, profile, options)
                 write_plans(plans, plan_folder(self._scratch, order.revision))
                 plan = describe(order.revision, plans, order.sources, options)
-            self._has_styles = plan.source_type != "vector"
+            self._latest_type = dict.fromkeys(order.sources, plan.source_type)
             reply = Reply(revision=order.revision, plan=plan, setting=setting, remarks=remarks)
         except RobodrawError as error:
             reply = Reply(revision=order.revision, error=str(error), remarks=remarks)
@@ -103,7 +103,8 @@ class Worker(logging.Handler):
         from robodraw.web.planning.previews import previews_in
 
         previews = previews_in(previews_folder(self._scratch))
-        for ready in previews.make(order.sources[0], PlanOptions.parse(**order.options), self._has_styles):
+        source, options = order.sources[0], PlanOptions.parse(**order.options)
+        for ready in previews.make(source, options, self._latest_type.get(source)):
             self._reply(Reply(revision=order.revision, previews=ready))
 
     def _attempt(self, task: Callable[[], object]) -> bool:

@@ -54,7 +54,9 @@ export function stylePicker() {
         fill(picture, isPicture ? h("img", { src: url(`previews/${name}`), alt: "" }) : name && h("small", {}, name));
       },
     );
-    return h("label", { class: "style" }, input, picture, h("span", {}, label));
+    const tile = h("label", { class: "style" }, input, picture, h("span", {}, label));
+    watch(() => value === field.default || (state.previews.offered?.includes(value) ?? true), (isOffered) => (tile.hidden = !isOffered));
+    return tile;
   });
   const element = h("fieldset", { title: field.help }, h("legend", { class: "label" }, "Style"), h("div", { class: "styles" }, tiles), errors);
   watch(
