@@ -18,8 +18,8 @@ CELL, COLUMNS, SHOWN = 140, 10, 60
 THEIR_BLUE = (30, 110, 220)
 
 
-def held_out(shared, each):
-    """The first `each` drawings of every subject from which the judge can cut a start."""
+def held_out(shared, each, skip=0):
+    """So many drawings of every subject from which the judge can cut a start, after the first `skip`."""
     from judge import lines, subjects
 
     by_subject = defaultdict(list)
@@ -27,7 +27,10 @@ def held_out(shared, each):
         if is_for_scoring(Record([], record["id"])) and any(subjects.starts([record])):
             by_subject[record["label"]].append(record)
     return [
-        found[rank] for rank in range(each) for _, found in sorted(by_subject.items()) if rank < len(found)
+        found[rank]
+        for rank in range(skip, skip + each)
+        for _, found in sorted(by_subject.items())
+        if rank < len(found)
     ]
 
 
@@ -48,6 +51,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", default="dor")
     arguments.add_argument("--each", type=int, default=8, help="starts a subject")
+    arguments.add_argument("--skip", type=int, default=8, help="a subject; the first 8 served in design")
     arguments.add_argument("--mode", nargs="+", default=["told", "guessed"], choices=["told", "guessed"])
     arguments.add_argument("--sketchbook", type=Path)
     arguments.add_argument(
@@ -57,7 +61,7 @@ def main():
     shared = use_shared(arguments)
     from judge import lines, subjects
 
-    records = held_out(shared, arguments.each)
+    records = held_out(shared, arguments.each, arguments.skip)
     starts = list(subjects.starts(records))
     onlooker = subjects.Onlooker(Path(gettempdir()) / "robodraw-onlooker.pt")
     options = {"method": arguments.method, "sketchbook": arguments.sketchbook}

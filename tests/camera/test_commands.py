@@ -77,9 +77,18 @@ def test_continue(command, calibration, plug_in, lines, status, words):
         assert run.machine.bytes_received == 0
 
 
-@pytest.mark.parametrize("roll", [7, 98])
-def test_continue_from_a_photo_taken_any_way_round(command, calibration, tmp_path, roll):
-    run = Desk(calibration, optics=replace(OPTICS, size=(1000, 900), roll=roll, barrel=0, fill=0.7))
+@pytest.mark.parametrize(
+    ("room", "hand"),
+    [
+        ({"roll": 98}, None),
+        ({"roll": 7, "reach_from": 50}, (138, 8)),
+        ({"desk": (228, 226, 220), "grain": 0.05}, None),
+    ],
+    ids=["on its side", "an arm over a corner", "a pale desk"],
+)
+def test_continue_from_a_photo(command, calibration, tmp_path, room, hand):
+    run = Desk(calibration, optics=replace(OPTICS, size=(1000, 900), barrel=0, fill=0.7, **room))
+    run.camera.hand = lambda: hand
     run.machine.place(-60, 0)
     run.camera.draw_by_hand(COPY[:2])
     Image.fromarray(run.camera.shoot()).save("photo.jpg")

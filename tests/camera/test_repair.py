@@ -5,6 +5,7 @@ import pytest
 
 from robodraw.core.drawing import Pen
 from robodraw.core.errors import RobodrawError
+from robodraw.core.ink import Ink
 from robodraw.jobs.operator import Operator
 from robodraw.jobs.questions import ReplaceDryPen
 from robodraw.jobs.supervisors.repair import Repair
@@ -12,6 +13,8 @@ from robodraw.machine.sheet import Sheet
 from robodraw.simulator.camera import skipping
 from robodraw.simulator.dry_run import simulated_calibration
 from robodraw.simulator.firmware import Fault
+from robodraw.vision import filters
+from robodraw.vision.camera.compare import Inspection, coverage
 from robodraw.vision.camera.sheet_camera import SheetCamera
 from robodraw.vision.camera.sources import CameraError
 from tests.camera.desk import BOAT, OPTICS, PAPER, Desk, length, share_near
@@ -196,3 +199,14 @@ def test_a_sheet_too_large_for_the_camera_to_see_a_millimetre_has_not_shifted(ca
     near.camera.sheet_shift = (1.0, 1.0)
     with pytest.raises(RobodrawError, match="shifted"):
         eye.require_unmoved(near.capture(), parked=True)
+
+
+def test_on_a0_the_blur_around_a_line_is_not_ink_beside_its_place():
+    scale = 1.58  # px/mm
+    planned = coverage([np.array([[20.0, 30], [280, 170]])], (300, 200), 0.5 * scale)
+    known = np.ones(planned.shape, bool)
+    inspection = Inspection(Ink(filters.blur(planned, 1.6), known), planned, scale)
+    blank = Ink(np.zeros_like(planned), known)
+    assert inspection.unexplained(blank, 0.05) == 0
+    slipped = Ink(filters.blur(planned + np.roll(planned, 15, axis=0), 1.6), known)
+    assert Inspection(slipped, planned, scale).unexplained(blank, 0.05) > 100

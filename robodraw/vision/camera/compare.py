@@ -18,6 +18,7 @@ from robodraw.vision import filters
 
 BLUR = 0.3  # mm
 CAMERA_BLURS = (0.8, 1.15, 1.6, 2.2, 3.0, 4.2)  # px that a view may have already
+HALO = 2.5  # deviations of its blur, beyond which a line no longer shows
 PLAY = 0.15  # mm that a line may lie beside its place, beyond what the blur allows
 LARGEST_OFFSET = 6.0  # mm between where the machine drew and where the camera expects it
 MISSING = 0.45  # of one line's weight
@@ -96,10 +97,11 @@ class Inspection:
         assert view.known is not None
         self._scale = scale
         self._known = filters.erode(view.known, filters.square(2 * scale))
-        self._bare = self._known & ~filters.dilate(planned > 0.1, filters.square(2 * scale))
         focus = _camera_blur(view.darkness, planned * self._known)
         self._blur = max(BLUR * scale, 0.6 * focus)  # more for a soft picture, whose softness varies
         self._spread = float(np.hypot(self._blur, focus))
+        halo = max(scale, HALO * self._spread)  # on a large sheet, a line's blur is wider than a millimetre
+        self._bare = self._known & ~filters.dilate(planned > 0.1, filters.square(2 * halo))
         seen = filters.blur(view.darkness, self._blur)
         sample = seen[::3, ::3][self._bare[::3, ::3]]
         low, middle = np.percentile(sample, [16, 50]).tolist() if len(sample) > 100 else (-0.005, 0.0)
