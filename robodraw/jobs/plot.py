@@ -21,7 +21,7 @@ def draw_sheets(job: Job, plans: Sequence[Plan]) -> None:
         job.check(plan.program)
     summary = summarise_batch(plans)
     job.operator.tell(JobAhead(summary))
-    if (len(summary.pens) > 1 or later) and not job.operator.present:
+    if (len(summary.pens) > 1 or (later and not job.rig.camera)) and not job.operator.present:
         stop = "With nobody at a terminal it will stop at each change of pen or sheet, for `robodraw resume`."
         job.operator.tell(Note(stop))
     job.begin("plot", first.program)
