@@ -15,6 +15,7 @@ from PIL import Image
 from safetensors.torch import save_file
 
 import robodraw
+from robodraw.core.drawing import resample
 from robodraw.core.render import render
 from robodraw.sources.portrait import model, webcam
 from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
@@ -72,6 +73,17 @@ def test_features_are_inked_and_lit_skin_is_not(portrait):
     assert min(around(ink, eye, 2) for eye in EYES) > 0.45
     assert around(ink, MOUTH, 8) > 0.06
     assert max(around(ink, CHEEK), around(ink, BROW)) < 0.15
+
+
+def test_the_edge_of_the_picture_is_not_outlined(cut_out):
+    drawing = robodraw.trace(cut_out[:180], style="portrait")
+    assert (np.concatenate([resample(line, 1) for line in drawing.strokes])[:, 1] > 178.7).sum() < 15
+
+
+def test_a_still_life_is_not_taken_for_a_face(caplog):
+    with caplog.at_level(logging.INFO, "robodraw"):
+        robodraw.trace(Path(__file__).parents[2] / "docs/examples/still-life.jpg", width="40mm")
+    assert "photograph" in caplog.text and "portrait" not in caplog.text
 
 
 def test_a_white_background_counts_as_cut_out(figure, no_extra):

@@ -2,8 +2,10 @@
 their parts are taken to be the usual ones. Lengths are in sides of the cascade's square, from its middle.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,7 +21,9 @@ from robodraw.vision.files import Pixels
 SIDE = 360  # px at which faces are looked for
 SMALLEST = 24  # px, the cascade's own size
 TILTS = 0, 20, -20  # degrees
-VOTES = 5  # overlapping finds that make a face; foliage and fabric get fewer
+VOTES = 4  # overlapping finds that make a face
+BORDER = 16  # px added around the picture, for a face at its edge
+DOUBTFUL = 0.8  # less than makes a sitter; it only adds outlines, which harm nothing
 # Ovals, as x, y, half the width and half the height.
 FACE = [(0, 0.02, 0.42, 0.56)]
 EYES = [(side * 0.19, -0.11, 0.105, 0.06) for side in (-1, 1)]
@@ -31,6 +35,8 @@ FEATURES = [
 HEAD = [(0, -0.12, 0.68, 0.85)]
 TRUNK = [(0, 2.6, 1.5, 2.05)]
 MIDDLE = [(0, 0.02, 0.34, 0.42)]  # of the face, which is never hair
+BRIDGE = -0.08j  # of the nose
+DARK_SPOT = 0.1  # of the tones, against what is around it: about as an eye is
 # Places that are dark in any face, and with a negative weight the light ones: eyes, mouth, cheeks, nose.
 LANDMARKS = [
     (-0.19 - 0.11j, 1),
@@ -38,56 +44,93 @@ LANDMARKS = [
     (0.28j, 0.7),
     (-0.2 + 0.04j, -0.5),
     (0.2 + 0.04j, -0.5),
-    (-0.08j, -0.7),
+    (BRIDGE, -0.7),
 ]
 RELUCTANCE = 0.1  # to move the cascade's square, against the usual strength of a dark spot
 UNLIKE_SKIN = 14, 26  # distances in CIELAB between which a colour around the face comes to be hair
 
 
-def guess_parts(pixels: Pixels) -> Parts:
-    """`body` is only where a head and a trunk would be."""
-    places = _places(filters.thumbnail(filters.grey(pixels), SIDE), pixels.shape)
+class Square(NamedTuple):
+    middle: complex
+    side: complex  # as a vector along the eyes
 
-    def ovals(shapes: Sequence[tuple[float, ...]], softness: float) -> Grid:
-        plane = np.zeros(pixels.shape[:2], np.float32)
-        for place in places:
-            for x, y, across, down in shapes:
-                reach = np.hypot((place.real - x) / across, (place.imag - y) / down)
+
+def guess_parts(pixels: Pixels) -> Parts:
+    """`body` is only where a head and a trunk would be. A doubtful face gets nothing but a weak `face`."""
+    grey = filters.thumbnail(filters.grey(pixels), SIDE)
+    sure, doubtful = _faces(grey)
+    y, x = np.indices(grey.shape)
+
+    def ovals(shapes: Sequence[tuple[float, ...]], softness: float, faces: list[Square] = sure) -> Grid:
+        plane = np.zeros(grey.shape, np.float32)
+        for face in faces:
+            place = (x + 1j * y - face.middle) / face.side
+            for left, top, across, down in shapes:
+                reach = np.hypot((place.real - left) / across, (place.imag - top) / down).astype(np.float32)
                 plane = np.maximum(plane, ramp(reach, 1 + softness, 1 - softness))
         return plane
 
-    face, middle = ovals(FACE, 0.15), ovals(MIDDLE, 0.2)
-    hair = np.zeros_like(face)
-    if places:
-        colours = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    face = np.maximum(ovals(FACE, 0.15), DOUBTFUL * ovals(FACE, 0.15, doubtful))
+    middle, hair = ovals(MIDDLE, 0.2), np.zeros_like(face)
+    if sure:
+        colours = filters.resize(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), grey.shape)
         lab = cv2.cvtColor(colours / np.float32(255), cv2.COLOR_RGB2LAB) * np.array([0.6, 1, 1], np.float32)
         gap = np.linalg.norm(lab - np.median(lab[middle > 0.5], axis=0), axis=2)
-        hair = ramp(blur(gap, max(face.shape) / 200), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
-    return Parts(ovals(HEAD + TRUNK, 0.25), face, hair, ovals(EYES, 0.4), ovals(FEATURES, 0.3))
+        hair = ramp(blur(gap, 1.5), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
+    parts = Parts(ovals(HEAD + TRUNK, 0.25), face, hair, ovals(EYES, 0.4), ovals(FEATURES, 0.3))
+    return parts.resized(pixels.shape)
 
 
-def _places(grey: Pixels, shape: tuple[int, ...]) -> list[np.typing.NDArray[np.complex64]]:
-    """For each face, where every pixel of a picture of `shape` lies in the face's own upright frame."""
-    cascade, zoom = Cascade(lbp_frontal_face_cascade_filename()), len(grey) / shape[0]
-    pivot = complex(grey.shape[1], grey.shape[0]) / 2
-    faces: list[tuple[complex, complex]] = []  # the middle, and the side as a vector along the eyes
+def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:
+    """Those that stand a second look, and those that do not: the cascade sees faces in fruit and spokes."""
+    cascade = Cascade(lbp_frontal_face_cascade_filename())
+    found, height, width = [], *grey.shape
     for tilt in TILTS if min(grey.shape) > SMALLEST else ():
-        turn = complex(math.cos(math.radians(tilt)), math.sin(math.radians(tilt)))
-        matrix = cv2.getRotationMatrix2D((pivot.real, pivot.imag), tilt, 1)
-        turned = cv2.warpAffine(grey, matrix, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        view = Square(complex(width, height) / 2, cmath.rect(1, math.radians(tilt)))
+        turned = _seen(grey, view, (width + 2 * BORDER, height + 2 * BORDER))
         smallest = (SMALLEST * (2 if tilt else 1),) * 2
-        boxes = cascade.detect_multi_scale(turned, 1.15, 1, smallest, grey.shape, VOTES)
-        for box in sorted(boxes, key=lambda box: -box["width"]):
-            middle = (complex(box["c"], box["r"]) + box["width"] * (0.5 + 0.5j) - pivot) * turn + pivot
-            if all(abs(middle - other) > 0.6 * abs(side) for other, side in faces):
-                faces.append((middle, box["width"] * turn))
-    faces = [_on_features(grey, *face) for face in faces]
-    y, x = np.indices(shape[:2], np.float32) * np.float32(zoom)
-    return [np.asarray((x + 1j * y - middle) / side, np.complex64) for middle, side in faces]
+        for box in cascade.detect_multi_scale(turned, 1.15, 1, smallest, turned.shape, VOTES):
+            middle = complex(box["c"] - BORDER, box["r"] - BORDER) + box["width"] * (0.5 + 0.5j) - view.middle
+            found.append(Square(view.middle + middle * view.side, box["width"] * view.side))
+    sure: list[Square] = []
+    doubtful = []
+    for square in found:
+        if any(abs(square.middle - other.middle) < 0.6 * abs(other.side) for other in sure):
+            continue
+        settled, lit_nose = _on_features(grey, *square)
+        if lit_nose and (_confirmed(cascade, grey, square) or _confirmed(cascade, grey, settled)):
+            sure.append(settled)
+        elif square.side.imag == 0:
+            doubtful.append(square)
+    return sure, doubtful
 
 
-def _on_features(grey: Pixels, middle: complex, side: complex) -> tuple[complex, complex]:
-    """The square, moved, scaled and turned a little so that its eyes and mouth lie on what is dark."""
+def _confirmed(cascade: Cascade, grey: Pixels, square: Square) -> bool:
+    """A true face is found again at twice the cascade's size, however it is mirrored or slightly turned."""
+    step = square.side / (2 * SMALLEST)
+    soft = filters.blur(grey, max(abs(step) / 2.5, 0.3))
+    views = (
+        _seen(soft, Square(square.middle, step * cmath.rect(1, turn)), (80, 80)) for turn in (0, -0.12, 0.12)
+    )
+    return all(
+        cascade.detect_multi_scale(view[:, ::way].copy(), 1.1, 1, (36, 36), (66, 66))
+        for view in views
+        for way in (1, -1)
+    )
+
+
+def _seen(grey: Pixels, view: Square, size: tuple[int, int]) -> Pixels:
+    """A picture of `size` around the view's middle, each of whose pixels is one `side` of the view."""
+    corner, across = view.middle - view.side * complex(*size) / 2, view.side
+    matrix = np.array([[across.real, -across.imag, corner.real], [across.imag, across.real, corner.imag]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(grey, matrix, size, None, flags, cv2.BORDER_REPLICATE), np.uint8)
+
+
+def _on_features(grey: Pixels, middle: complex, side: complex) -> tuple[Square, bool]:
+    """The square, moved, scaled and turned a little so that its eyes and mouth lie on what is dark; and
+    whether there is light between those eyes.
+    """
     tone = filters.tone(grey)
     spots = blur(tone, abs(side) / 35) - blur(tone, abs(side) / 9)
     steps = np.linspace(-1, 1, 7)
@@ -98,4 +141,6 @@ def _on_features(grey: Pixels, middle: complex, side: complex) -> tuple[complex,
     for place, weight in LANDMARKS:
         points = middles + sides * place
         fit += weight * at(spots, np.column_stack([points.real, points.imag]))
-    return complex(middles[fit.argmax()]), complex(sides[fit.argmax()])
+    best = Square(complex(middles[fit.argmax()]), complex(sides[fit.argmax()]))
+    nose = best.middle + best.side * BRIDGE
+    return best, bool(at(spots, np.array([[nose.real, nose.imag]]))[0] < DARK_SPOT)

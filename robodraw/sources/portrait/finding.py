@@ -35,7 +35,7 @@ def sitters_in_scene(pixels: Pixels, model: Path | None) -> Sitters | None:
     small = filters.thumbnail(pixels, SIDE)
     parts = _glance(small, model)
     if not (faces := faces_in(parts.face)):
-        return None
+        return Sitters(parts, 0 * parts.face, 0 * parts.face) if parts.face.max() > 0.5 else None
     width = faces[0].width
     apart = filters.depth(~np.any([face.mask for face in faces], axis=0)) / width
     if model is None:  # the outline is unknown, so the background recedes by degrees

@@ -13,6 +13,7 @@ SHOULDERS_BELOW = 0.62  # the chin
 SHOULDERS_BESIDE = 1.45
 CUT_FADE = 0.13  # over which the drawing fades where the photograph's own edge cuts the sitter
 MARGIN = 0.03
+RIM = 6  # px left blank, so that the picture's edge is not outlined as the sitter's
 
 
 def around(faces: list[Face], shape: tuple[int, ...]) -> Window:
@@ -43,7 +44,9 @@ def vignette(faces: list[Face], body: Grid) -> Grid:
     cut[1:-1, 1:-1] = False
     cut[0] = False  # hair that thins towards the crown would look bald
     inset = filters.depth(~cut).clip(0, len(body)) / faces[0].width
-    return np.asarray(kept * np.maximum(ramp(inset, -CUT_FADE / 4, CUT_FADE), heads))
+    kept *= np.maximum(ramp(inset, -CUT_FADE / 4, CUT_FADE), heads)
+    kept[:RIM] = kept[-RIM:] = kept[:, :RIM] = kept[:, -RIM:] = 0
+    return np.asarray(kept)
 
 
 def tight(shown: Grid, face_width: float) -> Window:

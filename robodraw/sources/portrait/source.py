@@ -30,9 +30,9 @@ log = logging.getLogger(__name__)
 
 # A portrait is composed for A4 landscape, a 0.5 mm pen and 8 minutes; others scale from that.
 ROOM_MM, PEN_MM, MINUTES = (277, 190), 0.5, 8
-USUAL_TRAVEL = 46_500  # pen widths that the reference machine would draw in that time, less a margin
+USUAL_TRAVEL = 47_200  # pen widths that the reference machine would draw in that time, less a margin
 MOST_INK = 7200  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
-WIDEST_FACE = 90  # mm
+NARROWEST_FACE, WIDEST_FACE = 62, 90  # mm; a face of few lines is a worse fault than pale hair
 SMALLEST = 0.6  # of the size that would fill the sheet
 
 
@@ -128,7 +128,7 @@ def _composed_scale(crop: Pixels, sitters: Sitters, kept: framing.Window, option
     millimetres = min(np.divide(ROOM_MM, crop[kept].shape[1::-1]))  # a pixel, if it filled the sheet
     ink = weighted(exposed(filters.tone(crop), parts), parts, sitters.shown, width).clip(0).sum()
     affordable = MOST_INK * max((options.minutes or 0) / MINUTES, 1)
-    largest = min(math.sqrt(affordable / max(ink, 1)), WIDEST_FACE / width)
+    largest = np.clip(math.sqrt(affordable / max(ink, 1)), NARROWEST_FACE / width, WIDEST_FACE / width)
     return float(np.clip(largest / millimetres, SMALLEST, 1))
 
 

@@ -40,15 +40,15 @@ def photograph_layers(pixels: Pixels, context: Context) -> list[Layer]:
     sitters = (
         None if options.style in LOOKS else sitters_in_scene(pixels, model_on_disk(options.portrait_model))
     )
-    width = faces_in(sitters.parts.face)[0].width if sitters else 0
-    if sitters and width > SITTER_FACE * max(sitters.shown.shape):
-        darkness = _staged(darkness, sitters, width)
+    faces = faces_in(sitters.parts.face) if sitters else []
+    if sitters and faces and faces[0].width > SITTER_FACE * max(sitters.shown.shape):
+        darkness = _staged(darkness, sitters, faces[0].width)
         hint = "--style portrait draws only the head and shoulders, on blank paper"
     else:
         hint = "--style lines traces it as a drawing"
     if options.style == "auto":
         log.info(
-            "Read as a photograph%s, so it is outlined and shaded. %s.", " with a face" * bool(sitters), hint
+            "Read as a photograph%s, so it is outlined and shaded. %s.", " with a face" * bool(faces), hint
         )
     return pen_layers(darkness, context, lambda tone, own, hand: shade(tone, own, sitters, hand))
 

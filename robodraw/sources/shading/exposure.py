@@ -7,15 +7,17 @@ import numpy as np
 from robodraw.core.options.picture import PictureOptions
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import blur
-from robodraw.sources.shading.sitters import Face, Parts, faces_in
+from robodraw.sources.shading.sitters import Face, Parts, faces_in, ramp
 from robodraw.vision import filters
 
 LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
 # How dark skin is, against the whites of its own eyes and teeth, does not depend on the exposure. From that
 # (0 for as light as they are) comes the share of the paper that its lit side covers.
-SKIN_DEPTHS, SKIN_INK = (0.1, 0.24, 0.4, 0.6), (0.0, 0.07, 0.25, 0.4)
+SKIN_DEPTHS, SKIN_INK = (0.1, 0.24, 0.4, 0.6), (0.0, 0.1, 0.32, 0.48)
 COAT_SHEEN = 0.2  # of the way from a coat's lightest fur to white, at which bare paper is put
-EYE_WHITE = 0.15  # the darkest that the lightest part of an eye is drawn
+EYE_WHITE = 0.4  # the darkest that the lightest part of an eye is drawn
+EYE_GAIN = 2.0  # the most by which its contrast is raised to get there
+EYE_RIM = 0.3  # the tone towards which dark fur is lightened around an eye
 MIDDLE_TONE = 0.35  # which --contrast leaves as it is
 BRIGHTNESS_STEP = 0.25  # of the tones, for each doubling of --brightness
 
@@ -39,15 +41,19 @@ def exposed(darkness: Grid, parts: Parts) -> Grid:
     return np.asarray((darkness - whites) / spans, np.float32)
 
 
-def with_clear_eyes(tone: Grid, eyes: Grid) -> Grid:
-    """An eye that is dark all over, as in shadow or a black coat, gets more of the range."""
-    blobs = filters.Blobs.of(eyes > 0.6)
+def with_clear_eyes(tone: Grid, parts: Parts) -> Grid:
+    """An eye in shadow gets more of the range, and one in a dark coat a rim of light."""
+    blobs = filters.Blobs.of(parts.eyes > 0.6)
     for label in range(1, len(blobs.areas)):
-        eye = blobs.labels == label
+        eye, size = blobs.labels == label, math.sqrt(blobs.areas[label])
         light, dark = np.percentile(tone[eye], [6, 94]).tolist()
         if light > EYE_WHITE:
-            stretched = EYE_WHITE + (tone - light) * (min(dark, 1) - EYE_WHITE) / max(dark - light, 0.25)
-            tone = tone + 0.8 * blur(eye.astype(np.float32), blobs.extents[label] / 12) * (stretched - tone)
+            stretched = dark - (dark - tone) * min((dark - EYE_WHITE) / max(dark - light, 0.01), EYE_GAIN)
+            tone = tone + 0.8 * blur(eye.astype(np.float32), size / 8) * (stretched - tone)
+        if light > EYE_WHITE and parts.hair[eye].mean() > 0.5:
+            inside = filters.depth(eye) / size - filters.depth(~eye) / size
+            rim = ramp(inside, 0.1, 0.02) * ramp(inside, -0.25, -0.03)
+            tone = tone - rim * 0.6 * (blur(tone, size / 5) - EYE_RIM).clip(0)
     return tone
 
 

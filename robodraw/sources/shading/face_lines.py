@@ -42,7 +42,7 @@ def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
     around = blur(filters.opening(blur(tone, 1), filters.disc(width / 7)), 4).clip(0, 1)
     depth = (tone - 0.7 * around) / (1 - 0.7 * around)
     depth += (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.1 * eyes + 0.06
-    depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor is a dark coat
+    depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor does a dark coat
     area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     pen = _ZOOM * PEN
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
@@ -62,8 +62,10 @@ def contours(
     unit = max(width / _USUAL_WIDTH, 0.7)
     features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 50), 0.15, 0.5)
     skin = ramp(blur(parts.face, width / 30), 0.6, 0.9) * (1 - features)
-    shadow = blur(tone, 5).clip(0, 1) * (1 - 0.7 * features)  # where the shading shows an edge
-    masking = (0.075 - 0.03 * features + 0.12 * shadow) / keenness + 0.05 * skin
+    face = blur(parts.face, width / 20)
+    firm = np.maximum(features, (4 * face * (1 - face)) ** 2 * (1 - parts.hair))  # the jaw is a feature too
+    shadow = blur(tone, 5).clip(0, 1) * (1 - 0.7 * firm)  # where the shading shows an edge
+    masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.05 * skin
     need = np.tanh((blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)) / masking).clip(-0.3, 1)
     usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
     gleam = features * ramp(blur(tone, 2.5 * unit) - min(usual, 0.3), 0, -0.12)  # teeth are left white

@@ -20,7 +20,7 @@ def trace_features(
     """The most telling lines that `seconds` buy, where the paper is `free` for them."""
     field = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.0)))
     outlines = _outlines(tone, faces, free, field, clock, seconds, detail)
-    accents = _accents(tone, faces > 0.9, field, outlines) if faces.max() > 0.9 else []
+    accents = _accents(tone, faces > 0.7, field, outlines) if faces.max() > 0.7 else []
     return outlines + accents[: int(seconds / 4 / clock.stop_seconds)]
 
 

@@ -24,6 +24,11 @@ PITCH = 3.8  # cells between ruled lines
 RULING_PRICE = 3.0  # the squared error, in pen widths along a cell, that a lift must save
 LONELY = 0.115  # the cover around a ruled line below which it would look like a scratch
 CORRECTIONS = 3
+ACCENTS = 0.055  # of the time
+HAIR_SHARE = 0.75  # of the time that hair would get by its ink, at least; strands are quicker than ruling
+CONTRAST = 1.2  # of a face's features against its broad tones: lines blur them, and are coarse beside them
+FAR_FADE = 0.35  # the most of its tone that is taken from what is far from the face, to save time
+TILT = -0.2  # radians; a head that leans further is ruled the other way
 INKING = 0.78  # the share of the time for tone in which new paper is covered at full speed
 NARROWEST = 30.0  # cells; a narrower face is drawn as coarsely as this one
 LIFTS_A_CELL = 0.6  # of a face's width, for its outlines and accents
@@ -53,7 +58,7 @@ class Likeness:
     def __init__(self, tone: Grid, sitters: Sitters, clock: Clock, hand: Hand) -> None:
         parts, shown, _ = sitters
         width = max([NARROWEST, *(face.width for face in faces_in(parts.face))])
-        tone = with_clear_eyes(tone, parts.eyes) if hand.outlines else tone
+        tone = with_clear_eyes(tone, parts) if hand.outlines else tone
         self.tone, self.parts, self.shown = tone, parts, shown
         self.width, self.clock, self.hand = width, clock, hand
         self.body = parts.body > 0.5
@@ -66,6 +71,12 @@ class Likeness:
         self.clean = face_lines.combed(tone, self.edges)
         self.marks = (tone - blur(filters.opening(blur(tone, 1), filters.disc(width / 9)), 3)) * self.features
         self.wanted = weighted(tone, parts, shown, width)
+        whites = (blur(parts.eyes, 1) > 0.8) & (blur(tone, 1) < blur(tone, width / 25) - 0.1)
+        self.smooth = self.body & ~self.hair & ~whites  # what is ruled
+        self.relief = blur(parts.face, width / 5) * (0.08 * width)
+        # The ruling leans with the head, or it might run along the eyes and the mouth.
+        tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
+        self.slant = math.radians(hand.slant) + (0 if tilt > TILT else math.pi / 2)
         self.depth = 1.0  # how much of the face's contrast the time allows
 
     def full_seconds(self) -> float:
@@ -85,13 +96,17 @@ class Likeness:
             need = (need - 3 * blur(self._ink(lines), 2) - (inside < 0.1)).astype(np.float32)
             return lines + face_lines.locks(need, self._flow(), clock, seconds - clock.seconds(lines))
 
-        reserve = 0.09 * seconds  # for accents
+        reserve = ACCENTS * seconds
         left = max(seconds - reserve - clock.seconds(lines), 0)
+        in_full = float((self.wanted * self.hair).sum())
         self._afford(left * INKING * clock.speed * PEN)
-        hair = self._corrected(self.wanted) * self.hair
+        drawn, hair = self._ink(lines), self._corrected(self.wanted) * self.hair
+        target = self.wanted - 0.5 * drawn * (1 - self.features) * ~self.hair
+        target -= self.hand.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
         share = 1 - float(hair.clip(0).sum() / max(self.wanted.clip(0).sum(), 1))
-        lines += self._ruled(np.maximum(self._ink(lines), hair), left * min(1.25 * share + 0.05, 1))
-        lines += self._strands(hair, self._ink(lines), seconds - reserve - clock.seconds(lines))
+        for_skin = min(1.12 * clock.seconds(self._ruling(target, drawn, 1)), left * (1 - HAIR_SHARE * (1 - share)))
+        lines += self._strands(hair, drawn, max(in_full / max(float(hair.sum()), 1), 1), left - for_skin)
+        lines += self._ruled(target, self._ink(lines), seconds - reserve - clock.seconds(lines))
         for _ in range(2):
             lines += self._accents(self._ink(lines), seconds - clock.seconds(lines))
         return lines
@@ -100,7 +115,10 @@ class Likeness:
         parts, clock = self.parts, self.clock
         visible = self.shown > 0.2
         if not lines_only:  # dark hair makes its own edge
-            visible &= blur(self.wanted * self.hair, 5) < 0.1
+            hair = self.wanted * self.hair
+            visible &= (blur(hair, 5) < 0.1) & ~(
+                self.hair & (blur(hair, self.width / 8) * (1 - self.near_face) > 0.12)
+            )
         lines = face_lines.silhouette(self.body, visible) + face_lines.solids(self.clean, parts, self.width)
         lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
         if not lines_only:  # a bolder edge stands for a dark background behind a light cheek
@@ -118,7 +136,7 @@ class Likeness:
         """Lighten the drawing to about so much ink: what is far from the face first."""
         far = self.wanted.clip(0) * (1 - self.near_face)
         excess = float(self.wanted.clip(0).sum()) - ink
-        self.wanted -= far * min(max(excess, 0) / max(float(far.sum()), 1), 0.3)
+        self.wanted -= far * min(max(excess, 0) / max(float(far.sum()), 1), FAR_FADE)
         self.depth = min(ink / max(float(self.wanted.clip(0).sum()), 1), 1)
         self.wanted *= self.depth
 
@@ -127,44 +145,43 @@ class Likeness:
             wanted = (wanted + self.near_face * self._band(self._missing(wanted))).clip(-0.1, 0.9) * self.body
         return wanted
 
-    def _ruled(self, drawn: Grid, seconds: float) -> list[Points]:
-        width, tone, clock = self.width, self.tone, self.clock
-        whites = (blur(self.parts.eyes, 1) > 0.8) & (blur(tone, 1) < blur(tone, width / 25) - 0.1)
-        area = self.body & ~self.hair & ~whites
-        relief = blur(self.parts.face, width / 5) * (0.08 * width)
-        face = blur(self.parts.face, width / 15)
-        dark = np.maximum(blur(self.wanted, 1), blur(drawn, 1))
-        target = self.wanted - 0.5 * drawn * (1 - self.features) * ~self.hair
-        target -= self.hand.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
-        price = RULING_PRICE / self.hand.detail
+    def _ruled(self, target: Grid, drawn: Grid, seconds: float) -> list[Points]:
+        """Ruled again and again, to make up for what the face still lacks and to fit the time."""
+        thrift = 1.0
         for number in range(2 * CORRECTIONS + 1):
-            cover = target * ramp(blur(target, 5), *PALEST)
-            cover -= 0.4 * (blur(cover, width / 15) - 0.35).clip(0) * face  # features must show in shadow
-            lines = engrave(cover, area, relief, math.radians(self.hand.slant), PITCH, price)
-            company = blur(ink_of(lines, area.shape), 1.5 * PITCH)
-            lines = [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
-            ink = self._ink(lines)
-            lines = join(lines, 1.3 * PEN, lambda _, gaps: gaps >= 0)
-            lines = join(lines, 2 * PITCH, lambda middles, _: at(dark, middles) > 0.3)
-            room = seconds / max(clock.seconds(lines), 1e-9)
+            lines = self._ruling(target, drawn, thrift)
+            room = seconds / max(self.clock.seconds(lines), 1e-9)
             if room >= 1 and number >= CORRECTIONS:
                 return lines
-            if room < 1:
-                target *= (0.97 * room) ** (1 - 0.6 * self.near_face)
-                price /= max(room, 0.5)
             if number < CORRECTIONS:
-                error = self._missing(np.maximum(drawn, ink)) * (1 - 0.7 * self.features)
-                target += 0.7 * self.near_face * (1 - self.features) * self._band(error)
-        return clock.best([(len(line) * at(dark, line).mean(), line) for line in lines], seconds)
+                error = self._missing(np.maximum(drawn, self._ink(lines))) * (1 - 0.7 * self.features)
+                target = target + 0.7 * self.near_face * (1 - 0.6 * self.features) * self._band(error)
+            if room < 1:
+                target = target * (0.97 * max(room, 0)) ** (1 - 0.7 * self.near_face)
+                thrift /= max(room, 0.5)
+        return self.clock.best([(len(line) * at(self.wanted, line).mean(), line) for line in lines], seconds)
 
-    def _strands(self, wanted: Grid, drawn: Grid, seconds: float) -> list[Points]:
+    def _ruling(self, target: Grid, drawn: Grid, thrift: float) -> list[Points]:
+        cover = target * ramp(blur(target, 5), *PALEST)
+        # Broad shadows stay open: features must show in them, and hair must be darker.
+        cover -= 0.65 * (blur(cover, self.width / 15) - 0.35).clip(0)
+        price = thrift * RULING_PRICE / self.hand.detail
+        lines = engrave(cover, self.smooth, self.relief, self.slant, PITCH, price)
+        company = blur(ink_of(lines, cover.shape), 1.5 * PITCH)
+        lines = [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
+        dark = blur(np.maximum(self.wanted, drawn), 1)
+        lines = join(lines, 1.3 * PEN, lambda _, gaps: gaps >= 0)
+        return join(lines, 2 * PITCH, lambda middles, _: at(dark, middles) > 0.3)
+
+    def _strands(self, wanted: Grid, drawn: Grid, most: float, seconds: float) -> list[Points]:
+        """With time to spare, they are up to `most` times as dark as is `wanted`."""
         if seconds <= 0 or not self.hair.any():
             return []
         locks = (self.tone - blur(self.tone, 5)) * self.shown * self.hair * (1 - self.near_face / 2)
         price = 0.046 * self.clock.stop_seconds * self.clock.speed / self.hand.detail
         hatching = Hatching(self._flow(), price, reach=4, stiffness=24)
         return hatching.draw(
-            (wanted + locks) / DARKEST, drawn * self.hair, DARKEST, self.clock, seconds / 1.02
+            (wanted + locks) / DARKEST, drawn * self.hair, most * DARKEST, self.clock, seconds / 1.02
         )
 
     def _flow(self) -> Field:
@@ -185,7 +202,11 @@ class Likeness:
 
     def _missing(self, ink: Grid) -> Grid:
         return np.asarray(
-            self.depth * (1 - 0.2 * blur(self.parts.hair, self.width / 3)) * self.tone.clip(-1, 1.2) - ink
+            CONTRAST
+            * self.depth
+            * (1 - 0.2 * blur(self.parts.hair, self.width / 3))
+            * self.tone.clip(-1, 1.2)
+            - ink
         )
 
     def _band(self, grid: Grid) -> Grid:

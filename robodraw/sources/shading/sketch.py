@@ -68,7 +68,7 @@ def sketch(tone: Grid, context: Context, sitters: Sitters | None, hand: Hand) ->
         if options.style != "flow" and found and found[0].width > _LEAST_FACE:
             heads = _heads(adjusted(given, options), sitters, clock, hand, seconds, hurry)
             free = 1 - sitters.shown * sitters.parts.body
-            seconds, faces = max(seconds - clock.seconds(heads), 1e-3), faces * 0
+            seconds, faces = max(seconds - clock.seconds(heads), 1e-3), faces * (free > 0.99)
 
     share = min(look.outline_share * hurry**0.6, 0.8)  # in a hurry, outlines say most
     features = trace_features(fine, faces, free, clock, share * seconds, options.detail * hurry)
