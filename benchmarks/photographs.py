@@ -24,7 +24,9 @@ FURTHER = (
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--style", default="auto", choices=["auto", "sketch", "flow"])
+    arguments.add_argument(
+        "--style", default="auto", choices=["auto", "sketch", "flow", "stipple", "unbroken", "spiral"]
+    )
     arguments.add_argument("--further", action="store_true", help="scikit-image's other samples instead")
     arguments, trace_options = arguments.parse_known_args()
     shared = use_shared(arguments)

@@ -21,6 +21,7 @@ _SOLID = 0.8  # the sharpened tone from which a shape is filled
 _USUAL_WIDTH = 250  # cells across a face; lines are looked for at a coarser scale in a larger one
 _SHORTEST_EDGE = 20  # cells of silhouette
 _COMBINGS = 3
+_WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
 
 
 def combed(tone: Grid, field: Field) -> Grid:
@@ -34,12 +35,19 @@ def combed(tone: Grid, field: Field) -> Grid:
     return tone
 
 
+def without_marks(tone: Grid, width: float) -> Grid:
+    """The tone of the skin alone: without whatever is dark and narrower than `width`."""
+    small = filters.scaled(blur(tone, 1), min(_WIDEST_DISC / width, 1))
+    opened = filters.opening(small, filters.disc(min(width, _WIDEST_DISC)))
+    return blur(filters.resize(opened, tone.shape), max(width / 9, 2))
+
+
 def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
     """Solid ink for pupils, lashes, dark brows, nostrils and the parting of the lips."""
     zone = ramp(blur(np.maximum(parts.features, parts.eyes), width / 60), 0.15, 0.4) * parts.body
     eyes = ramp(parts.eyes, 0.2, 0.6)
     # Measured from the skin or fur around it, an eye in shadow does not become a blot.
-    around = blur(filters.opening(blur(tone, 1), filters.disc(width / 7)), 4).clip(0, 1)
+    around = without_marks(tone, width / 7).clip(0, 1)
     depth = (tone - 0.7 * around) / (1 - 0.7 * around)
     depth += (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.1 * eyes + 0.06
     depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor does a dark coat
@@ -68,7 +76,7 @@ def contours(
     masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.05 * skin
     need = np.tanh((blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)) / masking).clip(-0.3, 1)
     usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
-    gleam = features * ramp(blur(tone, 2.5 * unit) - min(usual, 0.3), 0, -0.12)  # teeth are left white
+    gleam = features * ramp(blur(tone, 1.6 * unit) - min(usual, 0.3), -0.02, -0.15)  # teeth are left white
     thick_hair = ramp(blur(parts.hair, width / 25), 0.6, 0.9) * (1 - features)  # it has strands instead
     need = (need * (1 - gleam) - 0.45 / keenness * thick_hair - 2 * (1 - free)).clip(-0.5)
     need = need.astype(np.float32)

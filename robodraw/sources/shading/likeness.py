@@ -17,7 +17,7 @@ from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, ramp
 from robodraw.sources.shading.strokes import Clock, join
 from robodraw.vision import filters
 
-DARKEST = 0.8  # the share of the paper that black covers
+DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.45  # of their tone, so that the eye goes to the face
 PALEST = 0.06, 0.14  # the cover below which skin is bare, and from which it is ruled in full
 PITCH = 3.8  # cells between ruled lines
@@ -26,7 +26,7 @@ LONELY = 0.115  # the cover around a ruled line below which it would look like a
 CORRECTIONS = 3
 ACCENTS = 0.055  # of the time
 HAIR_SHARE = 0.75  # of the time that hair would get by its ink, at least; strands are quicker than ruling
-CONTRAST = 1.2  # of a face's features against its broad tones: lines blur them, and are coarse beside them
+CONTRAST = 1.3  # of a face's features against its broad tones: lines blur them, and are coarse beside them
 FAR_FADE = 0.35  # the most of its tone that is taken from what is far from the face, to save time
 TILT = -0.2  # radians; a head that leans further is ruled the other way
 INKING = 0.78  # the share of the time for tone in which new paper is covered at full speed
@@ -57,7 +57,8 @@ class Likeness:
 
     def __init__(self, tone: Grid, sitters: Sitters, clock: Clock, hand: Hand) -> None:
         parts, shown, _ = sitters
-        width = max([NARROWEST, *(face.width for face in faces_in(parts.face))])
+        self.face_widths = [face.width for face in faces_in(parts.face)]
+        width = max([NARROWEST, *self.face_widths])
         tone = with_clear_eyes(tone, parts) if hand.outlines else tone
         self.tone, self.parts, self.shown = tone, parts, shown
         self.width, self.clock, self.hand = width, clock, hand
@@ -69,21 +70,22 @@ class Likeness:
         self.near_face = ramp(blur(parts.face, width / 8), 0.03, 0.25) * shown
         self.edges = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.2)))
         self.clean = face_lines.combed(tone, self.edges)
-        self.marks = (tone - blur(filters.opening(blur(tone, 1), filters.disc(width / 9)), 3)) * self.features
+        self.marks = (tone - face_lines.without_marks(tone, width / 9)) * self.features
         self.wanted = weighted(tone, parts, shown, width)
         whites = (blur(parts.eyes, 1) > 0.8) & (blur(tone, 1) < blur(tone, width / 25) - 0.1)
         self.smooth = self.body & ~self.hair & ~whites  # what is ruled
         self.relief = blur(parts.face, width / 5) * (0.08 * width)
-        # The ruling leans with the head, or it might run along the eyes and the mouth.
+        # The ruling must not run along the eyes and the mouth.
         tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
         self.slant = math.radians(hand.slant) + (0 if tilt > TILT else math.pi / 2)
+        # What the face is compared with. Strands cannot reach the contrast that ruling can.
+        self.model = CONTRAST * (1 - 0.2 * blur(parts.hair, width / 3)) * tone.clip(-1, 1.2)
         self.depth = 1.0  # how much of the face's contrast the time allows
 
     def full_seconds(self) -> float:
         """About the time in which nothing need be left out."""
         tone = float(self.wanted.clip(0).sum()) / (INKING * self.clock.speed * PEN)
-        faces = sum(face.width for face in faces_in(self.parts.face))
-        return 1.5 * tone + LIFTS_A_CELL * faces * self.clock.stop_seconds
+        return 1.5 * tone + LIFTS_A_CELL * sum(self.face_widths) * self.clock.stop_seconds
 
     def draw(self, seconds: float, usual: float) -> list[Points]:
         """Within `seconds`. In the `usual` time, the whole tone can be drawn."""
@@ -104,7 +106,9 @@ class Likeness:
         target = self.wanted - 0.5 * drawn * (1 - self.features) * ~self.hair
         target -= self.hand.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
         share = 1 - float(hair.clip(0).sum() / max(self.wanted.clip(0).sum(), 1))
-        for_skin = min(1.12 * clock.seconds(self._ruling(target, drawn, 1)), left * (1 - HAIR_SHARE * (1 - share)))
+        for_skin = min(
+            1.12 * clock.seconds(self._ruling(target, drawn, 1)), left * (1 - HAIR_SHARE * (1 - share))
+        )
         lines += self._strands(hair, drawn, max(in_full / max(float(hair.sum()), 1), 1), left - for_skin)
         lines += self._ruled(target, self._ink(lines), seconds - reserve - clock.seconds(lines))
         for _ in range(2):
@@ -127,6 +131,7 @@ class Likeness:
         inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 2), 0.7, 0.95)
         free = inside * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
         share, keenness = (0.36, 1.3) if lines_only else (0.13, 1.0)
+        share = min(share * max(len(self.face_widths), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.hand.detail**0.5
         return lines + face_lines.contours(
             self.clean, parts, free, self.width, clock, share * seconds, keenness
@@ -201,13 +206,7 @@ class Likeness:
         return face_lines.accents((need * self.body).astype(np.float32), self.edges, self.clock, seconds)
 
     def _missing(self, ink: Grid) -> Grid:
-        return np.asarray(
-            CONTRAST
-            * self.depth
-            * (1 - 0.2 * blur(self.parts.hair, self.width / 3))
-            * self.tone.clip(-1, 1.2)
-            - ink
-        )
+        return np.asarray(self.depth * self.model - ink, np.float32)
 
     def _band(self, grid: Grid) -> Grid:
         """The sizes of detail by which a face is recognised."""

@@ -18,6 +18,7 @@ from robodraw.vision import filters
 
 TRIES = 5  # at a drawing that takes the time allowed
 LEAST_RANGE = 0.5  # of the tones; a flat picture is not stretched further than this is
+PALE_SKIN = 0.2  # the tone that a sitter's white is given, since a face of few marks shows nothing
 COARSEST = 0.02
 
 
@@ -39,11 +40,15 @@ def draw_look(tone: Grid, context: Context, shown: Grid | None) -> list[Points]:
     options, look = context.options, LOOKS[context.options.style]
     scale = cells_a_pixel(tone, context.pen_width)
     fine, clock = scaled(tone, scale), Clock(context.costs, scale)
-    if shown is None:  # or else a face has set the levels
+    if shown is None:
         white, black = np.percentile(blur(fine, 2 * PEN), [1, 99.5]).tolist()
         white = max(min(white, black - LEAST_RANGE), 0)
         fine = np.asarray((fine - white) / max(black - white, LEAST_RANGE), np.float32)
-    fine = adjusted(fine + look.sharpening * (fine - blur(fine, 5 * PEN)), options).clip(0, 1)
+        fine += look.sharpening * (fine - blur(fine, 5 * PEN))
+    else:  # a face has set the levels, and its features need more help than a scene
+        fine = fine.clip(-0.2, 1)
+        fine = PALE_SKIN + (1 - PALE_SKIN) * fine + (look.sharpening + 1.2) * (fine - blur(fine, 7 * PEN))
+    fine = adjusted(fine, options).clip(0, 1)
     if shown is not None:
         fine *= filters.resize(shown, fine.shape)
 

@@ -18,7 +18,7 @@ from robodraw.sources.shading.strokes import smoothed
 DARKEST = 0.72  # the share of the paper that the line covers in black
 LENGTH = 1.9  # of the line for each point, in spacings of the points
 PALEST = 0.06  # the tone below which there are no points
-ACROSS = 0.7  # how much dearer a branch is across an edge than along it
+ACROSS = 1.2  # how much dearer a branch is across an edge than along it
 ATTEMPTS = 3  # each with more points where the last came out too pale, and fewer where too dark
 SLIDES = 10
 FEWEST = 4
