@@ -5,6 +5,7 @@ import resource
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import robodraw.pipeline
 from benchmarks import common
 from robodraw.core.options import PlanOptions
 from robodraw.machine.drivers import connect, gcode_lines
+from robodraw.machine.drivers.gcode.refusals import must_be_answered
 from robodraw.machine.drivers.ports import open_port
 from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, load_profile
@@ -84,13 +86,25 @@ def million(arguments):
     print(f"On a pseudo-terminal: {steps / wall:.0f} lines/s on {cpu / wall:.1%} of a core")
 
 
-def slow_link(_):
-    """The simulated seconds of one drawing, by the link's delay each way."""
-    program = robodraw.pipeline.plan_source("examples/lighthouse.svg", PROFILE, PlanOptions.parse()).program
-    for delay in 0, 0.002, 0.008, 0.025, 0.1:
-        sim = simulated_machine(PROFILE, delay=delay)
-        ready(sim).stream(program)
-        print(f"{delay * 1000:4.0f} ms{sim.job_seconds:7.1f} s")
+def slow_link(arguments):
+    """Simulated seconds by the link's delay each way: with no wait at corners, and as the sender is."""
+    pictures = common.use_shared(arguments) / "pictures"
+    for picture in "lineart/vs_kitten.png", "photos/sk_astronaut.png":
+        plan = robodraw.pipeline.plan_source(pictures / picture, PROFILE, PlanOptions.parse(method="fast"))
+        for delay in 0, 0.008, 0.02, 0.1:
+            with mock.patch("robodraw.machine.drivers.gcode.base.must_be_answered", _only_beside_travel):
+                unsafe = _job_seconds(plan.program, delay)
+            print(f"{picture:24}{delay * 1000:4.0f} ms{unsafe:8.1f}{_job_seconds(plan.program, delay):8.1f}")
+
+
+def _only_beside_travel(program, before, line, after):
+    return not before.ink < line.ink < after.ink and must_be_answered(program, before, line, after)
+
+
+def _job_seconds(program, delay):
+    sim = simulated_machine(PROFILE, delay=delay)
+    ready(sim).stream(program)
+    return sim.job_seconds
 
 
 def stopping(_):
