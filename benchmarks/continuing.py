@@ -7,6 +7,7 @@ import numpy as np
 import robodraw
 from benchmarks.common import parser, use_shared
 from benchmarks.completing import held_out
+from robodraw.planners.continuation import POOR_FIT
 
 ROUGH_SIDE = 640
 
@@ -36,16 +37,44 @@ def rough_starts(records):
         yield target, copy[:cut] + marks, copy[cut:]
 
 
+def fitted(target, begun, side, pens):
+    from judge import lines
+
+    pictures = [lines.render(s, (side, side), pen) for s, pen in zip((target, begun), pens, strict=True)]
+    return robodraw.trace(pictures[0], method="fast", style="lines", drawn=pictures[1])
+
+
+def in_another_hand(shared, count):
+    from judge import lines, subjects
+
+    kinds = len(subjects.SUBJECTS)
+    records = held_out(shared, 2 * max(count // 50, 1))  # the subjects in rotation
+    wholes = [[s + 80 for s in lines.fit(r["strokes"], 240)] for r in records[len(records) // 2 :]]
+    starts = [start for _, start in subjects.starts(records[: len(records) // 2])]
+    for name, offset in (("the same", 0), ("another", kinds // 3)):
+        rests = [
+            fitted(wholes[i - offset], start, subjects.SIDE, (2.5, 2.5)) for i, start in enumerate(starts)
+        ]
+        accepted = [(rest, start) for rest, start in zip(rests, starts, strict=True) if rest.fit >= POOR_FIT]
+        beside = [lines.near(lines.sample(r.strokes), lines.sample(s), 2.5) for r, s in accepted if r.strokes]
+        print(
+            f"{name} subject in another hand: {len(accepted) / len(rests):.1%} of {len(rests)} accepted,"
+            f" with {np.mean(beside):.1%} of our ink on theirs"
+        )
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--method", nargs="+", default=["dor", "visuomotor"])
+    arguments.add_argument("--other-hand", action="store_true", help="only that trial")
     arguments.add_argument("--split", default="test")
     arguments.add_argument("--count", type=int, default=160, help="drawings, evenly spread over the split")
     arguments = arguments.parse_args()
     shared = use_shared(arguments)
-    from judge import lines, subjects, trials
-
-    from robodraw.planners.continuation import POOR_FIT
+    in_another_hand(shared, arguments.count)
+    if arguments.other_hand:
+        return
+    from judge import lines, trials
 
     records = [r for r in lines.load(shared / "strokes/quickdraw.ndjson.gz") if r["split"] == arguments.split]
     records = records[:: max(len(records) // arguments.count, 1)][: arguments.count]
@@ -62,10 +91,6 @@ def main():
             each = (time.process_time() - began) / result["cases"]
             print(f"{method}, {strays} strays: F1 {result['f1']:.3f}, {each:.2f} CPU s x {result['cases']}")
 
-    def fitted(target, begun, side, pens):
-        pictures = [lines.render(s, (side, side), pen) for s, pen in zip((target, begun), pens, strict=True)]
-        return robodraw.trace(pictures[0], method="fast", style="lines", drawn=pictures[1])
-
     rough = [(fitted(t, b, ROUGH_SIDE, (3, 6)), rest) for t, b, rest in rough_starts(records)]
     f1 = np.mean([lines.f1(drawing.strokes, rest, 0.02 * ROUGH_SIDE) for drawing, rest in rough])
     accepted = np.mean([drawing.fit >= POOR_FIT for drawing, _ in rough])
@@ -75,21 +100,6 @@ def main():
         pairs = [(case[0], cases[index - offset][1]) for index, case in enumerate(cases)]
         fits = np.array([fitted(*pair, trials.SKETCH_SIDE, (2.5, 2.5)).fit for pair in pairs])
         print(f"{name} picture: median fit {np.median(fits):.2f}, {np.mean(fits >= POOR_FIT):.1%} accepted")
-
-    kinds = len(subjects.SUBJECTS)
-    records = held_out(shared, 2 * max(arguments.count // 50, 1))  # the subjects in rotation
-    wholes = [[s + 80 for s in lines.fit(r["strokes"], 240)] for r in records[len(records) // 2 :]]
-    starts = [start for _, start in subjects.starts(records[: len(records) // 2])]
-    for name, offset in (("the same", 0), ("another", kinds // 3)):
-        rests = [
-            fitted(wholes[i - offset], start, subjects.SIDE, (2.5, 2.5)) for i, start in enumerate(starts)
-        ]
-        accepted = [(rest, start) for rest, start in zip(rests, starts, strict=True) if rest.fit >= POOR_FIT]
-        beside = [lines.near(lines.sample(r.strokes), lines.sample(s), 2.5) for r, s in accepted if r.strokes]
-        print(
-            f"{name} subject in another hand: {len(accepted) / len(rests):.1%} of {len(rests)} accepted,"
-            f" with {np.mean(beside):.1%} of our ink on theirs"
-        )
 
 
 if __name__ == "__main__":

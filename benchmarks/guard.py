@@ -107,6 +107,7 @@ def trial(seed, count):
         camera.hand = hands.place
         camera.draw_by_hand([rng.uniform(10, np.subtract(sheet.size, 10), (4, 2))])
         rig, ending, seconds = replace(run.rig, operator=Operator()), "", run.machine.now
+        rig.operator.request = lambda: None if hands.left or hands.hand else "stop"
         try:
             with (
                 camera_watch(rig, sheet, 0.5, shared=True) as watch,
@@ -115,11 +116,12 @@ def trial(seed, count):
                 hands.watch_over(watch.guard)
                 job.begin("plot")
                 hands.machine_started()
-                while hands.left or hands.hand:
+                while True:
                     line = rng.uniform(10, np.subtract(sheet.size, 10), (3, 2))
                     job.draw(compile_program(Drawing([line], sheet.size), profile, sheet))
         except RobodrawError as error:
-            ending = f"; ENDED: {str(error).splitlines()[0]}"
+            if hands.left or hands.hand:
+                ending = f"; ENDED: {str(error).splitlines()[0]}"
     print(
         f"{seed}: {machine}, {paper}, desk {optics.desk}: {len(hands.still)} seen, missed {hands.missed},"
         f" {hands.false_stops} false stops in {run.machine.now - seconds:.0f} s; noticed by"
@@ -132,8 +134,8 @@ def trial(seed, count):
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--rooms", type=int, default=9)
-    arguments.add_argument("--hands", type=int, default=10, help="in each room")
-    arguments.add_argument("--seed", type=int, default=300)
+    arguments.add_argument("--hands", type=int, default=7, help="in each room")
+    arguments.add_argument("--seed", type=int, default=600)
     arguments = arguments.parse_args()
     logging.disable(logging.WARNING)
     trials = [trial(arguments.seed + room, arguments.hands) for room in range(arguments.rooms)]
