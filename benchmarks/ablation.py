@@ -24,6 +24,7 @@ ROWS = [  # title, method, the layers that are zeroed
         "visuomotor",
         ("picture.decoder.0.", "picture.image_bridge."),
     ),
+    ("`visuomotor`: PicRNN's attention zeroed", "visuomotor", ("picture.attention.",)),
     ("`visuomotor`: PicRNN zeroed", "visuomotor", ("picture.",)),
     ("`dor`: Im2Seq chooses, without Seq2Order", "dor", ()),
     ("`dor`: Im2Seq zeroed", "dor", ("im2seq.",)),

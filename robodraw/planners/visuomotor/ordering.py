@@ -2,8 +2,7 @@
 
 Departure: the paper searches PicRNN's initial values for the least image error (eq. 8), as that is how its
 network learns of the target. This one sees the target, so it imagines several whole orders instead, each
-by its own chances, and the most typical of them is drawn. People differ so much that the likeliest order is
-often unlike most of theirs.
+by its own chances, and the most typical of them is drawn.
 """
 
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from robodraw.core.drawing import Indices
 from robodraw.core.networks import replayed, send, upload
@@ -30,6 +30,7 @@ from robodraw.planners.parts.warping import alike, gaps_between
 from robodraw.planners.visuomotor.model import LSTMState, PointerPicRNN
 
 PATH_POINTS = 64  # by which two orders are compared
+FIRST_CHOICE_VOTES = 2  # for the order of PicRNN's first choices, where every other try has one
 ALIKE = 0.1  # of the drawing's side: the mean distance that is given up to match another order all the way
 
 
@@ -53,9 +54,12 @@ def find_orders(
 
 
 def _lots(steps: int, tries: int, seed: int) -> Tensor:
-    """(steps, T) from 0 to 1, evenly spread at each step. So the rarest moves, 1 in T, are never tried."""
-    evenly = np.tile(np.arange(tries, dtype=np.float32) / tries, (steps, 1))
-    return torch.from_numpy(np.random.default_rng(seed).permuted(evenly, axis=1))
+    """(steps, T) from 0 to 1, where 0 takes the likeliest move, as the first try always does.
+
+    The others' are evenly spread at each step, so the rarest moves are never tried.
+    """
+    evenly = np.tile(np.linspace(0, 1, tries - 1, endpoint=False, dtype=np.float32), (steps, 1))
+    return pad(torch.from_numpy(np.random.default_rng(seed).permuted(evenly, axis=1)), (1, 0))
 
 
 def _imagine(picture: PointerPicRNN, features: Features, lots: Tensor, retrace: bool) -> Tensor:
@@ -109,4 +113,5 @@ def _most_typical(outline: Outline, tries: Sequence[Indices]) -> int:
         paths.append(both_ways[moves].reshape(-1, 2)[(at * POINTS).astype(np.int64)].astype(float))
     side = max(np.ptp(outline.points, axis=(0, 1)).max(), 1)
     worst, mean = gaps_between(paths) / side
-    return int((mean - ALIKE * alike(worst)).sum(axis=1).argmin())
+    votes = [FIRST_CHOICE_VOTES] + [1] * (len(tries) - 1)
+    return int(((mean - ALIKE * alike(worst)) @ votes).argmin())

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from robodraw.planners.parts.features import JOINED_LINK, STRAIGHT_LINK
 from robodraw.planners.visuomotor.mixture import PARAMETERS
-from robodraw.planners.visuomotor.model import MAPS, CellConfig, Model, ModelConfig
+from robodraw.planners.visuomotor.model import MAPS, CellConfig, Model, ModelConfig, PointerPicRNN
 
 # LineRNN sees the target's darkness and depth, and the canvas, around the pen. It needs no decoder, since the
 # real canvas is gated in at every step. PicRNN sees the target, what the canvas lacks of it, and the pen.
@@ -71,9 +71,9 @@ PAPER = ModelConfig(
     ),
 )
 
-POINTER_LAYERS = ("embed.", "attention.", "to_attention.", "from_attention.", "query.", "pair_", "retrace.")
-NO_RETRACE = 1000.0  # logit
-RUN_ON = 30.0  # logit; more than any of a version 1 PicRNN, which only ever chose where lines start
+# A version 1 PicRNN only chose where lines start. These logits outweigh any of its own.
+RUN_ON, NO_RETRACE = 30.0, -100.0
+LEARNABLE_LOGIT = 8.0  # training can overcome a prior of this size
 
 
 def build(stored: dict[str, Any]) -> Model:
@@ -92,17 +92,25 @@ def build(stored: dict[str, Any]) -> Model:
 
 
 def _add_pointer(picture: nn.Module, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """Migrate a version 1 PicRNN. Each of its numbers keeps its place and meaning, and new ones are zero.
+    """Migrate a version 1 PicRNN. Each of its numbers keeps its place and meaning.
 
-    It chooses where each line starts and which way it heads, as it did. The line then runs straight on.
+    It chooses where each line starts and which way it heads, as it did. The line then runs straight on. New
+    layers are as before training, and whatever reads them is zero, so they count only once they are tuned.
     """
     for name, fresh in picture.state_dict().items():
         grown = torch.zeros_like(fresh)
-        if name == "link_prior":
+        if (old := stored.get(prefix + name)) is not None:
+            grown[tuple(map(slice, old.shape))] = old
+        elif name == "link_prior":
             grown[[JOINED_LINK, STRAIGHT_LINK]] = torch.tensor([RUN_ON, RUN_ON / 4])
         elif name == "retrace.bias":
-            grown -= NO_RETRACE
-        elif not name.startswith(POINTER_LAYERS):
-            old = stored[prefix + name]
-            grown[tuple(map(slice, old.shape))] = old
+            grown += NO_RETRACE
+        elif not name.startswith(("query.", "retrace.")):
+            grown = fresh
         stored[prefix + name] = grown
+
+
+def soften_priors(picture: PointerPicRNN) -> None:
+    """Before tuning: a migrated PicRNN's priors are so strong that it could never learn an exception."""
+    picture.link_prior.data.clamp_(max=LEARNABLE_LOGIT / 2)
+    picture.retrace.bias.data.clamp_(min=-LEARNABLE_LOGIT)

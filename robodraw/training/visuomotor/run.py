@@ -13,7 +13,7 @@ from torch import nn
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import read_weights, save_weights
 from robodraw.planners.visuomotor.model import KIND, Model, PointerPicRNN
-from robodraw.planners.visuomotor.presets import GENERAL, build
+from robodraw.planners.visuomotor.presets import GENERAL, build, soften_priors
 from robodraw.training.loop import Losses, MakeBatches, Schedule, is_first_process, train, training_device
 from robodraw.training.readers import read_sets
 from robodraw.training.strokes import Record, select
@@ -124,6 +124,7 @@ def _stages(
         return partial(ordering.losses, cast(PointerPicRNN, model.picture)), batches
 
     if preset == "tune":  # following a line is the same in every hand, so LineRNN stays as it is
+        soften_priors(cast(PointerPicRNN, model.picture))
         return KIND, model, [Stage("PicRNN", model.picture, for_order, 1)]
     line = Stage("LineRNN", model.line, for_lines, LINE_SHARE)
     return KIND, model, [line, Stage("PicRNN", model.picture, for_order, 1 - LINE_SHARE)]
