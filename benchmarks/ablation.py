@@ -47,13 +47,14 @@ def zeroed(method, layers, folder):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--sketches", type=int, default=250)
+    arguments.add_argument("--whole", action="store_true", help="only the two planners as they are shipped")
     chosen = arguments.parse_args()
     records = sketches(use_shared(chosen), chosen.sketches)
     from judge import lines, trials
 
     logging.getLogger("robodraw").propagate = False
     print("| Planner | Right order | DTW, px | Strokes | F1 | Last pass |\n|---|--:|--:|--:|--:|--:|")
-    for title, method, layers in ROWS:
+    for title, method, layers in ROWS[:2] if chosen.whole else ROWS:
         records = records[::20] if "line." in layers else records  # pens that never move are slow to finish
         im2seq_alone = patch.dict(planner.SEARCHES, writing=BeamSearch(seq2order=False))
         with tempfile.TemporaryDirectory() as folder, im2seq_alone if "chooses" in title else nullcontext():
