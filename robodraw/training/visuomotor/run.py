@@ -25,11 +25,12 @@ SCHEDULES = {
     "general": Schedule(12700, 3e-3, muon=True),
     "tune": Schedule(200, 1e-3, anneal=0.9, muon=True),
     "paper": Schedule(7500, 3e-3, muon=True),
-    "faces": Schedule(4600, 3e-3, muon=True),
+    "faces": Schedule(4500, 3e-3, muon=True),
 }
 LINE_SHARE = 6000 / 12700  # of preset general's steps
 PAPER_LINE_SHARE = 2500 / 7500  # of preset paper's
-BLIND_SHARE, VISUAL_SHARE = 3500 / 4600, 300 / 4600  # of preset faces' steps; sketch-rnn has the rest
+BLIND_SHARE, VISUAL_SHARE = 3500 / 4500, 200 / 4500  # of preset faces' steps; sketch-rnn has the rest
+VISUAL_RATE = 0.2  # the full rate undoes the motions that were learned blind
 EXAMPLES_A_STEP, LEAST_EXAMPLES = 20, 3000  # for PicRNN: no more are made than a run can use
 
 
@@ -38,6 +39,7 @@ class Stage(NamedTuple):
     network: nn.Module
     prepare: Callable[[], tuple[Losses, MakeBatches | None]]  # called once the stages before it are trained
     share: float  # of the steps and the minutes
+    rate: float = 1  # of the learning rate
 
 
 def train_preset(
@@ -54,7 +56,8 @@ def train_preset(
         if is_first_process():
             log.info("Training %s.", stage.name)
         minutes = schedule.minutes and schedule.minutes * stage.share
-        part = replace(schedule, steps=_steps_of(stage, schedule), minutes=minutes)
+        rate = schedule.learning_rate * stage.rate
+        part = replace(schedule, steps=_steps_of(stage, schedule), minutes=minutes, learning_rate=rate)
         losses, make_batches = stage.prepare()
         train(stage.network, losses, part, checkpoint, make_batches=make_batches, as_graph=True)
     if is_first_process():
@@ -101,6 +104,7 @@ def _stages(
                 ours,
                 lambda: (faces.visuomotor_losses(rivals, chosen, device), None),
                 VISUAL_SHARE,
+                VISUAL_RATE,
             ),
             Stage(
                 "sketch-rnn",
