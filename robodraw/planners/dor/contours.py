@@ -4,15 +4,12 @@ The networks learned from glyphs and quick sketches, where the pen runs on throu
 these rules say which moves are open, and the networks choose among them.
 """
 
-from typing import Any
-
 import cv2
 import numpy as np
-import shapely
 import torch
 from torch import Tensor
 
-from robodraw.core.drawing import Indices, Points, pack, stroke_lengths
+from robodraw.core.drawing import Indices, Points, stroke_lengths
 from robodraw.planners.parts.features import Features, pick
 from robodraw.planners.parts.objects import Region, Strokes, find_objects, on_outline
 from robodraw.planners.parts.page import InkLayout, grouped
@@ -23,8 +20,6 @@ FOCUS_CELLS, FOCUS_BLUR = (
     32,
     3.0,
 )  # across an object, and in those cells: about the size of a face in a figure
-MARGIN = 0.05  # of a hull's size, by which a detail that touches its contour may stick out
-ENCLOSING = 0.02  # the least area of a contour's hull, over its length squared; a half circle has 0.16
 
 
 def ranks_of(page: InkLayout, region: Region) -> Indices:
@@ -58,13 +53,6 @@ def _focus(page: InkLayout, members: Indices) -> Points:
     return np.asarray(low + cell * (np.array(np.unravel_index(blurred.argmax(), blurred.shape)) + 0.5))
 
 
-def _hulls(strokes: Strokes) -> Any:
-    points, offsets = pack([np.vstack([stroke, stroke[:1]]) for stroke in strokes])
-    return shapely.convex_hull(
-        shapely.linestrings(points, indices=np.repeat(range(len(strokes)), np.diff(offsets)))
-    )
-
-
 class Contours:
     """Which moves a beam may make next. Shapes are as in `parts.features`, and T counts the beams."""
 
@@ -85,23 +73,6 @@ class Contours:
         entries = (is_end > 0) | (is_end @ self.same == 0)  # a closed contour may begin anywhere
         due = self.ranks == self.ranks.where(free > 0, OTHER_OBJECT).amin(2, keepdim=True)
         return onward.where(onward.any(2, keepdim=True), entries & due & (free > 0)), ~onward
-
-
-def outlines_first(strokes: Strokes) -> Strokes:
-    """Put off each stroke until those that curve round it are drawn: an eye comes before its pupil."""
-    hulls = _hulls(strokes)
-    areas = shapely.area(hulls)
-    round_ones = np.flatnonzero(areas > ENCLOSING * stroke_lengths(strokes) ** 2)
-    margins = MARGIN * np.sqrt(areas[round_ones])
-    outer, inner = shapely.STRtree(hulls).query(
-        shapely.buffer(hulls[round_ones], margins, quad_segs=2), "contains"
-    )
-    outer = round_ones[outer]
-    smaller = areas[inner] < areas[outer] / 2
-    turns = np.arange(len(strokes), dtype=float)
-    for pair in np.flatnonzero(smaller)[np.argsort(-areas[outer[smaller]], kind="stable")].tolist():
-        turns[inner[pair]] = max(turns[inner[pair]], turns[outer[pair]] + 1e-6)
-    return [strokes[index] for index in np.argsort(turns, kind="stable")]
 
 
 def take_in_spurs(strokes: Strokes, longest: float) -> Strokes:

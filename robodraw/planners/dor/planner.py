@@ -9,12 +9,13 @@ from robodraw.core.drawing import Drawing
 from robodraw.core.ink import Ink
 from robodraw.core.networks import device_for, load_weights
 from robodraw.graph import extract
-from robodraw.planners.dor.contours import outlines_first, ranks_of, take_in_spurs
+from robodraw.planners.dor.contours import ranks_of, take_in_spurs
 from robodraw.planners.dor.layout import Kind, Passage, lay_out
 from robodraw.planners.dor.model import KIND, Dor
 from robodraw.planners.dor.search import BeamSearch, find_orders
 from robodraw.planners.dor.weights import build
 from robodraw.planners.parts.components import BARB, find_lines, make_part
+from robodraw.planners.parts.enclosing import outlines_first
 from robodraw.planners.parts.objects import Strokes, extend, in_turn
 from robodraw.planners.parts.page import InkLayout
 from robodraw.planners.routing.easing import eased

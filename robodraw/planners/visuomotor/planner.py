@@ -14,6 +14,7 @@ from robodraw.core.networks import device_for, inference, load_weights
 from robodraw.core.options import PlanOptions
 from robodraw.graph import extract
 from robodraw.planners.parts.components import group_lines, make_part
+from robodraw.planners.parts.enclosing import outlines_first
 from robodraw.planners.parts.objects import WHOLE, Place, Region, find_regions, in_turn
 from robodraw.planners.parts.page import InkLayout
 from robodraw.planners.visuomotor.cleaning import Coverage, graph_of
@@ -73,7 +74,8 @@ def copy(ink: Ink, drawn: Ink | None, options: PlanOptions, end: Place | None = 
     with inference():
         orders = find_orders(picture, outlines, TRIES * options.effort or 1, retrace, options.seed)
     ordered = [part.strokes(order) for part, order in zip(parts, orders, strict=True)]
-    return Copy(in_turn(regions, ordered, end), last_pass)
+    strokes = in_turn(regions, ordered, end)
+    return Copy(strokes and outlines_first(strokes), last_pass)
 
 
 def _load(options: PlanOptions, cpu_seconds: float) -> Model:

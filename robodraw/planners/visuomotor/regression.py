@@ -75,12 +75,9 @@ class Gated(NamedTuple):
         return cls(images[None], [True, *given, False], [False, *given, True])
 
     @classmethod
-    def for_training(cls, frames: Tensor, given: int = 0) -> "Gated":
-        """The canvas after each action. The first `given` are shown, and the others are to be predicted.
-
-        With none given, these are eqs. 5-6.
-        """
-        inputs = [step <= given for step in range(frames.shape[1] + 1)]
+    def for_training(cls, frames: Tensor) -> "Gated":
+        """Eqs. 5-6: a blank canvas is shown, and the `frames` after each action are to be predicted."""
+        inputs = [True] + [False] * frames.shape[1]
         images = torch.cat([torch.zeros_like(frames[:, :1]), frames], 1)
         return cls(images, inputs, [not shown for shown in inputs])
 

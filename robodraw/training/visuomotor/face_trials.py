@@ -25,7 +25,7 @@ from robodraw.training.visuomotor.faces import OUTLINE_POINTS, STEPS, Face, Riva
 from robodraw.training.visuomotor.figures import Case, lines_panel
 from robodraw.training.visuomotor.sequences import TOLERANCE, dense, f1
 
-FACE_SEARCH = RegressionSearch(1, descents=20, rate=0.08)  # the paper does not reseed in this experiment
+FACE_SEARCH = RegressionSearch(1, descents=25, rate=0.12)  # the paper does not reseed in this experiment
 CANDIDATES = 2  # the learned initial values that fit best; the paper's 50 random ones gave scribbles
 STRAYS = 3
 SAMPLES = 4  # of sketch-rnn, for each face
@@ -64,19 +64,24 @@ def _strays(rng: np.random.Generator) -> list[Points]:
 
 
 def recall_features(network: LineRNN) -> Tensor:
-    """(learned values, S * S): the ink that the network predicts each to add to a blank canvas."""
-    side = network.config.side
-    blank = network.head.weight.new_zeros(1, OUTLINE_POINTS, 1, side, side)
-    processes = (_run(network, blank, values[None]) for values in network.initial_values().split(4 * BATCH))
-    return torch.cat([process.images.sigmoid().flatten(1) for process in processes])
+    """(learned values, S * S): the ink that the network predicts each to add to a round outline."""
+    turn = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
+    outline = sequences.on_canvas([np.c_[-np.sin(turn), -np.cos(turn)]])[0]
+    given = _frames_of(outline, network.config.side)[None].to(network.head.weight.device)
+    processes = (_run(network, given, values[None]) for values in network.initial_values().split(4 * BATCH))
+    return torch.cat([(process.images.sigmoid() - given[:, -1:]).flatten(1) for process in processes])
+
+
+def _frames_of(outline: Points, side: int) -> Tensor:
+    return sequences.frames_of(sequences.actions_of([outline], OUTLINE_POINTS), side)
 
 
 def finish(
     network: LineRNN, recalled: Tensor, faces: Sequence[Face], strays: Sequence[list[Points]]
 ) -> list[list[Points]]:
-    """The features that the network draws after regression. It sees the strays in every given frame."""
+    """The features that the network draws after regression. The strays are in every given frame."""
     side, device = network.config.side, network.head.weight.device
-    outlines = [sequences.frames_of(sequences.actions_of(face[:1], OUTLINE_POINTS), side) for face in faces]
+    outlines = [_frames_of(face[0], side) for face in faces]
     marks = torch.stack([sequences.image_of(lines, side) for lines in strays])[:, None]
     given = torch.stack(outlines).maximum(marks).to(device)  # (F, OUTLINE_POINTS, 1, S, S)
     targets = torch.stack([sequences.image_of(face, side) for face in faces])[:, None].to(device)

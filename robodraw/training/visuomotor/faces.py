@@ -115,7 +115,7 @@ def simplified(face: Face) -> Face:
 
 
 def blind_losses(network: LineRNN, faces: Sequence[Face], device: torch.device) -> Losses:
-    """Eq. 19 before the network sees any image. Our addition: such steps are far cheaper.
+    """Eq. 19. Departure: the LSTM sees no image, since a stage that showed it the canvas drew worse faces.
 
     It learns the motions, and to predict the ink that its own moves leave. Some of the batch babble, so that
     image and action also agree between the learned initial values, where regression searches.
@@ -158,33 +158,8 @@ def _ink_of_moves(before: Tensor, after: Tensor) -> Tensor:
     return (sequences.PEN_PIXELS / 2 + 0.5 - gaps).clamp(0, 1) * (after[:, 2, None, None] >= 0.5)
 
 
-def visuomotor_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
-    """Eq. 19, on the features.
-
-    Departure: the input gate is open for the outline, as it is in the experiment, and half of the time the
-    outline is another face's. So the network learns to leave what it is shown as it is, and to add to it.
-    """
-    network, each = rivals.visuomotor, [sequences.actions_of(simplified(face), STEPS) for face in faces]
-    actions = torch.stack(each).to(device)
-    outlines, features = (
-        torch.stack([sequences.frames_of(rows[part], network.config.side) for rows in each]).to(device)
-        for part in (slice(OUTLINE_POINTS), slice(OUTLINE_POINTS, None))
-    )
-
-    def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randint(len(actions), (BATCH,), device=device)
-        shown = outlines[torch.cat([batch[: BATCH // 2], batch[BATCH // 2 :].roll(1)])]
-        frames = torch.cat([shown, features[batch].maximum(shown[:, -1:])], 1)
-        initial, size = sequences.noisy_initial_values(network, batch, NOISE)
-        terms = sequences.pen_losses(network, initial, actions[batch], frames, OUTLINE_POINTS)
-        loss = 60 * terms["image"] + terms["move"] + 2 * terms["pen"] + 0.1 * size
-        return {"loss": loss, "size": size, **terms}
-
-    return losses
-
-
 def start_blind(network: LineRNN) -> None:
-    """Vision comes in gradually: at first no image reaches the LSTM, and little crosses the bridges."""
+    """No image reaches the LSTM, and little crosses the inner bridges; the outermost keeps the canvas."""
     network.lstm.gates.weight.data[:, : network.config.image_features] = 0
     for weight in network.encoder.parameters():
         weight.data *= 0.1 if weight.ndim > 1 else 0

@@ -25,12 +25,11 @@ SCHEDULES = {
     "general": Schedule(12700, 3e-3, muon=True),
     "tune": Schedule(200, 1e-3, anneal=0.9, muon=True),
     "paper": Schedule(7500, 3e-3, muon=True),
-    "faces": Schedule(4500, 3e-3, muon=True),
+    "faces": Schedule(4300, 3e-3, muon=True),
 }
 LINE_SHARE = 6000 / 12700  # of preset general's steps
 PAPER_LINE_SHARE = 2500 / 7500  # of preset paper's
-BLIND_SHARE, VISUAL_SHARE = 3500 / 4500, 200 / 4500  # of preset faces' steps; sketch-rnn has the rest
-VISUAL_RATE = 0.2  # the full rate undoes the motions that were learned blind
+BLIND_SHARE = 3500 / 4300  # of preset faces' steps; sketch-rnn has the rest
 EXAMPLES_A_STEP, LEAST_EXAMPLES = 20, 3000  # for PicRNN: no more are made than a run can use
 
 
@@ -39,7 +38,6 @@ class Stage(NamedTuple):
     network: nn.Module
     prepare: Callable[[], tuple[Losses, MakeBatches | None]]  # called once the stages before it are trained
     share: float  # of the steps and the minutes
-    rate: float = 1  # of the learning rate
 
 
 def train_preset(
@@ -56,8 +54,7 @@ def train_preset(
         if is_first_process():
             log.info("Training %s.", stage.name)
         minutes = schedule.minutes and schedule.minutes * stage.share
-        rate = schedule.learning_rate * stage.rate
-        part = replace(schedule, steps=_steps_of(stage, schedule), minutes=minutes, learning_rate=rate)
+        part = replace(schedule, steps=_steps_of(stage, schedule), minutes=minutes)
         losses, make_batches = stage.prepare()
         train(stage.network, losses, part, checkpoint, make_batches=make_batches, as_graph=True)
     if is_first_process():
@@ -100,17 +97,10 @@ def _stages(
         stages = [
             Stage("blind", ours, lambda: (faces.blind_losses(ours, chosen, device), None), BLIND_SHARE),
             Stage(
-                "visuomotor",
-                ours,
-                lambda: (faces.visuomotor_losses(rivals, chosen, device), None),
-                VISUAL_SHARE,
-                VISUAL_RATE,
-            ),
-            Stage(
                 "sketch-rnn",
                 rivals.sketch,
                 lambda: (faces.sketch_losses(rivals, chosen, device), None),
-                1 - BLIND_SHARE - VISUAL_SHARE,
+                1 - BLIND_SHARE,
             ),
         ]
         return faces.KIND, rivals, stages

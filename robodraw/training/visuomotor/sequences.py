@@ -87,14 +87,12 @@ def noisy_initial_values(network: VisuomotorRNN, batch: Tensor, noise: float) ->
     return values + noise * torch.randn_like(values), values.square().mean()
 
 
-def pen_losses(
-    network: LineRNN, initial: Tensor, actions: Tensor, frames: Tensor, given: int = 0
-) -> dict[str, Tensor]:
-    """The terms of eq. 7 for a network that moves the pen, as means over the steps after those `given`."""
-    gated, actions = Gated.for_training(frames, given), actions[:, given:]
+def pen_losses(network: LineRNN, initial: Tensor, actions: Tensor, frames: Tensor) -> dict[str, Tensor]:
+    """The terms of eq. 7 for a network that moves the pen, as means over the steps."""
+    gated = Gated.for_training(frames)
     process = unroll(network, initial, gated)
     image = image_error(process.images, gated.counted).mean() / actions.shape[1]  # eq. 13
-    return {"image": image, **action_losses(network, process.hidden[:, given:], actions)}
+    return {"image": image, **action_losses(network, process.hidden, actions)}
 
 
 def action_losses(network: LineRNN, hidden: Tensor, actions: Tensor) -> dict[str, Tensor]:
