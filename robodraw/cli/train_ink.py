@@ -1,5 +1,10 @@
 """`robodraw train ink`."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from robodraw.cli.shared import JsonOption, check_output, console, emit_json
 from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, Steps
 
@@ -7,6 +12,7 @@ from robodraw.cli.training import Data, DeviceName, Minutes, Out, Seed, Steps
 def train_ink(
     data: Data,
     out: Out,
+    weights: Annotated[Path | None, typer.Option(help="Start from these weights.")] = None,
     steps: Steps = None,
     minutes: Minutes = None,
     seed: Seed = 0,
@@ -28,7 +34,7 @@ def train_ink(
         device=device,
         minutes=minutes,
     )
-    scores = recipe.train_ink(data, out, schedule)
+    scores = recipe.train_ink(data, out, schedule, weights)
     if is_first_process():
         console.print(
             "On unseen scenes: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items())

@@ -12,6 +12,11 @@ SPACING = 0.88  # pen widths between passes: the overlap takes up rounding and a
 TOLERANCE = 0.04  # pen widths that a simplified pass may stray
 SMALLEST_GAP = 0.01  # square pen widths; ink spreads over less than this
 LONGEST_LINK = 30  # pen widths; further than this, lifting is quicker than drawing across
+NEAR_LINK = 1 / 16  # of that, where the next pass is looked for first, since it is nearly always there
+LONGEST_TURN = 2.5  # spacings along the edge between two lines of hatching; more would look like an outline
+LINK_SPILL = 0.25  # pen widths that such a turn may cut a corner by, with its ink still under the outline
+GAP_REACH = 0.6  # pen widths around a gap: a little over the pen's radius, so that it rejoins its ring
+CORNER_STEPS = 4  # chords to a quarter circle, which keeps within TOLERANCE
 
 
 def fill_region(region: Geometry, pen_width: float) -> list[Points]:
@@ -35,7 +40,7 @@ def hatch_region(region: Geometry, pen_width: float, spacing: float, degrees: fl
         across = shapely.MultiLineString([[(left - 1, y), (right + 1, y)] for y in rows])
         pieces = shapely.get_parts(affinity.rotate(across, -degrees, origin=(0, 0)).intersection(inset))
         lines = [piece for piece in pieces if piece.length > pen_width]
-        strokes += _join(lines, inset.buffer(pen_width / 4, quad_segs=2), 2.5 * spacing)
+        strokes += _join(lines, inset.buffer(LINK_SPILL * pen_width, quad_segs=2), LONGEST_TURN * spacing)
     return strokes
 
 
@@ -44,7 +49,7 @@ def _polygons(region: Geometry) -> list[Polygon]:
 
 
 def _offset(region: Geometry, distance: float, pen_width: float) -> Geometry:
-    return region.buffer(distance, quad_segs=4).simplify(TOLERANCE * pen_width)
+    return region.buffer(distance, quad_segs=CORNER_STEPS).simplify(TOLERANCE * pen_width)
 
 
 def _rings(outermost: Polygon, pen_width: float) -> Iterator[LineString]:
@@ -52,15 +57,15 @@ def _rings(outermost: Polygon, pen_width: float) -> Iterator[LineString]:
     while waiting:
         shape = waiting.pop()
         yield from shapely.get_rings(shape)
-        bare = shape.buffer(-pen_width / 2, quad_segs=4)
+        bare = shape.buffer(-pen_width / 2, quad_segs=CORNER_STEPS)
         if bare.area < SMALLEST_GAP * pen_width**2:
             continue
         inner = _offset(shape, -SPACING * pen_width, pen_width)
         # At sharp corners and in narrows the next ring falls short, so there it is drawn out to the gap.
-        missed = shapely.get_parts(bare.difference(inner.buffer(pen_width / 2, quad_segs=4)))
+        missed = shapely.get_parts(bare.difference(inner.buffer(pen_width / 2, quad_segs=CORNER_STEPS)))
         gaps = missed[shapely.area(missed) > SMALLEST_GAP * pen_width**2]
         if len(gaps):
-            reach = shapely.multipolygons(gaps).buffer(0.6 * pen_width, quad_segs=2).intersection(bare)
+            reach = shapely.multipolygons(gaps).buffer(GAP_REACH * pen_width, quad_segs=2).intersection(bare)
             inner = shapely.union_all([inner, *_polygons(reach)]).simplify(TOLERANCE * pen_width)
         waiting += _polygons(inner)
 
@@ -73,7 +78,7 @@ def _join(paths: list[LineString], allowed: Geometry, longest_link: float) -> li
     waiting = np.ones(len(paths), bool)
 
     def onward(pen: Point) -> int | None:
-        for reach in (longest_link / 16, longest_link):
+        for reach in (NEAR_LINK * longest_link, longest_link):
             near = tree.query(pen.buffer(reach, quad_segs=1))
             near = near[waiting[near]]
             links = shapely.shortest_line(entries[near], pen)

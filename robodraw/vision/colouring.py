@@ -22,8 +22,8 @@ OUTLINE = 2  # px wide
 def find_tints(colours: Pixels, tinted: Mask, inked: Mask) -> Tints | None:
     """`colours` is the picture on white. `tinted` may be coarser than it."""
     small = filters.scaled(colours, SIDE / max(colours.shape))
-    tinted = filters.opening(filters.resize(tinted, small.shape), filters.square(3))
-    clear = tinted & ~filters.dilate(filters.resize(inked, small.shape), filters.square(3))
+    tinted = filters.opening(filters.resize(tinted, small.shape), filters.TOUCHING)
+    clear = tinted & ~filters.dilate(filters.resize(inked, small.shape), filters.TOUCHING)
     if np.count_nonzero(clear) < SMALLEST_AREA:
         return None
     even = filters.blur(filters.extend(small, clear), STREAKS)

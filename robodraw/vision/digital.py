@@ -24,7 +24,7 @@ FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's
 HAIRLINE_BLUR = 0.7  # px, far less than the pen is wide in a reduced picture
 LEVEL_CREST = 6  # levels by which the top of a wide grey line may ripple
 SHORTEST_FAINT_LINE = 10  # px; ringing and smudges leave shorter crests
-FEWEST_RULES = 4
+FEWEST_RULES = 4  # fewer cannot be seen to be evenly spaced
 RULE_LENGTH = 0.7  # of the picture's side; the rest may be hidden by writing or a margin
 
 
@@ -53,30 +53,31 @@ def _darkness(contrast: Pixels, floor: float) -> Darkness:
     highest = int(np.flatnonzero(counts)[-1])
     if highest < FAINTEST_INK:
         return np.zeros(contrast.shape, np.float32)
-    marked = np.cumsum(counts[highest // 4 :])
-    strength = highest // 4 + int(np.searchsorted(marked, FIRMEST * marked[-1]))
+    palest = round(FAINT_LINE * highest)
+    marked = np.cumsum(counts[palest:])
+    strength = palest + int(np.searchsorted(marked, FIRMEST * marked[-1]))
     if strength < FULL_INK:
         contrast = np.asarray(cv2.convertScaleAbs(contrast, alpha=255 / strength), np.uint8)
     if floor > 0.5:  # even lines that would pass unhelped are to go
-        contrast = contrast * (filters.dilate(contrast, filters.square(5)) >= 255 * floor)
+        contrast = contrast * (filters.dilate(contrast, filters.NEARBY) >= 255 * floor)
     return despeckle(_with_faint_lines(contrast, round(255 * max(floor, FAINTEST_INK / 2 / strength))))
 
 
 def _with_faint_lines(contrast: Pixels, lowest: int) -> Darkness:
     """Put the edge of a hairline or a grey line at half of its own peak, where it would be lost."""
     darkness = contrast * np.float32(1 / 255)
-    around = filters.dilate(contrast, filters.square(3))
+    around = filters.dilate(contrast, filters.TOUCHING)
     faint = (contrast >= lowest) & (around < FIRM_LINE)
     if not faint.any():
         return darkness
-    hairline = contrast - filters.opening(contrast, filters.square(3)) >= lowest
+    hairline = contrast - filters.opening(contrast, filters.TOUCHING) >= lowest
     narrow = contrast - filters.opening(contrast, filters.square(widest_line(contrast.shape))) >= lowest
     crests = faint & (hairline | narrow & (around - contrast < LEVEL_CREST))
     if crests.sum() > min(crests.shape) and (rules := _ruling(crests, contrast)) is not None:
         log.info("Leaving out the page's ruled lines.")
         darkness[rules] = 0
         crests &= ~rules
-    peak = filters.dilate(contrast * crests, filters.square(3))
+    peak = filters.dilate(contrast * crests, filters.TOUCHING)
     near = peak > 0
     lifted = darkness.copy()
     lifted[near] = np.minimum(darkness[near] * FULL_INK / peak[near], 1)
@@ -99,4 +100,4 @@ def _ruling(crests: Mask, contrast: Pixels) -> Mask | None:
     darkest = int(np.median(contrast[ruled])) * 3 // 2  # where two rules cross, they may add up
     if contrast.max() <= darkest:
         return None
-    return filters.dilate(ruled, filters.square(3)) & (contrast <= darkest)
+    return filters.dilate(ruled, filters.TOUCHING) & (contrast <= darkest)

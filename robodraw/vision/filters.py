@@ -14,10 +14,18 @@ from robodraw.core.ink import Darkness, Mask
 Plane = TypeVar("Plane", bound=NDArray[Any])
 Kernel = NDArray[np.uint8]
 
+MID_GREY = 128  # the first level that is nearer to white than to black
+ROUND = 0.3  # the least area of a round blob, over its squared diagonal; a disc has 0.39
+DIAGONAL_STEP = 0.4  # px by which a diagonal neighbour is further than a straight one
+
 
 def square(side: float) -> Kernel:
     """Of odd side, so that it has a centre."""
     return np.ones((int(side) | 1,) * 2, np.uint8)
+
+
+TOUCHING = square(3)  # a pixel and its neighbours
+NEARBY = square(5)  # and as far as the soft edge of a line reaches
 
 
 def disc(diameter: float) -> Kernel:
@@ -59,7 +67,7 @@ def blur(plane: Plane, sigma: float) -> Plane:
 def resize(plane: Plane, shape: tuple[int, ...]) -> Plane:
     """To the height and width that `shape` starts with."""
     if plane.dtype == bool:
-        return cast(Plane, resize(plane * np.uint8(255), shape) > 127)
+        return cast(Plane, resize(plane * np.uint8(255), shape) >= MID_GREY)
     method = cv2.INTER_AREA if shape[0] < plane.shape[0] else cv2.INTER_LINEAR
     return cast(Plane, cv2.resize(plane, (shape[1], shape[0]), interpolation=method))
 
@@ -110,6 +118,10 @@ def grey(plane: Plane) -> Plane:
     return plane if plane.ndim == 2 else cast(Plane, cv2.cvtColor(plane, cv2.COLOR_RGB2GRAY))
 
 
+def rgb(plane: Plane) -> Plane:
+    return plane if plane.ndim == 3 else cast(Plane, cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB))
+
+
 def histogram(plane: NDArray[np.uint8], mask: Mask | None = None) -> NDArray[np.float64]:
     where = None if mask is None else mask.view(np.uint8)
     return cv2.calcHist([plane], [0], where, [256], [0, 256]).ravel().astype(float)
@@ -140,7 +152,7 @@ def extend(plane: Plane, valid: Mask) -> Plane:
 
 def middles(depths: Darkness) -> Mask:
     """The pixels along the middle of the ink, from its `depth`."""
-    return (depths > 0) & (depths >= dilate(depths, square(3)) - 0.4)
+    return (depths > 0) & (depths >= dilate(depths, TOUCHING) - DIAGONAL_STEP)
 
 
 def line_widths(depths: Darkness) -> Darkness:
@@ -166,11 +178,15 @@ class Blobs:
     def of(cls, mask: Mask, connectivity: int = 8) -> "Blobs":
         found: Any = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
         _, labels, stats, centres = found
-        return cls(labels, stats[:, :4], stats[:, 4], centres)
+        return cls(labels, stats[:, : cv2.CC_STAT_AREA], stats[:, cv2.CC_STAT_AREA], centres)
 
     @property
     def extents(self) -> NDArray[np.float64]:
         return cast(NDArray[np.float64], np.hypot(self.boxes[:, 2], self.boxes[:, 3], dtype=float))
+
+    @property
+    def round(self) -> Mask:
+        return self.areas > ROUND * self.extents**2
 
     def count(self, mask: Mask) -> NDArray[np.intp]:
         """How many of each blob's pixels are in `mask`."""
@@ -187,4 +203,4 @@ class Blobs:
     def keep(self, darkness: Darkness, chosen: Mask) -> Darkness:
         """The darkness of the chosen blobs, with their soft edges."""
         kept = self.mask(chosen)
-        return np.asarray(darkness * (kept | dilate(kept, square(3)) & (self.labels == 0)))
+        return np.asarray(darkness * (kept | dilate(kept, TOUCHING) & (self.labels == 0)))

@@ -16,7 +16,7 @@ HUMP = 8  # levels to each side, over which grain and lighting spread a colour
 SHEET_WHITE = 0.75  # of a sheet, at least; an outlined box has less, and a plain shape has no marks at all
 SPIKE = 0.6  # of the pixels within eight levels that are within one: lit paper gives a hump instead
 RAREST_COLOUR = 0.002  # of the picture; less is anti-aliasing
-LEAST_FLAT = 0.25  # of the picture
+LEAST_FLAT = 0.25  # of the picture; a photograph's burnt-out sky is seldom as much
 CALM = 2 * RINGING  # levels within five pixels; more is the edge of a mark
 WIDEST_EDGE = 11  # px, in an enlarged picture; a wider run of in-between levels is shading
 # Clip art has touches of shading: up to this share of its marks, kept within these shares of the picture.
@@ -27,8 +27,9 @@ BLACK_VOTE = 0.55  # and how much black counts beside white
 DITHER_FLIPS = 0.2  # the share of neighbours that are black against white; lines give far less
 SCREEN_FLIPS = 0.03  # below this there are too few edges for a halftone screen
 SCREEN_DOTS = 4000  # round dots and holes; a page of print has some hundreds
-ROUND = 0.3  # a dot's area over its squared diagonal; a disc has 0.39
-SMALLEST_SCREENED = 100  # px a side; less is an icon or a code
+DITHER_DOTS = 1000  # fewer will do where the flips show dithering; a code of single pixels has under this
+SHEET_STEP = 4  # px between the samples in which a sheet is looked for; this runs on every flat picture
+COLOUR_SAMPLES = 500  # pixels of the page, whose median is good to a level
 
 
 def flat_page(pixels: Pixels) -> Pixels | None:
@@ -45,7 +46,7 @@ def flat_page(pixels: Pixels) -> Pixels | None:
     best = int(np.argmax(votes))
     level = max(range(max(best - 1, 0), min(best + 2, 256)), key=counts.__getitem__)
     between = np.asarray(cv2.LUT(grey, (_around(flat.astype(float), RINGING) == 0).view(np.uint8))).view(bool)
-    calm = filters.spread(grey, filters.square(5)) <= CALM
+    calm = filters.spread(grey, filters.NEARBY) <= CALM
     shaded = (
         np.count_nonzero(between & calm | filters.erode(between, filters.square(WIDEST_EDGE))) / grey.size
     )
@@ -56,33 +57,32 @@ def flat_page(pixels: Pixels) -> Pixels | None:
         return np.array([level], np.uint8)
     on_page = grey[::2, ::2] == level
     sample = pixels[::2, ::2][on_page] if on_page.any() else pixels[grey == level]
-    return np.asarray(np.median(sample[:: 1 + len(sample) // 500], axis=0), np.uint8)
+    return np.asarray(np.median(sample[:: 1 + len(sample) // COLOUR_SAMPLES], axis=0), np.uint8)
 
 
 def lies_on_dark(pixels: Pixels) -> bool:
     """Whether a white sheet lies whole on a black ground, as under a scanner's open lid, with marks on it."""
-    light = filters.grey(np.ascontiguousarray(pixels[::4, ::4])) > 127
+    light = filters.grey(np.ascontiguousarray(pixels[::SHEET_STEP, ::SHEET_STEP])) >= filters.MID_GREY
     if filters.rim(light).any() or (corners := quadrilateral(light)) is None:
         return False
     sheet = np.zeros(light.shape, np.uint8)
     cv2.fillConvexPoly(sheet, corners.astype(np.int32), (1,))
-    inside = light[filters.erode(sheet, filters.square(5)) > 0]
+    inside = light[filters.erode(sheet, filters.NEARBY) > 0]
     return bool(inside.size and SHEET_WHITE < inside.mean() < 1)
 
 
 def screen_pitch(pixels: Pixels) -> float | None:
     """The distance between the dots, if dithering or a halftone screen stands for tones."""
-    if min(pixels.shape[:2]) < SMALLEST_SCREENED:
-        return None
-    dark = filters.grey(pixels) < 128
-    flips = float(np.mean(dark[1::4] != dark[:-1:4]))
+    dark = filters.grey(pixels) < filters.MID_GREY
+    flips = np.count_nonzero(dark[1:] != dark[:-1]) / dark.size
     if flips < SCREEN_FLIPS:
         return None
     # Dithered dots touch at their corners. But so do the pixels of a fine slanting line, which are no dots.
-    dots, connectivity = 0, 4 if flips > DITHER_FLIPS else 8
-    for blobs in (Blobs.of(dark, connectivity=connectivity), Blobs.of(~dark, connectivity=4)):
-        dots += int(np.count_nonzero(blobs.areas > ROUND * blobs.extents**2))
-    if dots < (SCREEN_DOTS / 4 if flips > DITHER_FLIPS else SCREEN_DOTS):
+    dithered = flips > DITHER_FLIPS
+    dots = sum(
+        np.count_nonzero(blobs.round) for blobs in (Blobs.of(dark, 4 if dithered else 8), Blobs.of(~dark, 4))
+    )
+    if dots < (DITHER_DOTS if dithered else SCREEN_DOTS):
         return None
     return min(math.sqrt(dark.size / dots), 2 / flips)
 

@@ -22,12 +22,12 @@ def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
     """Lines are painted out, and shadows stay. Only `known` pixels are looked at."""
     small = filters.thumbnail(pixels, SIDE).astype(np.float32) + 1
     if known is not None:
-        seen = filters.erode(filters.resize(known, small.shape), filters.square(3))
+        seen = filters.erode(filters.resize(known, small.shape), filters.TOUCHING)
         small = filters.extend(small, seen) if seen.any() else small
     small = filters.blur(small, NOISE_BLUR)
     unlined = filters.closing(small, filters.square(WIDEST_LINE * SIDE))
     # Beside a shadow's edge, err on the dark side: too bright a guess would read as a line.
-    light = filters.erode(unlined, filters.square(3))
+    light = filters.erode(unlined, filters.TOUCHING)
     # Closing rides on the peaks of the grain, so bring it down to the grain's middle.
     ratio = filters.grey(small) / filters.grey(light)
     bare = np.abs(ratio - np.percentile(ratio, PAPER_PERCENTILE, method="nearest")) < GRAIN
@@ -39,7 +39,7 @@ def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
 def balanced(pixels: Pixels, bare: Mask, inked: Mask) -> tuple[Pixels, bool]:
     """The picture as dark marks on white, given where the paper is `bare`; and if it was light on dark."""
     small = filters.thumbnail(pixels, SIDE)
-    bare = filters.erode(filters.resize(bare, small.shape), filters.square(3))
+    bare = filters.erode(filters.resize(bare, small.shape), filters.TOUCHING)
     if not bare.any():
         return pixels, False
     paper = filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)

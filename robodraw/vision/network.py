@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +18,9 @@ from robodraw.vision.files import Pixels
 Planes = NDArray[np.float32]  # (height, width, channels)
 
 STRIDE = 32  # px a cell of the coarsest level; the sides of an input are multiples of it
+GLANCE = 6 * STRIDE  # px along a square picture, when its kind is judged
+TRACE = 0.01  # of a feature, added so that its square root has a finite slope
+FINE_LEVELS = 3  # that it is judged from; the coarser ones know the generated scenes too well
 FEATURES = 16  # 2 x 2 pixels of RGB detail, their mean colour, and the picture's contrast
 NORMALISED_WIDTH = 64  # channels; the finer levels are stable without, and far quicker
 CONTEXT_CELLS = 7  # the window over which the coarsest level pools: as wide as a training scene
@@ -24,6 +28,7 @@ LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 16) / 200)  # the 16 kee
 GROUND_STEP, GROUND_WINDOW = 8, 7  # px, and steps: the ground is the median over 56 px, wider than a line
 CONTRAST_CELL = 16  # px; each cell has one vote on the picture's contrast, however long its lines are
 FIRMEST_CELLS = 98  # percentile; a few words on a blank page still reach it
+GRAIN = 0.7  # px of blur, so that the sensor's noise is not taken for a firm mark
 LEAST_CONTRAST = 0.06  # in log brightness; a blank page's grain is not magnified beyond this
 
 
@@ -34,12 +39,23 @@ class Ground(IntEnum):
     SOLID = 1  # a shape in full ink: bold type, a logo, a blacked-in patch
     TINT = 2  # colouring: crayon, wash, flat colour, halftone
     SURROUND = 3  # a desk, a hand, a scanner's lid
-    SCENE = 4  # a photograph, which paper and ink do not explain
 
 
 @dataclass(frozen=True)
 class InkConfig:
     widths: tuple[int, ...] = (32, 48, 64, 96, 96)  # channels at 1/2, 1/4 ... 1/32 of the resolution
+
+
+class InkLogits(NamedTuple):
+    ink: Tensor  # (batch, 2h, 2w)
+    ground: Tensor  # (batch, a channel for each Ground, h, w)
+    levels: list[Tensor]  # the features that they were worked out from
+
+    def summary(self) -> Tensor:
+        """(batch, channels): how much the picture has of each feature, wherever it lies."""
+        fine = self.levels[:FINE_LEVELS] + self.levels[-FINE_LEVELS:]
+        means = torch.cat([level.mean(dim=(2, 3)) for level in fine], dim=1).float()
+        return (means + TRACE).sqrt()  # so that a little of something counts
 
 
 class Convolution(nn.Module):
@@ -89,27 +105,36 @@ class InkNet(nn.Module):
         self.up = nn.ModuleList(Convolution(b, a, 1, gain=0.5) for a, b in pairwise(widths))
         self.decode = nn.ModuleList(Convolution(width, width, 3) for width in widths[:-1])
         self.head = Convolution(widths[0], 4 + len(Ground), 1, gain=0.3)
+        self.kind = nn.Linear(2 * sum(widths[:FINE_LEVELS]), 1)  # from `summary`: the logit of a photograph
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """From (batch, FEATURES, h, w): logits of ink (batch, 2h, 2w) and of Ground (batch, 5, h, w)."""
+    def forward(self, features: Tensor) -> InkLogits:
+        """From (batch, FEATURES, h, w)."""
         x = self.encode[0](self.stem(features).relu_()).relu_()
-        skips = []
+        levels = [x]
         for down, encode in zip(self.down, self.encode[1:], strict=True):
-            skips.append(x)
             x = encode(_normalised(down(x)).relu()).relu()
+            levels.append(x)
         window = CONTEXT_CELLS, 1, CONTEXT_CELLS // 2
         pooled = F.avg_pool2d(x, *window, count_include_pad=False), F.max_pool2d(x, *window)
         x = _normalised(x + self.context(torch.cat(pooled, dim=1))).relu()
-        for up, decode in zip(self.up[::-1], self.decode[::-1], strict=True):
-            x = _normalised(decode(skips.pop() + F.interpolate(up(x), scale_factor=2))).relu()
+        for up, decode, skip in zip(self.up[::-1], self.decode[::-1], levels[-2::-1], strict=True):
+            x = _normalised(decode(skip + F.interpolate(up(x), scale_factor=2))).relu()
+            levels.append(x)
         logits = self.head(x).float()
-        return F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:]
+        return InkLogits(F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:], levels)
+
+
+def build(config: dict[str, Any]) -> InkNet:
+    """From what a weights file says of it."""
+    return InkNet(InkConfig(tuple(config["widths"])))
 
 
 def detail_of(pixels: Pixels) -> Planes:
     """How far each pixel stands out from the ground around it, in log brightness."""
     grey = filters.grey(pixels)
-    detail: Planes = np.abs(_logs(filters.blur(grey, 0.7)) - _logs(filters.resize(_ground(grey), grey.shape)))
+    detail: Planes = np.abs(
+        _logs(filters.blur(grey, GRAIN)) - _logs(filters.resize(_ground(grey), grey.shape))
+    )
     return detail
 
 

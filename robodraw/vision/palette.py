@@ -12,8 +12,8 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 GREY = 0.06  # chroma that JPEG and white balance give to black
 VIVID = 0.4  # chroma from which a colour is all hue: a pen's line is rarely as pure as its name
 DARKNESS_WEIGHT = 0.8  # beside hue, which a thin or faint line shares with a firm one
-DISTINCT = 0.35  # colours that look closer than this are one
-RAREST = 0.005  # the share of the pixels that a colour must have
+DISTINCT = 0.35  # colours that look closer than this are one: red and orange are about this far apart
+RAREST = 0.005  # the share of the pixels that a colour must have; less is the blend where two inks cross
 SAMPLES, CANDIDATES, ROUNDS = 4000, 200, 10  # of k-means: enough for the rarest colour to turn up
 
 
@@ -31,7 +31,11 @@ def vividness(inks: Absorbed) -> NDArray[np.float32]:
 def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:
     """The colours, each as its firmer pixels show it, and which of them each pixel has."""
     chroma = _chroma(inks)
-    hue = chroma / np.linalg.norm(chroma, axis=1, keepdims=True).clip(1e-6) * vividness(inks)
+    hue = (
+        chroma
+        / np.linalg.norm(chroma, axis=1, keepdims=True).clip(np.finfo(np.float32).eps)
+        * vividness(inks)
+    )
     looks = np.column_stack([hue, DARKNESS_WEIGHT * inks @ LUMA]).astype(np.float32)
     used, labels = np.unique(
         _nearest(looks, _centres(looks[:: 1 + len(looks) // SAMPLES], most)), return_inverse=True
@@ -39,7 +43,7 @@ def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:
     colours = []
     for label in range(len(used)):
         own = inks[labels == label]
-        colours.append(own[own @ LUMA >= np.percentile(own @ LUMA, 50, method="lower")].mean(axis=0))
+        colours.append(own[own @ LUMA >= np.quantile(own @ LUMA, 0.5, method="lower")].mean(axis=0))
     return np.array(colours), labels
 
 

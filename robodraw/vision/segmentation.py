@@ -4,7 +4,6 @@ import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -14,10 +13,23 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.networks import inference, load_weights
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.network import STRIDE, Ground, InkConfig, InkNet, Planes, contrast_of, features_of
+from robodraw.vision.network import (
+    GLANCE,
+    STRIDE,
+    Ground,
+    InkLogits,
+    InkNet,
+    Planes,
+    build,
+    contrast_of,
+    features_of,
+)
 
 TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
+LEAST_ODDS = (
+    0.5  # of a photograph; under 1, since a shaded drawing is still legible, and a traced photo is not
+)
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
 
 
@@ -44,7 +56,16 @@ class Segmentation:
 
 def load_network(weights: Path | None = None) -> InkNet:
     # On the CPU always: a picture takes it less time than starting a GPU would.
-    return load_weights(weights, "ink", _build, "cpu")
+    return load_weights(weights, "ink", build, "cpu")
+
+
+def is_photograph(network: InkNet, pixels: Pixels) -> bool:
+    """Whether the picture is a scene, rather than ink and colouring on paper."""
+    scale = GLANCE / math.sqrt(math.prod(pixels.shape[:2]))
+    shape = tuple(max(round(side * scale / STRIDE), 1) * STRIDE for side in pixels.shape[:2])
+    small = filters.rgb(filters.resize(pixels, shape))
+    with inference():
+        return bool(network.kind(_run(network, small, contrast_of(small)).summary()) > math.log(LEAST_ODDS))
 
 
 def overview(network: InkNet, pixels: Pixels) -> Segmentation:
@@ -56,7 +77,7 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
     """With a `gain` above 1, faint marks are shown to the network as firmer than they are."""
     height, width = pixels.shape[:2]
     contrast = contrast_of(pixels) / gain
-    rgb = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    rgb = filters.rgb(pixels)
     padded = np.asarray(
         cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE), np.uint8
     )
@@ -64,20 +85,22 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
     ground = np.empty((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
     for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
-        features = features_of(padded[y : bottom + MARGIN, x : right + MARGIN], contrast)
         with inference():
-            tile_ink, tile_ground = network(torch.from_numpy(features)[None].permute(0, 3, 1, 2))
+            tile_ink, tile_ground = _run(network, padded[y : bottom + MARGIN, x : right + MARGIN], contrast)[
+                :2
+            ]
         ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
         kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
         ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
     return Segmentation(ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2])
 
 
+def _run(network: InkNet, rgb: Pixels, contrast: float) -> InkLogits:
+    logits: InkLogits = network(torch.from_numpy(features_of(rgb, contrast))[None].permute(0, 3, 1, 2))
+    return logits
+
+
 def _tiles(length: int) -> list[tuple[int, int]]:
     """As few as will do, of about one size, and on the network's grid."""
     edges = np.linspace(0, length // STRIDE, math.ceil(length / TILE) + 1).round().astype(int) * STRIDE
     return list(itertools.pairwise(edges.tolist()))
-
-
-def _build(config: dict[str, Any]) -> InkNet:
-    return InkNet(InkConfig(tuple(config["widths"])))

@@ -9,13 +9,13 @@ from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
-SMALLEST_SHEET = 0.08  # of the frame
+SMALLEST_SHEET = 0.08  # of the frame; anything smaller is not what the photo was taken of
 SIDE_PLAY = 0.025  # of the sheet's mean side: how far a curled edge strays from a straight one
 SIDE_SEEN = 0.5  # of each side; the rest may be under a hand or outside the frame
-LEAST_CORNER = 0.5  # the sine of a corner's angle
-EDGE_SIDE = 1000  # px at which the edges are placed
+LEAST_CORNER = 0.5  # the sine of a corner's angle: 30 degrees, which no useful view goes below
+EDGE_SIDE = 1000  # px at which the edges are placed, to well within TRIM
 EDGE_REACH = 0.07  # of the sheet's mean side: how far from the rough side its edge may be
-EDGE_PROBES = 60  # along each side
+EDGE_PROBES = 60  # along each side, so that a hand spoils only a few
 TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts a shadow
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
 FOCAL_LENGTHS = (0.4, 3)  # and the range that is believed
@@ -43,9 +43,9 @@ def quadrilateral(mask: Mask) -> Points | None:
     if contour is None or cv2.contourArea(contour) < SMALLEST_SHEET * mask.size:
         return None
     hull = cv2.convexHull(contour)
-    if len(hull) < 4:
+    if len(hull) < len(_UNIT_SQUARE):
         return None
-    rough = cv2.approxPolyN(hull.astype(np.float32), 4).reshape(-1, 2).astype(float)
+    rough = cv2.approxPolyN(hull.astype(np.float32), len(_UNIT_SQUARE)).reshape(-1, 2).astype(float)
     outline = contour[:, 0].astype(float)
     outline = outline[((outline > 0) & (outline < np.array(mask.shape[::-1]) - 1)).all(axis=1)]
     play = SIDE_PLAY * np.sqrt(cv2.contourArea(hull)) + 1
@@ -62,7 +62,7 @@ def quadrilateral(mask: Mask) -> Points | None:
         if straight.sum() < SIDE_SEEN * length * max(abs(dx), abs(dy)):
             return None
         sides.append(line)
-    return _meetings(sides) if len(sides) == 4 else None
+    return _meetings(sides)
 
 
 def straighten(pixels: Pixels, corners: Points) -> tuple[Pixels, NDArray[np.float64]]:
@@ -87,9 +87,8 @@ def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
         view, probes[..., 0], probes[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )
     steps = np.abs(np.gradient(np.atleast_3d(profiles).astype(float), axis=1)).sum(axis=2)
-    steps *= np.exp(
-        -(np.linspace(-1, 1, len(offsets)) ** 2)
-    )  # so that a border drawn further in counts for less
+    # A border that is drawn further in counts for less.
+    steps *= np.exp(-(np.linspace(-1, 1, len(offsets)) ** 2))
     # Every straight line across the probes is tried, since any one probe may meet a streak or a hand.
     ends = np.indices((len(offsets), len(offsets))).reshape(2, -1)
     lines, rows = np.rint(np.linspace(ends[0], ends[1], EDGE_PROBES)).astype(int), np.arange(EDGE_PROBES)
@@ -100,7 +99,7 @@ def _edge(view: Pixels, start: Points, end: Points, reach: int) -> Points:
 
 def _line(points: Points) -> Points:
     """The (a, b, c) of ax + by + c = 0 that most of the points lie on."""
-    dx, dy, x, y = cv2.fitLine(points.astype(np.float32), cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
+    dx, dy, x, y = cv2.fitLine(points.astype(np.float32), cv2.DIST_HUBER, 0, 0, 0).ravel()
     return np.array([-dy, dx, dy * x - dx * y], float)
 
 

@@ -6,10 +6,10 @@ from robodraw.core.drawing import Points
 from robodraw.core.ink import Darkness
 from robodraw.vision.filters import Blobs
 
-SPECK_AREA = 5  # pixels
+SPECK_AREA = 5  # pixels: one, and what JPEG smears around it
 LARGEST_CLUMP = 12  # pixels: specks that happen to touch, yet smaller than a dot 5 px across
 STREWN = 0.74  # of the cells; a dotted line or a patch of stippling reaches far fewer
-FEWEST_SPECKS = 6
+FEWEST_SPECKS = 6  # fewer cannot be seen to be strewn
 
 
 def despeckle(darkness: Darkness) -> Darkness:

@@ -8,19 +8,20 @@ from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.artwork import Tints
 from robodraw.vision.files import Pixels
-from robodraw.vision.filters import Blobs
+from robodraw.vision.filters import MID_GREY, Blobs
 
 # All in levels of 255.
-PALEST_TINT = 50  # from the page
-DARKEST_TINT = 90  # an area with no channel above this is ink
-MID_GREY = 128  # and so is a grey one darker than this
+PALEST_TINT = 50  # from the page; less would be hatched too sparsely to see
+DARKEST_TINT = 90  # an area with no channel above this is ink, and so is a grey one darker than the middle
 STRONG_COLOUR = 110  # from the page: a shape of it that stands alone is ink
-SAME_COLOUR = 24
+SAME_COLOUR = 24  # what JPEG makes of one flat colour in different places
 CALM = 14  # within three pixels; more is an edge
 
 LINE_SHARE, LINE_PIXELS = 1 / 60, 9  # of the picture, and at least: a pale mark wider than this is an area
 GREY_TOUCHES = 0.15  # of the marks: this much grey is only the shading of black-and-white art
-SAME_HUE = 0.97  # the cosine between two colours
+SAME_HUE = 0.97  # the cosine between two colours that are shades of one ink
+GRADIENT = 0.25  # of its chroma, by which a tint may vary; so a soft grey shadow is no tint
+STRAY = 0.25  # darker pixels for each pixel across a shape, which JPEG leaves; an outline has over 2
 BLEND = filters.square(7)  # the pixels over which anti-aliasing and JPEG mix two colours
 
 
@@ -44,7 +45,7 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     contrast = difference(pixels, page)
     tinted = _tinted(pixels, contrast)
     broad = filters.erode(tinted, _inscribed(widest_line(pixels.shape)))
-    calm = filters.strongest(filters.spread(pixels, filters.square(3))) <= CALM
+    calm = filters.strongest(filters.spread(pixels, filters.TOUCHING)) <= CALM
     labels, colours = _palette(pixels, page, Blobs.of(calm & tinted, connectivity=4), broad)
     plain = (labels > 0) | calm & (contrast < PALEST_TINT)
     if not labels.any() or _one_pale_ink(colours, contrast):
@@ -56,10 +57,10 @@ def split_tints(pixels: Pixels, page: Pixels) -> tuple[Tints, Pixels, Pixels] | 
     alone = _standing_alone(contrast, labels, darker & filters.dilate(labels > 0, BLEND))
     if not labels[~alone].any():
         return None
-    edges &= ~alone & filters.dilate(~calm, filters.square(3))  # bands of a gradient have no edge
+    edges &= ~alone & filters.dilate(~calm, filters.TOUCHING)  # bands of a gradient have no edge
     strength = max(int(lines.max()), MID_GREY)
     lines[edges] = strength
-    own_peak = filters.dilate(contrast, filters.square(5))[alone].clip(1)
+    own_peak = filters.dilate(contrast, filters.NEARBY)[alone].clip(1)
     lines[alone] = (contrast[alone] / own_peak * strength).astype(np.uint8)
     inks = pixels.copy()
     inks[edges] = ground[edges]
@@ -105,7 +106,7 @@ def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple
     """Broad patches give the colours; small ones of those colours are the same tints, cut up by lines."""
     means = patches.means(pixels)
     deviations = np.sqrt(np.abs(patches.means(np.square(pixels, dtype=np.float32)) - means**2)).max(axis=1)
-    flat = deviations < np.maximum(CALM / 2, np.ptp(means, axis=1) / 4)  # a soft grey shadow is no tint
+    flat = deviations < np.maximum(CALM / 2, GRADIENT * np.ptp(means, axis=1))
     colours = [page.astype(float)]
     tint = np.zeros(len(means), np.uint8)
     founders = np.flatnonzero(((patches.count(broad) > 0) & flat)[1:]) + 1
@@ -129,10 +130,10 @@ def _over_ground(pixels: Pixels, ground: Pixels) -> tuple[Pixels, Pixels]:
 
 def _standing_alone(contrast: Pixels, labels: NDArray[np.uint8], foreign: Mask) -> Mask:
     """Shapes of one strong colour with no line on or around them: filling those hides nothing."""
-    shapes = Blobs.of(filters.dilate(contrast >= PALEST_TINT, filters.square(3)))
+    shapes = Blobs.of(filters.dilate(contrast >= PALEST_TINT, filters.TOUCHING))
     pairs = np.unique(shapes.labels[labels > 0].astype(np.int64) * 256 + labels[labels > 0])
     one_colour = np.bincount(pairs // 256, minlength=len(shapes.areas)) == 1
-    unlined = shapes.count(foreign) < shapes.extents / 4
+    unlined = shapes.count(foreign) < STRAY * shapes.extents
     return shapes.mask(
         one_colour & unlined & (shapes.count(contrast > min(STRONG_COLOUR, contrast.max() / np.sqrt(2))) > 0)
     )

@@ -63,10 +63,10 @@ PAGES = {
 @pytest.mark.parametrize("name", PAGES)
 def test_only_the_drawing_is_traced(name, request):
     if name == "pencil on squares in shadow":
-        request.applymarker(pytest.mark.xfail(reason="pale, straight lines along a grid are taken for it"))
+        request.applymarker(pytest.mark.xfail(reason="a tenth of the pale lines along the grid is lost"))
     strokes = traced(PAGES[name]())
     assert_same_lines(strokes, house())
-    assert len(strokes) <= len(house()) * (1.5 if "pencil" in name else 1)
+    assert len(strokes) <= len(house())
 
 
 @pytest.mark.parametrize("colour", [(150, 100, 55), (170, 170, 170)])
@@ -165,9 +165,7 @@ def test_speckle_goes_and_a_dot_stays(noise, specks):
     strokes = traced(samples.jpeg(scan, 70))
     assert any(np.abs(stroke - (150, 50)).max() < 3 for stroke in strokes)
     assert any(np.ptp(stroke[:, 1]) > 80 for stroke in strokes)
-    assert len(strokes) <= (
-        3 if noise else 2
-    )  # of 30 specks or more, a clump in the noise may pass for a dot
+    assert len(strokes) <= (3 if noise else 2)  # of 30 specks or more, a clump in noise may pass for a dot
 
 
 def test_a_dotted_line_of_single_pixels_is_not_speckle():

@@ -51,7 +51,7 @@ def test_solid_areas_are_filled_and_lines_stay_lines(photographed, caplog):
     assert covered[filters.erode(ink, filters.square(5))].min() > (0.75 if photographed else 0.9)
     assert covered[~filters.dilate(ink, filters.square(5))].max() == 0
     assert covered[390:].sum() == pytest.approx(550 * PEN, rel=0.1)  # the wave, drawn once
-    assert covered[368:373, 210:290].sum(axis=0).min() > 0.5 * PEN  # no gap where the floor meets the door
+    assert covered[368:373, 210:290].sum(axis=0).min() > 0.8 * PEN  # no gap where the floor meets the door
     assert len(drawing.strokes) < 30
     assert "areas are filled" in caplog.text and "--style lines" in caplog.text
 
@@ -78,13 +78,7 @@ def test_one_pen_outlines_and_hatches_flat_colours(picture):
     assert all(0.1 < covered[area].mean() < 0.4 for area in (ROOF, DOOR, CROWN))
     assert covered[WALL].mean() < 0.1
     assert covered[240:360, 136:145].sum(axis=1).min() > 0.8 * PEN  # the wall's edge
-    assert (
-        covered[300:360, 474:486].sum(axis=1).min() > 0.8 * PEN
-    )  # the trunk; on paper, it passes for a marker's line
-
-
-def test_a_black_area_among_flat_colours_is_filled():
-    assert paper(trace(samples.cartoon()))[300:360, 474:486].min() > 0.9
+    assert covered[300:360, 474:486].min() > 0.9  # the black trunk
 
 
 @pytest.mark.parametrize("pens", ["5", "yellow,red,green,blue,black"])
@@ -205,3 +199,9 @@ def test_many_fine_slanting_lines_are_no_halftone():
     for start in rng.uniform(0, 1200, (600, 2)):
         ImageDraw.Draw(image).line([*start, *(start + rng.uniform(-100, 100, 2))], 0, 1)
     assert flatness.screen_pitch(np.array(image)) is None
+
+
+def test_pale_writing_on_black_is_no_photograph():
+    lines = [line * 0.4 + (x, y) for line in samples.house() for x in (0, 320) for y in (20, 250)]
+    picture = samples.photographed(samples.drawn(lines, ink=(250,) * 3, page=(0, 0, 0)))
+    assert open_raster(picture, PlanOptions()).kind == "drawing"

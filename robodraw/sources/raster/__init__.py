@@ -87,7 +87,7 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
         to_picture = to_picture @ artwork.to_pixels
     if options.crop != "ink":
         return _Raster(pixels if artwork is None else artwork, loaded.size, to_picture)
-    x, y, width, height = cv2.boundingRect(filters.dilate(marked, filters.square(5)).view(np.uint8))
+    x, y, width, height = cv2.boundingRect(filters.dilate(marked, filters.NEARBY).view(np.uint8))
     window = np.s_[y : y + height, x : x + width]
     content = pixels[window].copy() if artwork is None else artwork.cut(window)
     return _Raster(content, loaded.size, to_picture @ _shift(x, y))
@@ -101,12 +101,6 @@ def read_ink(picture: PictureLike) -> Ink:
     if np.array_equal(to_picture, np.eye(3)):
         return Ink(artwork.darkness)
     return Ink(np.asarray(cv2.warpPerspective(artwork.darkness, to_picture, loaded.size), np.float32))
-
-
-def read_sheet(picture: PictureLike) -> Ink:
-    """The marks in the frame that they are read in: a sheet on a desk is straightened. There may be none."""
-    loaded = load(picture, WORKING_PIXELS[0])
-    return Ink(_as_drawing(loaded).darkness)
 
 
 def _as_drawing(loaded: Loaded) -> Artwork:

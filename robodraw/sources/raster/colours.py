@@ -11,7 +11,7 @@ from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.palette import LUMA, RAREST, Absorbed, absorbed, distinct_colours, vividness
+from robodraw.vision.palette import LUMA, RAREST, SAMPLES, Absorbed, absorbed, distinct_colours, vividness
 
 Wanted = tuple[Pen, ...] | int
 
@@ -22,6 +22,7 @@ SAME_HUE = 0.75  # the cosine between a tint's hue and a pen's, from which that 
 TINT_IN_BLACK = 0.4  # a colour in a pen of another hue is hatched this much lighter, to keep lines legible
 TONE_COST = 0.01  # a pen that would gain less than this is not used, which keeps tones clean
 
+TINY = 1e-3  # of the light: under a level, and it keeps white from dividing by zero
 PEN_RANGE = (0.1, 0.9)  # the least and the most of a channel that real ink takes
 LONGEST_REACH = 20  # px to each side of a crossing; more is slow, and only solid areas would ask for it
 DULLNESS = 0.3  # of the light: the most by which a picture is taken to have dulled a colour
@@ -43,7 +44,7 @@ def separate(artwork: Artwork, wanted: Wanted) -> tuple[dict[Pen, Darkness], lis
     amounts = np.bincount(members)
     if artwork.tints:
         areas = np.bincount(artwork.tints.labels.ravel(), minlength=len(tints) + 1)[1:]
-        amounts = np.concatenate([amounts, 4 * width * np.sqrt(areas)])  # as much as its outline would be
+        amounts = np.concatenate([amounts, 2 * width * np.sqrt(np.pi * areas)])  # as much as an outline
     pens, chosen = _choose_pens(np.vstack([inks, tints]), amounts, wanted)
     labels = np.zeros(mask.shape, np.uint8)
     labels[mask] = chosen[members]
@@ -75,7 +76,7 @@ def separate_tones(pixels: Pixels, wanted: Wanted) -> dict[Pen, Darkness]:
     for _ in range(TONE_ROUNDS):
         for index in np.argsort(-inks.sum(axis=1)):
             ink = inks[index]
-            tone = (tones[index] + (left @ ink - TONE_COST) / max(ink @ ink, 1e-3)).clip(0, 1)
+            tone = (tones[index] + (left @ ink - TONE_COST) / max(ink @ ink, TINY)).clip(0, 1)
             left -= np.outer(tone - tones[index], ink)
             tones[index] = tone
     planes = tones.reshape(-1, *small.shape[:2])
@@ -87,7 +88,7 @@ def _choose_pens(inks: Absorbed, amounts: np.typing.ArrayLike, wanted: Wanted) -
     if not isinstance(wanted, int):
         # A blue pen's line is a dull blue in a picture, yet it is to get the blue pen and not the black.
         pure = inks - inks.min(axis=1, keepdims=True)
-        pure /= pure.max(axis=1, keepdims=True).clip(1e-3)
+        pure /= pure.max(axis=1, keepdims=True).clip(TINY)
         inks = inks + (np.maximum(pure, inks - DULLNESS) - inks) * np.sqrt(vividness(inks))
     votes = np.ceil(VOTES * np.divide(amounts, np.sum(amounts))).clip(1).astype(int)
     colours = np.rint(255 * (1 - inks.clip(0, 1))).astype(np.uint8)
@@ -102,7 +103,7 @@ def _choose_pens(inks: Absorbed, amounts: np.typing.ArrayLike, wanted: Wanted) -
 def _ink_colours(artwork: Artwork, mask: Mask, width: float) -> Absorbed:
     """The colour of each inked pixel, taken mostly from the middle of its line."""
     taken = np.atleast_3d(1 - artwork.colours / np.float32(255))
-    weight = (mask * (taken.sum(axis=2) ** 3 + 1e-4)).astype(np.float32)
+    weight = (mask * (taken.sum(axis=2) ** 3 + TINY**2)).astype(np.float32)
     sigma = max(min(width, CROSSING**2) / CROSSING, 1)
     sums = filters.blur(taken * weight[..., None], sigma).reshape(taken.shape)[mask]
     inks = sums / filters.blur(weight, sigma)[mask][:, None]
@@ -136,7 +137,7 @@ def _share(darkness: Darkness, own: Mask, width: float) -> Darkness:
 
 def _photograph_pens(colours: Absorbed, count: int) -> list[Pen]:
     """Black for the shadows, and the commonest hues at full strength."""
-    sample = colours[:: 1 + len(colours) // (10 * VOTES)]
+    sample = colours[:: 1 + len(colours) // SAMPLES]
     pure = sample - sample.min(axis=1, keepdims=True)
     pure = pure[pure.max(axis=1) > COLOURFUL]
     if count == 1 or len(pure) < RAREST * len(sample):

@@ -17,11 +17,13 @@ from robodraw.vision.filters import Blobs
 Figures = NDArray[np.float64]  # one for each mark
 
 ALIKE = 1.35  # the ratio within which two widths are judged together
-MEASURING_ERROR = 2  # px
+MEASURING_ERROR = 2  # px, one at each edge; it keeps thin marks from being judged apart
 WOBBLE = 0.2  # of its width, and a pixel, by which a pen's line varies
 EVEN_SHARE = 0.75  # of a pen's lines that keep within that; a brush's have about 0.6
 SHORTEST_LINES = 20  # widths that a pen's marks add up to; one fat ring or bar is a shape
 SLENDER = 12  # widths across, from which a mark is allowed a line's two square ends
+END_CORNERS = 4  # that those two ends have
+ROOMY_SHARE = 0.25  # of the marks of one width that must be wider than one stroke, for any to be filled
 LETTER_SIZE = 15  # times its widest stroke: the most that a letter is across
 LETTER_GAP = 0.3  # of its height, on each side of a letter, within which the next one begins
 CORNER_CHORD = 0.35  # widths; between two such chords a round end turns by 40 degrees
@@ -30,7 +32,7 @@ CORNERS_A_WIDTH = 0.18  # along their length: type has about 0.3, a code 0.7, a 
 PIXEL_CORNERS = 1.5  # over the width in pixels: as many as the steps of a thin line may seem to have
 THINNEST_SHAPE = 3.8  # px; below this, corners cannot be seen
 CLEAR_CORNER = 12  # px of width to which marks are enlarged to look for corners
-MOST_ENLARGED = 16e6  # px
+MOST_ENLARGED = 16e6  # px, for the sake of memory
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Marks:
         widths, stems, widest = (ordered[ends - 1 - above] for above in (counts // 2, counts // 4, 0))
         even = np.abs(along - widths[owners]) <= WOBBLE * widths[owners] + 1
         evenness = np.bincount(owners, even, len(counts)) / np.maximum(counts, 1)
-        outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.square(3))[1:-1, 1:-1])
+        outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.TOUCHING)[1:-1, 1:-1])
         lengths = np.minimum(blobs.areas / widths, outlines / 2)
         lengths[0] = 0
         return cls(darkness, blobs, widths, stems, widest, lengths, evenness)
@@ -67,17 +69,19 @@ class Marks:
         """The median width along the chosen marks; 0 if there are none."""
         if not (self.lengths * chosen).any():
             return 0
-        return float(np.percentile(self.widths, 50, weights=self.lengths * chosen, method="inverted_cdf"))
+        return float(np.quantile(self.widths, 0.5, weights=self.lengths * chosen, method="inverted_cdf"))
 
     def shapes(self, narrowest: float, worth_filling: float, seen: Mask | None) -> Mask:
         """The marks whose outline matters: those with many corners or, on paper, those `seen` as solid."""
         length = self._pooled(self.lengths)
-        roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > length / 4
+        roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > ROOMY_SHARE * length
         roomy &= self.stems > max(narrowest - 1, THINNEST_SHAPE)
         roomy[0] = False
         if not roomy.any():
             return roomy
-        corners = np.maximum(self._corners(roomy) - 4 * (self.blobs.extents > SLENDER * self.widths), 0)
+        corners = np.maximum(
+            self._corners(roomy) - END_CORNERS * (self.blobs.extents > SLENDER * self.widths), 0
+        )
         needed = np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths)
         cornered = self._pooled(corners) > needed * length / self.widths
         if seen is None:
@@ -121,8 +125,9 @@ class Marks:
         """How many outward corners of about a right angle each chosen mark has."""
         zoom = np.ceil(CLEAR_CORNER / self.commonest(chosen))
         zoom = max(min(zoom, np.sqrt(MOST_ENLARGED / self.darkness.size) // 1), 1)
-        fine = filters.scaled((self.blobs.keep(self.darkness, chosen) * 255).astype(np.uint8), zoom) > 127
-        owners = filters.dilate(self.blobs.labels.astype(np.float32), filters.square(3))
+        levels = (self.blobs.keep(self.darkness, chosen) * 255).astype(np.uint8)
+        fine = filters.scaled(levels, zoom) >= filters.MID_GREY
+        owners = filters.dilate(self.blobs.labels.astype(np.float32), filters.TOUCHING)
         corners = np.zeros(len(self.widths))
         for contour in cv2.findContours(fine.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
             x, y = (contour[0, 0] // zoom).astype(int)

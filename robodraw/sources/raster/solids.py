@@ -15,13 +15,11 @@ ANY_LINE = (3, 7)  # up to this, a mark of uneven width is still a line
 SPOT = (2.4, 5.4)  # from this, a round mark on its own is drawn at its size
 HAIR = 1.5  # px; less than this is only the roughness of pixels
 
-
-ROUND = 0.3  # a spot's area over its squared diagonal; a disc has 0.39
-BOLD_SHARE = 0.4  # of a mark that is wider than any line
+BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and a line with a blot has not
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
-SEEN_SHARE = 0.3  # of an area on paper that the network must take for solid
+SEEN_SHARE = 0.3  # of an area on paper that the network must take for solid; crossing crayons have less
 
 
 def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask | None = None) -> Mask | None:
@@ -44,9 +42,9 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
 
     nibs = marks.nibs()
     nib = marks.commonest(nibs)
-    spots = (blobs.areas > ROUND * blobs.extents**2) & ~shapes
+    spots = blobs.round & ~shapes
     spots &= ~nibs | (marks.lengths < 2 * marks.widths)  # a small ring in a wide pen is still a line
-    spots &= blobs.areas > np.pi / 4 * max(spot, SWELLING * max(nib, 1)) ** 2
+    spots &= blobs.areas > np.pi * (max(spot, SWELLING * max(nib, 1)) / 2) ** 2
     # A mark that is mostly bold keeps its changes of width. Beside a pen's lines it must be far wider.
     wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
     bold = (blobs.count(wide) > BOLD_SHARE * blobs.areas) & ~nibs & ~shapes
@@ -74,14 +72,14 @@ def lines_beside(darkness: Darkness, solid: Mask, pen_width: float) -> Darkness:
     mask = darkness >= 0.5
     rest = Blobs.of(mask & ~solid)
     clear_of_it = rest.count(filters.depth(~solid) > max(pen_width, HAIR)) > 0
-    lines = rest.mask(clear_of_it | (rest.count(filters.dilate(solid, filters.square(3))) == 0))
+    lines = rest.mask(clear_of_it | (rest.count(filters.dilate(solid, filters.TOUCHING)) == 0))
     ends = np.zeros(mask.shape, np.uint8)
-    contacts = Blobs.of(solid & filters.dilate(lines, filters.square(3)))
+    contacts = Blobs.of(solid & filters.dilate(lines, filters.TOUCHING))
     depths = filters.depth(mask)
     for (x, y), extent in zip(np.rint(contacts.centres[1:]).astype(int), contacts.extents[1:], strict=True):
         cv2.circle(ends, (x, y), round(min(extent / 2, depths[y, x])), 1, cv2.FILLED)
     lines |= ends.view(bool) & mask
-    return darkness * (lines | filters.dilate(lines, filters.square(3)) & ~mask)
+    return darkness * (lines | filters.dilate(lines, filters.TOUCHING) & ~mask)
 
 
 def _pixels(width: tuple[float, float], pen_width: float) -> float:

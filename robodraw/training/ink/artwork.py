@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from robodraw.core.drawing import Points
 from robodraw.training.ink import figures
-from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step
+from robodraw.training.ink.colouring import BY_HAND, PRINTED, colouring
+from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, step, turned
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import CRAYONS, INKS, LUMA, Tool, choose_tool, draw
+from robodraw.training.ink.pens import BLACK, CRAYONS, INKS, Tool, choose_tool, draw
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -35,6 +37,9 @@ class Front:
     ink: Plane = field(default_factory=blank)
     solid: Plane = field(default_factory=blank)
     tint: Plane = field(default_factory=blank)
+    skipped: Plane = field(
+        default_factory=blank
+    )  # where a line was meant, but the tool left little or nothing
 
     def add_lines(self, dice: Dice, strokes: figures.Strokes, tool: Tool) -> None:
         marks = draw(dice, strokes, tool)
@@ -42,12 +47,22 @@ class Front:
             self.density += coloured(filters.blur(marks.amount, 1 + tool.width / 2), tool.density * 0.3)
         self.density += coloured(marks.amount, tool.density)
         self.ink = np.maximum(self.ink, marks.label)
+        if tool.skip or tool.passes > 1:
+            self.skipped = np.maximum(self.skipped, marks.label * (filters.blur(marks.amount, 0.6) < 0.25))
+
+    def add_colouring(
+        self, dice: Dice, strokes: figures.Strokes, medium: str, only: Plane | None = None
+    ) -> None:
+        density, self.tint = colouring(dice, strokes, self.ink, self.tool, medium, only)
+        self.density += density
 
     def add_solid(self, dice: Dice, shape: Plane) -> None:
-        """In the main ink, which hides any line under it."""
+        """In the main ink or in black, which hides any line under it."""
         streaks = dice.noise(dice.scale(1.5, 5), dice.scale(1, 15), dice.angle())
         amount = shape * np.clip(1 + dice.scale(0.02, 0.3) * streaks, 0.2, 2)
         firm = self.tool.density * max(1, dice.between(0.8, 1.5) / self.tool.strength)
+        if dice.chance(0.25):
+            firm = dice.near(BLACK, 0.05) * dice.between(1.8, 4)
         self.density = np.maximum(self.density, coloured(amount, firm))
         self.solid, self.ink = np.maximum(self.solid, shape), np.maximum(self.ink, shape)
 
@@ -61,44 +76,51 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
         front.add_lines(dice, strokes[split:], replace(other, width=min(other.width, tool.width), passes=1))
         strokes = strokes[:split]
     if dice.chance(0.2):
-        strokes += figures.diagram(dice, tool.width)[:3]
+        strokes += figures.diagram(dice, tool.width, front.angle)[:3]
     front.add_lines(dice, strokes, tool)
     return front
 
 
-def drawn_page(dice: Dice, library: Library, zoom: float, colouring: bool) -> Front:
+def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> Front:
     front = Front(choose_tool(dice, dice.pick(DRAWING_TOOLS), zoom), dice.tilt())
     strokes = figures.doodles(dice, library, front.tool.width) if dice.chance(0.9) else []
-    if not strokes or dice.chance(0.25):
-        strokes += figures.diagram(dice, front.tool.width)
+    if not strokes or dice.chance(0.3):
+        strokes += figures.diagram(dice, front.tool.width, front.angle)
+    for _ in range(coloured_in * dice.pick([0, 0, 1, 1, 3] if front.tool.width < 3 else [0, 1])):
+        strokes += figures.crowd(dice, library, front.tool.width)
     front.add_lines(dice, strokes, front.tool)
-    if colouring:
-        crowded = dice.chance(0.5)
-        if crowded:
-            front.add_lines(dice, figures.crowd(dice, library, front.tool.width), front.tool)
-        _colour_in(dice, front)
-        for _ in range(dice.count(0, 3) * crowded):
-            crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.6, 2))
+    if coloured_in:
+        front.add_colouring(dice, strokes, dice.pick(BY_HAND))
+        for _ in range(dice.pick([0, 0, 1, 2, 3])):
+            crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 2))
             front.add_lines(dice, figures.crowd(dice, library, crayon.width), crayon)
+    elif dice.chance(0.2):  # one touch of colour, such as lips or a cheek
+        front.add_colouring(dice, [], dice.pick(BY_HAND), filled([_patch(dice, front.tool.width)]))
     if dice.chance(0.3):
         other = _second_tool(dice, front.tool, DRAWING_TOOLS, zoom)
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
-    if front.tool.strength > 0.5 and dice.chance(0.45):
+    if front.tool.strength > 0.5 and dice.chance(0.35):
         front.add_solid(dice, _solid_shapes(dice, front))
     return front
 
 
 def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
-    """Type, diagrams, logos and comics."""
+    """Type, diagrams, logos, woodcuts and comics."""
     ink = choose_tool(dice, "marker", zoom).density
     front = Front(Tool(dice.scale(0.9, 5), ink, dice.pick([0, 0.3]), 0.03), dice.tilt())
-    if dice.chance(0.6):
-        strokes = figures.diagram(dice, front.tool.width)
+    if dice.chance(0.3):
+        front.tool = replace(front.tool, density=dice.near(BLACK, 0.05) * dice.between(2, 4))
+        shape = _relief(dice, library)
+        front.density, front.ink = coloured(shape, front.tool.density), shape
+        front.solid = shape * filters.dilate(filters.erode(shape, filters.disc(5)), filters.disc(7))
+        return front
+    if dice.chance(0.65):
+        strokes = figures.diagram(dice, front.tool.width, front.angle)
         for _ in range(dice.count(0, 4)):
             strokes += figures.doodles(dice, library, front.tool.width)
         front.add_lines(dice, strokes, front.tool)
         if dice.chance(0.7):
-            _colour_in(dice, front, printed=True)
+            front.add_colouring(dice, strokes, dice.pick(PRINTED))
     if dice.chance(0.5):
         front.add_solid(dice, figures.code(dice) if dice.chance(0.25) else _solid_shapes(dice, front))
     if not front.ink.any() or dice.chance(0.5):
@@ -114,6 +136,18 @@ def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
     return front
 
 
+def add_ruled_lines(dice: Dice, front: Front) -> None:
+    """Underlining, a table or a box, which runs with the page's rules and yet is ink."""
+    tool = replace(front.tool, passes=1, nib=0)
+    front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
+
+
+def add_dots(dice: Dice, front: Front) -> None:
+    """Eyes, colons and stippling."""
+    tool = replace(front.tool, passes=1, skip=0, nib=0, fade=0.1, width=max(front.tool.width, 2.2))
+    front.add_lines(dice, [dice.point(-5)[None] for _ in range(dice.count(1, 5))], tool)
+
+
 def distant_page(dice: Dice) -> Front:
     """Text too small to read, as a whole page looks in the overview."""
     front = Front(Tool(1, dice.near(dice.pick(INKS), 0.05) * dice.scale(0.8, 2.5)), dice.tilt())
@@ -125,18 +159,15 @@ def distant_page(dice: Dice) -> Front:
     return front
 
 
-def halftone(dice: Dice, coverage: Plane) -> Plane:
-    """Dots on a slanted grid that cover this share of the paper."""
-    angle, frequency = dice.angle(), 2 * np.pi / dice.scale(2.5, 8)
-    screen = np.cos(dice.ramp(angle) * frequency) + np.cos(dice.ramp(angle + np.pi / 2) * frequency)
-    return step(coverage - (screen / 4 + 0.5), 0.15 * frequency)
-
-
 def _second_tool(dice: Dice, first: Tool, kinds: tuple[str, ...], zoom: float) -> Tool:
     tool = choose_tool(dice, dice.pick(kinds), zoom)
     return replace(
-        tool, density=tool.density * max(1, first.strength * dice.between(0.25, 0.7) / tool.strength)
+        tool, density=tool.density * max(1, first.strength * dice.between(0.2, 0.7) / tool.strength)
     )
+
+
+def _patch(dice: Dice, line_width: float) -> Points:
+    return figures.blob(dice, 2 * line_width + dice.scale(6, 50)) + dice.point(-40)
 
 
 def _solid_shapes(dice: Dice, front: Front) -> Plane:
@@ -144,6 +175,9 @@ def _solid_shapes(dice: Dice, front: Front) -> Plane:
     smallest = 1.8 * front.tool.width + 2
     radii = [dice.scale(smallest, max(dice.pick([20, 40, 100]), smallest)) for _ in range(dice.count(1, 3))]
     shapes = filled([figures.blob(dice, radius) + dice.point(-25) for radius in radii])
+    if dice.chance(0.25):  # a bar, whose square ends tell it from a marker's line
+        half = smallest * np.array([dice.between(0.7, 2), dice.between(2, 8)])
+        shapes = np.maximum(shapes, filled([turned(figures.SQUARE * half, front.angle) + dice.point(-25)]))
     if dice.chance(0.6):
         spaces = Blobs.of(front.ink < 0.5, connectivity=4)
         chosen = (dice.rng.random(len(spaces.areas)) < 0.35) & (spaces.areas < SIDE**2 / 8)
@@ -153,35 +187,19 @@ def _solid_shapes(dice: Dice, front: Front) -> Plane:
     return shapes
 
 
-def _colour_in(dice: Dice, front: Front, printed: bool = False) -> None:
-    """Give the spaces between the lines colours that the lines still show on."""
-    borders = front.ink >= 0.5
-    for _ in range(dice.count(0, 6)):  # patches with no outline
-        patch = filled([figures.blob(dice, dice.scale(10, 110)) + dice.point()]) > 0.5
-        borders |= filters.spread(patch, filters.square(3))
-    if borders.all():
-        return
-    spaces = Blobs.of(~borders, connectivity=4)
-    palette = np.array([dice.near(dice.pick(CRAYONS), 0.25) * dice.scale(0.3, 2.2) for _ in range(6)])
-    darkest = max(front.tool.strength * 0.7, dice.between(0.4, 0.9))
-    palette *= np.minimum(1, darkest / (palette @ LUMA))[:, None]
-    chosen = dice.rng.random(len(spaces.areas)) < dice.between(0.4, 1)
-    chosen[1 + spaces.areas[1:].argmax()] &= dice.chance(0.5 if printed else 0.3)  # the background
-    colours = palette[dice.rng.integers(len(palette), size=len(chosen))] * chosen[:, None]
-    density = colours.take(filters.extend(spaces.labels, ~borders), axis=0)
-    medium = dice.pick(["flat", "flat", "halftone"] if printed else ["crayon", "crayon", "felt", "wash"])
-    if not printed:
-        density = dice.warped(density, dice.between(0.3, 2.5), dice.scale(4, 25))
-        if medium != "wash" and dice.chance(0.5):  # scribbled to and fro, past the edges and short of them
-            density = dice.warped(density, dice.between(1, 3), dice.between(2, 4))
-    front.tint = step(filters.strongest(density) - 0.1, 0.1)
-    if medium == "halftone":
-        amount = 1.6 * halftone(dice, blank() + dice.between(0.25, 0.7))
-    elif medium in ("flat", "wash"):
-        amount = np.exp(dice.scale(0.01, 0.25) * dice.clouds(dice.scale(20, 90), 0.3))
-    else:
-        streaks = dice.noise(dice.scale(1.2, 5), dice.scale(5, 30), dice.angle())
-        streaks = dice.warped(streaks, dice.between(0, 8), 60) * dice.between(0.15, 0.6)
-        tooth = dice.noise(dice.between(1, 2)) * (dice.between(0.15, 0.5) if medium == "crayon" else 0.05)
-        amount = np.clip(1 + streaks + tooth + 0.2 * dice.noise(25), 0, 1.8)
-    front.density += density * spread(amount)
+def _relief(dice: Dice, library: Library) -> Plane:
+    """A woodcut or a stencil: masses of black, lines that swell and taper, and white lines cut into them."""
+    brush = Tool(
+        dice.pick([dice.scale(3, 22), dice.scale(3, 90)]),
+        np.ones(3, np.float32),
+        dice.between(0.3, 0.7),
+        nib=dice.between(0, 0.9),
+    )
+    black = draw(dice, figures.doodles(dice, library, brush.width / 2), brush).label
+    if dice.chance(0.7):
+        size = dice.scale(25, 400)
+        black = np.maximum(black, step(dice.clouds(size, 0.25) - dice.between(-0.3, 1), 2 / size))
+    if dice.chance(0.6):
+        gouge = replace(brush, width=dice.scale(2, 8))
+        black *= 1 - draw(dice, figures.doodles(dice, library, gouge.width), gouge).label
+    return black

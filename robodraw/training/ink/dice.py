@@ -106,6 +106,10 @@ def spread(plane: NDArray[np.floating]) -> Plane:
     return np.asarray(cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB), np.float32)
 
 
+def mixed(under: Plane, over: Plane, cover: Plane) -> Plane:
+    return under + (over - under) * spread(cover)
+
+
 def turned(points: Points, angle: float) -> Points:
     return np.asarray(
         points @ np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]]), float

@@ -15,6 +15,7 @@ Strokes = list[Points]
 Library = Sequence[Sequence[Points]]  # people's drawings and characters, each centred in a unit square
 
 CENTRE = np.full(2, SIDE / 2)
+SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
 TYPE_SIZE = 48  # px at which print is set, before it is scaled
 
 
@@ -55,20 +56,20 @@ def writing(dice: Dice, library: Library, width: float, angle: float) -> Strokes
     return [turned(stroke, angle) + CENTRE for stroke in strokes]
 
 
-def diagram(dice: Dice, width: float) -> Strokes:
+def diagram(dice: Dice, width: float, angle: float) -> Strokes:
     """Ruled lines, boxes, rings, dashes and hatching: straight, and yet ink."""
-    angle, strokes = dice.tilt(), []
+    strokes = []
     for _ in range(dice.count(1, 5)):
         half = np.array([dice.scale(8, 150), dice.scale(8, 150)]) + 2 * width
         kind = dice.pick(["line", "box", "box", "ring", "dashes", "hatching"])
         if kind == "line":
             parts = [turned(np.array([[-2.0, 0], [2, 0]]) * half, dice.pick([0, np.pi / 2, dice.angle()]))]
         elif kind == "box":
-            parts = [np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * half]
+            parts = [SQUARE * half]
         elif kind == "ring":
             parts = [ring(48) * half]
         elif kind == "dashes":
-            pitch, share = 3 * width + dice.scale(3, 20), dice.pick([0.01, 0.3, 0.5])
+            pitch, share = 3 * width + dice.scale(3, 20), dice.pick([0.01, 0.3, 0.45])
             parts = [np.array([[x, 0], [x + share * pitch, 0]]) for x in np.arange(-half[0], half[0], pitch)]
         else:
             half, slope = np.minimum(half, 45), dice.angle()
@@ -77,6 +78,19 @@ def diagram(dice: Dice, width: float) -> Strokes:
             parts = [turned(ends * dice.between(0.7, 1) + (0, y + dice.between(0, 1)), slope) for y in rows]
         at = dice.point()
         strokes += [turned(part, angle) + at for part in parts]
+    return strokes
+
+
+def ruled(dice: Dice, width: float, angle: float) -> Strokes:
+    """Long lines along and across `angle`: a few anywhere, or evenly spaced."""
+    strokes = []
+    for turn in dice.pick([[0], [0], [np.pi / 2], [0, np.pi / 2], [0, np.pi / 2]]):
+        rows = dice.rng.uniform(-100, 100, dice.count(1, 2))
+        if dice.chance(0.25):
+            rows = np.arange(-dice.between(60, 160), dice.between(60, 160), 4 * width + dice.scale(15, 90))
+        for y in rows:
+            ends = np.array([(side * dice.scale(50, 500), y) for side in (-1, 1)])
+            strokes.append(turned(ends, angle + turn + dice.rng.normal(0, 0.01)) + CENTRE)
     return strokes
 
 

@@ -24,10 +24,10 @@ def paper_colour(dice: Dice, aged: bool) -> Colour:
     return dice.near(dice.pick([*[WHITE] * 6, CREAM, CREAM, AGED, AGED, BROWN, LEGAL_PAD]), 0.15)
 
 
-def flaws(dice: Dice, front: Front, library: Library, worn: bool) -> Plane:
+def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -> Plane:
     """Their density. Most are in proportion to the ink, so that a person could still tell it from them."""
     strength = min(front.tool.strength * min(front.tool.width / 2, 1), 1.6)
-    wear = 1 if worn else 0.35
+    wear = 1 if worn else 0.1 if front.tint.any() else 0.3
     grey = _grain(dice) * min(strength * dice.scale(0.012, 0.13 if worn else 0.09), 0.12)
     if dice.chance(0.25):
         grey += _creases(dice) * min(dice.scale(0.1, 0.9), 1.2 * strength)
@@ -36,7 +36,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool) -> Plane:
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
-    if dice.chance(0.33):
+    if ruled:
         density += _ruling(dice, front, strength)
     if dice.chance(0.5 * wear):
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
@@ -93,12 +93,15 @@ def _creases(dice: Dice) -> Plane:
 def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
     pitch = max(dice.scale(10, 130), 3 * front.tool.width)
-    width = min(dice.scale(0.8, 4.5), pitch / 9, 1.2 * front.tool.width)
-    angle = front.angle + dice.rng.normal(0, 0.02)
+    width = min(dice.scale(0.8, 5), pitch / 8, 1.2 * front.tool.width)
+    angle = front.angle + dice.rng.normal(0, 0.03)
+    # A rule far finer than the pen is no stroke of it, however dark.
+    strength *= min(max(front.tool.width / width / 3, 1), 1.5)
     bow = dice.scale(0.05, 2) * dice.noise(200)
 
     def lines(turn: float, apart: float) -> Plane:
         across = (dice.ramp(angle + turn) + bow) / apart
+        across *= 1 + dice.rng.normal(0, 2e-4) * dice.ramp(dice.angle())  # perspective
         return step(width / 2 - np.abs(across - np.rint(across)) * apart)
 
     kind = dice.pick(["lined", "lined", "lined", "squared", "squared", "dotted"])
@@ -110,10 +113,13 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     rules *= np.clip(1 + dice.scale(0.03, 0.4) * dice.noise(dice.scale(1, 30)), 0, 2)
     hue = dice.near(dice.pick([BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
-    darkness = min(strength * dice.between(0.08, 0.6 if like_the_ink else 1.1), 0.9)
+    darkness = min(strength * dice.between(0.1, 0.55 if like_the_ink else 1), 0.9)
     density = coloured(rules, hue * darkness)
     if dice.chance(0.3):  # the margin
-        density += coloured(lines(np.pi / 2, 2 * SIDE), dice.near(RED, 0.15) * darkness)
+        margin = lines(np.pi / 2, 2 * SIDE)
+        if dice.chance(0.3):
+            margin = np.maximum(margin, np.roll(margin, round(3 * width), (0, 1)))
+        density += coloured(margin, dice.near(RED, 0.15) * darkness)
     return density
 
 

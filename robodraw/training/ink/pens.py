@@ -32,6 +32,7 @@ class Tool:
     nib: float = 0.0  # how much thinner and paler an upstroke is
     grain: float = 0.0  # how much it skips over the paper's tooth
     pooling: float = 0.0  # how much paler the middle of a line is than its edges
+    skip: float = 0.0  # px: the gaps that it leaves now and then, which the eye closes
     passes: int = 1  # how often a sketcher goes over each line
 
     @property
@@ -39,7 +40,7 @@ class Tool:
         return float(self.density @ LUMA)
 
 
-class Marks(NamedTuple):
+class Imprint(NamedTuple):
     amount: Plane  # of the tool's density
     label: Plane  # 1 on the line as it was meant
 
@@ -50,6 +51,7 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
     if kind == "ballpoint":
         width, density = dice.scale(1.2, 6), ink * dice.scale(0.3, 2.2)
         tool = Tool(width, density, fade=dice.between(0.05, 0.4), grain=dice.between(0, 0.3))
+        tool = replace(tool, passes=dice.pick([1, 1, 1, 2, 3]))
     elif kind == "nib":
         ink = dice.near(dice.pick([BLACK, BLACK, SEPIA, SEPIA, ink.tolist()]), 0.08)
         tool = Tool(dice.scale(2.2, 12), ink * dice.scale(0.18, 2.8), dice.between(0.1, 0.35))
@@ -65,25 +67,26 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
     elif kind == "pencil":
         tool = Tool(dice.scale(1.2, 7), dice.near(BLACK, 0.03) * dice.scale(0.14, 1.1), 0.2)
         tool = replace(tool, fade=dice.between(0.15, 0.45), grain=dice.between(0.2, 0.8))
-        tool = replace(tool, passes=dice.pick([1, 1, 2, 3, 4]))
+        tool = replace(tool, passes=dice.pick([1, 1, 1, 2, 2, 3]))
+        tool = replace(tool, skip=dice.pick([0, 1, 1]) * dice.between(1, 3) * tool.width * zoom)
     else:
         tool = Tool(dice.scale(3, 16), dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 1.6), 0.15, 0.25)
         tool = replace(tool, grain=dice.between(0.5, 1), passes=dice.pick([1, 1, 1, 2]))
     return replace(tool, width=max(tool.width * zoom, dice.between(0.6, 1.1)))
 
 
-def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Marks:
+def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
     if not strokes:
-        return Marks(blank(), blank())
+        return Imprint(blank(), blank())
     points, offsets = pack(strokes)
-    wander = dice.between(0.5, 1) * min(0.5 * tool.width + 0.5, 2.5) if tool.passes > 1 else 0
+    wander = dice.between(0.4, 1) * min(0.5 * tool.width + 1.2, 3.2) if tool.passes > 1 else 0
     nib_angle = dice.rng.normal(2.1, 0.3)  # the direction of a full stroke: down and a little to the left
     amount = blank()
     for index in range(tool.passes):
         inked, label = blank(), blank()
-        shape = np.array([tool.width / 2, tool.swell, tool.fade, tool.nib, nib_angle, wander])
+        shape = np.array([tool.width / 2, tool.swell, tool.fade, tool.nib, nib_angle, wander, tool.skip])
         _stamp(points, offsets, shape, dice.rng.normal(size=(1024, 4)), inked, label)
-        amount += inked * (dice.between(0.3, 0.8) if index else 1 / tool.passes**0.3)
+        amount += inked * (dice.between(0.3, 1) if index else 1 / tool.passes**0.3)
     if tool.pooling and tool.width > 4:
         amount *= 1 - tool.pooling * step(filters.blur(label, tool.width / 4) - 0.78, 0.3)
     if tool.grain:
@@ -91,7 +94,7 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Marks:
         amount *= np.clip(1 + tool.grain * 0.8 * tooth, 0, 1.7)
         if dice.chance(0.4):  # it lifts off the paper now and then
             amount *= step(dice.between(1.4, 2) - dice.noise(dice.between(2.5, 4)), 0.4)
-    return Marks(amount, label)
+    return Imprint(amount, label)
 
 
 @jit
@@ -99,13 +102,14 @@ def _stamp(
     points: Points, offsets: Indices, shape: Points, noise: Points, inked: Plane, label: Plane
 ) -> None:
     """Press a round tip along each stroke. `label` follows the stroke itself, and `inked` the hand."""
-    radius, swell, fade, nib, nib_angle, wander = shape
+    radius, swell, fade, nib, nib_angle, wander, skip = shape
     pace = max(0.4, radius / 4)
     along = 0.0  # in periods of the hand's unsteadiness
     for stroke in range(len(offsets) - 1):
         along += 3
         first, last = offsets[stroke], offsets[stroke + 1] - 1
-        thin = 0.0
+        thin = travelled = 0.0
+        run = (8 + 3 * abs(noise[stroke % 1024, 0])) * (skip + radius)  # from one skip to the next
         for index in range(first, max(last, first + 1)):
             x0, y0 = points[index]
             dx, dy = points[min(index + 1, last), 0] - x0, points[min(index + 1, last), 1] - y0
@@ -114,6 +118,7 @@ def _stamp(
             for part in range(steps):
                 x, y = x0 + dx * part / steps, y0 + dy * part / steps
                 along += math.hypot(dx, dy) / steps / (14 + 5 * radius)
+                travelled += math.hypot(dx, dy) / steps
                 thin += (upstroke - thin) * min(1.0, pace / (1.5 * radius))
                 if min(x, y) < -2 * radius - 3 or max(x, y) > SIDE + 2 * radius + 3:
                     continue
@@ -122,7 +127,8 @@ def _stamp(
                 press = math.exp(fade * max(a[1] + (b[1] - a[1]) * share, -2)) * (1 - 0.6 * thin)
                 off_x, off_y = a[2] + (b[2] - a[2]) * share, a[3] + (b[3] - a[3]) * share
                 press *= min(1.0, max(size, 0.25) / 0.5)
-                _disc(inked, x + wander * off_x, y + wander * off_y, max(size, 0.5), press)
+                if skip == 0 or travelled % run < run - skip - radius:
+                    _disc(inked, x + wander * off_x, y + wander * off_y, max(size, 0.5), press)
                 _disc(label, x, y, max(size + 0.6 * wander, THINNEST_LABEL), 1.0)
 
 

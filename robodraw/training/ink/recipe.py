@@ -12,15 +12,18 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from robodraw.core.errors import RobodrawError
-from robodraw.core.networks import save_weights
+from robodraw.core.networks import read_weights, save_weights
 from robodraw.training.ink.dice import SIDE, Plane
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.scenes import Example, generate
+from robodraw.training.ink.kinds import varied_batch, whole_pictures
+from robodraw.training.ink.scenes import PageScene, generate
 from robodraw.training.loop import Schedule, Step, is_first_process, train
 from robodraw.training.readers import read_records
 from robodraw.training.strokes import Split, fit, select
 from robodraw.vision import filters
-from robodraw.vision.network import Ground, InkConfig, InkNet, features_of
+from robodraw.vision.files import Pixels
+from robodraw.vision.network import InkConfig, InkNet, build, contrast_of, features_of
+from robodraw.vision.segmentation import is_photograph
 
 STEPS = 16_000
 LEARNING_RATE = 2e-3
@@ -29,33 +32,66 @@ BATCH = 8
 REPLAY_AFTER = 30  # steps; a scene costs as much to make as to learn from, so each is shown twice
 DRAWINGS_A_FILE = 4000
 GROUND_WEIGHT = 0.3  # of its loss, beside that of the ink
-LINE_WEIGHT = 4  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
-VALIDATION_SCENES = 300
+EDGE_WEIGHT = 0.4  # where exactly a line ends hardly moves its middle, and cannot always be seen
+LINE_WEIGHT = 2.5  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
+SLIGHT_WEIGHT = 3  # and a dot or a skip, which has too few pixels to be learned otherwise
+DOT_AREA = 50  # px
+KIND_WEIGHT = 0.03  # likewise; it only has to keep the features that tell a photograph alive
+WHOLE_PAIRS = 2000  # of a page and a photograph, which take 600 MB
+KIND_RIDGE = 0.002  # for each picture, so that no weight grows large on a quirk of the stand-ins
+LEAST_DEVIATION = 0.01  # so that a feature which is nearly dead is not magnified
+NEWTON_STEPS = 8
+VALIDATION_SCENES, VALIDATION_SEED = 300, 2**32
+CPU = torch.device("cpu")
 
 
-def train_ink(data: Sequence[Path], out: Path, schedule: Schedule) -> dict[str, float]:
+def train_ink(
+    data: Sequence[Path], out: Path, schedule: Schedule, start: Path | None = None
+) -> dict[str, float]:
     """Write the weights to `out`, and return their scores on scenes made of held-out strokes."""
     library = read_library(data, "train")
     torch.manual_seed(schedule.seed)
-    network = InkNet(InkConfig())
+    network = read_weights(start, "ink", build) if start else InkNet(InkConfig())
     checkpoint = out.with_suffix(".checkpoint")
+    pictures = whole_pictures(schedule.seed, library, 2 * min(schedule.steps, WHOLE_PAIRS))
 
     @functools.lru_cache(maxsize=2 * REPLAY_AFTER + 1)
-    def fresh(number: int) -> list[Example]:
+    def fresh(number: int) -> list[PageScene]:
         rng = np.random.default_rng([schedule.seed, number, int(os.environ.get("RANK", 0)), 1])
         return [generate(rng, library) for _ in range(BATCH // 2)]
 
     def step_losses(step: Step) -> dict[str, Tensor]:
         again = [example.upside_down() for example in fresh(step.number)]
-        return losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
+        terms = losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
+        summaries, labels = _summaries(network, step.rng, pictures, 2, step.device)
+        kind = F.binary_cross_entropy_with_logits(network.kind(summaries)[:, 0].float(), labels)
+        return terms | {"loss": terms["loss"] + KIND_WEIGHT * kind, "kind": kind}
 
     train(network, step_losses, schedule, checkpoint)
-    scores = score(network.cpu(), read_library(data, "validation"), VALIDATION_SCENES)
+    fit_kind(network.cpu(), pictures, np.random.default_rng(schedule.seed))
+    scores = score(network, read_library(data, "validation"), VALIDATION_SCENES)
     if is_first_process():
         notes = {"data": [path.name for path in data], "steps": schedule.steps, "scores": scores}
         save_weights(out, "ink", network, network.config, notes)
         checkpoint.unlink(missing_ok=True)
     return scores
+
+
+def fit_kind(network: InkNet, pictures: list[Pixels], rng: np.random.Generator) -> None:
+    """Fit the last layer of the decision afresh, to all the pictures at once: logistic ridge regression."""
+    with torch.no_grad():
+        pairs = [_summaries(network, rng, pictures, 2, CPU) for _ in range(len(pictures) // 2)]
+        summaries, labels = (torch.cat(part).double() for part in zip(*pairs, strict=True))
+        mean, deviation = summaries.mean(dim=0), summaries.std(dim=0) + LEAST_DEVIATION
+        inputs = F.pad((summaries - mean) / deviation, (0, 1), value=1)
+        ridge = KIND_RIDGE * len(inputs) * torch.eye(inputs.shape[1], dtype=torch.double)
+        weights = inputs.new_zeros(inputs.shape[1])
+        for _ in range(NEWTON_STEPS):
+            odds = (inputs @ weights).sigmoid()
+            curvature = inputs.T * odds * (1 - odds) @ inputs + ridge
+            weights -= torch.linalg.solve(curvature, inputs.T @ (odds - labels) + ridge @ weights)
+        network.kind.weight[0] = weights[:-1] / deviation
+        network.kind.bias[0] = weights[-1] - weights[:-1] / deviation @ mean
 
 
 def read_library(data: Sequence[Path], split: Split) -> Library:
@@ -69,12 +105,12 @@ def read_library(data: Sequence[Path], split: Split) -> Library:
     return library
 
 
-def losses(network: InkNet, examples: Sequence[Example], device: torch.device) -> dict[str, Tensor]:
+def losses(network: InkNet, examples: Sequence[PageScene], device: torch.device) -> dict[str, Tensor]:
     def batch(planes: list[Plane]) -> Tensor:
         return torch.from_numpy(np.stack(planes)).to(device)
 
     features = batch([features_of(example.pixels, example.contrast) for example in examples])
-    ink_logits, ground_logits = network(features.permute(0, 3, 1, 2))
+    ink_logits, ground_logits, _ = network(features.permute(0, 3, 1, 2))
     ink, weights = batch([example.ink for example in examples]), batch([_weights(e) for e in examples])
     ground = batch([filters.resize(example.ground, (SIDE // 2, SIDE // 2)) for example in examples])
     ink_loss = F.binary_cross_entropy_with_logits(ink_logits, ink, weights)
@@ -89,21 +125,34 @@ def score(network: InkNet, library: Library, scenes: int) -> dict[str, float]:
         example = generate(np.random.default_rng(index), library)
         features = torch.from_numpy(features_of(example.pixels, example.contrast))
         with torch.inference_mode():
-            ink, ground = network(features[None].permute(0, 3, 1, 2))
-        is_scene = float(ground.softmax(dim=1)[0, Ground.SCENE].mean()) > 0.5
-        counts["kind"] += (is_scene == (example.kind == "photograph"), 1)
-        if example.kind != "photograph":
-            found, true = ink[0].numpy() > 0, example.ink >= 0.5
-            counts[example.kind] += (2 * (found & true).sum(), found.sum() + true.sum())
+            ink = network(features[None].permute(0, 3, 1, 2)).ink
+        found, true = ink[0].numpy() > 0, example.ink >= 0.5
+        counts[example.kind] += (2 * (found & true).sum(), found.sum() + true.sum())
+    for index, pixels in enumerate(whole_pictures(VALIDATION_SEED, library, scenes)):
+        counts["kind"] += (is_photograph(network, pixels) == index % 2, 1)
     return {name: round(float(right / max(total, 1)), 4) for name, (right, total) in sorted(counts.items())}
 
 
-def _weights(example: Example) -> Plane:
-    """Nothing is asked of a photograph's ink. The middle of a line counts most, however thin it is."""
-    if example.kind == "photograph":
-        return np.zeros_like(example.ink)
+def _summaries(
+    network: InkNet, rng: np.random.Generator, pictures: list[Pixels], count: int, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    shown, labels = varied_batch(rng, pictures, count)
+    features = torch.from_numpy(np.stack([features_of(pixels, contrast_of(pixels)) for pixels in shown]))
+    return network(features.to(device).permute(0, 3, 1, 2)).summary(), torch.from_numpy(labels).to(device)
+
+
+def _weights(example: PageScene) -> Plane:
+    """The middle of a line counts most, however thin it is; its edge least, unless another line is near."""
     smooth = filters.blur(example.ink, 1.5)
     middle = (
         (example.ink > 0.7) & (smooth > 0.85 * filters.dilate(smooth, filters.square(3))) & (smooth < 0.9)
     )
-    return np.asarray(1 + (LINE_WEIGHT - 1) * middle, np.float32)
+    inked = example.ink >= 0.5
+    gap = filters.closing(inked, filters.square(3)) & ~inked
+    edge = filters.spread(inked, filters.square(3)) & ~gap
+    marks = filters.Blobs.of(inked)
+    slight = marks.mask(marks.areas < DOT_AREA) | (example.skipped * example.ink > 0.7)
+    weights = np.where(middle, LINE_WEIGHT, np.where(edge, EDGE_WEIGHT, 1)) * np.where(
+        slight, SLIGHT_WEIGHT, 1
+    )
+    return np.asarray(weights, np.float32)

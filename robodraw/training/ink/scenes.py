@@ -5,47 +5,45 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, paper, world
+from robodraw.training.ink import artwork, figures, paper, world
 from robodraw.training.ink.artwork import Front
-from robodraw.training.ink.dice import Dice, Plane, blank, coloured, spread, step
+from robodraw.training.ink.dice import SIDE, Dice, Plane, X, Y, blank, coloured, filled, mixed, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import LUMA
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.network import Ground, contrast_of
+from robodraw.vision.network import contrast_of
 
-SHARES = {
-    "writing": 0.31,
-    "drawing": 0.23,
-    "colouring": 0.14,
-    "print": 0.1,
-    "chalk": 0.05,
-    "photograph": 0.17,
-}
+SHARES = {"writing": 0.33, "drawing": 0.3, "colouring": 0.21, "print": 0.12, "chalk": 0.04}
 
 
 @dataclass(frozen=True)
-class Example:
+class PageScene:
     kind: str
     pixels: Pixels
     contrast: float  # of the whole page, of which this may be only a part
     ink: Plane
+    skipped: Plane  # where only the eye completes a line
     ground: Plane  # a channel for each Ground, which add up to 1
 
-    def upside_down(self) -> "Example":
+    def upside_down(self) -> "PageScene":
         """Not mirrored, since mirrored writing is what shows through."""
-        turn = np.s_[::-1, ::-1]
-        pixels, ink, ground = self.pixels[turn].copy(), self.ink[turn].copy(), self.ground[turn].copy()
-        return replace(self, pixels=pixels, ink=ink, ground=ground)
+        names = "pixels", "ink", "skipped", "ground"
+        return replace(self, **{name: getattr(self, name)[::-1, ::-1].copy() for name in names})
 
 
-def generate(rng: np.random.Generator, library: Library) -> Example:
-    dice = Dice(rng)
-    kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
-    if kind == "photograph":
-        return _photograph(dice)
-    far = dice.chance(0.24)
-    zoom = dice.between(0.25, 0.6) if far or (kind == "colouring" and dice.chance(0.5)) else 1
+def generate(rng: np.random.Generator, library: Library) -> PageScene:
+    return page(Dice(rng), library, str(rng.choice(list(SHARES), p=list(SHARES.values()))))
+
+
+def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageScene:
+    """A `whole` picture, unlike a part of one, mostly has fine lines and clean, pale paper.
+
+    Its desk is tidy: among clutter, a sheet is found first and then judged alone.
+    """
+    far = dice.chance(0.15 if whole else 0.24)
+    small = far or dice.chance(0.85 if whole else 0.5 * (kind == "colouring"))
+    zoom = dice.between(0.25, 0.6) if small else 1
     if far and kind in ("writing", "print") and dice.chance(0.35):
         front = artwork.distant_page(dice)
     elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
@@ -53,7 +51,14 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     elif kind == "print":
         front = artwork.printed_page(dice, library, zoom)
     else:
-        front = artwork.drawn_page(dice, library, zoom, colouring=kind == "colouring")
+        front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
+    ruled = dice.chance(0.15 if front.tint.any() or front.solid.any() else 0.45)
+    if kind in ("writing", "drawing") and dice.chance(0.55 if ruled else 0.15):
+        artwork.add_ruled_lines(dice, front)
+    if dice.chance(0.35):
+        artwork.add_dots(dice, front)
+    if whole and dice.chance(0.35):  # one figure in the middle
+        _keep(front, filled([figures.blob(dice, dice.between(50, 110)) + figures.CENTRE]))
     edge = world.sheet(dice, whole=far) if dice.chance(0.8 if far else 0.16) else None
     firmest = float((front.density @ LUMA)[::3, ::3].max())
     partial = kind == "writing" and dice.chance(0.25)
@@ -66,7 +71,11 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
         _keep(front, step(edge - dice.between(0, 12)))
 
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
-    flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75))
+    if whole and dice.chance(0.6 if kind == "writing" else 0.9):
+        colour = colour**0.3
+    flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75), ruled=ruled)
+    if whole:  # from afar, grain and noise have averaged out
+        flaws = filters.blur(flaws, 0.8) * dice.between(0.15, 0.8)
     if kind == "chalk":
         board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(
             0.04, 0.33
@@ -76,13 +85,15 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     else:
         black = dice.scale(0.01, 0.2)  # no ink takes all of the light
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
-    picture, surround = _surrounded(dice, picture, edge, colour)
+    picture, surround = _surrounded(dice, picture, edge, colour, tidy=whole)
     _keep(front, 1 - surround)
-    if kind != "chalk" and edge is None and dice.chance(0.16):  # a scanner that makes the paper pure white
+    whitened = dice.chance(0.35 if whole else 0.16)  # by a scanner
+    if whitened and kind != "chalk" and edge is None:
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
     else:
         picture = _lit(dice, picture)
-    pixels = _captured(dice, picture, min(front.tool.strength, 1), front.tool.width)
+    strength, width = (0.15, 0.5) if whole else (min(front.tool.strength, 1), front.tool.width)
+    pixels = captured(dice, picture, strength, width)
 
     contrast = contrast_of(pixels)
     if partial:
@@ -91,16 +102,9 @@ def generate(rng: np.random.Generator, library: Library) -> Example:
     contrast *= dice.scale(1, 3) if dice.chance(0.15) else dice.scale(0.7, 1.3)
     tint = front.tint * (1 - front.solid)
     bare = np.clip(1 - front.solid - tint - surround, 0, 1)
-    return Example(kind, pixels, contrast, front.ink, np.dstack([bare, front.solid, tint, surround, blank()]))
-
-
-def _photograph(dice: Dice) -> Example:
-    picture = world.photograph(dice).clip(0, 1)
-    if dice.chance(0.06):
-        picture = spread(1 - artwork.halftone(dice, 1 - filters.grey(picture)) * 0.9)
-    pixels = _captured(dice, picture, dice.scale(0.1, 1), 0.5)
-    ground = np.dstack([blank() + (which == Ground.SCENE) for which in Ground])
-    return Example("photograph", pixels, contrast_of(pixels) * dice.scale(0.8, 1.25), blank(), ground)
+    return PageScene(
+        kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, tint, surround])
+    )
 
 
 def _keep(front: Front, where: Plane) -> None:
@@ -108,18 +112,20 @@ def _keep(front: Front, where: Plane) -> None:
     front.ink, front.solid, front.tint = front.ink * where, front.solid * where, front.tint * where
 
 
-def _surrounded(dice: Dice, picture: Plane, edge: Plane | None, colour: Plane) -> tuple[Plane, Plane]:
+def _surrounded(
+    dice: Dice, picture: Plane, edge: Plane | None, colour: Plane, tidy: bool
+) -> tuple[Plane, Plane]:
     """With a desk around the sheet and a hand over it, perhaps; and where those are."""
     surround = blank()
     if edge is not None:
         surround = step(-edge)
         lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
         shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
-        picture = world.mixed(picture, world.desk(dice, colour) * spread(shadow), surround)
+        picture = mixed(picture, world.desk(dice, colour, tidy) * spread(shadow), surround)
     if dice.chance(0.04 if edge is None else 0.25):
         cover, look = world.arm(dice)
         cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))
-        picture = world.mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover)
+        picture = mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover)
         surround = np.maximum(surround, cover)
     return picture, surround
 
@@ -131,6 +137,8 @@ def _lit(dice: Dice, picture: Plane) -> Plane:
         np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))),
         dice.near((1, 1, 1), dice.scale(0.03, 0.16)),
     )
+    if dice.chance(0.15):  # a flash, or a lamp close by
+        light *= spread(np.exp(-dice.between(0.2, 1) * ((X / SIDE - 0.5) ** 2 + (Y / SIDE - 0.5) ** 2) * 2))
     if dice.chance(0.35):  # the shadow of a phone, a hand or a gantry
         across = dice.ramp(dice.angle()) + dice.scale(2, 40) * dice.noise(dice.scale(50, 150))
         if dice.chance(0.3):
@@ -140,19 +148,19 @@ def _lit(dice: Dice, picture: Plane) -> Plane:
     return picture * light * dice.between(0.42, 1.05)
 
 
-def _captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixels:
+def captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixels:
     """Through a lens, a sensor, a phone's processing and JPEG; gently where the lines are faint or thin."""
     picture = np.asarray(picture, np.float32)
     if dice.chance(0.8):
         picture = filters.blur(picture, dice.between(0.35, min(0.5 + width / 4, 1.8)))
     grain = dice.scale(0.002, 0.035) * strength
     picture += spread(dice.noise(dice.between(0.7, 1.6)) * grain * dice.chance(0.85))
-    if width > 1.5 and dice.chance(0.12):  # a dim room
+    if width > 1.5 and dice.chance(0.15):  # a dim room
         picture += spread(
             dice.noise(dice.between(0.7, 1.3)) * float(picture.mean()) * strength * dice.between(0.05, 0.2)
         )
-    if dice.chance(0.05):  # salt and pepper
-        picture *= spread(1 - step(dice.noise(1) - dice.between(2, 3.3), 0.1) * dice.between(0.3, 1))
+    if strength > 0.15 and dice.chance(0.08):  # salt and pepper
+        picture *= spread(1 - step(dice.noise(1) - dice.between(1.9, 3.3), 0.1) * dice.pick([1, 1, 0.6, 0.3]))
     if dice.chance(0.3):
         picture += coloured(dice.noise(dice.scale(1, 5)), dice.rng.normal(0, grain, 3).astype(np.float32))
     if dice.chance(0.35):
@@ -161,7 +169,7 @@ def _captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixe
         picture += (picture - float(np.median(picture[::8, ::8]))) * dice.between(0.2, 0.8)
     pixels = np.asarray(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), np.uint8)
     if dice.chance(0.18):
-        pixels = np.asarray(cv2.cvtColor(filters.grey(pixels), cv2.COLOR_GRAY2RGB), np.uint8)
+        pixels = filters.rgb(filters.grey(pixels))
     if dice.chance(0.7):
         quality = [cv2.IMWRITE_JPEG_QUALITY, dice.count(30 if strength > 0.5 else 60, 95)]
         stored = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
