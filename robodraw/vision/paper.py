@@ -17,6 +17,7 @@ from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, contrast_of, detail_of
 from robodraw.vision.segmentation import Segmentation, is_photograph, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
+from robodraw.vision.specks import without_dust
 
 WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
 WIDE_LINES = 85  # the percentile of the lines that counts as their width, so that a few blots do not
@@ -79,6 +80,7 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
     darkness = _sure_marks(np.maximum(seen.ink, filters.erode(solid, filters.TOUCHING)) * seen.page)
+    darkness = without_dust(darkness, original)
 
     inked = darkness >= 0.5
     near_ink = filters.dilate(filters.resize(darkness, ground.shape), filters.TOUCHING) > LIKELY

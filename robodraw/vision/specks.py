@@ -4,6 +4,8 @@ import numpy as np
 
 from robodraw.core.drawing import Points
 from robodraw.core.ink import Darkness
+from robodraw.vision import filters
+from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 
 SPECK_AREA = 5  # pixels: one, and what JPEG smears around it
@@ -19,6 +21,18 @@ def despeckle(darkness: Darkness) -> Darkness:
     if tiny.sum() < FEWEST_SPECKS or not _strewn(blobs.centres[1:][tiny], darkness.shape):
         return darkness
     return blobs.keep(darkness, blobs.areas > LARGEST_CLUMP)
+
+
+def without_dust(darkness: Darkness, pixels: Pixels) -> Darkness:
+    """For the network's reading of `pixels`: it sees too little at once to know that specks are strewn."""
+    grey = filters.grey(pixels)
+    black = (grey < grey.mean() / 2).astype(np.float32)
+    dust = despeckle(black) < black
+    if not dust.any():
+        return darkness
+    near = filters.resize(filters.dilate(dust, filters.NEARBY), darkness.shape)
+    marks = Blobs.of(darkness >= 0.5)
+    return marks.keep(darkness, marks.count(~near) > 0)
 
 
 def _strewn(centres: Points, shape: tuple[int, ...]) -> bool:

@@ -162,10 +162,9 @@ def test_speckle_goes_and_a_dot_stays(noise, specks):
     ImageDraw.Draw(image).line((150, 80, 150, 170), "black", 3)
     ImageDraw.Draw(image).ellipse((148, 48, 152, 52), "black")
     scan = np.asarray(image) * (rng.random((200, 300)) > specks) + rng.normal(0, noise, (200, 300))
-    strokes = traced(samples.jpeg(scan, 70))
-    assert any(np.abs(stroke - (150, 50)).max() < 3 for stroke in strokes)
-    assert any(np.ptp(stroke[:, 1]) > 80 for stroke in strokes)
-    assert len(strokes) <= (3 if noise else 2)  # of 30 specks or more, a clump in noise may pass for a dot
+    dot, line = sorted(traced(samples.jpeg(scan, 70)), key=lambda stroke: stroke[:, 1].max())
+    assert np.abs(dot - (150, 50)).max() < 3
+    assert np.ptp(line[:, 1]) > 80
 
 
 def test_a_dotted_line_of_single_pixels_is_not_speckle():

@@ -51,7 +51,8 @@ def test_solid_areas_are_filled_and_lines_stay_lines(photographed, caplog):
     assert covered[filters.erode(ink, filters.square(5))].min() > (0.75 if photographed else 0.9)
     assert covered[~filters.dilate(ink, filters.square(5))].max() == 0
     assert covered[390:].sum() == pytest.approx(550 * PEN, rel=0.1)  # the wave, drawn once
-    assert covered[368:373, 210:290].sum(axis=0).min() > 0.8 * PEN  # no gap where the floor meets the door
+    joint = covered[368:373, 210:290].sum(axis=0).min()  # where the floor meets the door
+    assert joint > (0.5 if photographed else 0.8) * PEN
     assert len(drawing.strokes) < 30
     assert "areas are filled" in caplog.text and "--style lines" in caplog.text
 

@@ -85,6 +85,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     else:
         black = dice.scale(0.01, 0.2)  # no ink takes all of the light
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
+    front.tint = front.tint * (1 - front.solid)
     picture, surround = _surrounded(dice, picture, edge, colour, tidy=whole)
     _keep(front, 1 - surround)
     whitened = dice.chance(0.35 if whole else 0.16)  # by a scanner
@@ -100,10 +101,9 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
     # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
     contrast *= dice.scale(1, 3) if dice.chance(0.15) else dice.scale(0.7, 1.3)
-    tint = front.tint * (1 - front.solid)
-    bare = np.clip(1 - front.solid - tint - surround, 0, 1)
+    bare = np.clip(1 - front.solid - front.tint - surround, 0, 1)
     return PageScene(
-        kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, tint, surround])
+        kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
     )
 
 
