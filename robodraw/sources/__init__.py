@@ -75,5 +75,5 @@ def open_source(
 def _is_points(source: object) -> bool:
     """A stroke or a list of strokes, which would otherwise pass for a picture two pixels wide."""
     if isinstance(source, np.ndarray):
-        return source.shape[1:] == (2,)
+        return bool(source.shape[1:] == (2,))
     return isinstance(source, list | tuple) and any(np.shape(row)[-1:] == (2,) for row in source[:1])
