@@ -96,10 +96,11 @@ def came_to_rest(machine):
     return times[1:][np.abs(np.diff(points, axis=0)).max(axis=1) > 1e-6].max(initial=0)
 
 
-def trial(seed, count):
+def trial(seed, count, desk=None):
     rng = np.random.default_rng(seed)
     machine, paper = RIGS[seed % len(RIGS)]
     profile, sheet, optics = random_rig(rng, machine, paper, (1280, 720))
+    optics = replace(optics, desk=tuple(desk or optics.desk))
     with scratch_home(profile, sheet):
         save_calibration(profile, simulated_calibration(profile, sheet, optics=optics))
         run = DryRun(profile, sheet, optics=replace(random_light(rng, optics), glance_zoom=1))
@@ -136,9 +137,12 @@ def main():
     arguments.add_argument("--rooms", type=int, default=9)
     arguments.add_argument("--hands", type=int, default=7, help="in each room")
     arguments.add_argument("--seed", type=int, default=600)
+    arguments.add_argument("--desk", type=int, nargs=3, metavar=("R", "G", "B"), help="in every room")
     arguments = arguments.parse_args()
     logging.disable(logging.WARNING)
-    trials = [trial(arguments.seed + room, arguments.hands) for room in range(arguments.rooms)]
+    trials = [
+        trial(arguments.seed + room, arguments.hands, arguments.desk) for room in range(arguments.rooms)
+    ]
     for machine in dict(RIGS):
         own = [hands for name, hands in trials if name == machine]
         missed = sum(len(hands.missed) for hands in own)

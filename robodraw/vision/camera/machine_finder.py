@@ -51,11 +51,10 @@ class MachineFinder:
     def covered(self, pose: Silhouette, colours: Plane) -> Mask:
         """Where something of quite another shade lies over the machine."""
         area = self._area
-        body = (
-            filters.erode(pose.outline | ~area.watched, filters.square(7)) & area.watched
-        )  # less its blurred rim
+        rim = filters.square(7)  # which is blurred
+        body = filters.erode(pose.outline | ~area.watched, rim) & area.watched
         if pose.colours is None:
-            return np.zeros_like(body)
+            return np.zeros(area.shape, bool)
         window, hidden = filters.square(2 * MISFIT * area.scale), ~body[..., None] * np.float32(10)
         palest = filters.dilate(pose.colours - hidden, window)
         darkest = filters.erode(pose.colours + hidden, window)

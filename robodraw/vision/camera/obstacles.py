@@ -149,7 +149,9 @@ class ObstacleFinder:
 
     def hidden(self, seen: Obstacles) -> Mask:
         """Where ink cannot be read. Over solid ink a thing does not show, so it may go on for a little."""
-        return seen.solid | (self.inked & self.surround.grown(seen.solid & self.surround.on_sheet, 12))
+        return np.asarray(
+            seen.solid | (self.inked & self.surround.grown(seen.solid & self.surround.on_sheet, 12))
+        )
 
     def _find_solid_ink(self) -> None:
         solid = filters.opening(self._ours + self._theirs > SOLID_INK, filters.square(3))

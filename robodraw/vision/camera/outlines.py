@@ -68,7 +68,7 @@ def edges_of_light(change: Change, in_sight: Mask, area: Surround, least_seen: f
     near = filters.dilate(change.outlines, filters.square(3)) & in_sight
     telling = near | (in_sight & change.discernible)
     grey = filters.grey(change.logs) + change.logs[..., 0] - change.logs[..., 2]  # a lamp may only be warmer
-    slopes = np.stack(np.gradient(filters.blur(grey, 1.5)), axis=-1)[near]
+    slopes = np.dstack([np.gradient(filters.blur(grey, 1.5), axis=axis) for axis in (0, 1)])[near]
     slopes /= np.hypot(*slopes.T)[:, None] + 1e-9
     outlines, telling_places = np.argwhere(near), np.argwhere(telling)
     light, size = np.zeros(len(outlines), bool), 2 * sum(area.shape)

@@ -5,7 +5,7 @@ Nothing is assumed about how the machine moves.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -98,8 +98,7 @@ def shadow_of(outline: Mask, darkness: Plane, area: Surround) -> Mask:
 def _padded(plane: filters.Plane, area: Surround, pixels: int) -> filters.Plane:
     """What runs out of the picture goes on beyond it."""
     whole = filters.extend(plane, area.watched & ~area.rim)
-    padded: filters.Plane = np.pad(whole, [(pixels, pixels)] * 2 + [(0, 0)] * (plane.ndim - 2), "edge")
-    return padded
+    return cast(filters.Plane, np.pad(whole, [(pixels, pixels)] * 2 + [(0, 0)] * (plane.ndim - 2), "edge"))
 
 
 def _coarse(salience: Plane) -> Plane:

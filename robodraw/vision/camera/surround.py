@@ -85,7 +85,7 @@ class Surround:
             )
             bands = (sums / (counts + 1))[strips]
             change, grey = change - bands[..., None], grey - bands
-        return change
+        return np.asarray(change, np.float32)
 
     def grown(self, mask: Mask, millimetres: float) -> Mask:
         return filters.dilate(mask, filters.disc(2 * round(millimetres * self.scale) + 1))
