@@ -114,4 +114,4 @@ def _scribble(dice: Dice) -> Plane:
     ends = np.resize([-0.7 * SIDE, 0.7 * SIDE], len(rows))
     zigzag = np.column_stack([ends, rows + dice.rng.normal(0, 1.5 * tool.width, len(rows))])
     strokes = draw(dice, [turned(zigzag, dice.angle()) + figures.CENTRE], tool).amount
-    return dice.warped(strokes, dice.between(0, 6), 70) + dice.between(0.05, 0.4)
+    return np.asarray(dice.warped(strokes, dice.between(0, 6), 70) + dice.between(0.05, 0.4), np.float32)

@@ -84,7 +84,7 @@ def diagram(dice: Dice, width: float, angle: float) -> Strokes:
 def ruled(dice: Dice, width: float, angle: float) -> Strokes:
     """Long lines along and across `angle`: a few anywhere, or evenly spaced."""
     strokes = []
-    for turn in dice.pick([[0], [0], [np.pi / 2], [0, np.pi / 2], [0, np.pi / 2]]):
+    for turn in np.multiply(dice.pick([[0], [0], [1], [0, 1], [0, 1]]), np.pi / 2).tolist():
         rows = dice.rng.uniform(-100, 100, dice.count(1, 2))
         if dice.chance(0.25):
             rows = np.arange(-dice.between(60, 160), dice.between(60, 160), 4 * width + dice.scale(15, 90))

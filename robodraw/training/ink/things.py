@@ -3,6 +3,8 @@
 All are RGB reflectances, 0 to about 1.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -50,7 +52,9 @@ def surface(dice: Dice) -> Plane:
         rows, columns = (
             np.abs(np.sin(dice.ramp(angle + turn) / size / dice.scale(0.5, 2))) for turn in (0, 1.5)
         )
-        relief = dice.warped(4 * np.minimum(rows, columns) ** 0.4 - 2.5, dice.scale(0.2, 5), 60)
+        relief = dice.warped(
+            np.asarray(4 * np.minimum(rows, columns) ** 0.4 - 2.5, np.float32), dice.scale(0.2, 5), 60
+        )
         relief += 0.7 * dice.clouds(2 * size, 0.8)
     patches = step(dice.clouds(dice.scale(8, 90), 0.7) + dice.between(0, 0.6) * relief, dice.scale(0.5, 4))
     one, other = (coloured(blank() + 1, natural_colour(dice)) for _ in range(2))
@@ -124,7 +128,7 @@ def machinery(dice: Dice, picture: Plane) -> Plane:
     light = dice.between(0.08, 0.3) * dice.clouds(dice.scale(20, 80), 0.5)
     made = filters.resize(canvas, picture.shape) / np.float32(255)
     changed = step(filters.strongest(np.abs(made - picture.clip(0, 1))) - 0.04, 0.04)
-    return mixed(picture, made * spread(np.exp(light)), changed)
+    return mixed(picture, np.asarray(made * spread(np.exp(light)), np.float32), changed)
 
 
 def with_thing(dice: Dice, picture: Plane, library: figures.Library) -> Plane:
@@ -137,8 +141,8 @@ def with_thing(dice: Dice, picture: Plane, library: figures.Library) -> Plane:
             rod = draw(dice, [stroke * size + at], Tool(dice.scale(2, 12), WHITE, 0.3)).label
             parts.append(np.maximum(rod, filled([stroke * size + at]) * dice.chance(0.8)))
     else:
-        for part in range(dice.count(1, 4)):
-            outline = figures.blob(dice, size / 2 / (1 + part * dice.between(0.2, 1)))
+        for index in range(dice.count(1, 4)):
+            outline = figures.blob(dice, size / 2 / (1 + index * dice.between(0.2, 1)))
             parts.append(filled([outline + at + dice.rng.normal(0, size / 6, 2)]))
     if dice.chance(0.6):
         cast = np.roll(_soft(np.max(parts, axis=0), dice.scale(3, 14)), dice.rng.integers(-6, 14, 2), (0, 1))
@@ -192,7 +196,7 @@ def _lit_body(dice: Dice, shape: Plane, skin: Plane, lamp: list[float]) -> Plane
     height = filters.blur(height + dice.scale(0.3, 5) * dice.clouds(dice.scale(15, 50), 0.25), 1.5)
     down, across = np.gradient(height)
     facing = (1 + across * lamp[0] + down * lamp[1]) / np.sqrt(1 + across**2 + down**2)
-    facing = facing.clip(0) / float(np.hypot(1, np.hypot(*lamp)))
+    facing = facing.clip(0) / math.hypot(1, *lamp)
     ambient = dice.between(0.15, 0.6)
     gleam = facing ** dice.scale(10, 80) * dice.pick([0, 0.15, 0.6])
     return skin * spread(ambient + (1.25 - ambient) * facing) + spread(gleam)
