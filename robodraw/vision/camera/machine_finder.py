@@ -6,6 +6,7 @@ from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.camera.calibration import Calibration, stored_picture
 from robodraw.vision.camera.obstacles import ObstacleFinder
+from robodraw.vision.camera.outlines import Backdrop
 from robodraw.vision.camera.silhouettes import (
     LEEWAY,
     ORIGIN_PLAY,
@@ -75,6 +76,10 @@ class MachineFinder:
         faint = filters.opening(differs & there.watched, filters.square(5))
         if then.has_clear_edge:  # which tells its shadow from the machine
             faint &= ~there.grown(seen.like_shadow & ~seen.solid, 4)
+        else:  # a machine as pale as the desk shows by the grain that it hides
+            signs = Backdrop(then.empty, there).change(seen)
+            hides = filters.closing((signs.wiped | signs.outlines) & there.watched, filters.square(7))
+            faint |= filters.opening(hides, filters.square(7))
         parts = Blobs.of(joined(seen.solid | faint, there))
         outline = area.view.carry(parts.mask(parts.areas > SMALLEST_PART * there.scale**2), there.view)
         change = area.steadied((seen.logs if there is area else area.logs(picture)[1]) - self._empty)
