@@ -100,7 +100,7 @@ def _texture(dice: Dice, medium: str) -> Plane:
         return np.exp(unevenness * dice.clouds(dice.scale(20, 90), 0.3))
     if medium == "scribble":
         one, other = (_scribble(dice) for _ in range(2))
-        return one + (other - one) * step(dice.noise(90), 0.3)
+        return np.asarray(one + (other - one) * step(dice.noise(90), 0.3), np.float32)
     streaks = dice.noise(dice.scale(1.2, 5), dice.scale(5, 30), dice.angle())
     streaks = dice.warped(streaks, dice.between(0, 8), 60) * dice.between(0.15, 0.6)
     tooth = dice.noise(dice.between(1, 2)) * (dice.between(0.15, 0.5) if medium == "crayon" else 0.05)
