@@ -46,10 +46,7 @@ def test_real_lines_count_as_present_and_real_paper_as_missing(shared, name):
     assert eye.is_clear(frame, parked=True)
     ink = eye.ink(frame)
     graph = extract(Ink(ink.darkness * ink.known))
-    lines, depth = [line for line in graph.components if len(line) > 12], filters.depth(ink.mask)
-    widths = [np.median(depth[tuple(line.round().astype(int).T[::-1])]) for line in lines]
-    # A plan is of one pen, so scraps of ruling beside a marker's lines are no part of it.
-    real = [line for line, width in zip(lines, widths, strict=True) if width > max(widths) / 3]
+    real = [line for line in graph.components if len(line) > 12]
     bare = filters.depth(~ink.mask & ink.known)
     y, x = np.unravel_index(bare.argmax(), bare.shape)
     absent = np.array([[x - 20.0, y], [x + 20, y]])
