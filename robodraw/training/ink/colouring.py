@@ -97,7 +97,7 @@ def _texture(dice: Dice, medium: str) -> Plane:
         return 1.6 * halftone(dice, blank() + dice.between(0.25, 0.7))
     if medium in ("flat", "wash"):
         unevenness = dice.scale(0.01, 0.1 if medium == "flat" else 0.35)
-        return np.exp(unevenness * dice.clouds(dice.scale(20, 90), 0.3))
+        return np.asarray(np.exp(unevenness * dice.clouds(dice.scale(20, 90), 0.3)), np.float32)
     if medium == "scribble":
         one, other = (_scribble(dice) for _ in range(2))
         return np.asarray(one + (other - one) * step(dice.noise(90), 0.3), np.float32)
