@@ -16,7 +16,7 @@ from robodraw.machine.sheet import Sheet
 from robodraw.sources.gcode.lift import Doubt, Reading, find_lift, stated_lift
 from robodraw.sources.gcode.reader import Reader
 from robodraw.sources.gcode.steps import build_program
-from robodraw.sources.gcode.toolpath import Step
+from robodraw.sources.gcode.toolpath import MoveKind
 from robodraw.sources.saved import SavedDrawing
 from robodraw.sources.source import Source
 
@@ -139,7 +139,7 @@ def _stated(command: str) -> tuple[dict[str, float], bool]:
     reader = Reader([command, "X1 E9" if command.upper().startswith("E") else "X1"], (0.0, 0.0), False)
     toolpath = reader.programs[0]
     levels = {name: float(levels[-1]) for name, levels in toolpath.signals.items()}
-    feeds = bool(toolpath.step[-1] != Step.RAPID) and "Z" not in levels
+    feeds = bool(toolpath.step[-1] != MoveKind.RAPID) and "Z" not in levels
     if reader.problems or not (levels or feeds):
         raise RobodrawError(f"--draws-with cannot be {command}; use a command such as Z0, 'M3 S90' or G1.")
     return levels, feeds

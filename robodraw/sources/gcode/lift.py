@@ -14,7 +14,7 @@ import numpy as np
 from robodraw.core.drawing import Indices
 from robodraw.core.ink import Mask
 from robodraw.machine.profile import PenLift
-from robodraw.sources.gcode.toolpath import HEIGHT, POWERS, SPINDLE, Z_DIRECTION, Levels, Step, Toolpath
+from robodraw.sources.gcode.toolpath import HEIGHT, POWERS, SPINDLE, Z_DIRECTION, Levels, MoveKind, Toolpath
 
 SURE = 2  # by how many clues one sense must lead
 STRONG = 3  # clues that a clear difference in rapids, or in bends, counts for
@@ -46,7 +46,7 @@ class Reading:
             return np.ones(len(path.step))
         # An output starts at 0, which matters only if the file is already drawing when it first sets it.
         unset = np.logical_and.accumulate(np.isnan(levels := path.signals[self.signal]))
-        unset &= (path.step != Step.RAPID) & (path.step < Step.ARRIVE)
+        unset &= (path.step != MoveKind.RAPID) & (path.step < MoveKind.ARRIVE)
         drawing = np.sum(unset[path.moves] & path.turns) > PARKING_BENDS
         return np.where(unset & drawing, 0.0, levels)
 
@@ -54,9 +54,9 @@ class Reading:
     def down(self) -> Mask:
         """Whether the pen is down when each step is over."""
         step = self.path.step
-        down: Mask = ((self.levels - self.divide) * self.sense > 0) & (step < Step.HOME)
+        down: Mask = ((self.levels - self.divide) * self.sense > 0) & (step < MoveKind.HOME)
         if self.dark_rapids:
-            down &= (step != Step.RAPID) & (step != Step.ARRIVE)
+            down &= (step != MoveKind.RAPID) & (step != MoveKind.ARRIVE)
         return down
 
     @cached_property
@@ -70,7 +70,7 @@ class Reading:
         first, after = np.flatnonzero(np.diff(self.down, prepend=False, append=False)).reshape(-1, 2).T
         moves = self.path.moves
         lines = np.searchsorted(moves, after) > np.searchsorted(moves, first)
-        placed = np.cumsum(self.path.step <= Step.ARRIVE)[first] > 0
+        placed = np.cumsum(self.path.step <= MoveKind.ARRIVE)[first] > 0
         known = ~np.isnan(self.levels)
         dots = placed & np.append(known, False)[after] & (not self.dark_rapids)
         # Before any move, only an output that was first set to up makes a dot; otherwise it is being set up.
@@ -223,7 +223,7 @@ def _sense(high: Reading, pen: PenLift) -> Reading | None:
 
 def _bends(path: Toolpath, side: Mask) -> Mask:
     """Which moves are arcs, or turn from the move before while the pen stays on the same side."""
-    arcs = np.isin(path.step[path.moves], (Step.CLOCKWISE, Step.ANTICLOCKWISE))
+    arcs = np.isin(path.step[path.moves], (MoveKind.CLOCKWISE, MoveKind.ANTICLOCKWISE))
     return np.asarray(arcs | (path.turns & (side == np.roll(side, 1))))
 
 

@@ -21,7 +21,7 @@ from robodraw.machine.drivers.gcode.parser import (
 )
 from robodraw.machine.motion.program import ARC_TOLERANCE
 from robodraw.sources.gcode.outputs import Outputs
-from robodraw.sources.gcode.toolpath import PEN_COMMENT, Step, Toolpath
+from robodraw.sources.gcode.toolpath import PEN_COMMENT, MoveKind, Toolpath
 
 FARTHEST = 100_000  # mm; no plotter is so large, so a greater length is a damaged number
 MOST_STEPS = 30_000_000
@@ -119,7 +119,7 @@ class Reader:
         self._work_offset: float | None = None
         self._tool: float | None = None
         self._placed = self._fed = self._inverse_time = False
-        self._add(Step.STILL, self._modes.position)
+        self._add(MoveKind.STILL, self._modes.position)
 
     def _end(self) -> None:
         numbers, outputs = np.frombuffer(self._numbers).reshape(-1, 5), self._outputs
@@ -165,7 +165,7 @@ class Reader:
         elif message := _MESSAGE.match(text):
             self.skipped[re.split("=", text)[0][:5] if text[0] == "$" else message[0]] = None
         elif _MACRO.match(text) and self._outputs.take_macro(text, len(self._steps)):
-            self._add(Step.STILL, self._modes.position)
+            self._add(MoveKind.STILL, self._modes.position)
         else:
             return False
         return True
@@ -182,7 +182,7 @@ class Reader:
         # X, Y and Z are settings in M203 or G10 L2, but a move in `G1 X5 M3` and `M3 X5`.
         moving = bool({0, 1, 2, 3, 5}.intersection(g)) or ({3, 4, 5, 7, 8, 9}.issuperset(m) and 4 not in g)
         if self._outputs.take(block, len(self._steps)):
-            self._add(Step.STILL, self._modes.position)
+            self._add(MoveKind.STILL, self._modes.position)
         self.skipped.update(dict.fromkeys(f"M{c:g}" for c in m if c not in {3, 4, 5, 6} | _ENDS))
         self.skipped.update(dict.fromkeys(f"G{c:g}" for c in g if c not in _FOLLOWED))
         if _HOMING.intersection(g) or _PROBING.intersection(g):
@@ -225,11 +225,11 @@ class Reader:
         if not max(map(abs, path[-1])) < FARTHEST:
             modes.position = start
             raise Unfollowable(f"it goes over {FARTHEST / 1000:g} m away, so a number is damaged")
-        step = modes.motion if modes.motion < 2 or modes.whole_arc else Step.LINE
+        step = modes.motion if modes.motion < 2 or modes.whole_arc else MoveKind.LINE
         if "X" in words or "Y" in words:
             if not self._placed and modes.motion == 1 and not modes.relative:
-                step = Step.ARRIVE
-            self._placed, self._fed = True, self._fed or step != Step.RAPID
+                step = MoveKind.ARRIVE
+            self._placed, self._fed = True, self._fed or step != MoveKind.RAPID
         self._outputs.take_move(words, len(self._steps), start, path, modes)
         for point in path:
             self._add(int(step), point)
@@ -249,7 +249,7 @@ class Reader:
         t = np.linspace(0, 1, SPLINE_PIECES + 1)[1:, None]
         curve = np.sum([math.comb(3, k) * t**k * (1 - t) ** (3 - k) * controls[k] for k in range(4)], axis=0)
         for point in curve.tolist():
-            self._add(Step.LINE, point)
+            self._add(MoveKind.LINE, point)
 
     def _home(self, axes: Iterable[str]) -> None:
         modes, home = self._modes, (*self._start, 0.0)
@@ -257,11 +257,11 @@ class Reader:
         modes.position = x, y, z
         if "Z" in axes:
             self._outputs.forget_height(len(self._steps))
-        self._add(Step.HOME, modes.position)
+        self._add(MoveKind.HOME, modes.position)
 
     def _pause(self, line: str) -> None:
         self._prompts[len(self._steps)] = line
-        self._add(Step.PAUSE, self._modes.position)
+        self._add(MoveKind.PAUSE, self._modes.position)
 
     def _add(self, step: int, point: Vector) -> None:
         if len(self._steps) > MOST_STEPS:

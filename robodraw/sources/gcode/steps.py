@@ -15,7 +15,7 @@ from robodraw.core.plane import as_complex
 from robodraw.machine.motion.program import Op, Program
 from robodraw.machine.profile import Motion
 from robodraw.sources.gcode.lift import Reading
-from robodraw.sources.gcode.toolpath import HEIGHT, PEN_COMMENT, Levels, Step
+from robodraw.sources.gcode.toolpath import HEIGHT, PEN_COMMENT, Levels, MoveKind
 
 
 class Rows(NamedTuple):
@@ -77,15 +77,15 @@ def _rows(reading: Reading) -> Rows:
     lifting[ends == 1] = end[ends == 1]
     lowering[begins == 1] = end[begins == 1]
     lowers, lifts = ~was_down & (down | draws), ~down & (was_down | draws)
-    slots = np.stack([lowers, lowers, draws, lifts, moving & ~down, path.step == Step.PAUSE], axis=1)
+    slots = np.stack([lowers, lowers, draws, lifts, moving & ~down, path.step == MoveKind.PAUSE], axis=1)
     row, slot = np.nonzero(slots)
     op = np.array([Op.TRAVEL, Op.PEN_DOWN, Op.LINE, Op.PEN_UP, Op.TRAVEL, Op.CHANGE_PEN], np.uint8)[slot]
-    op[(slot == 2) & (path.step[row] == Step.CLOCKWISE)] = Op.CLOCKWISE
-    op[(slot == 2) & (path.step[row] == Step.ANTICLOCKWISE)] = Op.ANTICLOCKWISE
+    op[(slot == 2) & (path.step[row] == MoveKind.CLOCKWISE)] = Op.CLOCKWISE
+    op[(slot == 2) & (path.step[row] == MoveKind.ANTICLOCKWISE)] = Op.ANTICLOCKWISE
     xy = np.stack([lowering, lifting, end])[slot // 2, row]
     if down[-1]:
         op, row, xy = np.append(op, np.uint8(Op.PEN_UP)), np.append(row, count - 1), np.vstack([xy, end[-1]])
-    feed = np.where(path.step[row] == Step.RAPID, np.inf, path.feed[row])
+    feed = np.where(path.step[row] == MoveKind.RAPID, np.inf, path.feed[row])
     return Rows(op, xy, path.centre[row], feed, path.line[row])
 
 
@@ -104,9 +104,9 @@ def _touches(reading: Reading, moving: Mask, down: Mask) -> tuple[Levels, Levels
         with np.errstate(divide="ignore", invalid="ignore"):
             crossing = ((paper - before) / (depth - before)).clip(0, 1)
         entering, leaving = moving & down & ~was_down, moving & was_down & ~down
-        rapid = reading.path.step == Step.RAPID
+        rapid = reading.path.step == MoveKind.RAPID
         # From a height that the file never gave, a rapid is travel and a feed move draws.
-        unknown = rapid | (reading.path.step == Step.ARRIVE)
+        unknown = rapid | (reading.path.step == MoveKind.ARRIVE)
         begins[entering] = np.where(rapid, 1, np.where(np.isnan(crossing), unknown, crossing))[entering]
         ends[leaving] = np.where(rapid, 0, np.nan_to_num(crossing))[leaving]
     return begins, ends, moving & (ends > begins)

@@ -22,7 +22,7 @@ SPINDLE, POWER, FAN = "M3", "S", "M106"
 POWERS = (SPINDLE, POWER, FAN)  # outputs that may be a laser's, for which 0 is off
 
 
-class Step(IntEnum):
+class MoveKind(IntEnum):
     """The first four have the numbers of their G codes."""
 
     RAPID = 0
@@ -53,20 +53,20 @@ class Toolpath:
     @cached_property
     def moves(self) -> Indices:
         """The rows that move in X or Y."""
-        arcs = (self.step == Step.CLOCKWISE) | (self.step == Step.ANTICLOCKWISE)
+        arcs = (self.step == MoveKind.CLOCKWISE) | (self.step == MoveKind.ANTICLOCKWISE)
         shifts = np.append(False, (self.xy[1:] != self.xy[:-1]).any(axis=1))
-        return np.flatnonzero(arcs | (shifts & (self.step <= Step.ARRIVE)))
+        return np.flatnonzero(arcs | (shifts & (self.step <= MoveKind.ARRIVE)))
 
     @cached_property
     def rapid(self) -> Mask:
         """Which of `moves` are G0."""
-        return np.asarray(self.step[self.moves] == Step.RAPID)
+        return np.asarray(self.step[self.moves] == MoveKind.RAPID)
 
     @cached_property
     def turns(self) -> Mask:
         """Which of `moves` change direction, with no pause and no dot since the move before."""
         moves, points = self.moves, as_complex(self.xy)
-        heading, breaks = points[moves] - points[moves - 1], np.cumsum(self.step >= Step.HOME)[moves]
+        heading, breaks = points[moves] - points[moves - 1], np.cumsum(self.step >= MoveKind.HOME)[moves]
         turns = (np.abs(np.angle(heading[1:] * heading[:-1].conj())) > STRAIGHT) & (breaks[1:] == breaks[:-1])
         for levels in self.signals.values():
             changes = np.cumsum(np.abs(np.diff(levels, prepend=np.nan)) > 0)

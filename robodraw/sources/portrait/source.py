@@ -61,7 +61,7 @@ class _Portrait:
         # A smaller portrait needs less ink by its area, but lifts the pen almost as often.
         usual = USUAL_TRAVEL * max(size**2, size**1.3) * context.pen_width / context.costs.draw_speed
         return pen_layers(
-            self.darkness, context, lambda tone, own, hand: draw_portrait(tone, sitters, own, hand, usual)
+            self.darkness, context, lambda tone, own, role: draw_portrait(tone, sitters, own, role, usual)
         )
 
 

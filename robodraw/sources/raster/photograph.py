@@ -20,7 +20,7 @@ from robodraw.sources.shading import LOOKS, shade
 from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import blur
-from robodraw.sources.shading.likeness import Hand
+from robodraw.sources.shading.likeness import PenRole
 from robodraw.sources.shading.sitters import Sitters, faces_in
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
@@ -50,7 +50,7 @@ def photograph_layers(pixels: Pixels, context: Context) -> list[Layer]:
         log.info(
             "Read as a photograph%s, so it is outlined and shaded. %s.", " with a face" * bool(faces), hint
         )
-    return pen_layers(darkness, context, lambda tone, own, hand: shade(tone, own, sitters, hand))
+    return pen_layers(darkness, context, lambda tone, own, role: shade(tone, own, sitters, role))
 
 
 def darkness_of(pixels: Pixels) -> Grid:
@@ -58,7 +58,7 @@ def darkness_of(pixels: Pixels) -> Grid:
 
 
 def pen_layers(
-    darkness: Grid, context: Context, draw: Callable[[Grid, Context, Hand], Drawing]
+    darkness: Grid, context: Context, draw: Callable[[Grid, Context, PenRole], Drawing]
 ) -> list[Layer]:
     """What `draw` makes of each pen's tone, in its share of the time."""
     options = context.options
@@ -69,9 +69,9 @@ def pen_layers(
     layers, strokes = [], 0
     for pen in (pen for pen in tones if pen in by_darkness):
         rank, light = by_darkness.index(pen), _is_light(pen, options)
-        hand = Hand(SLANTS[rank % len(SLANTS)], outlines=rank == 0 and not light, light=light)
+        role = PenRole(SLANTS[rank % len(SLANTS)], outlines=rank == 0 and not light, light=light)
         own = replace(options, minutes=options.minutes and options.minutes * amounts[pen] / total)
-        drawing = draw(tones[pen], replace(context, options=own), hand)
+        drawing = draw(tones[pen], replace(context, options=own), role)
         strokes += len(drawing.strokes)
         layers.append(Layer(pen, replace(drawing, pens=[pen] * len(drawing.strokes))))
     if options.minutes and layers and not strokes:

@@ -7,7 +7,7 @@ from robodraw.core.drawing import Drawing, Points
 from robodraw.sources.shading.exposure import adjusted, ink_ratio
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import cells_a_pixel, rescaled, scaled
-from robodraw.sources.shading.likeness import Hand, Likeness
+from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.looks import LOOKS, draw_look
 from robodraw.sources.shading.sitters import Sitters
 from robodraw.sources.shading.sketch import sketch
@@ -16,7 +16,7 @@ from robodraw.vision import filters
 
 __all__ = ["LOOKS", "draw_portrait", "shade"]
 
-_PLAIN_HAND = Hand()
+_PLAIN_ROLE = PenRole()
 _DARK_HAIR = 0.25  # the light that black is given in a portrait, or it would be lost in the paper
 _LIGHT_GAMMA, _LIGHT_COVER = (
     1.6,
@@ -28,20 +28,20 @@ def shade(
     tone: Grid,
     context: Context,
     sitters: Sitters | None = None,
-    hand: Hand = _PLAIN_HAND,
+    role: PenRole = _PLAIN_ROLE,
     shown: Grid | None = None,
 ) -> Drawing:
     """The whole frame, in the style of the options. `shown` fades one of the LOOKS out."""
-    if hand.light:
+    if role.light:
         tone, context = _for_light_ink(tone, context)
     if context.options.style in LOOKS:
         return _drawing(draw_look(tone, context, shown), tone)
-    return _drawing(sketch(tone, context, sitters, hand._replace(detail=context.options.detail)), tone)
+    return _drawing(sketch(tone, context, sitters, role._replace(detail=context.options.detail)), tone)
 
 
-def draw_portrait(tone: Grid, sitters: Sitters, context: Context, hand: Hand, usual: float) -> Drawing:
+def draw_portrait(tone: Grid, sitters: Sitters, context: Context, role: PenRole, usual: float) -> Drawing:
     """Only the sitters. `usual` is the time, in seconds, that they were composed for."""
-    if hand.light:
+    if role.light:
         tone, context = _for_light_ink(_DARK_HAIR + (1 - _DARK_HAIR) * tone, context)
     options, scale = context.options, cells_a_pixel(tone, context.pen_width)
     level = scaled(tone, scale)
@@ -50,7 +50,7 @@ def draw_portrait(tone: Grid, sitters: Sitters, context: Context, hand: Hand, us
     shown = sitters.shown * sitters.subject
     usual *= ink_ratio(fine * shown, level * shown)
     seconds = usual * options.detail**0.6 if options.minutes is None else 0.95 * 60 * options.minutes
-    likeness = Likeness(fine, sitters, Clock(context.costs, scale), hand._replace(detail=options.detail))
+    likeness = Likeness(fine, sitters, Clock(context.costs, scale), role._replace(detail=options.detail))
     return _drawing(rescaled(likeness.draw(seconds, usual), fine, tone), tone)
 
 

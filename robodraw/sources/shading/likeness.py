@@ -35,7 +35,7 @@ LIFTS_A_CELL = 0.6  # of a face's width, for its outlines and accents
 LINES_ONLY = 0.36  # of the usual time; with less, skin gets no tone
 
 
-class Hand(NamedTuple):
+class PenRole(NamedTuple):
     """How one pen takes part."""
 
     slant: float = -40  # degrees; a steeper ruling looks like stubble around the mouth
@@ -55,13 +55,13 @@ def weighted(tone: Grid, parts: Parts, shown: Grid, width: float) -> Grid:
 class Likeness:
     """All grids are in cells. `tone` is exposed, and `width` is that of the largest face."""
 
-    def __init__(self, tone: Grid, sitters: Sitters, clock: Clock, hand: Hand) -> None:
+    def __init__(self, tone: Grid, sitters: Sitters, clock: Clock, role: PenRole) -> None:
         parts, shown, _ = sitters
         self.face_widths = [face.width for face in faces_in(parts.face)]
         width = max([NARROWEST, *self.face_widths])
-        tone = with_clear_eyes(tone, parts) if hand.outlines else tone
+        tone = with_clear_eyes(tone, parts) if role.outlines else tone
         self.tone, self.parts, self.shown = tone, parts, shown
-        self.width, self.clock, self.hand = width, clock, hand
+        self.width, self.clock, self.role = width, clock, role
         self.body = parts.body > 0.5
         inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
         hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
@@ -77,7 +77,7 @@ class Likeness:
         self.relief = blur(parts.face, width / 5) * (0.08 * width)
         # The ruling must not run along the eyes and the mouth.
         tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
-        self.slant = math.radians(hand.slant) + (0 if tilt > TILT else math.pi / 2)
+        self.slant = math.radians(role.slant) + (0 if tilt > TILT else math.pi / 2)
         # What the face is compared with. Strands cannot reach the contrast that ruling can.
         self.model = CONTRAST * (1 - 0.2 * blur(parts.hair, width / 3)) * tone.clip(-1, 1.2)
         self.depth = 1.0  # how much of the face's contrast the time allows
@@ -89,8 +89,8 @@ class Likeness:
 
     def draw(self, seconds: float, usual: float) -> list[Points]:
         """Within `seconds`. In the `usual` time, the whole tone can be drawn."""
-        clock, lines_only = self.clock, seconds < LINES_ONLY * usual and self.hand.outlines
-        lines = self._outlines(seconds, lines_only) if self.hand.outlines else []
+        clock, lines_only = self.clock, seconds < LINES_ONLY * usual and self.role.outlines
+        lines = self._outlines(seconds, lines_only) if self.role.outlines else []
         if lines_only:
             lines += self._accents(self._ink(lines), 0.06 * seconds)
             inside = self.hair * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
@@ -104,7 +104,7 @@ class Likeness:
         self._afford(left * INKING * clock.speed * PEN)
         drawn, hair = self._ink(lines), self._corrected(self.wanted) * self.hair
         target = self.wanted - 0.5 * drawn * (1 - self.features) * ~self.hair
-        target -= self.hand.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
+        target -= self.role.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
         share = 1 - float(hair.clip(0).sum() / max(self.wanted.clip(0).sum(), 1))
         for_skin = min(
             1.12 * clock.seconds(self._ruling(target, drawn, 1)), left * (1 - HAIR_SHARE * (1 - share))
@@ -132,7 +132,7 @@ class Likeness:
         free = inside * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
         share, keenness = (0.36, 1.3) if lines_only else (0.13, 1.0)
         share = min(share * max(len(self.face_widths), 1) ** 0.5, 0.5)  # each face needs its features
-        keenness *= self.hand.detail**0.5
+        keenness *= self.role.detail**0.5
         return lines + face_lines.contours(
             self.clean, parts, free, self.width, clock, share * seconds, keenness
         )
@@ -152,9 +152,9 @@ class Likeness:
 
     def _ruled(self, target: Grid, drawn: Grid, seconds: float) -> list[Points]:
         """Ruled again and again, to make up for what the face still lacks and to fit the time."""
-        thrift = 1.0
+        price_factor = 1.0
         for number in range(2 * CORRECTIONS + 1):
-            lines = self._ruling(target, drawn, thrift)
+            lines = self._ruling(target, drawn, price_factor)
             room = seconds / max(self.clock.seconds(lines), 1e-9)
             if room >= 1 and number >= CORRECTIONS:
                 return lines
@@ -163,14 +163,14 @@ class Likeness:
                 target = target + 0.7 * self.near_face * (1 - 0.6 * self.features) * self._band(error)
             if room < 1:
                 target = target * (0.97 * max(room, 0)) ** (1 - 0.7 * self.near_face)
-                thrift /= max(room, 0.5)
+                price_factor /= max(room, 0.5)
         return self.clock.best([(len(line) * at(self.wanted, line).mean(), line) for line in lines], seconds)
 
-    def _ruling(self, target: Grid, drawn: Grid, thrift: float) -> list[Points]:
+    def _ruling(self, target: Grid, drawn: Grid, price_factor: float) -> list[Points]:
         cover = target * ramp(blur(target, 5), *PALEST)
         # Broad shadows stay open: features must show in them, and hair must be darker.
         cover -= 0.65 * (blur(cover, self.width / 15) - 0.35).clip(0)
-        price = thrift * RULING_PRICE / self.hand.detail
+        price = price_factor * RULING_PRICE / self.role.detail
         lines = engrave(cover, self.smooth, self.relief, self.slant, PITCH, price)
         company = blur(ink_of(lines, cover.shape), 1.5 * PITCH)
         lines = [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
@@ -183,7 +183,7 @@ class Likeness:
         if seconds <= 0 or not self.hair.any():
             return []
         locks = (self.tone - blur(self.tone, 5)) * self.shown * self.hair * (1 - self.near_face / 2)
-        price = 0.046 * self.clock.stop_seconds * self.clock.speed / self.hand.detail
+        price = 0.046 * self.clock.stop_seconds * self.clock.speed / self.role.detail
         hatching = Hatching(self._flow(), price, reach=4, stiffness=24)
         return hatching.draw(
             (wanted + locks) / DARKEST, drawn * self.hair, most * DARKEST, self.clock, seconds / 1.02
@@ -191,7 +191,7 @@ class Likeness:
 
     def _flow(self) -> Field:
         inside = ramp(blur(self.hair.astype(np.float32), 3), 0.8, 1) + 0.03  # its edge is no strand
-        slant = math.radians(2 * self.hand.slant)
+        slant = math.radians(2 * self.role.slant)
         flow = [
             blur(part * inside, 5) + 2 * blur(part * inside, 14) + 0.0003 * usual
             for part, usual in zip(self.edges, (math.cos(slant), math.sin(slant)), strict=True)

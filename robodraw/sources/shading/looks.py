@@ -22,16 +22,16 @@ PALE_SKIN = 0.2  # the tone that a sitter's white is given, since a face of few 
 COARSEST = 0.02
 
 
-class Look(NamedTuple):
+class LookRecipe(NamedTuple):
     draw: Callable[[Grid, float, int], list[Points]]  # from a tone in cells, a fineness and a seed
     sharpening: float  # for the small things that its marks would blur
     finest: float  # past this, marks run together
 
 
 LOOKS = {
-    "stipple": Look(stipple, 0.8, 4.0),
-    "unbroken": Look(unbroken, 0.5, 1.15),
-    "spiral": Look(spiral, 1.2, 1.5),
+    "stipple": LookRecipe(stipple, 0.8, 4.0),
+    "unbroken": LookRecipe(unbroken, 0.5, 1.15),
+    "spiral": LookRecipe(spiral, 1.2, 1.5),
 }
 
 

@@ -13,7 +13,7 @@ from robodraw.sources.shading.features import trace_features
 from robodraw.sources.shading.follow import Grid, scatter
 from robodraw.sources.shading.grid import PEN, Field, blur, cells_a_pixel, ink_of, links, rescaled, scaled
 from robodraw.sources.shading.hatching import Hatching
-from robodraw.sources.shading.likeness import Hand, Likeness
+from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.sitters import Sitters, faces_in
 from robodraw.sources.shading.strokes import Clock
 from robodraw.vision import filters
@@ -46,7 +46,7 @@ _LOOKS = {
 }
 
 
-def sketch(tone: Grid, context: Context, sitters: Sitters | None, hand: Hand) -> list[Points]:
+def sketch(tone: Grid, context: Context, sitters: Sitters | None, role: PenRole) -> list[Points]:
     """Unordered strokes, in the pixels of `tone`, that look like it from a step away."""
     options = context.options
     look = _LOOKS["flow" if options.style == "flow" else "sketch"]
@@ -63,10 +63,10 @@ def sketch(tone: Grid, context: Context, sitters: Sitters | None, hand: Hand) ->
     faces, free = np.zeros_like(fine), np.ones_like(fine)
     if sitters:
         sitters = sitters.mapped(lambda plane: filters.resize(plane, fine.shape))
-        faces = blur(sitters.parts.face, 4 * PEN) * hand.outlines
+        faces = blur(sitters.parts.face, 4 * PEN) * role.outlines
         found = faces_in(sitters.parts.face)
         if options.style != "flow" and found and found[0].width > _LEAST_FACE:
-            heads = _heads(adjusted(given, options), sitters, clock, hand, seconds, hurry)
+            heads = _heads(adjusted(given, options), sitters, clock, role, seconds, hurry)
             free = 1 - sitters.shown * sitters.parts.body
             seconds, faces = max(seconds - clock.seconds(heads), 1e-3), faces * (free > 0.99)
 
@@ -97,12 +97,12 @@ def sketch(tone: Grid, context: Context, sitters: Sitters | None, hand: Hand) ->
 
 
 def _heads(
-    tone: Grid, sitters: Sitters, clock: Clock, hand: Hand, seconds: float, hurry: float
+    tone: Grid, sitters: Sitters, clock: Clock, role: PenRole, seconds: float, hurry: float
 ) -> list[Points]:
     """The sitters' heads, drawn as in a portrait. In a hurry they keep more of their time than the scene."""
     left, top, width, height = cv2.boundingRect((sitters.shown * sitters.parts.body > 0.02).view(np.uint8))
     window = np.s_[max(top - 8, 0) : top + height + 8, max(left - 8, 0) : left + width + 8]
-    likeness = Likeness(tone[window].copy(), sitters.mapped(lambda plane: plane[window].copy()), clock, hand)
+    likeness = Likeness(tone[window].copy(), sitters.mapped(lambda plane: plane[window].copy()), clock, role)
     usual = likeness.full_seconds()
     lines = likeness.draw(min(usual / hurry**0.6, _HEADS_SHARE * seconds), usual)
     return [np.add(line, (window[1].start, window[0].start)) for line in lines]
