@@ -9,7 +9,7 @@ from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import Grid
 from robodraw.vision import filters
 
-SURE_FACE = 0.85  # how likely the middle of a face is; a role or a knee gets less
+SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets less
 BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
 
 
