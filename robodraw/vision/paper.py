@@ -66,8 +66,19 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 
 
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
-    size = math.prod(original.shape[:2])
-    trial = segment(network, filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / size), 1)), faint)
+    """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
+    small = filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / math.prod(original.shape[:2])), 1))
+    trial = segment(network, small, faint)
+    if not balanced(small, trial.ground[..., Ground.PAPER] > 1 - LIKELY, (trial.ink > SURE) & trial.page)[1]:
+        return _read_marks(network, original, view, trial, faint)
+    negative, trial = filters.inverted(original), segment(network, filters.inverted(small), faint)
+    marks = _read_marks(network, negative, overview(network, negative), trial, faint)
+    return replace(marks, description="a drawing on a dark ground")
+
+
+def _read_marks(
+    network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
+) -> Artwork:
     pixels = filters.scaled(original, _reading_scale(trial, original.shape))
     close = segment(network, pixels, faint)
     # The overview knows what an area is, and the close view where it ends; each is sure where it knows.
@@ -84,7 +95,7 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
 
     inked = darkness >= 0.5
     near_ink = filters.dilate(filters.resize(darkness, ground.shape), filters.TOUCHING) > LIKELY
-    colours, light_on_dark = balanced(pixels, (ground[..., Ground.PAPER] > 1 - LIKELY) & ~near_ink, inked)
+    colours = balanced(pixels, (ground[..., Ground.PAPER] > 1 - LIKELY) & ~near_ink, inked)[0]
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.NEARBY)
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
@@ -96,7 +107,7 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     return Artwork(
         darkness if tints is None else outlined(darkness, tints),
         colours,
-        "a drawing on a dark ground" if light_on_dark else "a drawing on paper",
+        "a drawing on paper",
         tints,
         None if printed else solid > LIKELY,
         filters.scaling(pixels.shape, original.shape),

@@ -60,6 +60,12 @@ PAGES = {
 }
 
 
+def test_chalk_is_drawn_as_cleanly_as_its_negative():
+    chalk = PAGES["blackboard"]()
+    on_board, on_paper = (robodraw.trace(picture, method="fast") for picture in (chalk, 255 - chalk))
+    assert on_board.ink_length == pytest.approx(on_paper.ink_length, rel=0.002)
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_only_the_drawing_is_traced(name, request):
     if name == "pencil on squares in shadow":
