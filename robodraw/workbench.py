@@ -232,9 +232,8 @@ def simulate(
         result = plot(run.rig, plans, title)
     summary = summarise_batch(plans)
     result = replace(result, strokes=summary.strokes, ink_mm=summary.ink_mm)
-    captions = (
-        [f"{plan.name}: {plan.summary}".removeprefix(": ") for plan in plans] if len(plans) > 1 else None
-    )
+    # By number, as the previews' font lacks many letters of people's names.
+    captions = [f"Sheet {n}: {plan.summary}" for n, plan in enumerate(plans, 1)] if len(plans) > 1 else None
     return _previewed(run, result, [plan.sheet for plan in plans], previews, [], first.paper_colour, captions)
 
 

@@ -18,7 +18,7 @@ from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet, save_taught_sheet
 from robodraw.pipeline import Plan
 from robodraw.simulator.firmware import SimulatedMachine, simulated_machine
-from robodraw.simulator.paper import Paper
+from robodraw.simulator.paper import Paper, Track
 from robodraw.simulator.preview.recording import Recording, recording_of
 from robodraw.simulator.rig import CAMERA, PORT, SimulatedHardware, SimulatedOperator
 
@@ -61,6 +61,9 @@ class DryRun:
         """What the pen did on each sheet."""
         tracks, changes = self.machine.paper.tracks, self.operator.pen_changes
         ends = np.searchsorted([track.times[0] for track in tracks], self.operator.sheet_changes).tolist()
+        for end, changed in zip(ends, self.operator.sheet_changes, strict=True):
+            points, times, inked = tracks[end - 1]  # one raised move runs on into the next sheet
+            tracks[end - 1] = Track(points[times <= changed], times[times <= changed], inked)
         for sheet, first, end in zip(sheets, [0, *ends], [*ends, len(tracks)], strict=True):
             yield recording_of(tracks[first:end], changes, self.pen_width, sheet, self.rig.profile)
 
