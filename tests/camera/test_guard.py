@@ -197,24 +197,26 @@ def test_on_a_white_desk_pale_hands_are_seen_and_lights_are_not():
 
 
 def test_a_lamp_that_comes_on_in_the_middle_of_a_job_does_not_end_it(calibration):
-    run = Desk(calibration)
+    optics = replace(OPTICS, glance_zoom=1.0)  # as a real camera's; reduced glances show other shadows
+    run = Desk(calibration, optics=optics)
     run.camera.draw_by_hand(COPY[:2], 0.6)
 
     def switch_on():
         if run.machine.pen_is_down and not run.camera.optics.warmth:
-            run.camera.set_up(replace(OPTICS, warmth=1.0, cast=0.35, flicker=0.05, shadow=0.3))
+            run.camera.set_up(replace(optics, warmth=1.0, cast=0.35, flicker=0.05, shadow=0.3))
 
     run.camera.hand = switch_on
     run.finish()
+    assert sum("entered the work area" in event.text for event in run.events) < 10
     assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
 
 
-def test_an_arm_that_rests_beside_the_sheet_holds_the_machine_only_for_a_while(calibration):
+def test_an_arm_that_rests_beside_the_sheet_holds_the_machine_until_it_goes(calibration):
     run = Desk(calibration, optics=replace(OPTICS, reach_from=90))
     run.camera.draw_by_hand(COPY[:2], 0.6)
-    entered = reach_in(run, (160, 60), lambda: run.machine.pen_is_down, seconds=1000)
+    entered = reach_in(run, (160, 60), lambda: run.machine.pen_is_down, seconds=12)
     run.finish()
-    assert not moved_between(run, entered[0] + 0.6, entered[0] + 5)
+    assert not moved_between(run, entered[0] + 0.6, entered[0] + 12)
     assert share_near(COPY[2:], run.machine.paper.strokes, 1.0) > 0.99
 
 
