@@ -250,9 +250,8 @@ class Locator:
                 self.release()
             answer = Steering(machine, self.operator, False, self.before_jogging).until(question)
             if answer == "origin" and self._shift and not self.operator.can_answer(question):
-                answer = (
-                    "stop"  # only the record has spoken, and it may be of a stop just short of the origin
-                )
+                # Only the record has spoken, and it may be of a stop just short of the origin.
+                answer = "stop"
         if answer == "no":
             raise Declined
         if answer == "stop" and self._shift:

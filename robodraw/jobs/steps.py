@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from robodraw.core.drawing import Pen, Points, transform
 from robodraw.core.plane import distances_from_origin
 from robodraw.machine.drivers import Vector
+from robodraw.machine.motion.course import LONGEST_RUN_ON
 from robodraw.machine.motion.program import DRAWN, Op, Program, check_reach
 from robodraw.machine.profile import Profile
 from robodraw.machine.reach import rectangle
 from robodraw.machine.sheet import Sheet
-
-_LONGEST_QUEUE = 1200  # steps
 
 
 class PenRun(NamedTuple):
@@ -49,7 +48,7 @@ def split_by_time(run: PenRun, program: Program, clock: NDArray[np.float64], sec
 def distance_ahead(program: Program, steps: float, point: tuple[float, float]) -> float:
     """How far a point is from the moves that a machine may have had in its queue after this many steps."""
     first = max(int(steps) - 2, 0)
-    path = _rows(program, first, first + _LONGEST_QUEUE).chords()[0] - point
+    path = _rows(program, first, first + LONGEST_RUN_ON).chords()[0] - point
     return float(distances_from_origin(path[:-1], path[1:]).min())
 
 

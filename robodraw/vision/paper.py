@@ -13,7 +13,7 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import find_tints, outlined
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
-from robodraw.vision.light import balanced
+from robodraw.vision.light import balanced, is_light_on_dark
 from robodraw.vision.network import Ground, InkNet, contrast_of, detail_of
 from robodraw.vision.segmentation import Segmentation, is_photograph, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
@@ -69,7 +69,8 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
     small = filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / math.prod(original.shape[:2])), 1))
     trial = segment(network, small, faint)
-    if not balanced(small, trial.ground[..., Ground.PAPER] > 1 - LIKELY, (trial.ink > SURE) & trial.page)[1]:
+    bare, inked = trial.ground[..., Ground.PAPER] > 1 - LIKELY, (trial.ink > SURE) & trial.page
+    if not is_light_on_dark(small, bare, inked):
         return _read_marks(network, original, view, trial, faint)
     negative, trial = filters.inverted(original), segment(network, filters.inverted(small), faint)
     marks = _read_marks(network, negative, overview(network, negative), trial, faint)
@@ -95,7 +96,7 @@ def _read_marks(
 
     inked = darkness >= 0.5
     near_ink = filters.dilate(filters.resize(darkness, ground.shape), filters.TOUCHING) > LIKELY
-    colours = balanced(pixels, (ground[..., Ground.PAPER] > 1 - LIKELY) & ~near_ink, inked)[0]
+    colours = balanced(pixels, (ground[..., Ground.PAPER] > 1 - LIKELY) & ~near_ink, inked)
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.NEARBY)
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)

@@ -13,7 +13,7 @@ from robodraw.machine.motion.program import DRAWN, Op, Program, divide
 from robodraw.machine.profile import Profile
 
 RUN_UP = 0.2  # mm past the backlash, from which the first stroke is approached
-_LONGEST_QUEUE = 1200  # steps of a Program
+LONGEST_RUN_ON = 1200  # steps of a Program that a machine may hold in its queue
 _ON_PATH = 3.0  # motor steps; the ends of each move are rounded, and so is a report
 _STILL = 1e-6  # mm; an axis that moves less keeps its direction
 
@@ -55,7 +55,7 @@ def progress_at(program: Program, profile: Profile, start: float, at: Sequence[f
     first = int(start)
     if not 0 < first < len(program) or any(profile.axes.backlash):  # which leads the motors off the path
         return start
-    points, step = next(program.rows(slice(first - 1, None)).chunks(_LONGEST_QUEUE))[1].chords()
+    points, step = next(program.rows(slice(first - 1, None)).chunks(LONGEST_RUN_ON))[1].chords()
     ends = first - 1 + step + divide(np.bincount(step))[1]
     path = as_complex(points) - complex(*at)
     way, span = np.diff(path), np.diff(ends)

@@ -15,7 +15,7 @@ from robodraw.sources.portrait import framing
 from robodraw.sources.portrait.finding import close_up
 from robodraw.sources.portrait.matting import cut_out, matte
 from robodraw.sources.portrait.model import download_model, model_on_disk
-from robodraw.sources.raster import Matrix, enough_pixels, load_cropped
+from robodraw.sources.raster import Matrix, enough_pixels, load_cropped, translation
 from robodraw.sources.raster.photograph import darkness_of, pen_layers
 from robodraw.sources.shading import LOOKS, draw_portrait, shade
 from robodraw.sources.shading.exposure import exposed
@@ -133,7 +133,7 @@ def _composed_scale(crop: Pixels, sitters: Sitters, kept: framing.Window, option
 
 
 def _corner(window: framing.Window) -> Matrix:
-    return np.array([[1.0, 0, window[1].start], [0, 1, window[0].start], [0, 0, 1]])
+    return translation(window[1].start, window[0].start)
 
 
 def _warped(plane: Grid, to_plane: Matrix, shape: tuple[int, ...], border: int) -> Grid:

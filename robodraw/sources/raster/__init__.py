@@ -69,7 +69,7 @@ def load_cropped(picture: PictureLike, options: PlanOptions) -> tuple[Loaded, Ma
     window = np.s_[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
     opacity = None if loaded.opacity is None else loaded.opacity[window].copy()
     loaded = replace(loaded, pixels=loaded.pixels[window].copy(), opacity=opacity)
-    return loaded, to_picture @ _shift(int(left), int(top))
+    return loaded, to_picture @ translation(int(left), int(top))
 
 
 def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
@@ -90,7 +90,7 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
     x, y, width, height = cv2.boundingRect(filters.dilate(marked, filters.NEARBY).view(np.uint8))
     window = np.s_[y : y + height, x : x + width]
     content = pixels[window].copy() if artwork is None else artwork.cut(window)
-    return _Raster(content, loaded.size, to_picture @ _shift(x, y))
+    return _Raster(content, loaded.size, to_picture @ translation(x, y))
 
 
 def read_ink(picture: PictureLike) -> Ink:
@@ -115,7 +115,7 @@ def enough_pixels(options: PlanOptions) -> float:
     return float(np.clip(PIXELS_A_SQUARE_PEN * square_pens, *WORKING_PIXELS))
 
 
-def _shift(x: int, y: int) -> Matrix:
+def translation(x: int, y: int) -> Matrix:
     return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
 
 

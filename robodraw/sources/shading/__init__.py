@@ -11,8 +11,7 @@ from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.looks import LOOKS, draw_look
 from robodraw.sources.shading.sitters import Sitters
 from robodraw.sources.shading.sketch import sketch
-from robodraw.sources.shading.strokes import Clock
-from robodraw.vision import filters
+from robodraw.sources.shading.strokes import Clock, allowed_seconds
 
 __all__ = ["LOOKS", "draw_portrait", "shade"]
 
@@ -46,10 +45,10 @@ def draw_portrait(tone: Grid, sitters: Sitters, context: Context, role: PenRole,
     options, scale = context.options, cells_a_pixel(tone, context.pen_width)
     level = scaled(tone, scale)
     fine = adjusted(level, options)
-    sitters = sitters.mapped(lambda plane: filters.resize(plane, fine.shape))
+    sitters = sitters.resized(fine.shape)
     shown = sitters.shown * sitters.subject
     usual *= ink_ratio(fine * shown, level * shown)
-    seconds = usual * options.detail**0.6 if options.minutes is None else 0.95 * 60 * options.minutes
+    seconds = allowed_seconds(options, usual)
     likeness = Likeness(fine, sitters, Clock(context.costs, scale), role._replace(detail=options.detail))
     return _drawing(rescaled(likeness.draw(seconds, usual), fine, tone), tone)
 

@@ -12,7 +12,7 @@ from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import PEN, blur, cells_a_pixel, rescaled, scaled
 from robodraw.sources.shading.spiral import spiral
 from robodraw.sources.shading.stipple import stipple
-from robodraw.sources.shading.strokes import Clock
+from robodraw.sources.shading.strokes import Clock, allowed_seconds
 from robodraw.sources.shading.unbroken import unbroken
 from robodraw.vision import filters
 
@@ -55,7 +55,7 @@ def draw_look(tone: Grid, context: Context, shown: Grid | None) -> list[Points]:
     fineness = min(options.detail**0.6, look.finest)
     lines = look.draw(fine, fineness, abs(options.seed))
     if options.minutes is not None:
-        seconds = 0.95 * 60 * options.minutes
+        seconds = allowed_seconds(options)
         for _ in range(TRIES):
             room = seconds / max(clock.seconds(lines), 1e-9)
             if 1 <= room < 1.12 or (room > 1 and fineness == look.finest):

@@ -37,6 +37,9 @@ class Sitters(NamedTuple):
     def mapped(self, change: Callable[[Grid], Grid]) -> "Sitters":
         return Sitters(self.parts.mapped(change), change(self.shown), change(self.subject))
 
+    def resized(self, shape: tuple[int, ...]) -> "Sitters":
+        return self.mapped(lambda plane: filters.resize(plane, shape))
+
 
 class Face(NamedTuple):
     mask: Mask

@@ -15,7 +15,7 @@ from robodraw.sources.shading.grid import PEN, Field, blur, cells_a_pixel, ink_o
 from robodraw.sources.shading.hatching import Hatching
 from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.sitters import Sitters, faces_in
-from robodraw.sources.shading.strokes import Clock
+from robodraw.sources.shading.strokes import Clock, allowed_seconds
 from robodraw.vision import filters
 
 _USUAL_TIME = 0.545  # of what it would take to black in the whole frame
@@ -56,13 +56,13 @@ def sketch(tone: Grid, context: Context, sitters: Sitters | None, role: PenRole)
     level, depth = _levelled(given)
     fine = adjusted(level, options)
     usual = _USUAL_TIME * tone.size * scale**2 / PEN / clock.speed * ink_ratio(fine, level)
-    seconds = usual * options.detail**0.6 if options.minutes is None else 0.95 * 60 * options.minutes
+    seconds = allowed_seconds(options, usual)
     hurry = max(usual / seconds, 1)
 
     heads: list[Points] = []
     faces, free = np.zeros_like(fine), np.ones_like(fine)
     if sitters:
-        sitters = sitters.mapped(lambda plane: filters.resize(plane, fine.shape))
+        sitters = sitters.resized(fine.shape)
         faces = blur(sitters.parts.face, 4 * PEN) * role.outlines
         found = faces_in(sitters.parts.face)
         if options.style != "flow" and found and found[0].width > _LEAST_FACE:

@@ -1,6 +1,7 @@
 """Joining, smoothing and timing the lines of a shading."""
 
 import bisect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from scipy.spatial import KDTree
 
 from robodraw.core.drawing import MoveCosts, Points, pack, stroke_lengths, unpack
 from robodraw.core.ink import Mask
+from robodraw.core.options.picture import PictureOptions
 from robodraw.sources.shading.grid import links
 
 Floats = NDArray[np.float64]
@@ -118,3 +120,8 @@ def curvature(points: Points, linked: Floats) -> Points:
     """`pull`, without the part that would draw a stroke's ends in."""
     inner: Floats = np.append(linked, 0) * np.append(0, linked)
     return pull(points, linked) * inner[: len(points), None]
+
+
+def allowed_seconds(options: PictureOptions, usual: float = math.inf) -> float:
+    """What `--minutes` allows, less a margin; or else the `usual` time, as `--detail` changes it."""
+    return usual * float(options.detail**0.6) if options.minutes is None else 0.95 * 60 * options.minutes
