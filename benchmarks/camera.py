@@ -17,7 +17,7 @@ from benchmarks.common import parser, use_shared
 from robodraw import workbench
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import SharedSheet, Sharing
+from robodraw.jobs.continuing import ContinueOptions, SharedSheet
 from robodraw.jobs.supervisors.observer import SheetObserver
 from robodraw.layout import choose_sheet, lay_out
 from robodraw.machine.profile import REFERENCE, load_profile
@@ -125,7 +125,10 @@ def answering(starts, method):
             seconds.append(time.process_time() - clock[0])
             raise FirstMove
 
-        camera.read, shared = untimed_read, SharedSheet(Sharing(), PROFILE, PlanOptions.parse(method=method))
+        camera.read, shared = (
+            untimed_read,
+            SharedSheet(ContinueOptions(), PROFILE, PlanOptions.parse(method=method)),
+        )
         with (
             patch.object(SheetObserver, "look", timed_look),
             patch("robodraw.machine.drivers.gcode.grbl.Grbl.stream", lambda _, *a: stop_at_first_move(*a)),

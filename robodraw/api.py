@@ -14,7 +14,7 @@ from robodraw.result import Result
 from robodraw.sources import SourceLike
 
 if TYPE_CHECKING:
-    from robodraw.handwriting.learning import Taught
+    from robodraw.handwriting.learning import LearnedHand
     from robodraw.jobs.continuing import SharedSheet
     from robodraw.jobs.operator import Operator
     from robodraw.vision.files import PictureLike
@@ -227,7 +227,7 @@ def learn_hand(
     proof: File | None = None,
     forget: str = "",
     keep: str = "",
-) -> "Taught":
+) -> "LearnedHand":
     """Learn a handwriting from a photo, for `font=name`. `text` is its lines, or a .txt file of them.
 
     What does not match the text is left out, and named in the result's `faults` and `doubts`.
@@ -251,11 +251,11 @@ _SHARING = ("subject", "sketchbook", "least_fit", "turns", "exhibit", "gallery")
 def _shared_sheet(
     sources: "list[SourceLike]", machine: File | None, options: dict[str, Any], *, real: bool
 ) -> "SharedSheet":
-    from robodraw.jobs.continuing import SharedSheet, Sharing
+    from robodraw.jobs.continuing import ContinueOptions, SharedSheet
 
     if len(sources) > 1:
         raise RobodrawError("A drawing is continued after one picture, or none; give at most one.")
-    sharing = Sharing(
+    sharing = ContinueOptions(
         next(iter(sources), None), **{name: options.pop(name) for name in _SHARING if name in options}
     )
     parsed = PlanOptions.parse(**options)

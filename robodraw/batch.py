@@ -22,7 +22,7 @@ from robodraw.pipeline import Plan, plan_layout, plan_source
 from robodraw.sources import GCODE_SUFFIXES, SourceLike, suffix_of, text_of
 from robodraw.sources.text.designed import built_in
 from robodraw.sources.text.rows import fields_in, read_rows
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 from robodraw.sources.text.writing import FontWriter
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ LABEL_SIZE = 5.0  # mm to the em
 
 def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOptions) -> list[Plan]:
     """A plan for each sheet, in the order of drawing. All are checked, down to the machine's reach."""
-    scribe = Scribe(options, trace_font)
+    typesetter = Typesetter(options, trace_font)
     plan_one = _plan_rows if options.rows else _plan_pages
     plans: list[Plan] = []
     with _each_note_once():
@@ -44,15 +44,17 @@ def plan_sheets(sources: Sequence[SourceLike], profile: Profile, options: PlanOp
             name = Path(source).name if isinstance(source, str | Path) else f"drawing {number}"
             name = name if len(sources) > 1 else ""
             with _naming(name):
-                plans += plan_one(source, profile, scribe, name)
+                plans += plan_one(source, profile, typesetter, name)
     if len(plans) * options.copies > MOST_SHEETS:
         raise RobodrawError(f"That is over {MOST_SHEETS} sheets; draw them in several batches.")
     return plans * options.copies
 
 
-def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, name: str) -> list[Plan]:
-    assert scribe.options.rows
-    text = text_of(source, scribe.options)
+def _plan_rows(
+    source: "SourceLike | None", profile: Profile, typesetter: Typesetter, name: str
+) -> list[Plan]:
+    assert typesetter.options.rows
+    text = text_of(source, typesetter.options)
     if text is None and suffix_of(source) in (".svg", ".svgz"):
         from robodraw.sources.svg.lettering import words_in
 
@@ -62,11 +64,11 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
             "--rows has nothing to fill in; write a column's name in braces, such as {name}, in a text or"
             " in an SVG's text."
         )
-    rows, plans = read_rows(scribe.options.rows, fields, scribe.options.encoding), []
+    rows, plans = read_rows(typesetter.options.rows, fields, typesetter.options.encoding), []
     faults: dict[int, str] = {}
     for row in rows:
         try:
-            plans += _plan_pages(source, profile, replace(scribe, row=row), _joined(name, row.name))
+            plans += _plan_pages(source, profile, replace(typesetter, row=row), _joined(name, row.name))
         except RobodrawError as error:
             faults[row.number] = str(error)
             if len(faults) > MOST_NAMED:
@@ -79,15 +81,17 @@ def _plan_rows(source: "SourceLike | None", profile: Profile, scribe: Scribe, na
     listed = ", ".join(str(row.number) for row in others[: MOST_NAMED - 1])
     more = " and others" if len(faults) > MOST_NAMED else ""
     also = f" Check row{'s' * (len(others) > 1)} {listed}{more} too." if others else ""
-    raise RobodrawError(f"{scribe.options.rows.name}, {first.name}: {faults[first.number]}{also}")
+    raise RobodrawError(f"{typesetter.options.rows.name}, {first.name}: {faults[first.number]}{also}")
 
 
-def _plan_pages(source: "SourceLike | None", profile: Profile, scribe: Scribe, name: str) -> list[Plan]:
-    options = scribe.options
+def _plan_pages(
+    source: "SourceLike | None", profile: Profile, typesetter: Typesetter, name: str
+) -> list[Plan]:
+    options = typesetter.options
     if source is not None and suffix_of(source) in GCODE_SUFFIXES and not options.moves:
         return [replace(plan_source(source, profile, options), name=name)]
-    layouts = lay_out_pages(source, profile, scribe)
-    if len(layouts) > 1 and scribe.row:
+    layouts = lay_out_pages(source, profile, typesetter)
+    if len(layouts) > 1 and typesetter.row:
         raise RobodrawError(
             "The text does not fit on one sheet; use a smaller --text-size or --line-spacing."
         )

@@ -27,7 +27,7 @@ from robodraw.sources import GCODE_SUFFIXES, SourceLike, open_source, suffix_of,
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Source
 from robodraw.sources.text import TextPage, set_pages
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def lay_out(
     for name, given in ("--rows", options.rows), ("--tiles", options.tiles):
         if given:
             raise RobodrawError(f"{name} makes several sheets, and this makes one drawing; leave it out.")
-    layouts = lay_out_pages(source, profile, Scribe(options, trace_font), for_paper=for_paper)
+    layouts = lay_out_pages(source, profile, Typesetter(options, trace_font), for_paper=for_paper)
     if len(layouts) > 1:
         raise RobodrawError(
             f"The text takes {len(layouts)} sheets, and this makes one drawing; use a smaller --text-size"
@@ -83,14 +83,14 @@ def lay_out(
 
 
 def lay_out_pages(
-    source: "SourceLike | None", profile: Profile, scribe: Scribe, *, for_paper: bool = True
+    source: "SourceLike | None", profile: Profile, typesetter: Typesetter, *, for_paper: bool = True
 ) -> list[Layout]:
     """One layout, or one for each page of a text. With no source, the text is that of `--text`."""
-    if (text := text_of(source, scribe.options)) is not None:
-        layouts = _lay_out_text(text, profile, scribe, for_paper)
+    if (text := text_of(source, typesetter.options)) is not None:
+        layouts = _lay_out_text(text, profile, typesetter, for_paper)
     else:
         assert source is not None
-        layouts = [_lay_out_picture(source, profile, scribe, for_paper)]
+        layouts = [_lay_out_picture(source, profile, typesetter, for_paper)]
     for layout in layouts if for_paper else ():
         _require_on_sheet(layout)
     return layouts
@@ -107,8 +107,8 @@ def choose_sheet(profile: Profile, options: LayoutOptions, *, as_taught: bool = 
     return taught.model_copy(update={"size": size}) if taught else lay_sheet(profile, size, options.margin)
 
 
-def _lay_out_text(text: str, profile: Profile, scribe: Scribe, for_paper: bool) -> list[Layout]:
-    options = scribe.options
+def _lay_out_text(text: str, profile: Profile, typesetter: Typesetter, for_paper: bool) -> list[Layout]:
+    options = typesetter.options
     sheet = choose_sheet(profile, options, as_taught=for_paper)
     align = _LINE_ALIGNMENTS.get(options.text_align or "")
     default = CENTRE if options.fit else Anchor(align or 0.0, 0.0)
@@ -121,7 +121,7 @@ def _lay_out_text(text: str, profile: Profile, scribe: Scribe, for_paper: bool) 
     def pages_at(rotate: int) -> list[TextPage]:
         room = turned((options.width or space.room[0], options.height or space.room[1]), rotate)
         fixed_width = turned((options.width or 0, options.height or 0), rotate)[0] > 0
-        return set_pages(text, room, space.anchor.across if align is None else align, scribe, fixed_width)
+        return set_pages(text, room, space.anchor.across if align is None else align, typesetter, fixed_width)
 
     if options.rotate != "auto":
         rotate = options.rotate
@@ -134,9 +134,9 @@ def _lay_out_text(text: str, profile: Profile, scribe: Scribe, for_paper: bool) 
     return layouts
 
 
-def _lay_out_picture(source: SourceLike, profile: Profile, scribe: Scribe, for_paper: bool) -> Layout:
-    options = scribe.options
-    opened = open_source(source, profile, _with_tiled_paper(profile, options), scribe)
+def _lay_out_picture(source: SourceLike, profile: Profile, typesetter: Typesetter, for_paper: bool) -> Layout:
+    options = typesetter.options
+    opened = open_source(source, profile, _with_tiled_paper(profile, options), typesetter)
     scale = opened.mm_per_pixel
     if scale is None or options.rescales or isinstance(options.tiles, tuple):
         return _scaled(opened, choose_sheet(profile, options, as_taught=for_paper), profile, options)
@@ -155,7 +155,9 @@ def _lay_out_picture(source: SourceLike, profile: Profile, scribe: Scribe, for_p
     if not (is_page and options.places) or fits(size, options.margin.inside(sheet.size)):
         return layout
     # The page has no room to move, so its ink is placed: that of all its layers, which stay in register.
-    whole = open_source(source, profile, replace(options, layers=None), scribe) if options.layers else opened
+    whole = (
+        open_source(source, profile, replace(options, layers=None), typesetter) if options.layers else opened
+    )
     ink = _ink_box(replace(layout, source=whole))
     return replace(layout, placement=space.place(opened.size, scale, rotate, ink))
 

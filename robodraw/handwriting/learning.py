@@ -43,14 +43,14 @@ r ; s " h / l d c m w y g
 a e i o n t r s h l d f p"""
 
 
-class Lesson(NamedTuple):
+class SheetReading(NamedTuple):
     hand: Hand  # with the new samples
     learned: list[str]  # a character for each of them
     faults: list[str]  # for each line that was left out, its number and the cause
     doubts: list[str]  # for each single character that was left out, what it looks like
 
 
-class Taught(NamedTuple):
+class LearnedHand(NamedTuple):
     learned: int  # samples
     characters: list[str]  # all that the hand has now
     missing: list[str]  # of SUGGESTED_TEXT
@@ -91,7 +91,7 @@ def teach(
     forget: str = "",
     proof: Path | None = None,
     keep: str = "",
-) -> Taught:
+) -> LearnedHand:
     """Change the stored hand of this name: drop the characters in `forget`, add a photo, and save a proof.
 
     The characters in `keep` are stored even if they look like others.
@@ -101,22 +101,24 @@ def teach(
         raise RobodrawError(f"There is no hand named {name}; give a photo to learn it from.")
     stored = read_hand(path)
     kept = {character: own for character, own in stored.characters.items() if character not in dropped}
-    lesson = Lesson(stored.model_copy(update={"characters": kept}), [], [], [])
+    reading = SheetReading(stored.model_copy(update={"characters": kept}), [], [], [])
     if picture is not None:
-        lesson = learn(picture, text, lesson.hand, characters_of(keep))
-        if not lesson.learned:
+        reading = learn(picture, text, reading.hand, characters_of(keep))
+        if not reading.learned:
             raise RobodrawError(
-                f"Nothing was learned, as {mismatch(lesson.faults)}"
-                if lesson.faults
-                else doubt(lesson.doubts)
+                f"Nothing was learned, as {mismatch(reading.faults)}"
+                if reading.faults
+                else doubt(reading.doubts)
             )
-    hand, proof = lesson.hand, proof or path.with_suffix(".png")
+    hand, proof = reading.hand, proof or path.with_suffix(".png")
     save_proof(hand, name, proof)
     storage.write_text(path, hand.model_dump_json())
     missing = [
         character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters
     ]
-    return Taught(len(lesson.learned), sorted(hand.characters), missing, lesson.faults, lesson.doubts, proof)
+    return LearnedHand(
+        len(reading.learned), sorted(hand.characters), missing, reading.faults, reading.doubts, proof
+    )
 
 
 def mismatch(faults: list[str]) -> str:
@@ -133,7 +135,7 @@ def doubt(doubts: list[str]) -> str:
     )
 
 
-def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesson:
+def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> SheetReading:
     """Add to `hand` each line of the photo that matches its line of `text`."""
     written = ([each for each in characters_of(line) if not each.isspace()] for line in text.splitlines())
     lines = [_Line(number, characters) for number, characters in enumerate(written, 1) if characters]
@@ -144,7 +146,7 @@ def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesso
     assert artwork is not None  # with that style, nothing is taken for a photograph
     reading = _read_any_way_up(artwork.darkness, filters.tone(artwork.colours), lines)
     if not reading.lines:
-        return Lesson(hand, [], reading.faults, [])
+        return SheetReading(hand, [], reading.faults, [])
 
     photo = hashlib.sha256(loaded.pixels.tobytes()).hexdigest()[:12]
     characters = {
@@ -168,13 +170,13 @@ def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Lesso
         characters.setdefault(each.character, []).append(sample)
         learned.append(each.character)
     if not learned:
-        return Lesson(hand, [], reading.faults, doubts)
+        return SheetReading(hand, [], reading.faults, doubts)
     characters = {character: samples for character, samples in characters.items() if samples}
     everything = [
         [np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own
     ]
     slant = round(slant_of(everything), 3)
-    return Lesson(Hand(slant=slant, characters=characters), learned, reading.faults, doubts)
+    return SheetReading(Hand(slant=slant, characters=characters), learned, reading.faults, doubts)
 
 
 def _read_any_way_up(darkness: Darkness, shade: Darkness, lines: list[_Line]) -> _Reading:

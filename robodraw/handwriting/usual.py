@@ -14,7 +14,7 @@ SMALL_SIZE = 0.3  # ems; a sign that is no larger than this is told from a lette
 _FONT_SHARE = 0.1  # how common the built-in fonts' form of a character counts as, beside the listed ones
 
 
-class Usual(NamedTuple):
+class UsualShape(NamedTuple):
     """Of the print font's glyph, in ems."""
 
     bottom: float
@@ -28,7 +28,7 @@ class Usual(NamedTuple):
 
 
 @functools.cache
-def usual(character: str) -> Usual | None:
+def usual(character: str) -> UsualShape | None:
     """None for a character of a script that the built-in fonts lack."""
     samples = built_in("print").samples(character)
     if not samples:
@@ -38,7 +38,7 @@ def usual(character: str) -> Usual | None:
         corner(np.concatenate(glyph.alone), axis=0) for corner in (np.min, np.max)
     )
     dots = sum(np.ptp(stroke, axis=0).max() < DOT_SIZE for stroke in glyph.strokes) + len(glyph.marks)
-    return Usual(float(bottom), float(top), float(right - left), int(dots))
+    return UsualShape(float(bottom), float(top), float(right - left), int(dots))
 
 
 @functools.cache

@@ -35,7 +35,7 @@ NOTHING_TO_DO = "The drawing is finished; there is nothing to do."
 
 
 @dataclass(frozen=True)
-class Sharing:
+class ContinueOptions:
     """What a person asks of drawing together."""
 
     picture: "SourceLike | None" = None  # the target; without one, the sketchbook answers
@@ -58,7 +58,7 @@ class Sharing:
 class SharedSheet:
     """All that is fixed before the sheet is seen."""
 
-    def __init__(self, sharing: Sharing, profile: Profile, options: PlanOptions) -> None:
+    def __init__(self, sharing: ContinueOptions, profile: Profile, options: PlanOptions) -> None:
         self.sharing, self.profile, self.options = sharing, profile, options
         self.layout = None if sharing.picture is None else lay_out(sharing.picture, profile, options)
         self.sheet = self.layout.sheet if self.layout else choose_sheet(profile, options)

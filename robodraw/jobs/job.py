@@ -17,7 +17,7 @@ from robodraw.jobs.events import DrawingBegan, DrawingEnded, Progress, SheetChan
 from robodraw.jobs.job_record import QueuedSheet
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.operator import Declined, Request, Stopped, Unanswered
-from robodraw.jobs.position import Locator
+from robodraw.jobs.position import PenLocator
 from robodraw.jobs.questions import ChangePen, NewSheet, Paused, Purpose, TouchPaper, Wait
 from robodraw.jobs.rig import Rig
 from robodraw.jobs.steering import Steering, route_to
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
 
 
-class Timed(NamedTuple):
+class TimedProgram(NamedTuple):
     """A program, with its number in the journal if it has one."""
 
     program: Program
@@ -47,7 +47,7 @@ class Timed(NamedTuple):
     number: int | None
 
     @classmethod
-    def of(cls, program: Program, profile: Profile, number: int | None = None) -> "Timed":
+    def of(cls, program: Program, profile: Profile, number: int | None = None) -> "TimedProgram":
         return cls(program, np.concatenate([[0], np.cumsum(step_seconds(program, profile))]), number)
 
     @property
@@ -87,9 +87,9 @@ class Job:
     ) -> None:
         self.machine, self.rig, self.journal, self.supervisors = machine, rig, journal, supervisors
         self.operator = rig.operator
-        self.locator = Locator(machine, rig, journal.record.port)
+        self.locator = PenLocator(machine, rig, journal.record.port)
         self.outcome = Outcome()
-        self.stack: list[Timed] = []  # each later one is a repair that interrupts the one before
+        self.stack: list[TimedProgram] = []  # each later one is a repair that interrupts the one before
         self._placed = False
         self._seconds_behind = 0.0  # of the sheets that this connection has finished
 
@@ -110,7 +110,7 @@ class Job:
     def is_under_way(self) -> bool:
         return self._placed and self.journal.record.is_unfinished
 
-    def progress(self, timed: Timed) -> float:
+    def progress(self, timed: TimedProgram) -> float:
         return 0.0 if timed.number is None else self.journal.progress(timed.number)
 
     def drawn(self) -> Drawing:
@@ -147,7 +147,7 @@ class Job:
             self.take_pen(steps.pen_runs(program)[0].pen)  # it was named before the start
             self.journal.update(firmware=self.fingerprint)
             self.journal.mark_latest()
-        self.stack.append(Timed.of(program, self.profile, self.journal.add_program(program, later)))
+        self.stack.append(TimedProgram.of(program, self.profile, self.journal.add_program(program, later)))
         self.finish_program()
 
     def finish_program(self) -> None:
@@ -179,14 +179,14 @@ class Job:
                 self._await_sheet(queue[0])
             number, laid = self.journal.take_next_sheet(), False
             self.operator.tell(SheetChanged(queue[0].sheet))
-            self.stack.append(Timed.of(self.journal.program(number), self.profile, number))
+            self.stack.append(TimedProgram.of(self.journal.program(number), self.profile, number))
             self.get_ready(self.stack[-1].program, 0, height_known=height_known)
             height_known = True
             self.finish_program()
 
     def run(self, program: Program) -> None:
         """Run an outline or a test pattern, which is not worth a journal."""
-        self._stream(Timed.of(program, self.profile), steps.PenRun(0, len(program), self.pen or Pen()))
+        self._stream(TimedProgram.of(program, self.profile), steps.PenRun(0, len(program), self.pen or Pen()))
 
     def park(self, at: tuple[float, float] | None = None) -> None:
         """Returns when the machine is really still."""
@@ -279,7 +279,7 @@ class Job:
             self.journal.update(sheet_asked_for=self.operator.listening)
             raise
 
-    def _stream(self, timed: Timed, run: steps.PenRun) -> None:
+    def _stream(self, timed: TimedProgram, run: steps.PenRun) -> None:
         """Draw on to the end of a run, through any pauses."""
         program, done = run.of(timed.program), max(self.progress(timed) - run.first, 0.0)
         is_repair = timed.number is not None and len(self.stack) > 1

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from robodraw.core.drawing import transform
 from robodraw.jobs import steps
 from robodraw.jobs.events import JobAhead, Note, Resuming
-from robodraw.jobs.job import Job, Timed
+from robodraw.jobs.job import Job, TimedProgram
 from robodraw.jobs.job_record import QueuedSheet
 from robodraw.jobs.pen_record import SAME_PLACE
-from robodraw.jobs.position import Landmark, Unfinished
+from robodraw.jobs.position import InterruptedJob, Landmark
 from robodraw.jobs.questions import SameMachine
 from robodraw.jobs.rig import same_port
 from robodraw.machine.motion.course import progress_at
@@ -45,7 +45,7 @@ def carry_on(job: Job, *, vouched_for: bool = False) -> None:
     if moved and not vouched_for and record.firmware not in ("", job.fingerprint):
         doubt = f"This job began on {record.firmware}, but {job.rig.port} has {job.fingerprint}"
         operator.require(SameMachine(machine=job.profile.file or job.profile.name, doubt=doubt))
-    job.stack = [Timed.of(journal.program(number), job.profile, number) for number in record.programs]
+    job.stack = [TimedProgram.of(journal.program(number), job.profile, number) for number in record.programs]
     queued = [journal.program(sheet.program) for sheet in record.queue]
     for program in (*(timed.program for timed in job.stack), *queued):
         job.check(program)
@@ -56,7 +56,7 @@ def carry_on(job: Job, *, vouched_for: bool = False) -> None:
     paper = str(record.sheet or "its sheet")
     operator.tell(Resuming(record.source, job.share_done(), job.seconds_left(), paper, asked_for or job.pen))
 
-    unfinished = Unfinished(
+    unfinished = InterruptedJob(
         is_on_path=lambda here: steps.distance_ahead(program, progress, here) <= SAME_PLACE,
         landmark=lambda: _landmark(job),
         was_handled=job.pen is None or not job.stack,

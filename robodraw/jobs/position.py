@@ -34,7 +34,7 @@ class Landmark(NamedTuple):
     picture: Path
 
 
-class Unfinished(NamedTuple):
+class InterruptedJob(NamedTuple):
     """What an interrupted job adds to the search for the pen."""
 
     is_on_path: Callable[[tuple[float, float]], bool]  # could the machine have run on to there by itself?
@@ -60,7 +60,7 @@ def last_record(rig: Rig, former_port: str | None = None) -> PenRecord | None:
     )
 
 
-class Locator:
+class PenLocator:
     """Gives a machine its coordinates, and keeps the record of its pen true."""
 
     def __init__(self, machine: Driver, rig: Rig, former_port: str | None = None) -> None:
@@ -98,7 +98,7 @@ class Locator:
                 raise Declined
             self._homes = answer == "home"
 
-    def recover(self, job: Unfinished) -> bool:
+    def recover(self, job: InterruptedJob) -> bool:
         """For an interrupted job. Returns whether the firmware's count was kept, and with it the height."""
         self._homes |= self._may_home and self.record.homed  # the origin must be found as it was before
         self.follow()
@@ -223,7 +223,7 @@ class Locator:
         self._shift, self._moved, self._first_use = (0.0, 0.0, 0.0), True, False
         self.note(position=None, parked=False, jogged=False, origin=self.machine.origin, doubt="", **changes)
 
-    def find(self, purpose: Purpose, job: Unfinished | None = None) -> None:
+    def find(self, purpose: Purpose, job: InterruptedJob | None = None) -> None:
         if self.loses_height and not self.operator.can_answer(TouchPaper()):
             raise Unanswered(TouchPaper())
         self.clear_alarm()
@@ -233,7 +233,7 @@ class Locator:
             self.follow()
             self._place(purpose, job)
 
-    def _place(self, purpose: Purpose, job: Unfinished | None) -> None:
+    def _place(self, purpose: Purpose, job: InterruptedJob | None) -> None:
         """By --pen-at, by a record that leaves no doubt, or by asking."""
         machine, profile = self.machine, self.machine.profile
         question, landmark = self._where(purpose, job), None
@@ -265,7 +265,7 @@ class Locator:
             )
         self._settle(homed=self.record.homed and answer != "origin")
 
-    def _where(self, purpose: Purpose, job: Unfinished | None) -> PlacePen:
+    def _where(self, purpose: Purpose, job: InterruptedJob | None) -> PlacePen:
         record, profile = self.record, self.machine.profile
         question = PlacePen(purpose=purpose, origin=origin_in_words(profile))
         if self._moved and record.position is None:  # `setup` has pushed it about on purpose

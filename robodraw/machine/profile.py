@@ -19,7 +19,7 @@ from robodraw.machine.profile_tables import Arm, Axes, Bed, LinkSettings
 from robodraw.machine.profile_tables import Dialect as Dialect
 from robodraw.machine.profile_tables import Motion as Motion
 from robodraw.machine.profile_tables import PenLift as PenLift
-from robodraw.machine.reach import Hanging, Reach, Rectangle, RingSector
+from robodraw.machine.reach import HangingReach, Reach, Rectangle, RingSector
 
 REFERENCE = "grbl-servo"
 DEEPEST_PRESS = 10.0  # mm past the paper; the spring of a pen holder gives less
@@ -122,7 +122,7 @@ class Profile(Stored):
         left, bottom = self.bed.corner_of(self.bed.width, self.bed.height)
         low, high = (left, bottom), (left + self.bed.width, bottom + self.bed.height)
         if belts := self.bed.belts:
-            return Hanging(low, high, ((belts.left, belts.top), (belts.right, belts.top)), belts.length)
+            return HangingReach(low, high, ((belts.left, belts.top), (belts.right, belts.top)), belts.length)
         return Rectangle(low, high)
 
     @property

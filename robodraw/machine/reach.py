@@ -70,7 +70,7 @@ class Rectangle(Reach):
 
 
 @dataclass(frozen=True)
-class Hanging(Rectangle):
+class HangingReach(Rectangle):
     """A pen that hangs from two belts. They are too short for the rectangle's lower corners."""
 
     motors: tuple[Corner, Corner]

@@ -35,7 +35,7 @@ LARGEST_INSIDE = 0.5  # of the sheet; a larger closed line is a frame, and not t
 
 
 @dataclass(frozen=True)
-class Look:
+class SeenLines:
     """What one view of the sheet shows."""
 
     seen: Ink
@@ -51,19 +51,19 @@ class SheetMemory:
         self._pen_width, self._room = pen_width, room
         self._old: list[Points] = []
         self._rest = Drawing([], unit="px")
-        self._last: Look | None = None
+        self._last: SeenLines | None = None
         self._offered: tuple[Ink, Drawing] | None = None
 
     @property
     def is_begun(self) -> bool:
         return bool(self._old)
 
-    def look(self, seen: Ink) -> Look:
+    def look(self, seen: Ink) -> SeenLines:
         if self._last is None or self._last.seen is not seen:
             self._last = self._read(seen)
         return self._last
 
-    def _read(self, seen: Ink) -> Look:
+    def _read(self, seen: Ink) -> SeenLines:
         side = max(seen.size)
         lines, new, width = self._lines(seen)
         if len(new) > MOST_LINES:
@@ -80,9 +80,9 @@ class SheetMemory:
                 ideas.append(group)
         if all(Sketch(group).size < min(SPECK * width, SMALLEST_IDEA * side) for group in ideas):
             ideas = []
-        return Look(seen, Surroundings(lines, self._room_box(seen), width), additions, ideas)
+        return SeenLines(seen, Surroundings(lines, self._room_box(seen), width), additions, ideas)
 
-    def hides(self, look: Look) -> bool:
+    def hides(self, look: SeenLines) -> bool:
         """Whether part of our room is out of sight where there may be new ink, or where ours may go."""
         if look.seen.known is None:
             return False
@@ -96,7 +96,7 @@ class SheetMemory:
             hidden = hidden[top:bottom, left:right]
         return bool(hidden.sum() > (SMALLEST_IDEA * max(look.seen.size)) ** 2)
 
-    def carried_on(self, look: Look) -> Drawing:
+    def carried_on(self, look: SeenLines) -> Drawing:
         """What remains of the last answer, without what the person has drawn of it since or is in its way."""
         rest = replace(self._rest, size=look.seen.size)
         new = look.additions + [line for group in look.ideas for line in group]

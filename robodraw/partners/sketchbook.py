@@ -12,7 +12,7 @@ from robodraw.core.drawing import Drawing, MoveCosts, Pen, Points
 from robodraw.core.ink import Ink, Mask
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.partners.sheet_memory import SMALLEST_IDEA, Look, SheetMemory
+from robodraw.partners.sheet_memory import SMALLEST_IDEA, SeenLines, SheetMemory
 from robodraw.partners.sketch_files import open_sketchbook, reference_context
 from robodraw.pipeline import plan_layers
 from robodraw.planners.continuation.fit import LINE_WIDTH
@@ -20,7 +20,7 @@ from robodraw.planners.continuation.sketch import Sketch, shape_of
 from robodraw.sources.layer import Layer
 
 if TYPE_CHECKING:
-    from robodraw.partners.imagination import Imagination
+    from robodraw.partners.completer import Completer
     from robodraw.vision.files import PictureLike
 
 GUESSES = 3
@@ -55,7 +55,7 @@ class SketchbookPartner:
 
     def guesses(self, seen: Ink) -> list[str]:
         things = self._things(self.memory.look(seen))
-        return list(self._imagination().chances(things[0].parts))[:GUESSES] if things else []
+        return list(self._completer().chances(things[0].parts))[:GUESSES] if things else []
 
     def respond(self, seen: Ink) -> Drawing:
         look = self.memory.look(seen)
@@ -64,11 +64,11 @@ class SketchbookPartner:
         subjects: list[str] = []
         added: list[Points] = []
         for thing in self._things(look):
-            imagination = self._imagination()
-            subjects.append(told if told and not subjects else next(iter(imagination.chances(thing.parts))))
+            completer = self._completer()
+            subjects.append(told if told and not subjects else next(iter(completer.chances(thing.parts))))
             paper = replace(look.paper, lines=look.paper.lines + added)
             added += self._planned(
-                imagination.finish(thing.main_lines(MOST_MATCHED), subjects[-1], paper), thing.parts, added
+                completer.finish(thing.main_lines(MOST_MATCHED), subjects[-1], paper), thing.parts, added
             )
         if not subjects and not self.memory.is_begun:
             rng = np.random.default_rng(self._context.options.seed)
@@ -87,13 +87,13 @@ class SketchbookPartner:
     def needs_hidden(self, seen: Ink) -> bool:
         return self.memory.hides(self.memory.look(seen))
 
-    def _imagination(self) -> "Imagination":
-        from robodraw.partners.imagination import Imagination  # which brings torch
+    def _completer(self) -> "Completer":
+        from robodraw.partners.completer import Completer  # which brings torch
 
         options = self._context.options
-        return Imagination(self._sketchbook, options.recogniser, options.device)
+        return Completer(self._sketchbook, options.recogniser, options.device)
 
-    def _things(self, look: Look) -> list[Sketch]:
+    def _things(self, look: SeenLines) -> list[Sketch]:
         """The new things on the sheet, largest first. Small marks far from all of them are strays."""
         side, close_by = max(look.seen.size), CLOSE_BY if self.subject is None else CLOSE_BY_IF_TOLD
         things: list[Sketch] = []
@@ -118,7 +118,7 @@ class SketchbookPartner:
         return things
 
     def _is_sure(self, *groups: Sketch) -> bool:
-        return all(max(self._imagination().chances(group.parts).values()) > SURE for group in groups)
+        return all(max(self._completer().chances(group.parts).values()) > SURE for group in groups)
 
     def _own_drawing(self, subject: str, room: Points, rng: np.random.Generator) -> list[Points]:
         sketches = self._sketchbook.sketches(subject)

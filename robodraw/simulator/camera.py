@@ -13,7 +13,7 @@ from PIL import ImageColor
 from robodraw.core.drawing import Points, transform
 from robodraw.core.render import render
 from robodraw.machine.sheet import Sheet
-from robodraw.simulator.camera_scene import Optics, Place, Studio, Whereabouts
+from robodraw.simulator.camera_scene import Optics, Place, ScenePose, SceneRenderer
 from robodraw.simulator.firmware import SimulatedMachine
 from robodraw.simulator.paper import InkRule
 from robodraw.vision.camera.rectify import sheet_placement
@@ -47,11 +47,11 @@ class SimulatedCamera:
         """Aim the camera, or change its light."""
         self.optics = optics
         arm = self.machine.profile.reach.base is not None
-        self.studio = self._small = Studio(optics, self.sheet, arm)
+        self.studio = self._small = SceneRenderer(optics, self.sheet, arm)
         if optics.glance_zoom < 1:
-            self._small = Studio(optics, self.sheet, arm, optics.glance_zoom)
-        self._queue: deque[tuple[Whereabouts, int]] = deque(maxlen=optics.lag + 1)
-        self._rendered: dict[Studio, tuple[object, Frame]] = {}
+            self._small = SceneRenderer(optics, self.sheet, arm, optics.glance_zoom)
+        self._queue: deque[tuple[ScenePose, int]] = deque(maxlen=optics.lag + 1)
+        self._rendered: dict[SceneRenderer, tuple[object, Frame]] = {}
         count = 3 * math.prod(optics.size) + 100_000
         self._noise = np.rint(optics.noise * self._random.standard_normal(count, np.float32)).astype(np.int8)
 
@@ -117,17 +117,17 @@ class SimulatedCamera:
                 self.draw_by_hand(new, self.pen_width, self.pen_colour)
                 self._strokes_shown += len(strokes)
 
-    def _pose(self) -> Whereabouts:
+    def _pose(self) -> ScenePose:
         body, from_bed = self.machine.body, self.machine.profile.axes.from_bed
         x, y = np.linalg.solve(from_bed[:2, :2], [body.x, body.y]).round(2).tolist()
-        return Whereabouts((x, y), self.hand(), self.sheet_shift)
+        return ScenePose((x, y), self.hand(), self.sheet_shift)
 
-    def _delayed(self) -> tuple[Whereabouts, int]:
+    def _delayed(self) -> tuple[ScenePose, int]:
         pose = self._pose()  # which may ask a hand that sets the camera up anew
         self._queue.append((pose, self._strokes_taken))
         return self._queue[0]
 
-    def _expose(self, studio: Studio, pose: Whereabouts) -> Frame:
+    def _expose(self, studio: SceneRenderer, pose: ScenePose) -> Frame:
         with self._scene_lock:
             key = pose, self._edition
             if self._rendered.get(studio, (None,))[0] != key:

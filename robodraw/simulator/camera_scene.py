@@ -59,7 +59,7 @@ class Optics:
     glance_zoom: float = 0.25  # under 1, glances also lack the newest ink, which keeps a rehearsal quick
 
 
-class Whereabouts(NamedTuple):
+class ScenePose(NamedTuple):
     """Where everything that moves is, in bed millimetres."""
 
     pen: Place
@@ -76,7 +76,7 @@ class Limb(NamedTuple):
     colour: Colour
 
 
-class Studio:
+class SceneRenderer:
     """Renders at `zoom` times the camera's size. Of its `optics`, those of the hand may be changed later."""
 
     def __init__(self, optics: Optics, sheet: Sheet, arm: bool, zoom: float = 1.0) -> None:
@@ -113,7 +113,7 @@ class Studio:
         ideal = seen / (1 - self.optics.barrel * (seen**2).sum(axis=1, keepdims=True))
         return transform(ideal, np.linalg.inv(self._homography).astype(np.float64))
 
-    def render(self, pose: Whereabouts, reflected: Darkness, edition: int) -> Frame:
+    def render(self, pose: ScenePose, reflected: Darkness, edition: int) -> Frame:
         """Without noise. `reflected` is the sheet in colour, and `edition` changes with it."""
         if self._sheet_view is None or self._sheet_view[0] != (pose.sheet_shift, edition):
             self._sheet_view = (pose.sheet_shift, edition), self._with_sheet(reflected, pose.sheet_shift)

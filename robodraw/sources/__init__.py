@@ -12,7 +12,7 @@ from robodraw.machine.profile import Profile
 from robodraw.sources.source import Source
 
 if TYPE_CHECKING:
-    from robodraw.sources.text.scribe import Scribe
+    from robodraw.sources.text.typesetter import Typesetter
     from robodraw.vision.files import PictureLike
 
 SourceLike: TypeAlias = "PictureLike | Drawing"
@@ -40,7 +40,7 @@ def text_of(source: "SourceLike | None", options: PlanOptions) -> str | None:
 
 
 def open_source(
-    source: SourceLike, profile: Profile, options: PlanOptions, scribe: "Scribe | None" = None
+    source: SourceLike, profile: Profile, options: PlanOptions, typesetter: "Typesetter | None" = None
 ) -> Source:
     """Whatever Pillow recognises is a raster, whatever its name says; any other file may be an SVG."""
     if isinstance(source, Drawing) or suffix_of(source) == ".json":
@@ -69,7 +69,7 @@ def open_source(
             raise
     from robodraw.sources.svg import open_svg
 
-    return open_svg(Path(source), options, scribe)
+    return open_svg(Path(source), options, typesetter)
 
 
 def _is_points(source: object) -> bool:

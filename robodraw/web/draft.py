@@ -16,11 +16,11 @@ from robodraw.web.errors import Conflict, Missing
 from robodraw.web.planning.messages import PlanOrder, Reply, plan_folder, previews_folder, setting_of
 from robodraw.web.planning.plan_files import read_plans, strokes_file
 from robodraw.web.planning.process import PlanningProcess
-from robodraw.web.state import DraftView, Given, PlanningView, PreviewsView, Remark, StateBoard, Value
+from robodraw.web.state import DraftView, PlanningView, PreviewsView, Remark, RequestBody, StateBoard, Value
 from robodraw.web.uploads import MOST_FILES, Uploads
 
 
-class DraftChange(Given):
+class DraftChange(RequestBody):
     """What is left out stays as it is, and null puts an option back to its default."""
 
     sources: list[str] | None = Field(None, max_length=MOST_FILES, description="Ids from POST /api/files.")

@@ -13,7 +13,7 @@ from robodraw.jobs.questions import Answer, Jog, Question, Wait
 from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished, YourTurn
 from robodraw.web.errors import Conflict
 from robodraw.web.job_ink import JobInk
-from robodraw.web.state import Choice, Findings, JobView, PadView, QuestionView, Remark, StateBoard
+from robodraw.web.state import Choice, JobView, PadView, QuestionView, Remark, SheetCheckView, StateBoard
 
 MOST_REMARKS = 30  # the latest are kept
 PEN_ANSWERS = ("raise", "lower")  # which a jog pad also gives
@@ -31,7 +31,7 @@ class WebOperator(Operator):
         """`plain` takes the server's temporary folders out of a message."""
         self.view, self.ink, self.plain = view, JobInk(board), plain
         self.question_picture: Path | None = None
-        self.findings_picture: Path | None = None
+        self.check_picture: Path | None = None
         self._board = board
         self._changed = threading.Condition()
         self._question: Question | None = None
@@ -69,11 +69,11 @@ class WebOperator(Operator):
             case events.DrawingEnded():
                 self.show(drawing=False)
             case events.SheetChanged():
-                self.show(sheet=self.ink.sheet, findings=None)
+                self.show(sheet=self.ink.sheet, sheet_check=None)
             case events.SheetChecked(report=report, picture=picture):
-                self.findings_picture = picture
+                self.check_picture = picture
                 figures = {name: report.figures()[name] for name in ("on_paper", "missing", "repaired_mm")}
-                self.show(findings=Findings(text=f"{report}.", has_picture=bool(picture), **figures))
+                self.show(sheet_check=SheetCheckView(text=f"{report}.", has_picture=bool(picture), **figures))
             case AwaitingSheet() if isinstance(self._last_told, SheetFinished | SheetFailed):
                 both = f"{self._last_told.text} {event.text}"  # or nobody could read the first
                 self.show(headline=both, prompt=event.text)

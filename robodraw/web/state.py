@@ -20,7 +20,7 @@ class ApiModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Given(ApiModel):
+class RequestBody(ApiModel):
     """What a page sends. With a limit, each text is also checked to be one that can be sent on as UTF-8."""
 
     model_config = ConfigDict(str_max_length=1_000_000)
@@ -141,7 +141,7 @@ class QuestionView(ApiModel):
     open: bool = True  # or answered, and about to be asked again
 
 
-class Findings(ApiModel):
+class SheetCheckView(ApiModel):
     """What the camera's last look found."""
 
     text: str
@@ -168,7 +168,7 @@ class JobView(ApiModel):
     sheet: SheetView | None = None
     pen_width: float = 0.5
     paper_colour: str = "#ffffff"
-    findings: Findings | None = None
+    sheet_check: SheetCheckView | None = None
 
 
 class LayerView(ApiModel):

@@ -33,7 +33,7 @@ from robodraw.web.planning.messages import setting_of
 from robodraw.web.runner import JobRunner, MakeOperator, StoppableHardware
 from robodraw.web.simulation import Simulation
 from robodraw.web.simulation.operator import DeskOperator
-from robodraw.web.state import Choice, Given, MachineView, StateBoard, UnfinishedJob
+from robodraw.web.state import Choice, MachineView, RequestBody, StateBoard, UnfinishedJob
 from robodraw.web.strokes import view_of
 from robodraw.web.uploads import Uploads
 
@@ -53,7 +53,7 @@ class Settings:
     warm: bool = True  # load the planners before the first picture comes
 
 
-class Devices(Given):
+class Devices(RequestBody):
     """Each is a value from its list in the machine's state. What is left out stays, and "" is no camera."""
 
     machine: str | None = None

@@ -18,7 +18,7 @@ from robodraw.machine.sheet import Sheet
 from robodraw.result import Result
 from robodraw.web.operator import WebOperator
 from robodraw.web.runner import Work
-from robodraw.web.state import Given
+from robodraw.web.state import RequestBody
 from robodraw.web.station import Station
 from robodraw.web.strokes import view_of
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from robodraw.jobs.continuing import SharedSheet
 
 
-class Plot(Given):
+class Plot(RequestBody):
     kind: Literal["plot", "outline"]
     plan: int = Field(description="The revision of the plan that was shown.")
     camera: bool = Field(False, description="Check the sheet, and draw again what is missing.")
@@ -49,7 +49,7 @@ class Plot(Given):
         return work
 
 
-class Resume(Given):
+class Resume(RequestBody):
     kind: Literal["resume"]
     job: str
     camera: bool = Field(True, description="With false, a job that had a camera goes on without it.")
@@ -80,7 +80,7 @@ class Resume(Given):
         return work
 
 
-class Together(Given):
+class Together(RequestBody):
     kind: Literal["together", "exhibit"]
     subject: str | None = Field(None, description="From /api/subjects. Left out, the robot guesses.")
     turns: int | None = Field(None, description="Strokes a turn. Left out, the robot finishes at one go.")
@@ -102,9 +102,9 @@ class Together(Given):
             station.simulation.withdraw_hand()  # it has just pressed the button
 
         def work() -> str:
-            from robodraw.jobs.continuing import NOTHING_TO_DO, SharedSheet, Sharing
+            from robodraw.jobs.continuing import NOTHING_TO_DO, ContinueOptions, SharedSheet
 
-            sharing = Sharing(picture, self.subject, turns=self.turns, exhibit=is_exhibit)
+            sharing = ContinueOptions(picture, self.subject, turns=self.turns, exhibit=is_exhibit)
             shared = SharedSheet(sharing, rig.profile, options)
             _share(station, operator, rig, shared)
             result = workbench.continue_drawing(rig, shared, photo)
@@ -115,7 +115,7 @@ class Together(Given):
         return work
 
 
-class SetUp(Given):
+class SetUp(RequestBody):
     kind: Literal["setup"]
     find: bool = Field(
         True, description="Ask the firmware which profiles suit, instead of using the chosen one."
@@ -133,7 +133,7 @@ class SetUp(Given):
         return work
 
 
-class Calibrate(Given):
+class Calibrate(RequestBody):
     kind: Literal["jog", "pen", "scale", "paper", "camera"]
     paper: str | None = Field(
         None, description="The sheet, for `paper` and `camera`. Default: the profile's."

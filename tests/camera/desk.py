@@ -10,7 +10,7 @@ from robodraw import workbench
 from robodraw.core.drawing import Drawing, resample, transform
 from robodraw.core.options import PlanOptions
 from robodraw.core.render import render
-from robodraw.jobs.continuing import SharedSheet, Sharing
+from robodraw.jobs.continuing import ContinueOptions, SharedSheet
 from robodraw.jobs.events import SheetChecked
 from robodraw.jobs.operator import Operator
 from robodraw.jobs.unfinished import find_job
@@ -60,7 +60,7 @@ class Desk(DryRun):
 
     def finish(self, operator=None, **sharing):
         options = PlanOptions.parse(method="fast", paper="a6")
-        shared = SharedSheet(Sharing(boat_picture(), **sharing), self.profile, options)
+        shared = SharedSheet(ContinueOptions(boat_picture(), **sharing), self.profile, options)
         return workbench.continue_drawing(replace(self.rig, operator=operator or self.operator), shared)
 
     def resume(self, operator=None, **options):

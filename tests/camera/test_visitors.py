@@ -8,7 +8,7 @@ from PIL import Image
 from robodraw import workbench
 from robodraw.core.drawing import Drawing, Pen
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import SharedSheet, Sharing
+from robodraw.jobs.continuing import ContinueOptions, SharedSheet
 from robodraw.jobs.events import DrawingBegan, SheetChanged
 from robodraw.jobs.questions import NewSheet
 from robodraw.jobs.supervisors.events import Answering, AwaitingSheet, SheetFailed, SheetFinished, YourTurn
@@ -25,7 +25,7 @@ QUICK = replace(OPTICS, lag=1)
 def together(run, **sharing):
     run.operator.yes = True
     options = PlanOptions.parse(method="fast", paper="a6")
-    return workbench.continue_drawing(run.rig, SharedSheet(Sharing(**sharing), run.profile, options))
+    return workbench.continue_drawing(run.rig, SharedSheet(ContinueOptions(**sharing), run.profile, options))
 
 
 def told(run, kind):

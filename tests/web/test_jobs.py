@@ -77,9 +77,9 @@ def test_the_camera_finds_and_repairs_what_a_skipping_pen_left_out(client):
     client.plan("shapes.svg", SHAPES, width=100, at="100,60")
     client.start(camera=True)
     job = client.job()
-    assert job["state"] == "finished" and job["findings"]["repaired_mm"] > 10
+    assert job["state"] == "finished" and job["sheet_check"]["repaired_mm"] > 10
     assert farthest(client.planned(), client.paper()) < 1
-    for picture in "job/pictures/findings", "camera/live":
+    for picture in "job/pictures/sheet_check", "camera/live":
         assert client.call("GET", picture).startswith(b"\xff\xd8")
 
 

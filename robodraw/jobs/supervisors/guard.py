@@ -6,7 +6,7 @@ import numpy as np
 
 from robodraw.core.errors import RobodrawError
 from robodraw.jobs.events import Caution, Note
-from robodraw.jobs.job import Job, Timed
+from robodraw.jobs.job import Job, TimedProgram
 from robodraw.jobs.operator import Operator, Stopped
 from robodraw.jobs.questions import Paused, ViewIsClear
 from robodraw.jobs.supervisors import Supervisor
@@ -38,7 +38,7 @@ class HandGuard(Supervisor):
         self.visits = 0  # looks that found something over the sheet
         self.last_of_drawing: Frame | None = None  # the last clear frame before the sheet was reached for
         self._visits_while_drawing = 0
-        self._plan: Timed | None = None
+        self._plan: TimedProgram | None = None
         self._ink_ends = 0  # the step of the plan after its last ink
         self._asked_at = self._blocked_at = -math.inf
         self._last: tuple[Frame, float] | None = None

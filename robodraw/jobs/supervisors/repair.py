@@ -32,7 +32,7 @@ TELLS_A_DRY_PEN = 60.0  # any pen may skip the whole of a shorter repair by chan
 
 
 @dataclass(frozen=True)
-class _Findings:
+class _RepairCheck:
     gaps: Drawing  # of the strokes that may still be repaired
     too_pale: bool
 
@@ -112,12 +112,12 @@ class Repair(Supervisor):
                     break
         self._settled = len(plan.strokes)
 
-    def _inspect_surely(self, job: Job, plan: Drawing, pen: Pen, latest: Drawing) -> _Findings:
+    def _inspect_surely(self, job: Job, plan: Drawing, pen: Pen, latest: Drawing) -> _RepairCheck:
         """A camera that is further behind than any usual one also shows none of the latest ink."""
         look = self._inspect(job, plan, pen)
         return self._inspect(job, plan, pen) if look.lacks_all_of(latest) else look
 
-    def _inspect(self, job: Job, plan: Drawing, pen: Pen) -> _Findings:
+    def _inspect(self, job: Job, plan: Drawing, pen: Pen) -> _RepairCheck:
         placement, width = self.camera.placement, self.pen_width * self._scale
         lines = placement.to_pixels(plan)
         planned = Ink(coverage(lines.strokes, self.camera.view.size, width))
@@ -136,7 +136,7 @@ class Repair(Supervisor):
 
         missing: list[Points] = []
         unknown: list[Points] = []
-        look, weight = _Findings(Drawing([], plan.size, "mm"), False), 0.0
+        look, weight = _RepairCheck(Drawing([], plan.size, "mm"), False), 0.0
         for each in dict.fromkeys(plan.pens):
             own = of_pen(lines, each)
             centres = render(own.strokes, planned.size, 1.5).mask
@@ -144,7 +144,7 @@ class Repair(Supervisor):
             missing += self._gaps(own, seen.present, 0.0).strokes
             unknown += self._gaps(own, Ink(np.asarray(seen.present.known, np.float32)), 0.0).strokes
             if each == pen:
-                look = _Findings(
+                look = _RepairCheck(
                     self._gaps(of_pen(lines, pen, self._settled), seen.present, OVERLAP), seen.too_pale
                 )
                 weight = seen.line_weight

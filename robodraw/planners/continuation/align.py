@@ -23,7 +23,7 @@ from robodraw.planners.continuation.search import (
 )
 
 
-class Steadiness(NamedTuple):
+class WarpPrior(NamedTuple):
     """How far a copy by eye strays from an affine image of the target: standard deviations."""
 
     stretch: float  # of one axis against the other, and shear
@@ -32,10 +32,10 @@ class Steadiness(NamedTuple):
     tremor: float  # what no warp explains
 
 
-STEADY = Steadiness(stretch=0.02, bend=0.011, wobble=0.0005, tremor=0.0018)
-USUAL = Steadiness(stretch=0.035, bend=0.018, wobble=0.004, tremor=0.005)
-LOOSE = Steadiness(stretch=0.06, bend=0.025, wobble=0.01, tremor=0.008)
-RULER = Steadiness(stretch=0.03, bend=0.0, wobble=0.0, tremor=0.014)  # affine only, to sift the poses
+STEADY = WarpPrior(stretch=0.02, bend=0.011, wobble=0.0005, tremor=0.0018)
+USUAL = WarpPrior(stretch=0.035, bend=0.018, wobble=0.004, tremor=0.005)
+LOOSE = WarpPrior(stretch=0.06, bend=0.025, wobble=0.01, tremor=0.008)
+RULER = WarpPrior(stretch=0.03, bend=0.0, wobble=0.0, tremor=0.014)  # affine only, to sift the poses
 BEND_LENGTH, WOBBLE_LENGTH = 0.24, 0.07
 STEP = 0.006  # between samples
 DIRECTION_WEIGHT = 0.012
@@ -48,7 +48,7 @@ POSES, FINALISTS, KNOTS, MODES = 16, 3, 96, 48
 @dataclass(frozen=True)
 class CopyAlignment:
     pose: Values
-    hand: Steadiness
+    hand: WarpPrior
     knots: Points  # where the warp's kernels stand
     modes: Values  # (knots, modes): from kernel values to independent shapes of unit prior variance
     weights: Values  # four that correct the pose, two of stretch, then the modes in x and in y
@@ -134,7 +134,7 @@ class Aligner:
         beyond_chance = np.clip((share(np.zeros(2)) - chance) / max(1 - chance, 0.05), 0, 1)
         return round(float(beyond_chance * np.exp(-np.power(strains, 4).sum())), 3)
 
-    def _refine(self, pose: Values, hand: Steadiness, drawn: Samples, rounds: int) -> CopyAlignment:
+    def _refine(self, pose: Values, hand: WarpPrior, drawn: Samples, rounds: int) -> CopyAlignment:
         """Gauss-Newton steps on the posterior, while the distance at which lines attract shrinks."""
         count = len(drawn)
         posed = undo(pose, np.vstack([drawn.points, self._ends]))
@@ -193,14 +193,14 @@ def _ends(strokes: Sequence[Points]) -> Points:
     return np.unique(np.concatenate([np.empty((0, 2)), *ends]), axis=0)
 
 
-def _kernel(points: Points, knots: Points, hand: Steadiness) -> Values:
+def _kernel(points: Points, knots: Points, hand: WarpPrior) -> Values:
     squared = (points**2).sum(axis=1)[:, None] + (knots**2).sum(axis=1) - 2 * points @ knots.T
     covariance: Values = hand.bend**2 * np.exp(-0.5 * squared / BEND_LENGTH**2)
     covariance += hand.wobble**2 * np.exp(-0.5 * squared / WOBBLE_LENGTH**2)
     return covariance
 
 
-def _modes(points: Points, hand: Steadiness) -> tuple[Points, Values]:
+def _modes(points: Points, hand: WarpPrior) -> tuple[Points, Values]:
     """The warp's strongest shapes over these points (the Nystrom approximation)."""
     if not hand.bend:
         return np.empty((0, 2)), np.empty((0, 0))

@@ -13,7 +13,7 @@ from robodraw.machine.drivers.gcode.parser import Vector
 from robodraw.machine.motion.program import Program, check_reach
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
-from robodraw.sources.gcode.lift import Doubt, Reading, find_lift, stated_lift
+from robodraw.sources.gcode.lift import AmbiguousLift, LiftRule, find_lift, stated_lift
 from robodraw.sources.gcode.reader import Reader
 from robodraw.sources.gcode.steps import build_program
 from robodraw.sources.gcode.toolpath import MoveKind
@@ -104,12 +104,12 @@ class _File:
             self.causes.append(f"correct or remove line {problem.line} (`{shown}`){others}, since {cause}")
 
         stated = _stated(draws_with) if draws_with else None
-        self.readings: list[Reading] = []
+        self.readings: list[LiftRule] = []
         for toolpath in reader.programs:
             try:
                 reading = stated_lift(toolpath, *stated) if stated else find_lift(toolpath, profile.pen)
                 self.readings += [reading] if len(reading.strokes[0]) else []
-            except Doubt as doubt:
+            except AmbiguousLift as doubt:
                 self.causes.append(str(doubt))
         if not self.readings and not self.causes:
             how = f"with `{draws_with}`, so check --draws-with" if draws_with else "and has no G1 that draws"

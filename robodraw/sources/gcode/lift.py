@@ -24,12 +24,12 @@ SHALLOW = 0.05  # of the usual lift
 TOUCH = 0.1  # within which a level is the profile's own
 
 
-class Doubt(Exception):
+class AmbiguousLift(Exception):
     """Two readings are plausible. The text names them, and the option that settles it."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class LiftRule:
     """The pen is down while `signal` is beyond `divide`: above it if `sense` is 1, below it if -1."""
 
     path: Toolpath
@@ -135,7 +135,7 @@ class Reading:
         return matches and self.sense * (pen.down - pen.up) > 0
 
 
-def find_lift(path: Toolpath, pen: PenLift) -> Reading:
+def find_lift(path: Toolpath, pen: PenLift) -> LiftRule:
     """Raises Doubt rather than guess."""
     tried = [reading for split in _splits(path) if (reading := _sense(split, pen))]
     tried = [reading for reading in tried if reading.signal != Z_DIRECTION or reading.travels]
@@ -160,7 +160,7 @@ def find_lift(path: Toolpath, pen: PenLift) -> Reading:
     return best
 
 
-def stated_lift(path: Toolpath, stated: dict[str, float], dark_rapids: bool) -> Reading:
+def stated_lift(path: Toolpath, stated: dict[str, float], dark_rapids: bool) -> LiftRule:
     """The reading in which the pen is down at the level that the user gave one of the outputs."""
     readings = [
         replace(split, sense=1 if stated[split.signal] > split.divide else -1, dark_rapids=dark_rapids)
@@ -173,11 +173,11 @@ def stated_lift(path: Toolpath, stated: dict[str, float], dark_rapids: bool) -> 
         )
     readings = [reading for reading in readings if len(reading.strokes[0])]
     if stated and not readings:
-        return Reading(path, None, divide=np.inf)  # which draws nothing
-    return max(readings, key=lambda reading: reading.score, default=Reading(path, None, dark_rapids=True))
+        return LiftRule(path, None, divide=np.inf)  # which draws nothing
+    return max(readings, key=lambda reading: reading.score, default=LiftRule(path, None, dark_rapids=True))
 
 
-def _splits(path: Toolpath) -> Iterator[Reading]:
+def _splits(path: Toolpath) -> Iterator[LiftRule]:
     """Each output at each level that may divide up from down, the likeliest first."""
     z_first = (Z_DIRECTION, HEIGHT) if path.relative_z else (HEIGHT, Z_DIRECTION)
     for signal in dict.fromkeys((*z_first, SPINDLE, *path.signals)):
@@ -186,10 +186,10 @@ def _splits(path: Toolpath) -> Iterator[Reading]:
         above_zero = np.flatnonzero((levels[:-1] <= 0) & (levels[1:] > 0))
         widest = np.argsort(-np.diff(levels), kind="stable")[:WIDEST_GAPS]
         for gap in dict.fromkeys([*above_zero, *widest]):
-            yield Reading(path, signal, float(levels[gap : gap + 2].mean()))
+            yield LiftRule(path, signal, float(levels[gap : gap + 2].mean()))
 
 
-def _sense(high: Reading, pen: PenLift) -> Reading | None:
+def _sense(high: LiftRule, pen: PenLift) -> LiftRule | None:
     """The reading with its high side down, or the opposite one, as the clues have it."""
     low, path = replace(high, sense=-1), high.path
     possible = [reading for reading in (high, low) if len(reading.strokes[0])]
@@ -227,24 +227,24 @@ def _bends(path: Toolpath, side: Mask) -> Mask:
     return np.asarray(arcs | (path.turns & (side == np.roll(side, 1))))
 
 
-def _by_feed_moves(path: Toolpath, tried: list[Reading]) -> Reading:
+def _by_feed_moves(path: Toolpath, tried: list[LiftRule]) -> LiftRule:
     """G0 is up and G1 is down, as long as any laser is on."""
-    plain = Reading(path, None, dark_rapids=True)
+    plain = LiftRule(path, None, dark_rapids=True)
     if not plain.travels and (busy := [reading for reading in tried if reading.travels]):
         raise _either(max(busy, key=lambda reading: reading.score), plain)
-    lit = [Reading(path, name, dark_rapids=True) for name in POWERS[:2] if name in path.signals]
+    lit = [LiftRule(path, name, dark_rapids=True) for name in POWERS[:2] if name in path.signals]
     return next((reading for reading in lit if reading.inked.any()), plain)
 
 
-def _either(*readings: Reading) -> Doubt:
-    def option(reading: Reading) -> str:
+def _either(*readings: LiftRule) -> AmbiguousLift:
+    def option(reading: LiftRule) -> str:
         if reading.signal == Z_DIRECTION:
             heights = reading.path.signals[HEIGHT]
             return f"Z{np.nanmax(heights) if reading.sense > 0 else np.nanmin(heights):g}"
         return reading.command(down=True)
 
     first, second = map(option, readings)
-    return Doubt(
+    return AmbiguousLift(
         f"the pen may be down with `{first}` or with `{second}`, so say which with"
         f' --draws-with "{first}" or --draws-with "{second}"'
     )

@@ -49,12 +49,12 @@ _MACRO = re.compile(r"[A-Z_]{3}")
 _EXPONENT = re.compile(r"(?<=[XYZIJRxyzijr])[-+]?\d(\.\d*)?[eE][-+]\d+(?![.\d])|(?<=[XYZIJR])[-+]?[\d.]+e\d+")
 
 
-class Unfollowable(Exception):
+class UnsupportedCommand(Exception):
     pass
 
 
 @dataclass
-class Problem:
+class LineProblem:
     line: int
     text: str
     count: int = 0
@@ -84,7 +84,7 @@ class _LenientModes(Modes):
         if sweep == math.tau and chord > ARC_ROUNDING:  # so flat that its ends lie in one direction
             return [end]
         if not radius * sweep < FARTHEST:
-            raise Unfollowable(f"the arc is over {FARTHEST / 1000:g} m long, so a number is damaged")
+            raise UnsupportedCommand(f"the arc is over {FARTHEST / 1000:g} m long, so a number is damaged")
         if radius * sweep * sweep / 8 < ARC_TOLERANCE:
             return [end]
         self.centre, self.whole_arc = centre, self.keeps_arcs and miss <= ARC_TOLERANCE and end[2] == z
@@ -97,15 +97,15 @@ class Reader:
     def __init__(self, lines: Iterable[str], start: tuple[float, float], keep_arcs: bool) -> None:
         self.programs: list[Toolpath] = []
         self.skipped: dict[str, None] = {}  # the commands, in order
-        self.problems: dict[str, Problem] = {}  # by their cause
+        self.problems: dict[str, LineProblem] = {}  # by their cause
         self._start, self._keep_arcs, self._number = start, keep_arcs, 0
         self._begin(unit=1.0)
         for self._number, line in enumerate(lines, 1):
             try:
                 self._take(line)
-            except (GcodeError, Unfollowable) as error:
+            except (GcodeError, UnsupportedCommand) as error:
                 cause = _cause(line, error)
-                self.problems.setdefault(cause, Problem(self._number, line)).count += 1
+                self.problems.setdefault(cause, LineProblem(self._number, line)).count += 1
                 if "\0" in line or len(self._steps) > MOST_STEPS:
                     break
         self._end()
@@ -158,7 +158,7 @@ class Reader:
             self._pause(line)
             self.skipped[f"M{prompt[1]}"] = None
         elif text.startswith("$J="):
-            raise Unfollowable("it is a jog, which is no part of a drawing")
+            raise UnsupportedCommand("it is a jog, which is no part of a drawing")
         elif text.startswith("$H"):
             self._home("XYZ")
             self.skipped["$H"] = None
@@ -173,7 +173,7 @@ class Reader:
     def _take_commands(self, block: Block, line: str) -> None:
         g, m, words = block
         if unknown := [f"G{c:g}" for c in g if c not in _KNOWN] + [f"M{c:g}" for c in m if c in _CALLS]:
-            raise Unfollowable(f"{unknown[0]} is not supported")
+            raise UnsupportedCommand(f"{unknown[0]} is not supported")
         self._take_modes(g, words)
         if _PAUSES.intersection(m) or ("T" in words and not m and self._tool not in (None, words["T"])):
             self._pause(line)
@@ -209,10 +209,12 @@ class Reader:
                 self._inverse_time, modes.feed = code == 93, FULL_SPEED if code == 93 else modes.feed
             elif code in _WORK_OFFSETS:
                 if self._fed and code != (self._work_offset or 54):
-                    raise Unfollowable("it moves to another work offset, which only its own machine knows")
+                    raise UnsupportedCommand(
+                        "it moves to another work offset, which only its own machine knows"
+                    )
                 self._work_offset = code
             elif code == 10 and words.get("L") == 2 and self._fed and ("X" in words or "Y" in words):
-                raise Unfollowable("it moves the origin to a place that only its own machine knows")
+                raise UnsupportedCommand("it moves the origin to a place that only its own machine knows")
 
     def _move(self, block: Block) -> None:
         modes, words = self._modes, block.words
@@ -224,7 +226,7 @@ class Reader:
             return
         if not max(map(abs, path[-1])) < FARTHEST:
             modes.position = start
-            raise Unfollowable(f"it goes over {FARTHEST / 1000:g} m away, so a number is damaged")
+            raise UnsupportedCommand(f"it goes over {FARTHEST / 1000:g} m away, so a number is damaged")
         step = modes.motion if modes.motion < 2 or modes.whole_arc else MoveKind.LINE
         if "X" in words or "Y" in words:
             if not self._placed and modes.motion == 1 and not modes.relative:
@@ -238,14 +240,14 @@ class Reader:
         """G5, a cubic curve whose control points are I, J from its start and P, Q from its end."""
         modes, words = self._modes, block.words
         if not words.keys() >= {"I", "J", "P", "Q"}:
-            raise Unfollowable("the curve lacks one of I, J, P and Q")
+            raise UnsupportedCommand("the curve lacks one of I, J, P and Q")
         start = np.array(modes.position)
         modes.follow(Block([1], [], words))
         end = np.array(modes.position)
         leaving, arriving = (np.array([words[a], words[b], 0]) * modes.unit for a, b in ("IJ", "PQ"))
         controls = start, start + leaving, end + arriving, end
         if not np.abs(controls).max() < FARTHEST:
-            raise Unfollowable(f"it goes over {FARTHEST / 1000:g} m away, so a number is damaged")
+            raise UnsupportedCommand(f"it goes over {FARTHEST / 1000:g} m away, so a number is damaged")
         t = np.linspace(0, 1, SPLINE_PIECES + 1)[1:, None]
         curve = np.sum([math.comb(3, k) * t**k * (1 - t) ** (3 - k) * controls[k] for k in range(4)], axis=0)
         for point in curve.tolist():
@@ -265,7 +267,7 @@ class Reader:
 
     def _add(self, step: int, point: Vector) -> None:
         if len(self._steps) > MOST_STEPS:
-            raise Unfollowable(f"the file comes to over the limit of {MOST_STEPS:,} moves")
+            raise UnsupportedCommand(f"the file comes to over the limit of {MOST_STEPS:,} moves")
         self._steps.append(step)
         self._lines.append(self._number)
         self._numbers.extend((point[0], point[1], *self._modes.centre, self._modes.feed))

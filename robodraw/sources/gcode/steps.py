@@ -14,11 +14,11 @@ from robodraw.core.pens import named_pen
 from robodraw.core.plane import as_complex
 from robodraw.machine.motion.program import Op, Program
 from robodraw.machine.profile import Motion
-from robodraw.sources.gcode.lift import Reading
+from robodraw.sources.gcode.lift import LiftRule
 from robodraw.sources.gcode.toolpath import HEIGHT, PEN_COMMENT, Levels, MoveKind
 
 
-class Rows(NamedTuple):
+class NumberedSteps(NamedTuple):
     """Steps of a Program, with the line of the file that each came from."""
 
     op: NDArray[np.uint8]
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 
 
 def build_program(
-    readings: Sequence[Reading], motion: Motion, to_machine: NDArray[np.float64]
+    readings: Sequence[LiftRule], motion: Motion, to_machine: NDArray[np.float64]
 ) -> tuple[Program, Indices]:
     """The steps from rest to rest, and the file's line for each."""
     op, xy, centre, feed, line = map(np.concatenate, zip(*map(_rows, readings), strict=True))
@@ -59,7 +59,7 @@ def build_program(
     return Program(op, xy, centre, stroke, along, pens, None, np.minimum(feed, motion.draw_feed)), line
 
 
-def _rows(reading: Reading) -> Rows:
+def _rows(reading: LiftRule) -> NumberedSteps:
     """Each step becomes up to six: travel, pen down, the move that draws, pen up, travel, and a pause."""
     path, count = reading.path, len(reading.path.step)
     moving = np.zeros(count, bool)
@@ -86,10 +86,10 @@ def _rows(reading: Reading) -> Rows:
     if down[-1]:
         op, row, xy = np.append(op, np.uint8(Op.PEN_UP)), np.append(row, count - 1), np.vstack([xy, end[-1]])
     feed = np.where(path.step[row] == MoveKind.RAPID, np.inf, path.feed[row])
-    return Rows(op, xy, path.centre[row], feed, path.line[row])
+    return NumberedSteps(op, xy, path.centre[row], feed, path.line[row])
 
 
-def _touches(reading: Reading, moving: Mask, down: Mask) -> tuple[Levels, Levels, Mask]:
+def _touches(reading: LiftRule, moving: Mask, down: Mask) -> tuple[Levels, Levels, Mask]:
     """The shares of each step at which its ink begins and ends, and whether it has any.
 
     Z changes during a move, so a ramp draws only where it is below the paper. Other outputs change at once.

@@ -16,7 +16,7 @@ from robodraw.sources.svg.style import Style, declared, inherit
 from robodraw.sources.svg.values import Box
 
 if TYPE_CHECKING:
-    from robodraw.sources.svg.tree import Tree
+    from robodraw.sources.svg.tree import TreeWalker
 
 STEM = 0.12  # ems; the width of a letter's line where it shapes a clip or a mask
 X_HEIGHT = 0.35  # ems from the baseline to the middle of a line of text
@@ -26,7 +26,7 @@ _BACKGROUND = re.compile(r"background-color\s*:\s*+(?!transparent|none|initial)"
 _ALIGNMENTS = {"center": 0.5, "middle": 0.5, "end": 1.0, "flex-end": 1.0, "right": 1.0}
 
 
-def add_text(tree: "Tree", text: Element, setting: Setting) -> None:
+def add_text(tree: "TreeWalker", text: Element, setting: Setting) -> None:
     from robodraw.sources.svg.lettering import write
 
     def path_of(text_path: Element) -> Points | None:
@@ -39,11 +39,11 @@ def add_text(tree: "Tree", text: Element, setting: Setting) -> None:
     _add(
         tree,
         setting,
-        lambda: write(text, setting.style, setting.viewport, tree.scribe, path_of, setting.scale),
+        lambda: write(text, setting.style, setting.viewport, tree.typesetter, path_of, setting.scale),
     )
 
 
-def add_flowed_text(tree: "Tree", flow: Element, setting: Setting) -> None:
+def add_flowed_text(tree: "TreeWalker", flow: Element, setting: Setting) -> None:
     """As Inkscape wrote a text box before version 1."""
     frame = flow.find("{*}flowRegion/*")
     words = "\n".join("".join(paragraph.itertext()) for paragraph in flow.iterfind(".//{*}flowPara"))
@@ -56,7 +56,7 @@ def add_flowed_text(tree: "Tree", flow: Element, setting: Setting) -> None:
     _add_block(tree, words, setting._replace(style=style), box, _ALIGNMENTS.get(style.text_anchor, 0.0), 0.0)
 
 
-def add_html(tree: "Tree", block: Element, parent: Setting, fallback: Element | None = None) -> None:
+def add_html(tree: "TreeWalker", block: Element, parent: Setting, fallback: Element | None = None) -> None:
     """The words of a `foreignObject`. The plain text that stands in for one is often cut short."""
     words = "\n".join(" ".join(line.split()) for line in _words(block).split("\0") if line.strip())
     stand_in = (
@@ -116,20 +116,26 @@ def _words(element: Element) -> str:
 
 
 def _add_block(
-    tree: "Tree", words: str, setting: Setting, box: Box, across: float, down: float, backed: bool = False
+    tree: "TreeWalker",
+    words: str,
+    setting: Setting,
+    box: Box,
+    across: float,
+    down: float,
+    backed: bool = False,
 ) -> None:
     from robodraw.sources.svg.lettering import write_block
 
     _add(
         tree,
         setting,
-        lambda: write_block(words, setting.style, box, tree.scribe, across, down, setting.scale),
+        lambda: write_block(words, setting.style, box, tree.typesetter, across, down, setting.scale),
         backed,
     )
 
 
 def _add(
-    tree: "Tree",
+    tree: "TreeWalker",
     setting: Setting,
     write: Callable[[], list[tuple[Style, list[Points]]]],
     backed: bool = False,

@@ -24,7 +24,7 @@ from robodraw.sources.svg.style import Style, declared
 from robodraw.sources.svg.values import Box, length, lengths, unit_of
 from robodraw.sources.text.glyph import slanted
 from robodraw.sources.text.paragraph import stack, wrap
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 
 log = logging.getLogger(__name__)
 
@@ -49,18 +49,18 @@ def write(
     text: Element,
     style: Style,
     viewport: Box,
-    scribe: Scribe,
+    typesetter: Typesetter,
     path_of: Callable[[Element], Points | None] | None = None,
     scale: float = 1.0,
 ) -> Written:
     """The strokes of a `<text>` in its user units, of which one is `scale` pixels of the page."""
     letters = letters_of(text, style, viewport)
-    if scribe.row is not None:
-        letters = filled(letters, scribe.row)
-    setter = _Setter(scribe, scale, style.writing_mode.startswith(("tb", "vertical")))
+    if typesetter.row is not None:
+        letters = filled(letters, typesetter.row)
+    setter = _Setter(typesetter, scale, style.writing_mode.startswith(("tb", "vertical")))
     column = length(declared(text).get("inline-size"), viewport.width)
     # Inkscape also gives each wrapped line a place, which holds until a row changes the words.
-    if letters and column > 0 and (scribe.row or not any("y" in letter.moves for letter in letters[1:])):
+    if letters and column > 0 and (typesetter.row or not any("y" in letter.moves for letter in letters[1:])):
         return setter.column(text, letters, column, viewport)
     setter.fit_lengths(letters, viewport)
     return [piece for chunk in _chunks(letters) for piece in setter.chunk(chunk, path_of)]
@@ -70,19 +70,19 @@ def write_block(
     text: str,
     style: Style,
     box: Box,
-    scribe: Scribe,
+    typesetter: Typesetter,
     across: float = 0.5,
     down: float = 0.5,
     scale: float = 1.0,
 ) -> Written:
     """Plain text wrapped in a box; `across` and `down` run from 0, at its left and top, to 1."""
-    setter = _Setter(scribe, scale)
+    setter = _Setter(typesetter, scale)
     size = setter.size(style)
     if size <= 0:
         return []
-    words = text if scribe.row is None else scribe.row.fill(text)
+    words = text if typesetter.row is None else typesetter.row.fill(text)
     block = stack(
-        wrap(words, scribe.writer(style.font_family), box.width / size), setter.leading(style), across
+        wrap(words, typesetter.writer(style.font_family), box.width / size), setter.leading(style), across
     )
     spare = np.array([box.width, box.height]) - np.multiply(block.size, size)
     corner = spare * (across, down) + (box.left, box.top)
@@ -99,8 +99,8 @@ def words_in(path: Path) -> str:
 class _Setter:
     """Sets the chunks of one text in turn. Its cursor is along the lines and across them."""
 
-    def __init__(self, scribe: Scribe, scale: float, downward: bool = False) -> None:
-        self._scribe, self._scale, self._downward = scribe, scale, downward
+    def __init__(self, typesetter: Typesetter, scale: float, downward: bool = False) -> None:
+        self._typesetter, self._scale, self._downward = typesetter, scale, downward
         self._cursor = np.zeros(2)
         self._line_start = 0.0
         self._pushed = 0.0  # how far the lines that cells added or emptied have moved the later ones
@@ -109,7 +109,7 @@ class _Setter:
         self._along_path = np.zeros(2)
 
     def size(self, style: Style) -> float:
-        wanted = self._scribe.options.text_size
+        wanted = self._typesetter.options.text_size
         return wanted / MM_PER_PIXEL / self._scale if wanted and self._scale > 0 else style.font_size
 
     def leading(self, style: Style) -> float:
@@ -123,7 +123,7 @@ class _Setter:
         style = next((letter for letter in letters if letter.character), letters[0]).span.style
         size, anchor = self.size(style), _ANCHORS.get(style.text_anchor, 0.0)
         words = "".join(letter.character for letter in letters)
-        lines = wrap(words, self._scribe.writer(style.font_family), width / size) if size > 0 else []
+        lines = wrap(words, self._typesetter.writer(style.font_family), width / size) if size > 0 else []
         x, y = length(text.get("x"), viewport.width), length(text.get("y"), viewport.height)
         strokes = [
             (stroke + np.array([-anchor * line.width, row * self.leading(style)])) * size + (x, y)
@@ -202,7 +202,7 @@ class _Setter:
         letter_spacing, word_spacing = (
             sum(lengths(value, size, size)[:1]) for value in (style.letter_spacing, style.word_spacing)
         )
-        writer = self._scribe.writer(style.font_family)
+        writer = self._typesetter.writer(style.font_family)
         strokes, advance = writer.line(words, (letter_spacing + spread) / size, word_spacing / size)
         if style.font_style.startswith(("italic", "oblique")) and not writer.font.slant:
             strokes = [slanted(stroke, -ITALIC_SLANT) for stroke in strokes]
@@ -244,7 +244,7 @@ class _Setter:
             ]
             lost |= len(kept) < len(strokes)
             written += [(style, [_bent(stroke, path, size) for stroke in kept])] if kept else []
-        if lost and self._scribe.row:
+        if lost and self._typesetter.row:
             raise RobodrawError(
                 "The text runs off the end of its path; make the path longer or the text smaller."
             )

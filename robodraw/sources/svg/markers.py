@@ -13,7 +13,7 @@ from robodraw.sources.svg.style import overflows, style_at
 from robodraw.sources.svg.values import Box, fit_view, radians
 
 if TYPE_CHECKING:
-    from robodraw.sources.svg.tree import Tree
+    from robodraw.sources.svg.tree import TreeWalker
 
 _DEFAULT_SIZE = 3.0
 
@@ -53,7 +53,7 @@ class _Vertices(Outlines):
         return vertices
 
 
-def add_markers(tree: "Tree", shape: Element, setting: Setting) -> None:
+def add_markers(tree: "TreeWalker", shape: Element, setting: Setting) -> None:
     if tag(shape) not in ("path", "line", "polyline", "polygon"):
         return
     outline, style = _Vertices(), setting.style
@@ -82,7 +82,7 @@ def add_markers(tree: "Tree", shape: Element, setting: Setting) -> None:
                     )
 
 
-def _place(tree: "Tree", marker: Element, point: complex, angle: float, host: Setting) -> None:
+def _place(tree: "TreeWalker", marker: Element, point: complex, angle: float, host: Setting) -> None:
     ruler = host.ruler
     size = (
         ruler.x(marker.get("markerWidth"), _DEFAULT_SIZE),

@@ -20,7 +20,7 @@ from robodraw.sources.svg.values import RELATIVE, Box, fit_view, length, region,
 from robodraw.sources.svg.visible import Visibility
 
 if TYPE_CHECKING:
-    from robodraw.sources.svg.tree import Tree
+    from robodraw.sources.svg.tree import TreeWalker
 
 MOST_TILES = 100_000  # in one shape; on A4 such tiles are 0.8 mm wide, which a pen draws as an even tone
 _TILE_PENS = 10  # a tile is flattened as if it were this many pens across
@@ -35,7 +35,7 @@ class _Part(NamedTuple):
     area: Region
 
 
-def add_pattern(tree: "Tree", shape: Element, reference: Element, host: Setting) -> Setting:
+def add_pattern(tree: "TreeWalker", shape: Element, reference: Element, host: Setting) -> Setting:
     """Add the pattern inside a shape, and return the setting for the rest of that shape."""
     scene, pattern = tree.scene, with_templates(reference, tree.document)
     unfilled = host._replace(style=host.style._replace(fill="none"))
@@ -89,7 +89,7 @@ def add_pattern(tree: "Tree", shape: Element, reference: Element, host: Setting)
     return unfilled
 
 
-def _tile(tree: "Tree", pattern: Element, setting: Setting, port: Box) -> list[_Part]:
+def _tile(tree: "TreeWalker", pattern: Element, setting: Setting, port: Box) -> list[_Part]:
     branch = tree.branch()
     branch.visit_children(pattern, setting)
     tree.scene.left_out += branch.scene.left_out
@@ -114,7 +114,7 @@ def _tile(tree: "Tree", pattern: Element, setting: Setting, port: Box) -> list[_
     ]
 
 
-def _repeat(tree: "Tree", part: _Part, places: Points, grid: float, setting: Setting) -> None:
+def _repeat(tree: "TreeWalker", part: _Part, places: Points, grid: float, setting: Setting) -> None:
     """Copies join across their seams, so that a stripe is one shape and a hatch line is one stroke."""
     scene, style = tree.scene, setting.style
     check_limits(points=len(places) * (2 * len(part.segments) + shapely.get_num_coordinates(part.area)))

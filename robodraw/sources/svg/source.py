@@ -22,18 +22,18 @@ from robodraw.sources.svg.pages import choose_page, is_physical, listed, pages_o
 from robodraw.sources.svg.scene import DAMAGED, Setting
 from robodraw.sources.svg.shapes import Shapes
 from robodraw.sources.svg.style import Style, apply_style_sheets
-from robodraw.sources.svg.tree import Tree
+from robodraw.sources.svg.tree import TreeWalker
 from robodraw.sources.svg.values import PIXELS_PER_MM, Box, fit_view
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 
 log = logging.getLogger(__name__)
 
 _UNSIZED_PAGE = Box(0, 0, 300, 150)  # what percentages refer to, as in a browser
 
 
-def open_svg(path: Path, options: PlanOptions, scribe: Scribe | None = None) -> Source:
+def open_svg(path: Path, options: PlanOptions, typesetter: Typesetter | None = None) -> Source:
     try:
-        return SvgSource(path, options, scribe or Scribe(options))
+        return SvgSource(path, options, typesetter or Typesetter(options))
     except RecursionError:
         raise RobodrawError(
             f"{path.name} nests its groups too deeply; ungroup it and export it again."
@@ -45,9 +45,9 @@ class SvgSource:
 
     kind: Kind = "vector"
 
-    def __init__(self, path: Path, options: PlanOptions, scribe: Scribe) -> None:
+    def __init__(self, path: Path, options: PlanOptions, typesetter: Typesetter) -> None:
         self._name, self._document = path.name, Document(path)
-        self._has_row = scribe.row is not None  # a name that is filled in must never be cut short
+        self._has_row = typesetter.row is not None  # a name that is filled in must never be cut short
         root = self._document.root
         imports = apply_style_sheets(root)
         size = stated_size(root)
@@ -56,7 +56,7 @@ class SvgSource:
         matrix, view = fit_view(root, size or _UNSIZED_PAGE)
         matrix = Identity.translate(-page.left, -page.top).transform(matrix)
 
-        tree = Tree(self._document, scribe)
+        tree = TreeWalker(self._document, typesetter)
         tree.layer_groups = layer_groups(root, options.layers)
         tree.visit_root(Setting(Style(), matrix, view))
         self._scene = tree.scene

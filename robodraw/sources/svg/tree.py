@@ -18,7 +18,7 @@ from robodraw.sources.svg.scene import DAMAGED, NONE, FileLayer, Scene, Setting
 from robodraw.sources.svg.style import declared, geometry, inherit, overflows
 from robodraw.sources.svg.values import Box, fit_view, length, parse_origin, parse_transform
 from robodraw.sources.svg.windows import clipped, masked
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 
 LANGUAGE = "en"  # that `systemLanguage` is asked about
 _GROUPS = {"g", "a", "svg", "switch"}
@@ -27,19 +27,19 @@ _CONDITIONS = frozenset({"requiredExtensions", "systemLanguage"})
 _EFFECTS = frozenset({"clip-path", "mask", "filter"})
 
 
-class Tree:
+class TreeWalker:
     """With `measuring`, it notes only the geometry that counts towards a bounding box."""
 
-    def __init__(self, document: Document, scribe: Scribe, measuring: bool = False) -> None:
-        self.document, self.scribe, self.scene = document, scribe, Scene()
+    def __init__(self, document: Document, typesetter: Typesetter, measuring: bool = False) -> None:
+        self.document, self.typesetter, self.scene = document, typesetter, Scene()
         self.layer_groups: dict[Element, FileLayer] = {}
         self.known: dict[object, object] = {}  # windows and tiles, so that each is made once
         self._measuring, self._visits = measuring, 0
         self._open: set[Element] = set()
 
-    def branch(self, measuring: bool = False) -> "Tree":
+    def branch(self, measuring: bool = False) -> "TreeWalker":
         """A walk of a part of the file into a scene of its own."""
-        tree = Tree(self.document, self.scribe, measuring)
+        tree = TreeWalker(self.document, self.typesetter, measuring)
         tree._open = self._open
         return tree
 

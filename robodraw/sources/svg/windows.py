@@ -12,12 +12,12 @@ from robodraw.sources.svg.style import declared, style_at
 from robodraw.sources.svg.values import RELATIVE, region
 
 if TYPE_CHECKING:
-    from robodraw.sources.svg.tree import Tree
+    from robodraw.sources.svg.tree import TreeWalker
 
 _MASK_REGION = {"x": "-10%", "y": "-10%", "width": "120%", "height": "120%"}
 
 
-def clipped(tree: "Tree", element: Element, reference: str, setting: Setting) -> Setting | None:
+def clipped(tree: "TreeWalker", element: Element, reference: str, setting: Setting) -> Setting | None:
     """The setting seen through a `clip-path`; None if that hides everything."""
     clip = tree.document.named(reference)
     if clip is None or tag(clip) != "clipPath":
@@ -46,7 +46,7 @@ def clipped(tree: "Tree", element: Element, reference: str, setting: Setting) ->
         return setting._replace(window=cast(int, tree.known[key]))
 
 
-def masked(tree: "Tree", element: Element, reference: str, setting: Setting) -> Setting | None:
+def masked(tree: "TreeWalker", element: Element, reference: str, setting: Setting) -> Setting | None:
     """The setting seen through a `mask`; None if that hides everything."""
     mask = tree.document.named(reference)
     if mask is None or tag(mask) != "mask":

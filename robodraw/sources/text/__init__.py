@@ -15,7 +15,7 @@ from robodraw.core.units import MM_PER_PIXEL
 from robodraw.sources.layer import Layer
 from robodraw.sources.source import Kind
 from robodraw.sources.text.paragraph import SetLine, TextBlock, paginate, stack, wrap
-from robodraw.sources.text.scribe import Scribe
+from robodraw.sources.text.typesetter import Typesetter
 from robodraw.sources.text.writing import FontWriter
 
 log = logging.getLogger(__name__)
@@ -50,17 +50,17 @@ class TextPage:
 
 
 def set_pages(
-    text: str, room: tuple[float, float], align: float, scribe: Scribe, fixed_width: bool
+    text: str, room: tuple[float, float], align: float, typesetter: Typesetter, fixed_width: bool
 ) -> list[TextPage]:
     """The pages of a text in a column of `room` mm. With `--fit`, its lines stay whole and fill the room."""
-    options = scribe.options
-    text = _normalised(text if scribe.row is None else scribe.row.fill(_normalised(text)))
+    options = typesetter.options
+    text = _normalised(text if typesetter.row is None else typesetter.row.fill(_normalised(text)))
     if len(text) > MOST_CHARACTERS:
         raise RobodrawError(f"The text has over {MOST_CHARACTERS:,} characters; split it into several files.")
-    writer = scribe.writer()
+    writer = typesetter.writer()
     writer.font.spell(text)  # which names all that is missing at once
     size, spacing = options.text_size or writer.font.size, options.line_spacing
-    fit = options.fit or (not fixed_width and _is_sized_by_height(text, room, scribe))
+    fit = options.fit or (not fixed_width and _is_sized_by_height(text, room, typesetter))
     width, height = (math.inf, math.inf) if fit else (room[0] / size, room[1] / size)
     pages = [
         page
@@ -78,12 +78,12 @@ def set_pages(
     return [_page(block, size) for block in blocks]
 
 
-def _is_sized_by_height(text: str, room: tuple[float, float], scribe: Scribe) -> bool:
+def _is_sized_by_height(text: str, room: tuple[float, float], typesetter: Typesetter) -> bool:
     """`--height` alone makes a few words that tall, as it does a picture. For more, it ends their column."""
-    options = scribe.options
+    options = typesetter.options
     if not options.height or options.width or options.text_size or not text.strip():
         return False
-    lines = wrap(text.strip("\n"), FontWriter(scribe.writer().font), math.inf)
+    lines = wrap(text.strip("\n"), FontWriter(typesetter.writer().font), math.inf)
     width, height = stack(lines, options.line_spacing, 0.0).size
     if width * room[1] / height > room[0]:
         log.info("The lines are too long to be as tall as --height; --text-size sets their size.")

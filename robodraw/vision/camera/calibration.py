@@ -21,7 +21,7 @@ from robodraw.vision.camera.lens import Lens, solve_lens
 from robodraw.vision.camera.obstacles import ObstacleFinder
 from robodraw.vision.camera.pattern import Pattern
 from robodraw.vision.camera.rings import Ring, find_rings
-from robodraw.vision.camera.silhouettes import MachineLooks
+from robodraw.vision.camera.silhouettes import MachineAppearance
 from robodraw.vision.camera.sources import CameraError, Frame
 from robodraw.vision.camera.surround import Surround
 
@@ -40,7 +40,7 @@ class Calibration(Stored):
     error_mm: float  # root mean square
     worst_mm: float
     rings: int
-    machine: MachineLooks = MachineLooks()
+    machine: MachineAppearance = MachineAppearance()
     # Small JPEGs in base 64, which are in here so that one write replaces everything.
     scene: str = ""  # with the machine parked
     empty: str = ""  # without the machine

@@ -25,7 +25,7 @@ BAR_ANGLES = 12  # in half a turn
 PLAINEST = 0.8  # a difference of logarithms, beyond which a thing stands out no better
 
 
-class MachineLooks(Stored):
+class MachineAppearance(Stored):
     """How a calibration without `poses` describes the machine. Only `area` is used."""
 
     tints: list[tuple[int, int]] = []  # noqa: RUF012 (pydantic copies defaults)

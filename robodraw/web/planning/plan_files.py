@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from robodraw.core.drawing import Drawing, pack, unpack
 from robodraw.core.pens import Pen
-from robodraw.jobs.job import Timed
+from robodraw.jobs.job import TimedProgram
 from robodraw.jobs.journal import read_program, write_program
 from robodraw.machine.profile import Profile
 from robodraw.machine.sheet import Sheet
@@ -48,7 +48,7 @@ def write_plans(plans: Sequence[Plan], folder: Path) -> None:
         pen_of_stroke = [pens[pen] for pen in plan.drawing.pens]
         np.savez(folder / f"{number}.drawing.npz", points=points, offsets=offsets, pens=pen_of_stroke)
         write_program(folder / f"{number}.program.npz", plan.program)
-        clock = Timed.of(plan.program, plan.profile).clock
+        clock = TimedProgram.of(plan.program, plan.profile).clock
         strokes_file(folder, number).write_bytes(
             encode_program(plan.program, plan.sheet, plan.profile, clock)
         )

@@ -12,13 +12,13 @@ from robodraw.jobs.questions import Jog
 from robodraw.jobs.unfinished import discard_job, find_job
 from robodraw.web.errors import Missing
 from robodraw.web.routes import Strokes, TheStation
-from robodraw.web.state import Given, JobView
+from robodraw.web.state import JobView, RequestBody
 from robodraw.web.tasks import Task
 
 router = APIRouter(tags=["jobs"])
 
 
-class JogAnswer(Given):
+class JogAnswer(RequestBody):
     """In millimetres, as seen from above."""
 
     right: float = 0.0
@@ -26,7 +26,7 @@ class JogAnswer(Given):
     up: float = 0.0
 
 
-class GivenAnswer(Given):
+class GivenAnswer(RequestBody):
     question: int = Field(description="Its id, so that an answer can never meet a later question.")
     answer: str | JogAnswer | Annotated[float, Field(gt=0)] = Field(
         description="A choice's value, a move of the jog pad, or a length in millimetres."
@@ -61,9 +61,9 @@ def get_layer(station: TheStation, layer: int) -> Strokes:
 
 
 @router.get("/job/pictures/{of}", response_class=Response)
-def get_job_picture(station: TheStation, of: Literal["question", "findings"]) -> Response:
+def get_job_picture(station: TheStation, of: Literal["question", "sheet_check"]) -> Response:
     operator = station.runner.present()
-    return picture_response(operator.question_picture if of == "question" else operator.findings_picture)
+    return picture_response(operator.question_picture if of == "question" else operator.check_picture)
 
 
 @router.delete("/unfinished/{job}", status_code=204)

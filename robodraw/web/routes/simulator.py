@@ -10,7 +10,7 @@ from robodraw.web.errors import Conflict, Missing
 from robodraw.web.routes import Strokes, TheStation
 from robodraw.web.simulation import Simulation
 from robodraw.web.simulation.pacing import FASTEST
-from robodraw.web.state import Given, SimulatorView
+from robodraw.web.state import RequestBody, SimulatorView
 
 MOST_POINTS = 10_000  # in one line by hand
 
@@ -28,16 +28,16 @@ async def _simulation(station: TheStation) -> Simulation:
 TheSimulation = Annotated[Simulation, Depends(_simulation)]
 
 
-class SimulatorChange(Given):
+class SimulatorChange(RequestBody):
     speed: float | None = Field(None, ge=0.1, le=FASTEST, description="In times the real speed.")
     skipping: bool | None = Field(None, description="The pen leaves gaps, for the camera to find.")
 
 
-class HandAt(Given):
+class HandAt(RequestBody):
     at: tuple[Millimetres, Millimetres]
 
 
-class HandLine(Given):
+class HandLine(RequestBody):
     points: list[tuple[Millimetres, Millimetres]] = Field(min_length=1, max_length=MOST_POINTS)
 
 

@@ -10,7 +10,7 @@ from operator import xor
 from robodraw.machine.drivers.contact import Contact
 from robodraw.machine.drivers.fault import MachineFault
 from robodraw.machine.drivers.gcode.base import GcodeDriver
-from robodraw.machine.drivers.gcode.marlin_counts import POSITION, TOLERANCE, Counts, Point
+from robodraw.machine.drivers.gcode.marlin_counts import POSITION, TOLERANCE, Point, StepCounts
 from robodraw.machine.drivers.gcode.parser import Vector, clean, parse
 from robodraw.machine.drivers.gcode.writer import Command, Syntax, number
 from robodraw.machine.drivers.link import Link
@@ -50,7 +50,7 @@ class Marlin(GcodeDriver):
         self._resend_from: int | None = None
         self._complaint: str | None = None  # why the `ok` to come is no success
         self._patience = PATIENCE_SECONDS
-        self._counts, self._release_seconds = Counts(None), RELEASE_SECONDS
+        self._counts, self._release_seconds = StepCounts(None), RELEASE_SECONDS
         self._seen: Point | None = None  # the last place in motion that the counts gave
         self._polled_at = self._moved_at = -math.inf
         self._rested = False  # the last line sent was a barrier
@@ -80,7 +80,7 @@ class Marlin(GcodeDriver):
         speeds, rates = limits.get(203, {}), limits.get(201, {})
         motion, pen, steps = self.profile.motion, self.profile.pen, limits.get(92, {})
         if steps.get("X") and steps.get("Y") and not self.profile.confirms_by_stopping:
-            self._counts = Counts((steps["X"], steps["Y"]))
+            self._counts = StepCounts((steps["X"], steps["Y"]))
         self.profile = self.profile.changed(
             motion={
                 "travel_feed": min([motion.travel_feed, *(speeds[a] * 60 for a in "XY" if speeds.get(a))]),

@@ -15,7 +15,7 @@ _TELLING = 0.5  # mm that a move needs along X, along Y and off the diagonal, to
 _COUNTS = re.compile(r"Count ([XA]):\s*(-?\d+) [YB]:\s*(-?\d+)")
 
 
-class Counts:
+class StepCounts:
     def __init__(self, steps_per_mm: Point | None) -> None:
         self.verified = False
         self._steps_per_mm = steps_per_mm  # None once the counts are known to mean something else

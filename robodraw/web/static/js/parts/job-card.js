@@ -16,9 +16,9 @@ export const isJobShown = () => state.job != null && viewOfJob(state.job) === pa
 const isWaiting = () => Boolean(state.job.question || state.job.prompt);
 
 export function jobCard() {
-  const [heading, clock, resuming, findings, news] = ["heading", "clock", "resuming", "findings", "news"].map((name) => h("div", { class: name }));
+  const [heading, clock, resuming, sheetCheck, news] = ["heading", "clock", "resuming", "sheet-check", "news"].map((name) => h("div", { class: name }));
   const outcome = h("div", { role: "status" });
-  const card = h("section", { class: "card job", "aria-label": "The job" }, heading, clock, outcome, resuming, findings, news);
+  const card = h("section", { class: "card job", "aria-label": "The job" }, heading, clock, outcome, resuming, sheetCheck, news);
 
   watch(isJobShown, (isShown) => (card.hidden = !isShown));
   watch(
@@ -43,11 +43,11 @@ export function jobCard() {
     (shown) => fill(clock, shown && shown.map(([label, value]) => h("div", {}, h("b", {}, value), h("small", {}, label)))),
   );
   watch(
-    () => state.job?.findings,
+    () => state.job?.sheet_check,
     (found) => {
-      const address = url("job/pictures/findings", { job: state.job?.id });
+      const address = url("job/pictures/sheet_check", { job: state.job?.id });
       const alt = "The sheet as the camera saw it, with what is missing in red";
-      fill(findings, found && [h("h3", {}, "The camera found"), h("p", {}, found.text), found.has_picture && h("img", { src: address, alt })]);
+      fill(sheetCheck, found && [h("h3", {}, "The camera found"), h("p", {}, found.text), found.has_picture && h("img", { src: address, alt })]);
     },
   );
   watch(

@@ -23,7 +23,7 @@ DOUBT = 0.1  # the cost of each nat by which the recogniser doubts a finished dr
 UPSTAGING = 0.15  # the cost of an answer that shows the subject without the person's lines
 
 
-class Imagination:
+class Completer:
     def __init__(self, sketchbook: Sketchbook, weights: Path | None, device: Device) -> None:
         self.sketchbook = sketchbook
         self._recogniser = load_recogniser(weights, device)

@@ -1,4 +1,4 @@
-"""Who writes a sheet's text: the fonts at hand, the user's options, and the row that fills in its fields."""
+"""What sets a sheet's text: the fonts at hand, the options, and the row that fills in its fields."""
 
 import itertools
 import logging
@@ -34,8 +34,8 @@ TraceFont = Callable[[Path, int, PlanOptions], Font]
 
 
 @dataclass(frozen=True)
-class Scribe:
-    """`dataclasses.replace` gives the scribe of another row, who shares the fonts that are loaded."""
+class Typesetter:
+    """`dataclasses.replace` gives that of another row, which shares the fonts that are loaded."""
 
     options: PlanOptions
     trace_font: TraceFont | None = None
