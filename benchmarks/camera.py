@@ -17,7 +17,8 @@ from benchmarks.common import parser, use_shared
 from robodraw import workbench
 from robodraw.core.drawing import Drawing, transform
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import ContinueOptions, SharedSheet
+from robodraw.core.options.continuing import ContinueOptions
+from robodraw.jobs.continuing import SharedSheet
 from robodraw.jobs.supervisors.observer import SheetObserver
 from robodraw.layout import choose_sheet, lay_out
 from robodraw.machine.profile import REFERENCE, load_profile
@@ -127,7 +128,7 @@ def answering(starts, method):
 
         camera.read, shared = (
             untimed_read,
-            SharedSheet(ContinueOptions(), PROFILE, PlanOptions.parse(method=method)),
+            SharedSheet(None, PROFILE, PlanOptions.parse(method=method), ContinueOptions()),
         )
         with (
             patch.object(SheetObserver, "look", timed_look),

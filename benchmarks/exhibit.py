@@ -19,7 +19,8 @@ from benchmarks.rooms import random_hand, random_light
 from robodraw import workbench
 from robodraw.core.drawing import transform
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import ContinueOptions, SharedSheet
+from robodraw.core.options.continuing import ContinueOptions
+from robodraw.jobs.continuing import SharedSheet
 from robodraw.jobs.events import Caution, DrawingBegan
 from robodraw.jobs.supervisors.events import AwaitingSheet, SheetFailed, SheetFinished, YourTurn
 from robodraw.machine.profile import REFERENCE, load_profile
@@ -163,7 +164,7 @@ def main():
     starts = read_starts(use_shared(arguments) / "strokes/quickdraw.ndjson.gz")
     profile, options = load_profile(REFERENCE), PlanOptions.parse(method=arguments.method, paper="a6")
     with tempfile.TemporaryDirectory() as gallery:
-        sheet = SharedSheet(ContinueOptions(exhibit=True, gallery=gallery), profile, options)
+        sheet = SharedSheet(None, profile, options, ContinueOptions(exhibit=True, gallery=gallery))
         with scratch_home(profile, sheet.sheet):
             calibration = simulated_calibration(profile, sheet.sheet, optics=replace(OPTICS, noise=1.5))
             save_calibration(profile, calibration)

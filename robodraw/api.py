@@ -1,15 +1,18 @@
 """The Python API: each command as a function. Keywords are the command line's options, with `_` for `-`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from robodraw.core import storage
 from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError, plain_errors
 from robodraw.core.options import Method, PlanOptions, Style
+from robodraw.core.options.continuing import ContinueOptions
 from robodraw.core.options.declare import flag_of
 from robodraw.machine.choosing import choose_profile
+from robodraw.machine.profile import Profile
 from robodraw.result import Result
 from robodraw.sources import SourceLike
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from robodraw.vision.files import PictureLike
 
 File = str | Path
+Sources: TypeAlias = "SourceLike | Iterable[SourceLike] | None"  # several are a batch
 
 
 @plain_errors()
@@ -52,12 +56,13 @@ def complete(
     """The strokes that finish a person's own drawing, in its pixels. `.subject` is what it was taken for."""
     from robodraw.partners.sketchbook import complete
 
-    return complete(drawn, subject, Path(sketchbook) if sketchbook else None, PlanOptions.parse(**options))
+    asked = ContinueOptions.parse(subject=subject, sketchbook=sketchbook)
+    return complete(drawn, asked.subject, asked.sketchbook, PlanOptions.parse(**options))
 
 
 @plain_errors()
 def save(
-    source: "SourceLike | list[SourceLike] | None",
+    source: "Sources",
     output: File,
     machine: File | None = None,
     *,
@@ -77,11 +82,11 @@ def save(
 
 @plain_errors()
 def simulate(
-    source: "SourceLike | list[SourceLike] | None" = None,
+    source: "Sources" = None,
     machine: File | None = "grbl-servo",
     *,
-    output: File | Sequence[File] = (),
-    drawn: "PictureLike | list[PictureLike] | None" = None,
+    output: File | Iterable[File] | None = None,
+    drawn: "PictureLike | Iterable[PictureLike] | None" = None,
     skip: float | None = None,
     webcam: File | int | None = None,
     **options: Any,
@@ -91,25 +96,21 @@ def simulate(
     from robodraw.batch import plan_sheets
     from robodraw.simulator.preview import SUFFIXES
 
-    sources, previews = (
-        _listed(source),
-        [Path(output)] if isinstance(output, File) else list(map(Path, output)),
-    )
-    starts = [] if drawn is None else drawn if isinstance(drawn, list) else [drawn]
+    sources, starts, previews = _listed(source), _listed(drawn), [Path(name) for name in _listed(output)]
     for preview in previews:
         storage.check_output(preview, SUFFIXES, *sources, *starts)
     if starts and webcam is not None:
         raise RobodrawError(
             "--webcam makes a new portrait, and --drawn continues a drawing; give one of them."
         )
+    sharing, parsed = _take_continuing(options), PlanOptions.parse(**options)
+    profile = choose_profile(machine, parsed, real=False)
     if starts:
         return workbench.simulate_continuing(
-            _shared_sheet(sources, machine, options, real=False), starts, previews, skip
+            _shared_sheet(sources, profile, parsed, sharing), starts, previews, skip
         )
-    if unused := [name for name in _SHARING if options.pop(name, None) is not None]:
+    if unused := [name for name, value in vars(sharing).items() if value]:
         raise RobodrawError(f"{flag_of(unused[0])} is for continuing a drawing; give the start with --drawn.")
-    parsed = PlanOptions.parse(**options)
-    profile = choose_profile(machine, parsed, real=False)
     sources, parsed = _photographed(sources, webcam, parsed)
     plans = plan_sheets(sources, profile, parsed)
     return workbench.simulate(plans, workbench.title_of(sources), previews, skip)
@@ -117,7 +118,7 @@ def simulate(
 
 @plain_errors()
 def plot(
-    source: "SourceLike | list[SourceLike] | None" = None,
+    source: "Sources" = None,
     machine: File | None = None,
     port: File | None = None,
     *,
@@ -199,21 +200,20 @@ def continue_drawing(
 
     if (camera is None) == (photo is None):
         raise RobodrawError("Say how to see the sheet: give either --camera SOURCE or --photo FILE.")
-    for name, doing in ("turns", "Taking turns"), ("exhibit", "An exhibit"):
-        if options.get(name) and (photo is not None or output):
-            raise RobodrawError(f"{doing} needs the camera and the machine; leave out --photo and --output.")
+    sharing, parsed = _take_continuing(options), PlanOptions.parse(**options)
+    if (sharing.turns or sharing.exhibit) and (photo is not None or output):
+        doing = "Taking turns" if sharing.turns else "An exhibit"
+        raise RobodrawError(f"{doing} needs the camera and the machine; leave out --photo and --output.")
     if output:
         storage.check_output(Path(output), SUFFIXES, picture, photo)
-    shared, operator = (
-        _shared_sheet(_listed(picture), machine, options, real=not output),
-        operator or Operator(),
-    )
+    shared = _shared_sheet(picture, choose_profile(machine, parsed, real=not output), parsed, sharing)
+    operator = operator or Operator()
     if output:
         return save_plans(
             [workbench.answer(shared, Rig(shared.profile, "", operator, _text(camera)), photo)], Path(output)
         )
     rig = workbench.choose_rig(
-        machine, port, operator, shared.options, camera=_text(camera), pen_at=pen_at, unlock=unlock
+        machine, port, operator, parsed, camera=_text(camera), pen_at=pen_at, unlock=unlock
     )
     return workbench.continue_drawing(rig, shared, photo)
 
@@ -245,21 +245,21 @@ def learn_hand(
     return teach(name, picture, lines, forget, Path(proof) if proof else None, keep)
 
 
-_SHARING = ("subject", "sketchbook", "least_fit", "turns", "exhibit", "gallery")
+def _take_continuing(options: dict[str, Any]) -> ContinueOptions:
+    """Those of the keywords that are about drawing together, which leave `options`."""
+    return ContinueOptions.parse(
+        **{field.name: options.pop(field.name, None) for field in fields(ContinueOptions)}
+    )
 
 
 def _shared_sheet(
-    sources: "list[SourceLike]", machine: File | None, options: dict[str, Any], *, real: bool
+    source: "Sources", profile: Profile, options: PlanOptions, sharing: ContinueOptions
 ) -> "SharedSheet":
-    from robodraw.jobs.continuing import ContinueOptions, SharedSheet
+    from robodraw.jobs.continuing import SharedSheet
 
-    if len(sources) > 1:
+    if len(sources := _listed(source)) > 1:
         raise RobodrawError("A drawing is continued after one picture, or none; give at most one.")
-    sharing = ContinueOptions(
-        next(iter(sources), None), **{name: options.pop(name) for name in _SHARING if name in options}
-    )
-    parsed = PlanOptions.parse(**options)
-    return SharedSheet(sharing, choose_profile(machine, parsed, real=real), parsed)
+    return SharedSheet(next(iter(sources), None), profile, options, sharing)
 
 
 def _photographed(
@@ -276,8 +276,9 @@ def _photographed(
     return [photograph], options
 
 
-def _listed(source: "SourceLike | list[SourceLike] | None") -> "list[SourceLike]":
-    return [] if source is None else source if isinstance(source, list) else [source]
+def _listed(given: object) -> list[Any]:
+    """An array of pixels can be iterated too, but is one thing."""
+    return [] if given is None else list(given) if isinstance(given, list | tuple | Iterator) else [given]
 
 
 def _text(address: File | int | None) -> str | None:

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from robodraw.core import storage
-from robodraw.core.drawing import Points, transform
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options.layout import LayoutOptions
 from robodraw.core.options.machine import MachineOptions
@@ -36,13 +34,10 @@ from robodraw.machine.sheet import Sheet, require_taught, save_taught_sheet, tau
 from robodraw.pipeline import Plan, summarise_batch
 from robodraw.result import Result
 from robodraw.simulator.dry_run import (
-    DryRun,
     begun_lines,
+    dry_run,
     on_taught_sheet,
-    scratch_home,
-    simulated_calibration,
 )
-from robodraw.simulator.preview import save_preview
 from robodraw.sources import SourceLike
 
 if TYPE_CHECKING:
@@ -145,7 +140,7 @@ def resume(
 def continue_drawing(rig: Rig, shared: "SharedSheet", photo: "PictureLike | None" = None) -> Result:
     """Finish what a person began, as seen in a photo or else by the rig's camera."""
     require_taught(rig.profile)
-    title, options = title_of([shared.sharing.picture]), shared.options
+    title, options = title_of([shared.picture]), shared.options
     if photo is not None:
         plan = answer(shared, rig, photo)
         return (
@@ -228,13 +223,17 @@ def simulate(
     """With `skip`, the pen leaves out that share of its ink, and a camera has it repaired."""
     plans = [on_taught_sheet(plan) for plan in plans]
     first = plans[0]
-    with _dry_run(first.profile, first.sheet, first.pen_width, skip, camera=skip is not None) as run:
+    with dry_run(first.profile, first.sheet, first.pen_width, skip, camera=skip is not None) as run:
         result = plot(run.rig, plans, title)
     summary = summarise_batch(plans)
-    result = replace(result, strokes=summary.strokes, ink_mm=summary.ink_mm)
+    result = replace(
+        result, strokes=summary.strokes, ink_mm=summary.ink_mm, seconds=run.seconds, picture=None
+    )
     # By number, as the previews' font lacks many letters of people's names.
-    captions = [f"Sheet {n}: {plan.summary}" for n, plan in enumerate(plans, 1)] if len(plans) > 1 else None
-    return _previewed(run, result, [plan.sheet for plan in plans], previews, [], first.paper_colour, captions)
+    each = [f"Sheet {n}: {plan.summary}" for n, plan in enumerate(plans, 1)]
+    sheets, captions = [plan.sheet for plan in plans], each if len(plans) > 1 else [str(result)]
+    written = run.save_previews(previews, sheets, captions, Path(title).name, first.paper_colour)
+    return replace(result, outputs=written)
 
 
 def simulate_continuing(
@@ -252,59 +251,16 @@ def simulate_continuing(
     if len(drawn) > 1 and not shared.sharing.turns:
         raise RobodrawError("Each further --drawn is what the person adds at a turn; add --turns.")
     start, *ideas = (begun_lines(picture, placement, shared.sheet, options.margin) for picture in drawn)
-    with _dry_run(shared.profile, shared.sheet, options.pen_width, skip, camera=True) as run:
+    with dry_run(shared.profile, shared.sheet, options.pen_width, skip, camera=True) as run:
         person = run.operator.person
         assert person
         person.draw(start)
         person.ideas += ideas
         shared.sheet = run.sheet
-        result = continue_drawing(run.rig, shared)
-    return _previewed(run, result, [shared.sheet], previews, person.lines, shared.options.paper_shown)
-
-
-@contextmanager
-def _dry_run(
-    profile: Profile, sheet: Sheet, pen_width: float, skip: float | None, *, camera: bool
-) -> Iterator[DryRun]:
-    if skip is not None and not 0 <= skip <= 1:
-        raise RobodrawError(f"--skip cannot be {skip}; use a share from 0 to 1.")
-    with scratch_home(profile, sheet):
-        if not camera:
-            yield DryRun(profile, sheet, pen_width)
-            return
-        from robodraw.simulator.camera import skipping
-        from robodraw.simulator.camera_scene import Optics
-        from robodraw.simulator.paper import Paper
-        from robodraw.vision.camera.calibration import save_calibration
-
-        save_calibration(profile, simulated_calibration(profile, sheet))
-        yield DryRun(profile, sheet, pen_width, Paper(skipping(skip) if skip else None), Optics())
-
-
-def _previewed(
-    run: DryRun,
-    result: Result,
-    sheets: list[Sheet],
-    previews: Sequence[Path],
-    person: list[Points],
-    paper_colour: str,
-    captions: list[str] | None = None,
-) -> Result:
-    """A preview with no {row} in its name shows the first sheet."""
-    result = replace(result, seconds=round(run.seconds, 2), picture=None)
-    names = [storage.numbered(path, len(sheets) if storage.ROW in str(path) else 1) for path in previews]
-    for row, recording in zip(range(max(map(len, names), default=0)), run.recordings(sheets), strict=False):
-        theirs = [transform(line, sheets[row].to_bed) for line in person]
-        recording = replace(
-            recording,
-            title=Path(result.source or "").name,
-            caption=captions[row] if captions else str(result),
-            person=theirs,
-            paper_colour=paper_colour,
-        )
-        for paths in (paths for paths in names if row < len(paths)):
-            save_preview(recording, paths[row])
-    return replace(result, outputs=[path for paths in names for path in paths])
+        result = replace(continue_drawing(run.rig, shared), seconds=run.seconds, picture=None)
+    title = Path(result.source or "").name
+    written = run.save_previews(previews, [shared.sheet], [str(result)], title, options.paper_shown)
+    return replace(result, outputs=written)
 
 
 # Setting up and calibrating

@@ -46,6 +46,9 @@ def test_a_dry_run_leaves_nothing_in_the_users_folder(home):
         ({"seed": "x"}, "--seed"),
         ({"subject": "cat"}, "--drawn"),
         ({"skip": 2}, "--skip"),
+        ({"skip": "some"}, "--skip"),
+        ({"least_fit": 5}, "--least-fit cannot be 5"),
+        ({"turns": 1.5}, "--turns cannot be 1.5"),
     ],
 )
 def test_a_bad_option_is_named(options, cause):
@@ -58,6 +61,15 @@ def test_a_bad_option_is_named(options, cause):
 def test_bare_strokes_are_not_taken_for_tiny_pictures(call, points):
     with pytest.raises(robodraw.RobodrawError, match=r"robodraw\.Drawing"):
         call(points)
+
+
+def test_a_script_may_give_what_python_has_at_hand(tmp_path):
+    for name in "ab":
+        robodraw.save(robodraw.Drawing(ZIGZAG, pens="red"), tmp_path / f"{name}.json")
+    result = robodraw.simulate(
+        tmp_path.glob("?.json"), output=None, exhibit=False, margin=np.array([1e-5, 5])
+    )
+    assert (result.sheets, result.ink_mm, result.pens) == (2, 400, ["red"])
 
 
 def test_strokes_may_come_from_a_generator():

@@ -15,29 +15,13 @@ from robodraw.cli.shared import (
     PortOption,
     UnlockOption,
     YesOption,
-    with_plan_options,
+    with_options,
 )
-
-LeastFitOption = Annotated[
-    float | None,
-    typer.Option(min=0, max=1, help="Refuse a start that fits the picture less well. Default: 0.6."),
-]
-SubjectOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="What the drawing is, such as cat. Default: a guess.")
-]
-SketchbookOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="PATH",
-        help="Finish after these drawings: a folder of SVGs or pictures, or Quick, Draw! files.",
-    ),
-]
-TurnsOption = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Draw N strokes, then wait for you to draw, and so on.")
-]
+from robodraw.core.options import PlanOptions
+from robodraw.core.options.continuing import ContinueOptions
 
 
-@with_plan_options
+@with_options(ContinueOptions, PlanOptions)
 def continue_drawing(
     options: dict[str, Any],
     picture: Annotated[
@@ -50,21 +34,10 @@ def continue_drawing(
     photo: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Instead of a camera: a photo of the whole sheet.")
     ] = None,
-    subject: SubjectOption = None,
-    sketchbook: SketchbookOption = None,
-    turns: TurnsOption = None,
-    exhibit: Annotated[
-        bool, typer.Option("--exhibit", help="Answer sheet after sheet with no keyboard, until Ctrl-C.")
-    ] = False,
-    gallery: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="For an exhibit's pictures. Default: gallery in ROBODRAW_HOME."),
-    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write OUT.gcode, OUT.svg or OUT.json instead of drawing."),
     ] = None,
-    least_fit: LeastFitOption = None,
     machine: MachineOption = None,
     port: PortOption = None,
     yes: YesOption = False,
@@ -75,9 +48,8 @@ def continue_drawing(
     """Finish a drawing that a person began: their own idea, or their copy of a picture."""
     from robodraw.cli.terminal import at_terminal, has_keyboard
 
-    options |= {"subject": subject, "sketchbook": sketchbook, "turns": turns, "least_fit": least_fit}
-    options |= {"exhibit": exhibit, "gallery": gallery}
     options |= {"camera": camera, "photo": photo, "output": output, "pen_at": pen_at, "unlock": unlock}
     with at_terminal(yes or (output is not None and not has_keyboard())) as operator:
         result = robodraw.continue_drawing(picture, machine, port, operator=operator, **options)
-    report(result, as_json)
+    closed = f"The exhibit is closed. Drawings finished: {result.sheets}."
+    report(result, as_json, closed if options["exhibit"] else "")

@@ -17,15 +17,16 @@ from robodraw.cli.shared import (
     YesOption,
     console,
     emit_json,
-    with_plan_options,
+    with_options,
 )
+from robodraw.core.options import PlanOptions
 from robodraw.core.units import format_duration
 
 if TYPE_CHECKING:
     from robodraw.result import Result
 
 
-@with_plan_options
+@with_options(PlanOptions)
 def plot(
     options: dict[str, Any],
     sources: SourcesArgument = None,
@@ -49,7 +50,7 @@ def plot(
         result = robodraw.plot(
             list(sources or ()), machine, port, webcam=webcam, operator=operator, **options
         )
-    report(result, as_json)
+    report(result, as_json, "Traced the outline; nothing was drawn." if outline else "")
 
 
 def resume(
@@ -98,9 +99,10 @@ def resume(
     report(result, as_json)
 
 
-def report(result: "Result", as_json: bool) -> None:
-    if result.outline:
-        console.print("Traced the outline; nothing was drawn.")
+def report(result: "Result", as_json: bool, words: str = "") -> None:
+    """`words` stand in for the usual ones."""
+    if words:
+        console.print(words)
     elif result.output:
         console.print(f"Wrote {result.output}: {result}.")
     elif result.strokes or result.ink_mm:

@@ -4,16 +4,17 @@ import dataclasses
 import functools
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from rich.console import Console
 
-from robodraw.core.options import PlanOptions
-from robodraw.core.options.declare import flag_of
+from robodraw.core.options.declare import Options, flag_of
 from robodraw.core.storage import check_output as check_output
+
+Action = Callable[..., None]
 
 WIDEST_CHOICES = 24  # characters; a longer list would squeeze the help, which names them anyway
 
@@ -66,20 +67,23 @@ WebcamOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result on stdout, for scripts.")]
 
 
-def with_plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command every field of PlanOptions as an option, which it receives unparsed in `options`."""
-    fields = dataclasses.fields(PlanOptions)
+def with_options(*kinds: type[Options], but: Collection[str] = ()) -> Callable[[Action], Action]:
+    """Give a command each field of these classes as an option, which it receives unparsed in `options`."""
+    fields = [field for kind in kinds for field in dataclasses.fields(kind) if field.name not in but]
 
-    @functools.wraps(command)
-    def parse(**arguments: Any) -> None:
-        options = {field.name: arguments.pop(field.name) for field in fields}
-        command(options=options, **arguments)
+    def decorate(command: Action) -> Action:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> None:
+            options = {field.name: arguments.pop(field.name) for field in fields}
+            command(options=options, **arguments)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
-    parameters = [*own, *map(_parameter, fields)]
-    parse.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    parse.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return parse
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+        parameters = [*own, *map(_parameter, fields)]
+        gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return gather
+
+    return decorate
 
 
 def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:

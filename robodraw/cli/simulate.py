@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import robodraw
-from robodraw.cli.continuing import LeastFitOption, SketchbookOption, SubjectOption, TurnsOption
 from robodraw.cli.shared import (
     JsonOption,
     MachineOption,
@@ -14,11 +13,13 @@ from robodraw.cli.shared import (
     WebcamOption,
     console,
     emit_json,
-    with_plan_options,
+    with_options,
 )
+from robodraw.core.options import PlanOptions
+from robodraw.core.options.continuing import ContinueOptions
 
 
-@with_plan_options
+@with_options(ContinueOptions, PlanOptions, but=("exhibit", "gallery"))
 def simulate(
     options: dict[str, Any],
     sources: SourcesArgument = None,
@@ -43,16 +44,11 @@ def simulate(
             help="Rehearse `plot --camera` with a pen that skips this much, as 0.15.",
         ),
     ] = None,
-    subject: SubjectOption = None,
-    sketchbook: SketchbookOption = None,
-    turns: TurnsOption = None,
-    least_fit: LeastFitOption = None,
     machine: MachineOption = None,
     webcam: WebcamOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Dry-run a plot on a simulated machine, for its time and a preview."""
-    options |= {"subject": subject, "sketchbook": sketchbook, "turns": turns, "least_fit": least_fit}
     result = robodraw.simulate(
         list(sources or ()),
         machine,

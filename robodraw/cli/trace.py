@@ -13,11 +13,12 @@ from robodraw.cli.shared import (
     WebcamOption,
     console,
     emit_json,
-    with_plan_options,
+    with_options,
 )
+from robodraw.core.options import PlanOptions
 
 
-@with_plan_options
+@with_options(PlanOptions)
 def trace(
     output: Annotated[
         Path,

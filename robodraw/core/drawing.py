@@ -45,15 +45,14 @@ class Drawing:
     strokes: list[Points]
     size: tuple[float, float] = (297, 210)  # the frame: the picture in px, the sheet in mm
     unit: Literal["px", "mm"] = "mm"
-    pens: list[Pen] = field(default_factory=list)  # one a stroke; left out, all are the default pen
+    pens: list[Pen] = field(default_factory=list)  # one a stroke, or one for all; left out, the default pen
     fit: float | None = None  # when continuing: 0 to 1, how well the target matched what was already drawn
     subject: str | None = None  # when completing: what the drawing was taken for
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "strokes", list(self.strokes))  # a script may hand over a generator
-        object.__setattr__(self, "pens", list(self.pens))
-        if not self.pens:
-            object.__setattr__(self, "pens", [Pen()] * len(self.strokes))
+        pens = [self.pens] * len(self.strokes) if isinstance(self.pens, str | Pen) else list(self.pens)
+        object.__setattr__(self, "pens", pens or [Pen()] * len(self.strokes))
         if len(self.pens) != len(self.strokes):
             raise RobodrawError("A drawing needs one pen for each stroke; give as many pens, or none.")
 

@@ -36,7 +36,7 @@ _LENGTH = rf"(\d+\.?\d*|\.\d+)\s*({'|'.join(MM_PER_UNIT)})"
 
 def parse_length(text: str | float) -> float:
     """Millimetres, from `12`, `1.2cm` or `0.5in`."""
-    match = re.fullmatch(_LENGTH, str(text).strip().lower())
+    match = re.fullmatch(_LENGTH, f"{text:f}" if isinstance(text, float) else str(text).strip().lower())
     if not match:
         raise RobodrawError(f"{text!r} is not a length; write it as 10, 0.5mm, 1.5cm or 4in.")
     return _millimetres(match[1], match[2])

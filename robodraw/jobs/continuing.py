@@ -1,7 +1,7 @@
 """A sheet that a person began: who answers their lines, and the job that draws the answer."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from robodraw.core import storage
 from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.continuing import ContinueOptions
 from robodraw.core.render import render
 from robodraw.jobs.events import Note
 from robodraw.jobs.job import Outcome, connected
@@ -34,33 +35,16 @@ from robodraw.vision.files import PictureLike
 NOTHING_TO_DO = "The drawing is finished; there is nothing to do."
 
 
-@dataclass(frozen=True)
-class ContinueOptions:
-    """What a person asks of drawing together."""
-
-    picture: "SourceLike | None" = None  # the target; without one, the sketchbook answers
-    subject: str | None = None
-    sketchbook: str | Path | None = None
-    least_fit: float | None = None
-    turns: int | None = None  # strokes a turn
-    exhibit: bool = False  # sheet after sheet, with no keyboard
-    gallery: str | Path | None = None  # the folder for an exhibit's pictures
-
-    def __post_init__(self) -> None:
-        if self.picture is not None and self.subject:
-            raise RobodrawError("The picture says what is drawn; give either it or --subject.")
-        if self.turns is not None and self.turns < 1:
-            raise RobodrawError(f"--turns cannot be {self.turns}; use 1 or more.")
-        if self.gallery and not self.exhibit:
-            raise RobodrawError("--gallery is where an exhibit keeps its pictures; add --exhibit.")
-
-
 class SharedSheet:
-    """All that is fixed before the sheet is seen."""
+    """All that is fixed before the sheet is seen. With no `picture` to finish, the sketchbook answers."""
 
-    def __init__(self, sharing: ContinueOptions, profile: Profile, options: PlanOptions) -> None:
-        self.sharing, self.profile, self.options = sharing, profile, options
-        self.layout = None if sharing.picture is None else lay_out(sharing.picture, profile, options)
+    def __init__(
+        self, picture: "SourceLike | None", profile: Profile, options: PlanOptions, sharing: ContinueOptions
+    ) -> None:
+        if picture is not None and sharing.subject:
+            raise RobodrawError("The picture says what is drawn; give either it or --subject.")
+        self.picture, self.profile, self.options, self.sharing = picture, profile, options, sharing
+        self.layout = None if picture is None else lay_out(picture, profile, options)
         self.sheet = self.layout.sheet if self.layout else choose_sheet(profile, options)
         self.sheets_finished = 1
         if sharing.exhibit and self.layout and len({layer.pen for layer in self.layout.layers}) > 1:
@@ -69,13 +53,12 @@ class SharedSheet:
     def partner(self, placement: Placement) -> Partner:
         """A new one, for views of the sheet that have this placement."""
         sharing, room = self.sharing, inside(placement, self._border() + placement.mm_per_pixel)
-        sketchbook = Path(sharing.sketchbook) if sharing.sketchbook else None
         if self.layout:
-            return TargetPartner(self.layout, placement, room, sharing.least_fit, sketchbook)
+            return TargetPartner(self.layout, placement, room, sharing.least_fit, sharing.sketchbook)
         from robodraw.partners.sketchbook import SketchbookPartner
 
         context = context_for(placement, self.sheet, self.profile, self.options)
-        return SketchbookPartner(context, room, sharing.subject, sketchbook)
+        return SketchbookPartner(context, room, sharing.subject, sharing.sketchbook)
 
     def plan(self, response: Drawing, placement: Placement) -> Plan:
         kind = self.layout.source.kind if self.layout else "drawing"
@@ -123,7 +106,7 @@ class SharedSheet:
         return plan_of(Drawing([], placement.frame, "px")), job.outcome
 
     def _gallery(self) -> Path:
-        folder = Path(self.sharing.gallery or storage.home() / "gallery")
+        folder = self.sharing.gallery or storage.home() / "gallery"
         try:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()

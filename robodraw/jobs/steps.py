@@ -2,7 +2,7 @@
 
 import dataclasses
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,7 +95,5 @@ def trip(path: Points, surface: Vector | None) -> Program:
 
 def _rows(program: Program, first: int, end: int) -> Program:
     """Some steps as a program of their own, which begins with PEN_UP as each must."""
-    columns = vars(program).items()
-    rows: dict[str, Any] = {name: rows[first:end] for name, rows in columns if isinstance(rows, np.ndarray)}
-    rows["op"] = np.concatenate([np.array([Op.PEN_UP], np.uint8), rows["op"][1:]])
-    return dataclasses.replace(program, **rows)
+    part = program.rows(slice(first, end))
+    return dataclasses.replace(part, op=np.append(np.uint8(Op.PEN_UP), part.op[1:]))

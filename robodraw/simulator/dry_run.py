@@ -12,6 +12,7 @@ import numpy as np
 from robodraw.core import storage
 from robodraw.core.drawing import Drawing, Points, transform
 from robodraw.core.errors import RobodrawError
+from robodraw.core.options.declare import number, parsed
 from robodraw.jobs.rig import Rig
 from robodraw.machine.placement import Placement
 from robodraw.machine.profile import Profile
@@ -19,6 +20,7 @@ from robodraw.machine.sheet import Sheet, save_taught_sheet
 from robodraw.pipeline import Plan
 from robodraw.simulator.firmware import SimulatedMachine, simulated_machine
 from robodraw.simulator.paper import Paper, Track
+from robodraw.simulator.preview import save_preview
 from robodraw.simulator.preview.recording import Recording, recording_of
 from robodraw.simulator.rig import CAMERA, PORT, SimulatedHardware, SimulatedOperator
 
@@ -55,7 +57,7 @@ class DryRun:
 
     @property
     def seconds(self) -> float:
-        return self.machine.job_seconds - self.operator.own_seconds
+        return round(self.machine.job_seconds - self.operator.own_seconds, 2)
 
     def recordings(self, sheets: Sequence[Sheet]) -> Iterator[Recording]:
         """What the pen did on each sheet."""
@@ -66,6 +68,39 @@ class DryRun:
             tracks[end - 1] = Track(points[times <= changed], times[times <= changed], inked)
         for sheet, first, end in zip(sheets, [0, *ends], [*ends, len(tracks)], strict=True):
             yield recording_of(tracks[first:end], changes, self.pen_width, sheet, self.rig.profile)
+
+    def save_previews(
+        self, names: Sequence[Path], sheets: Sequence[Sheet], captions: Sequence[str], title: str, colour: str
+    ) -> list[Path]:
+        """On paper of that colour. A name with no {row} in it shows the first sheet."""
+        files = [storage.numbered(name, len(sheets) if storage.ROW in str(name) else 1) for name in names]
+        lines = self.operator.person.lines if self.operator.person else []
+        for row, recording in zip(
+            range(max(map(len, files), default=0)), self.recordings(sheets), strict=False
+        ):
+            person = [transform(line, sheets[row].to_bed) for line in lines]
+            shown = replace(recording, title=title, caption=captions[row], person=person, paper_colour=colour)
+            for paths in (paths for paths in files if row < len(paths)):
+                save_preview(shown, paths[row])
+        return [path for paths in files for path in paths]
+
+
+@contextmanager
+def dry_run(
+    profile: Profile, sheet: Sheet, pen_width: float, skip: float | None, *, camera: bool
+) -> Iterator[DryRun]:
+    """In a scratch home. The pen leaves out the share `skip` of its ink, and a camera comes calibrated."""
+    skip = parsed("skip", skip or 0, number(0, 1))
+    with scratch_home(profile, sheet):
+        if not camera:
+            yield DryRun(profile, sheet, pen_width)
+            return
+        from robodraw.simulator.camera import skipping
+        from robodraw.simulator.camera_scene import Optics
+        from robodraw.vision.camera.calibration import save_calibration
+
+        save_calibration(profile, simulated_calibration(profile, sheet))
+        yield DryRun(profile, sheet, pen_width, Paper(skipping(skip) if skip else None), Optics())
 
 
 def as_taught(sheet: Sheet, profile: Profile) -> Sheet:

@@ -8,6 +8,7 @@ from pydantic import Field
 from robodraw import workbench
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.continuing import ContinueOptions
 from robodraw.core.units import format_duration, parse_length, parse_paper
 from robodraw.jobs.journal import Journal
 from robodraw.jobs.rig import Rig
@@ -97,15 +98,15 @@ class Together(RequestBody):
         photo = station.uploads.path(self.photo) if self.photo else None
         picture = station.draft.sources[0] if self.picture else None
         is_exhibit = self.kind == "exhibit"
+        sharing = ContinueOptions.parse(subject=self.subject, turns=self.turns, exhibit=is_exhibit)
         operator.show(title="An exhibit" if is_exhibit else "Drawing together")
         if station.simulation:
             station.simulation.withdraw_hand()  # it has just pressed the button
 
         def work() -> str:
-            from robodraw.jobs.continuing import NOTHING_TO_DO, ContinueOptions, SharedSheet
+            from robodraw.jobs.continuing import NOTHING_TO_DO, SharedSheet
 
-            sharing = ContinueOptions(picture, self.subject, turns=self.turns, exhibit=is_exhibit)
-            shared = SharedSheet(sharing, rig.profile, options)
+            shared = SharedSheet(picture, rig.profile, options, sharing)
             _share(station, operator, rig, shared)
             result = workbench.continue_drawing(rig, shared, photo)
             if is_exhibit:

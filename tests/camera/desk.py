@@ -9,8 +9,9 @@ from scipy.spatial import cKDTree
 from robodraw import workbench
 from robodraw.core.drawing import Drawing, resample, transform
 from robodraw.core.options import PlanOptions
+from robodraw.core.options.continuing import ContinueOptions
 from robodraw.core.render import render
-from robodraw.jobs.continuing import ContinueOptions, SharedSheet
+from robodraw.jobs.continuing import SharedSheet
 from robodraw.jobs.events import SheetChecked
 from robodraw.jobs.operator import Operator
 from robodraw.jobs.unfinished import find_job
@@ -60,7 +61,7 @@ class Desk(DryRun):
 
     def finish(self, operator=None, **sharing):
         options = PlanOptions.parse(method="fast", paper="a6")
-        shared = SharedSheet(ContinueOptions(boat_picture(), **sharing), self.profile, options)
+        shared = SharedSheet(boat_picture(), self.profile, options, ContinueOptions.parse(**sharing))
         return workbench.continue_drawing(replace(self.rig, operator=operator or self.operator), shared)
 
     def resume(self, operator=None, **options):

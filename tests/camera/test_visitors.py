@@ -8,7 +8,8 @@ from PIL import Image
 from robodraw import workbench
 from robodraw.core.drawing import Drawing, Pen
 from robodraw.core.options import PlanOptions
-from robodraw.jobs.continuing import ContinueOptions, SharedSheet
+from robodraw.core.options.continuing import ContinueOptions
+from robodraw.jobs.continuing import SharedSheet
 from robodraw.jobs.events import DrawingBegan, SheetChanged
 from robodraw.jobs.questions import NewSheet
 from robodraw.jobs.supervisors.events import Answering, AwaitingSheet, SheetFailed, SheetFinished, YourTurn
@@ -25,7 +26,9 @@ QUICK = replace(OPTICS, lag=1)
 def together(run, **sharing):
     run.operator.yes = True
     options = PlanOptions.parse(method="fast", paper="a6")
-    return workbench.continue_drawing(run.rig, SharedSheet(ContinueOptions(**sharing), run.profile, options))
+    return workbench.continue_drawing(
+        run.rig, SharedSheet(None, run.profile, options, ContinueOptions.parse(**sharing))
+    )
 
 
 def told(run, kind):
@@ -117,7 +120,7 @@ def test_a_batch_in_ink_that_the_camera_cannot_see_asks_for_each_sheet(calibrati
 
 def test_simulate_rehearses_turns(cli, tmp_path, monkeypatch, calibration):
     monkeypatch.setattr("robodraw.simulator.camera_scene.Optics", lambda: QUICK)
-    monkeypatch.setattr(workbench, "simulated_calibration", lambda *_: calibration)
+    monkeypatch.setattr("robodraw.simulator.dry_run.simulated_calibration", lambda *_: calibration)
     start = np.full((340, 512), 255, np.uint8)
     start[np.abs(np.hypot(*(np.indices(start.shape) - np.array([170, 256])[:, None, None])) - 70) < 2] = 0
     Image.fromarray(start).save(tmp_path / "start.png")

@@ -1,16 +1,33 @@
 """How an option is declared, and how what a person typed becomes its value."""
 
 import dataclasses
+import difflib
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, TypeVar, get_args
+from typing import Any, Self, TypeVar, get_args
 
 from robodraw.core.errors import RobodrawError
 from robodraw.core.units import parse_length
 
 Value = TypeVar("Value")
 Parser = Callable[[Any], Value]  # raises ValueError with what is allowed, or a RobodrawError of its own
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """A set of fields that were declared with `option`."""
+
+    @classmethod
+    def parse(cls, **typed: Any) -> Self:
+        """From what a person gave, such as `pen_width="0.3mm"`. None stands for the default."""
+        parsers = {field.name: field.metadata["parse"] for field in dataclasses.fields(cls)}
+        for name in typed.keys() - parsers.keys():
+            close = difflib.get_close_matches(name, parsers, 1, 0.7)
+            raise RobodrawError(
+                f"There is no option {name}; {f'try {close[0]}' if close else 'see the docs'}."
+            )
+        return cls(**{name: parsed(name, v, parsers[name]) for name, v in typed.items() if v is not None})
 
 
 def option(default: Value, group: str, meaning: str, parse: Parser[Any], metavar: str | None = None) -> Value:

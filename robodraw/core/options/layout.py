@@ -1,6 +1,7 @@
 """Where a drawing goes on the sheet, and how many sheets there are. Lengths are in millimetres."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -56,11 +57,11 @@ class Alignment(NamedTuple):
 
 
 def _lengths(given: Any) -> list[float]:
-    """Of `10,20`, `1,2cm` or a sequence. A unit after the last is that of all which have none."""
-    parts = [
-        str(part).strip() for part in (given if isinstance(given, list | tuple) else str(given).split(","))
-    ]
-    unit = re.sub(r"^[\d.\s]*", "", parts[-1]) if parts else ""
+    """Of a sequence, `10,20` or `1,2cm`, where the unit after the last is that of all which have none."""
+    if not isinstance(given, str):
+        return [parse_length(part) for part in (given if isinstance(given, Iterable) else [given])]
+    parts = [part.strip() for part in given.split(",")]
+    unit = re.sub(r"^[\d.\s]*", "", parts[-1])
     return [parse_length(part if part[-1:].isalpha() else part + unit) for part in parts]
 
 
