@@ -43,7 +43,7 @@ r ; s " h / l d c m w y g
 a e i o n t r s h l d f p"""
 
 
-class SheetReading(NamedTuple):
+class HandUpdate(NamedTuple):
     hand: Hand  # with the new samples
     learned: list[str]  # a character for each of them
     faults: list[str]  # for each line that was left out, its number and the cause
@@ -101,23 +101,23 @@ def teach(
         raise RobodrawError(f"There is no hand named {name}; give a photo to learn it from.")
     stored = read_hand(path)
     kept = {character: own for character, own in stored.characters.items() if character not in dropped}
-    reading = SheetReading(stored.model_copy(update={"characters": kept}), [], [], [])
+    update = HandUpdate(stored.model_copy(update={"characters": kept}), [], [], [])
     if picture is not None:
-        reading = learn(picture, text, reading.hand, characters_of(keep))
-        if not reading.learned:
+        update = learn(picture, text, update.hand, characters_of(keep))
+        if not update.learned:
             raise RobodrawError(
-                f"Nothing was learned, as {mismatch(reading.faults)}"
-                if reading.faults
-                else doubt(reading.doubts)
+                f"Nothing was learned, as {mismatch(update.faults)}"
+                if update.faults
+                else doubt(update.doubts)
             )
-    hand, proof = reading.hand, proof or path.with_suffix(".png")
+    hand, proof = update.hand, proof or path.with_suffix(".png")
     save_proof(hand, name, proof)
     storage.write_text(path, hand.model_dump_json())
     missing = [
         character for character in dict.fromkeys(SUGGESTED_TEXT.split()) if character not in hand.characters
     ]
     return LearnedHand(
-        len(reading.learned), sorted(hand.characters), missing, reading.faults, reading.doubts, proof
+        len(update.learned), sorted(hand.characters), missing, update.faults, update.doubts, proof
     )
 
 
@@ -135,7 +135,7 @@ def doubt(doubts: list[str]) -> str:
     )
 
 
-def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> SheetReading:
+def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> HandUpdate:
     """Add to `hand` each line of the photo that matches its line of `text`."""
     written = ([each for each in characters_of(line) if not each.isspace()] for line in text.splitlines())
     lines = [_Line(number, characters) for number, characters in enumerate(written, 1) if characters]
@@ -146,7 +146,7 @@ def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Sheet
     assert artwork is not None  # with that style, nothing is taken for a photograph
     reading = _read_any_way_up(artwork.darkness, filters.tone(artwork.colours), lines)
     if not reading.lines:
-        return SheetReading(hand, [], reading.faults, [])
+        return HandUpdate(hand, [], reading.faults, [])
 
     photo = hashlib.sha256(loaded.pixels.tobytes()).hexdigest()[:12]
     characters = {
@@ -170,13 +170,13 @@ def learn(picture: PictureLike, text: str, hand: Hand, keep: list[str]) -> Sheet
         characters.setdefault(each.character, []).append(sample)
         learned.append(each.character)
     if not learned:
-        return SheetReading(hand, [], reading.faults, doubts)
+        return HandUpdate(hand, [], reading.faults, doubts)
     characters = {character: samples for character, samples in characters.items() if samples}
     everything = [
         [np.array(stroke) for stroke in sample.strokes] for own in characters.values() for sample in own
     ]
     slant = round(slant_of(everything), 3)
-    return SheetReading(Hand(slant=slant, characters=characters), learned, reading.faults, doubts)
+    return HandUpdate(Hand(slant=slant, characters=characters), learned, reading.faults, doubts)
 
 
 def _read_any_way_up(darkness: Darkness, shade: Darkness, lines: list[_Line]) -> _Reading:
