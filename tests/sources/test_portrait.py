@@ -83,7 +83,8 @@ def test_the_edge_of_the_picture_is_not_outlined(cut_out):
 def test_a_still_life_is_not_taken_for_a_face(caplog):
     with caplog.at_level(logging.INFO, "robodraw"):
         robodraw.trace(Path(__file__).parents[2] / "docs/examples/still-life.jpg", width="40mm")
-    assert "photograph" in caplog.text and "portrait" not in caplog.text
+    assert "photograph" in caplog.text and "with a face" not in caplog.text
+    assert "only with the model" in caplog.text
 
 
 def test_a_white_background_counts_as_cut_out(figure, no_extra):

@@ -4,7 +4,7 @@ their parts are taken to be the usual ones. Lengths are in sides of the cascade'
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -20,8 +20,9 @@ from robodraw.vision.files import Pixels
 
 SIDE = 360  # px at which faces are looked for
 SMALLEST = 24  # px, the cascade's own size
-TILTS = 0, 20, -20  # degrees
-VOTES = 4  # overlapping finds that make a face
+# A scan's tilt in degrees, -1 if it is mirrored, its smallest face in px, and how many finds must overlap.
+SCANS = [(0, 1, SMALLEST, 4), (20, 1, 48, 4), (-20, 1, 48, 4), *((tilt, -1, 48, 2) for tilt in (0, 10, -10))]
+VIEWS, SURE = 6, 9  # a face gets the vote of every view, or this many over all the scans that found it
 BORDER = 16  # px added around the picture, for a face at its edge
 DOUBTFUL = 0.8  # less than makes a sitter; it only adds outlines, which harm nothing
 # Ovals, as x, y, half the width and half the height.
@@ -84,36 +85,50 @@ def guess_parts(pixels: Pixels) -> Parts:
 def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:
     """Those that stand a second look, and those that do not: the cascade sees faces in fruit and spokes."""
     cascade = Cascade(lbp_frontal_face_cascade_filename())
-    found, height, width = [], *grey.shape
-    for tilt in TILTS if min(grey.shape) > SMALLEST else ():
-        view = Square(complex(width, height) / 2, cmath.rect(1, math.radians(tilt)))
-        turned = _seen(grey, view, (width + 2 * BORDER, height + 2 * BORDER))
-        smallest = (SMALLEST * (2 if tilt else 1),) * 2
-        for box in cascade.detect_multi_scale(turned, 1.15, 1, smallest, turned.shape, VOTES):
-            middle = complex(box["c"] - BORDER, box["r"] - BORDER) + box["width"] * (0.5 + 0.5j) - view.middle
-            found.append(Square(view.middle + middle * view.side, box["width"] * view.side))
+    clusters: list[list[Square]] = []
+    for square in sorted(_scanned(cascade, grey), key=lambda square: -abs(square.side)):
+        same = (each for each in clusters if abs(square.middle - each[0].middle) < 0.4 * abs(each[0].side))
+        if cluster := next(same, None):
+            cluster.append(square)
+        else:
+            clusters.append([square])
     sure: list[Square] = []
     doubtful = []
-    for square in found:
-        if any(abs(square.middle - other.middle) < 0.6 * abs(other.side) for other in sure):
-            continue
-        settled, lit_nose = _on_features(grey, *square)
-        if lit_nose and (_confirmed(cascade, grey, square) or _confirmed(cascade, grey, settled)):
-            sure.append(settled)
-        elif square.side.imag == 0:
-            doubtful.append(square)
+    for cluster in clusters:
+        looks = []
+        for square in cluster:
+            settled, lit_nose = _on_features(grey, *square)
+            looks.append((lit_nose * max(_votes(cascade, grey, each) for each in (square, settled)), settled))
+            if looks[-1][0] == VIEWS:
+                break
+        if looks[-1][0] < VIEWS and sum(votes for votes, _ in looks) < SURE:
+            doubtful += [square for square in cluster if square.side.imag == 0][:1]
+        elif all(abs(cluster[0].middle - other.middle) > 0.6 * abs(other.side) for other in sure):
+            sure.append(max(looks, key=lambda look: look[0])[1])
     return sure, doubtful
 
 
-def _confirmed(cascade: Cascade, grey: Pixels, square: Square) -> bool:
-    """A true face is found again at twice the cascade's size, however it is mirrored or slightly turned."""
+def _scanned(cascade: Cascade, grey: Pixels) -> Iterator[Square]:
+    height, width = grey.shape
+    for tilt, way, smallest, finds in SCANS if min(grey.shape) > SMALLEST else ():
+        view = Square(complex(width, height) / 2, cmath.rect(1, math.radians(tilt)))
+        turned = _seen(grey, view, (width + 2 * BORDER, height + 2 * BORDER))[:, ::way].copy()
+        for box in cascade.detect_multi_scale(turned, 1.15, 1, (smallest, smallest), turned.shape, finds):
+            middle = complex(box["c"] - BORDER, box["r"] - BORDER) + box["width"] * (0.5 + 0.5j) - view.middle
+            yield Square(
+                view.middle + complex(way * middle.real, middle.imag) * view.side, box["width"] * view.side
+            )
+
+
+def _votes(cascade: Cascade, grey: Pixels, square: Square) -> int:
+    """In how many VIEWS it is found again at twice the cascade's size, mirrored or slightly turned."""
     step = square.side / (2 * SMALLEST)
     soft = filters.blur(grey, max(abs(step) / 2.5, 0.3))
     views = (
         _seen(soft, Square(square.middle, step * cmath.rect(1, turn)), (80, 80)) for turn in (0, -0.12, 0.12)
     )
-    return all(
-        cascade.detect_multi_scale(view[:, ::way].copy(), 1.1, 1, (36, 36), (66, 66))
+    return sum(
+        bool(cascade.detect_multi_scale(view[:, ::way].copy(), 1.1, 1, (36, 36), (66, 66)))
         for view in views
         for way in (1, -1)
     )

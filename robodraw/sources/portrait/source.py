@@ -30,10 +30,10 @@ log = logging.getLogger(__name__)
 
 # A portrait is composed for A4 landscape, a 0.5 mm pen and 8 minutes; others scale from that.
 ROOM_MM, PEN_MM, MINUTES = (277, 190), 0.5, 8
-USUAL_TRAVEL = 47_200  # pen widths that the reference machine would draw in that time, less a margin
-MOST_INK = 7600  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
-NARROWEST_FACE, WIDEST_FACE = 62, 90  # mm; a face of few lines is a worse fault than pale hair
-SMALLEST = 0.6  # of the size that would fill the sheet
+USUAL_TRAVEL = 47_600  # pen widths that the reference machine would draw in that time, less a margin
+MOST_INK = 7300  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
+NARROWEST_FACE, WIDEST_FACE = 53, 90  # mm; a face of few lines is a worse fault than pale hair
+SMALLEST = 0.5  # of the size that would fill the sheet
 
 
 @dataclass(frozen=True)

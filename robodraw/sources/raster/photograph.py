@@ -17,19 +17,15 @@ from robodraw.sources.portrait.model import model_on_disk
 from robodraw.sources.raster.colours import separate_tones
 from robodraw.sources.raster.styles import tell_pens
 from robodraw.sources.shading import LOOKS, shade
-from robodraw.sources.shading.exposure import exposed
+from robodraw.sources.shading.exposure import staged
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import blur
 from robodraw.sources.shading.likeness import PenRole
-from robodraw.sources.shading.sitters import Sitters, faces_in
+from robodraw.sources.shading.sitters import SITTER_FACE, faces_in
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
 log = logging.getLogger(__name__)
 
-SITTER_FACE = 0.06  # of the picture's longer side; a smaller face is a figure in a scene
-BACKGROUND = 0.55  # of its tone, behind a sitter
-HALO = 0.45  # of that again is left out right beside the sitter
 SLANTS = -40, 35, -10, 70  # degrees, for the darkest pen and those after it
 SLIGHTEST = 0.01  # the share of the ink below which a pen is not worth changing to
 
@@ -37,19 +33,18 @@ SLIGHTEST = 0.01  # the share of the ink below which a pen is not worth changing
 def photograph_layers(pixels: Pixels, context: Context) -> list[Layer]:
     """The whole frame."""
     options, darkness = context.options, darkness_of(pixels)
-    sitters = (
-        None if options.style in LOOKS else sitters_in_scene(pixels, model_on_disk(options.portrait_model))
-    )
+    model = None if options.style in LOOKS else model_on_disk(options.portrait_model)
+    sitters = None if options.style in LOOKS else sitters_in_scene(pixels, model)
     faces = faces_in(sitters.parts.face) if sitters else []
+    hint = "--style lines traces it as a drawing."
     if sitters and faces and faces[0].width > SITTER_FACE * max(sitters.shown.shape):
-        darkness = _staged(darkness, sitters, faces[0].width)
-        hint = "--style portrait draws only the head and shoulders, on blank paper"
-    else:
-        hint = "--style lines traces it as a drawing"
+        darkness = staged(darkness, sitters, faces[0])
+        hint = "--style portrait draws only the head and shoulders, on blank paper."
+    elif model is None:
+        hint += " Profiles and pets are recognised only with the model that --style portrait downloads."
     if options.style == "auto":
-        log.info(
-            "Read as a photograph%s, so it is outlined and shaded. %s.", " with a face" * bool(faces), hint
-        )
+        found = f" with a face{' (found by the portrait model)' * bool(model)}" if faces else ""
+        log.info("Read as a photograph%s, so it is outlined and shaded. %s", found, hint)
     return pen_layers(darkness, context, lambda tone, own, role: shade(tone, own, sitters, role))
 
 
@@ -82,16 +77,6 @@ def pen_layers(
         )
     tell_pens(layers, context)
     return layers
-
-
-def _staged(darkness: Grid, sitters: Sitters, face_width: float) -> Grid:
-    """The sitters exposed by their faces, before a paler and softer background."""
-    halo = (2 * blur(sitters.subject, face_width / 5)).clip(0, 1)
-    planes = (filters.resize(plane, darkness.shape) for plane in (sitters.subject, halo))
-    subject, halo = (plane if darkness.ndim == 2 else plane[..., None] for plane in planes)
-    soft = (darkness + blur(darkness, max(darkness.shape) / 200)) / 2
-    background = soft * BACKGROUND * (1 - HALO * halo)
-    return np.asarray(background + subject * (exposed(darkness, sitters.parts).clip(-0.3, 1.1) - background))
 
 
 def _tones(darkness: Grid, options: PlanOptions) -> dict[Pen, Grid]:

@@ -7,7 +7,7 @@ import numpy as np
 from robodraw.core.options.picture import PictureOptions
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import blur
-from robodraw.sources.shading.sitters import Face, Parts, faces_in, ramp
+from robodraw.sources.shading.sitters import Face, Parts, Sitters, faces_in, is_furred, ramp
 from robodraw.vision import filters
 
 LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
@@ -15,6 +15,9 @@ LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
 # (0 for as light as they are) comes the share of the paper that its lit side covers.
 SKIN_DEPTHS, SKIN_INK = (0.1, 0.24, 0.4, 0.6), (0.0, 0.1, 0.32, 0.48)
 COAT_SHEEN = 0.2  # of the way from a coat's lightest fur to white, at which bare paper is put
+LIT_WHITE, MOST_FILL = 0.7, 2.5  # the lightness of the whites of a lit face, and the most gain to get there
+HAZE, HALO = 0.1, 0.15  # of the background's tone is left out, and more right beside a sitter
+MOST_HAZE = 0.12  # of the spread of the picture's tones, so that the drawing still has them
 EYE_WHITE = 0.4  # the darkest that the lightest part of an eye is drawn
 EYE_GAIN = 2.0  # the most by which its contrast is raised to get there
 EYE_RIM = 0.3  # the tone towards which dark fur is lightened around an eye
@@ -39,6 +42,24 @@ def exposed(darkness: Grid, parts: Parts) -> Grid:
     shape = darkness.shape[:2] + (1,) * (darkness.ndim - 2)
     whites, spans = (filters.resize(sums / weights, shape).reshape(shape) for sums in (whites, spans))
     return np.asarray((darkness - whites) / spans, np.float32)
+
+
+def staged(darkness: Grid, sitters: Sitters, face: Face) -> Grid:
+    """For a whole frame: skin exposed by its face, a sitter in shadow lit, and a haze on the background."""
+
+    def sized(plane: Grid) -> Grid:
+        return filters.resize(plane, darkness.shape).reshape(darkness.shape[:2] + (1,) * (darkness.ndim - 2))
+
+    parts, shown, subject = sitters
+    tone = filters.resize(filters.grey(darkness), subject.shape)
+    haze = (1 - subject) * (HAZE + HALO * (2 * blur(subject, face.width / 3)).clip(0, 1))
+    haze *= min(MOST_HAZE * float(tone.std()) / max(float((tone * haze).std()), 1e-6), 1)
+    inner = filters.depth(face.mask) > face.width / 8
+    brightest = 1 - float(np.percentile(tone[inner if inner.any() else face.mask], 0.5))
+    fill = float(np.clip(LIT_WHITE / max(brightest, 0.01), 1, MOST_FILL)) - 1
+    lit = darkness - fill * sized(subject) * (1 - darkness) * (2 * darkness).clip(0, 1)  # lights are spared
+    scene = lit.clip(0) * sized(1 - haze)
+    return np.asarray(scene + sized(shown) * (exposed(darkness, parts).clip(-0.3, 1.1) - scene), np.float32)
 
 
 def with_clear_eyes(tone: Grid, parts: Parts) -> Grid:
@@ -79,7 +100,7 @@ def _levels(tone: Grid, parts: Parts, face: Face) -> tuple[float, float]:
     black = percentile(True, 99.3)
     around = face.mask | (filters.depth(~face.mask) < face.width / 4) & (parts.body > 0.5)
     black += max(float(np.percentile(tone[around], 96)) - black, 0) / 2  # dark hair keeps some of its own
-    if parts.hair[face.mask].mean() > 0.6:
+    if is_furred(face, parts):
         return (1 - COAT_SHEEN) * percentile(True, 3), black
     skin = 1 - np.maximum(parts.hair, parts.features)
     whitest = min(percentile(parts.features, 0.5), percentile(skin, 2))

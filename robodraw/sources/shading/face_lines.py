@@ -14,12 +14,11 @@ from robodraw.sources.shading.strokes import Clock, join, smoothed, spans
 from robodraw.vision import filters
 
 _CONTOUR = Gait(toll=0.22, patience=0.8, steer=0.8, sharpest=0.55)
-_ACCENT = Gait(toll=0.2, patience=0.3, steer=0.6, sharpest=0.4)
-_LOCK = Gait(toll=0.03, patience=1.5, steer=0.15, sharpest=0.15)
 _ZOOM = 2  # of the grid on which solid shapes are outlined
 _SOLID = 0.8  # the sharpened tone from which a shape is filled
 _USUAL_WIDTH = 250  # cells across a face; lines are looked for at a coarser scale in a larger one
 _SHORTEST_EDGE = 20  # cells of silhouette
+_IRIS = 32  # per cent of an eye and its lids that is solid
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
 
@@ -49,8 +48,17 @@ def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
     # Measured from the skin or fur around it, an eye in shadow does not become a blot.
     around = without_marks(tone, width / 7).clip(0, 1)
     depth = (tone - 0.7 * around) / (1 - 0.7 * around)
-    depth += (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.1 * eyes + 0.06
+    depth += (
+        (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.26 * np.maximum(eyes, parts.hair) - 0.1
+    )
     depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor does a dark coat
+    broad = ramp(blur(tone, width / 90) - blur(tone, width / 25), 0.14, 0.04)
+    depth -= (1 - eyes) * (1 - ramp(parts.hair, 0.3, 0.6)) * 0.5 * broad  # nor does an eye's socket
+    blobs = filters.Blobs.of(parts.eyes > 0.55)
+    for label in range(1, len(blobs.areas)):  # even a pale eye has a dark iris
+        eye = blobs.labels == label
+        short = _SOLID - float(np.percentile(depth[eye], 100 - _IRIS))
+        depth += np.clip(short, -0.3, 0.35) * blur(eye.astype(np.float32), width / 100)
     area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     pen = _ZOOM * PEN
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
@@ -90,29 +98,6 @@ def contours(
             found.append((reward * at(worth, line).mean(), line))
     lines = join(clock.best(found, seconds), 4, lambda middles, _: at(tone, middles) > 0.3)
     return smoothed(lines, 2)
-
-
-def accents(need: Grid, field: Field, clock: Clock, seconds: float) -> list[Points]:
-    """Short lines along the form, wherever `need` says that much ink is missing: in brows, lids and lips."""
-    owed = blur(need, 1.1)
-    found = []
-    for line, reward in lines_through_peaks(owed, field, _ACCENT, 0.3):
-        if reward > 0.8:
-            stamp(owed, resample(line, 1), 1.25, -PEN)
-            found.append((reward, line))
-    return smoothed(join(clock.best(found, seconds), 4, lambda middles, _: at(need, middles) > 0), 1)
-
-
-def locks(need: Grid, flow: Field, clock: Clock, seconds: float) -> list[Points]:
-    """A few long lines through the darkest of the hair, for a drawing with no time for tone."""
-    need = blur(need, 1.5)
-    found = []
-    for line, reward in lines_through_peaks(need, flow, _LOCK, 2 * _LOCK.toll):
-        if len(line) * STEP > _SHORTEST_EDGE:
-            stamp(need, line, 2.2, -3.5 * STEP)
-            stamp(need, line, 9, -1.2 * STEP)  # so that the next lock goes elsewhere
-            found.append((reward**0.5 * len(line) ** 0.5, line))
-    return smoothed(clock.best(found, seconds), 4)
 
 
 def silhouette(body: Mask, visible: Mask) -> list[Points]:

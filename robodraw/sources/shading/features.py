@@ -31,7 +31,7 @@ def _outlines(
     # in shadow, where the hatching shows the edge.
     masking = 0.4 + 0.3 * faces + (3 - 2.6 * faces) * blur(tone, 5).clip(0, 1)
     need = np.tanh((blur(tone, 0.8) - blur(tone, 2.4)) / masking * detail**0.5 / 0.12).clip(-0.3, 1)
-    need[free < 0.5] = -0.3
+    need = np.minimum(need, 1.3 * free - 0.3)
     # A line is darker than the light tones around it; a picture of little contrast can bear less of that.
     broad = blur(tone, 2 * PEN)
     error = ((0.33 - broad).clip(0, 0.33) ** 2 + 0.04 * (broad < 0.7)) * (1 - faces) * 3.5 * PEN * STEP

@@ -99,3 +99,18 @@ def scatter(grid: Grid, points: Points, amounts: NDArray[np.float64]) -> None:
         for row in range(int(y), int(y) + 2):
             for column in range(int(x), int(x) + 2):
                 grid[row, column] += amounts[index] * (1 - abs(x - column)) * (1 - abs(y - row))
+
+
+@jit
+def diffused(values: Points, linked: NDArray[np.float64], rounds: int) -> Points:
+    """Each point's value shared with its neighbours in the stroke, again and again."""
+    values = values.copy()
+    for _ in range(rounds):
+        for axis in range(2):
+            behind = 0.0
+            for index in range(len(linked)):
+                ahead = 0.3 * linked[index] * (values[index + 1, axis] - values[index, axis])
+                values[index, axis] += ahead - behind
+                behind = ahead
+            values[-1, axis] -= behind
+    return values

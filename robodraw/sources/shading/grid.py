@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robodraw.core.drawing import Points, pack
+from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import Grid, follow, sample_all, scatter
 from robodraw.vision import filters
 
@@ -44,6 +45,12 @@ def blur(grid: Grid, sigma: float) -> Grid:
         return filters.blur(grid, sigma)
     small = filters.thumbnail(grid, max(round(max(grid.shape) * 3 / sigma), 1))
     return filters.resize(filters.blur(small, 3), grid.shape)
+
+
+def mean_within(grid: Grid, area: Mask, sigma: float) -> Grid:
+    """Blurred as if there were nothing but `area`."""
+    weight = area.astype(np.float32)
+    return blur(grid * weight, sigma) / (blur(weight, sigma) + np.float32(0.01))
 
 
 def cells_a_pixel(tone: Grid, pen_width: float) -> float:

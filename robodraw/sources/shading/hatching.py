@@ -7,11 +7,12 @@ downhill. This is Turk and Banks' image-guided streamline placement, with a grad
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from robodraw.core.drawing import Points, pack, resample, unpack
-from robodraw.sources.shading.follow import STEP, Grid, follow, stamp
+from robodraw.core.drawing import Indices, Points, pack, resample, unpack
+from robodraw.sources.shading.follow import STEP, Grid, diffused, follow, stamp
 from robodraw.sources.shading.grid import (
     PEN,
     Field,
@@ -25,6 +26,7 @@ from robodraw.sources.shading.grid import (
 )
 from robodraw.sources.shading.strokes import Clock, Floats, curvature, join, pull
 
+LIFT_PRICE = 0.046  # the reward that a line must earn for each cell that a lift's time would draw
 _SIGMAS = (1.8, 4.6)  # the eye's blur near and far, in cells, times root 2 since the error is squared
 _TOLL = (
     sum(PEN / sigma / math.sqrt(2 * math.pi) for sigma in _SIGMAS) / 4
@@ -33,7 +35,7 @@ _GAIT = Gait(_TOLL, patience=0.6, steer=1.0, sharpest=0.15)
 # After each round the darkness is steered towards this share of the time: from below, since lines are
 # easier to add than to take away. The last two rounds let it settle.
 _AIMS = 0.93, 1.02, 1.02, 1.02, 1.01, None, None
-_OVERRUN = 1.02
+OVERRUN = 1.02
 _SLIDES = 12
 
 
@@ -65,10 +67,10 @@ class Hatching:
             if aim:
                 room = aim * seconds / max(clock.seconds(self.strokes), 1e-9)
                 gain = min(darkest, gain * min(max(room, 0.8), 2) ** 0.8)
-        if (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
+        if (spent := clock.seconds(self.strokes)) > OVERRUN * seconds:
             self._shorten(1 - seconds / spent)
             self.slide(wanted + owed, _SLIDES)  # to close the gaps
-        while (spent := clock.seconds(self.strokes)) > _OVERRUN * seconds:
+        while (spent := clock.seconds(self.strokes)) > OVERRUN * seconds:
             self._shorten(1 - seconds / spent)
         return self.strokes
 
@@ -112,23 +114,15 @@ class Hatching:
         )
 
     def slide(self, wanted: Grid, steps: int) -> None:
-        """Descend with momentum. Forces are smoothed along each line, so that it stays quick to draw."""
-        points, offsets = pack([resample(stroke, STEP) for stroke in self.strokes])
-        linked, velocity = links(offsets), np.zeros_like(points)
-        for _ in range(steps if len(points) > 1 else 0):
+        """Forces are smoothed along each line, so that it stays quick to draw."""
+
+        def push(points: Points, offsets: Indices, normals: Points) -> Points:
+            linked = links(offsets)
             need = _seen(wanted - ink_between(points, linked, wanted.shape))
-            onward = np.pad(np.diff(points, axis=0) * linked[:, None], ((1, 1), (0, 0)))
-            tangents = onward[1:] + onward[:-1]
-            normals = tangents[:, ::-1] * (1, -1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
-            force = normals * (at(need, points + normals / 2) - at(need, points - normals / 2))[:, None]
-            for _ in range(self.stiffness):
-                force += 0.3 * pull(force, linked)
-            velocity = 0.7 * velocity + 4 * force
-            bend = curvature(points, linked)
-            tension = 0.3 / (1 + (bend**2).sum(axis=1, keepdims=True) / 0.15**2)  # U-turns are spared
-            points += velocity + tension * bend - 0.08 * pull(bend, linked)
-            points = points.clip(0, np.array(wanted.shape[::-1]) - 1.0)
-        self.strokes = [resample(stroke, STEP) for stroke in unpack(points, offsets)]
+            slope = at(need, points + normals / 2) - at(need, points - normals / 2)
+            return diffused(normals * slope[:, None], linked, self.stiffness)
+
+        self.strokes = slid(self.strokes, push, steps, wanted.shape)
 
     def _shorten(self, share: float) -> None:
         """Cut this share off the end of every line."""
@@ -138,6 +132,27 @@ class Hatching:
     def _charge(self, points: Points, sign: int) -> None:
         for sigma in _SIGMAS:
             stamp(self.need, np.ascontiguousarray(points), sigma, -sign * PEN * STEP / 2)
+
+
+def slid(
+    strokes: list[Points],
+    push: Callable[[Points, Indices, Points], Points],
+    steps: int,
+    shape: tuple[int, ...],
+) -> list[Points]:
+    """Lines moved, with momentum, by the forces that `push` finds for their packed points and normals."""
+    points, offsets = pack([resample(stroke, STEP) for stroke in strokes])
+    linked, velocity = links(offsets), np.zeros_like(points)
+    for _ in range(steps if len(points) > 1 else 0):
+        onward = np.pad(np.diff(points, axis=0) * linked[:, None], ((1, 1), (0, 0)))
+        tangents = onward[1:] + onward[:-1]
+        normals = tangents[:, ::-1] * (1, -1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
+        velocity = 0.7 * velocity + 4 * push(points, offsets, normals)
+        bend = curvature(points, linked)
+        tension = 0.3 / (1 + (bend**2).sum(axis=1, keepdims=True) / 0.15**2)  # U-turns are spared
+        points += velocity + tension * bend - 0.08 * pull(bend, linked)
+        points = points.clip(0, np.array(shape[::-1]) - 1.0)
+    return [resample(stroke, STEP) for stroke in unpack(points, offsets)]
 
 
 def _seen(difference: Grid) -> Grid:

@@ -3,35 +3,41 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from robodraw.core.drawing import Points
-from robodraw.core.render import render
+from robodraw.core.drawing import Points, pack, stroke_lengths
 from robodraw.sources.shading import face_lines
+from robodraw.sources.shading.balance import Resemblance, balanced
 from robodraw.sources.shading.engraving import engrave
 from robodraw.sources.shading.exposure import with_clear_eyes
-from robodraw.sources.shading.follow import Grid
+from robodraw.sources.shading.follow import STEP, Grid
 from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of
-from robodraw.sources.shading.hatching import Hatching
-from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, ramp
-from robodraw.sources.shading.strokes import Clock, join
+from robodraw.sources.shading.hair import Hair
+from robodraw.sources.shading.hatching import LIFT_PRICE, Hatching
+from robodraw.sources.shading.settling import cover_of, settled
+from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp, surroundings
+from robodraw.sources.shading.strokes import Clock, join, spans
 from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.45  # of their tone, so that the eye goes to the face
-PALEST = 0.06, 0.14  # the cover below which skin is bare, and from which it is ruled in full
+BACKDROP = 0.018  # of the ink, for a dark background where it lay beside a lit face
+PALEST = 0.09, 0.18  # the cover below which skin is bare, and from which it is ruled in full
 PITCH = 3.8  # cells between ruled lines
 RULING_PRICE = 3.0  # the squared error, in pen widths along a cell, that a lift must save
-LONELY = 0.115  # the cover around a ruled line below which it would look like a scratch
+LONELY = 0.15  # the cover around a ruled line below which it would look like a scratch
 CORRECTIONS = 3
-ACCENTS = 0.055  # of the time
-HAIR_SHARE = 0.75  # of the time that hair would get by its ink, at least; strands are quicker than ruling
-CONTRAST = 1.3  # of a face's features against its broad tones: lines blur them, and are coarse beside them
-FAR_FADE = 0.35  # the most of its tone that is taken from what is far from the face, to save time
+FEATURES_SHARE = 0.1  # of the time, at most, for the tone in brows, eyes and lips
+HAIR_SHARE = 0.8  # of the time that hair would get by its ink, at least; strands are quicker than ruling
+CONTRAST = 1.2  # of a face's features against its broad tones: lines blur them, and are coarse beside them
+FAR_FADE = 0.5  # the most of its tone that is taken from what is far from the face, to save time
 TILT = -0.2  # radians; a head that leans further is ruled the other way
-INKING = 0.78  # the share of the time for tone in which new paper is covered at full speed
+INKING = 0.74  # the share of the time for tone in which new paper is covered at full speed
 NARROWEST = 30.0  # cells; a narrower face is drawn as coarsely as this one
-LIFTS_A_CELL = 0.6  # of a face's width, for its outlines and accents
+FULL_WIDTH = 220  # cells; in a narrower face, shorter lines are worth their lifts
+LIFTS_A_CELL = 1.0  # of a face's width, for its outlines and features
+LEAST_BEARD = 0.04  # square face widths of ink
 LINES_ONLY = 0.36  # of the usual time; with less, skin gets no tone
 
 
@@ -53,164 +59,197 @@ def weighted(tone: Grid, parts: Parts, shown: Grid, width: float) -> Grid:
 
 
 class Likeness:
-    """All grids are in cells. `tone` is exposed, and `width` is that of the largest face."""
+    """All grids are in cells, and `tone` is exposed. In a `scene`, something else draws what is not shown."""
 
-    def __init__(self, tone: Grid, sitters: Sitters, clock: Clock, role: PenRole) -> None:
-        parts, shown, _ = sitters
-        self.face_widths = [face.width for face in faces_in(parts.face)]
-        width = max([NARROWEST, *self.face_widths])
+    def __init__(
+        self, tone: Grid, sitters: Sitters, clock: Clock, role: PenRole, scene: bool = False
+    ) -> None:
+        left, top, across, down = cv2.boundingRect((sitters.shown > 0).view(np.uint8))
+        margin = scene * max(across, down) // 5  # a portrait's blank margin is not compared with anything
+        left, top, right, bottom = max(left - margin, 0), max(top - margin, 0), left + across, top + down
+        window = np.s_[top : max(bottom + margin, top + 8), left : max(right + margin, left + 8)]
+        parts, shown, _ = sitters.mapped(lambda plane: plane[window].copy())
+        tone, faces = tone[window].copy(), faces_in(parts.face)
+        self.corner, self.scene, self.faces = (left, top), scene, faces
+        self.width = width = max([NARROWEST, *(face.width for face in faces)])
+        matters = surroundings(faces, tone.shape) * (1 if scene else shown)
+        self.face = Resemblance(CONTRAST * tone.clip(-1, 1.3), matters, width)
         tone = with_clear_eyes(tone, parts) if role.outlines else tone
-        self.tone, self.parts, self.shown = tone, parts, shown
-        self.width, self.clock, self.role = width, clock, role
-        self.body = parts.body > 0.5
-        inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
-        hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
-        self.hair = (blur(hair, width / 40) > 0.4) & self.body
-        self.features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 70), 0.35, 0.6)
+        self.tone, self.parts, self.shown, self.clock, self.role = tone, parts, shown, clock, role
         self.near_face = ramp(blur(parts.face, width / 8), 0.03, 0.25) * shown
         self.edges = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.2)))
         self.clean = face_lines.combed(tone, self.edges)
-        self.marks = (tone - face_lines.without_marks(tone, width / 9)) * self.features
         self.wanted = weighted(tone, parts, shown, width)
-        whites = (blur(parts.eyes, 1) > 0.8) & (blur(tone, 1) < blur(tone, width / 25) - 0.1)
-        self.smooth = self.body & ~self.hair & ~whites  # what is ruled
+        self.furred = bool(faces) and is_furred(faces[0], parts)
+        self._divide()
+
+    def _divide(self) -> None:
+        """Each cell gets one kind of line, since lines that cross look scribbled."""
+        tone, parts, width, furred = self.tone, self.parts, self.width, self.furred
+        self.body = parts.body > 0.5
+        self.features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 70), 0.35, 0.6)
+        skin = face_lines.without_marks(tone, width / 7)
+        marks = ramp((tone - skin) * self.features - 0.6 * skin.clip(0), 0.1, 0.2)
+        eyes = (blur(parts.eyes, 1) > 0.75) & self.role.outlines
+        whites = eyes & (blur(tone, 1) < blur(tone, width / 25) + (-0.1 if furred else 0.05))
+        self.formed = ((blur(marks, 2) > 0.5) | eyes) & self.body & self.role.outlines & ~whites
+
+        inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
+        hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
+        hair = blur(hair if furred else hair - 0.15 * parts.face, width / 40)  # stubble is only a tone
+        rest = self.body & ~self.formed & ~whites & (self.shown > 0)
+        self.hair = Hair(rest & (hair > 0.4), tone, self.edges, math.radians(self.role.slant), self.clock)
+        self.curly = not furred and not self.scene and self.hair.is_curly(width)
+        self.smooth = rest & ~self.hair.area  # what is ruled
         self.relief = blur(parts.face, width / 5) * (0.08 * width)
         # The ruling must not run along the eyes and the mouth.
         tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
-        self.slant = math.radians(role.slant) + (0 if tilt > TILT else math.pi / 2)
-        # What the face is compared with. Strands cannot reach the contrast that ruling can.
-        self.model = CONTRAST * (1 - 0.2 * blur(parts.hair, width / 3)) * tone.clip(-1, 1.2)
-        self.depth = 1.0  # how much of the face's contrast the time allows
+        self.slant = math.radians(self.role.slant) + (0 if tilt > TILT else math.pi / 2)
 
     def full_seconds(self) -> float:
         """About the time in which nothing need be left out."""
         tone = float(self.wanted.clip(0).sum()) / (INKING * self.clock.speed * PEN)
-        return 1.5 * tone + LIFTS_A_CELL * sum(self.face_widths) * self.clock.stop_seconds
+        return 1.4 * tone + LIFTS_A_CELL * sum(face.width for face in self.faces) * self.clock.stop_seconds
+
+    def allow_for(self, scene: list[Points]) -> None:
+        """Count the scene's ink as part of the face."""
+        cover = self._cover([line - self.corner for line in scene])
+        self.face = self.face._replace(tone=self.face.tone - cover)
 
     def draw(self, seconds: float, usual: float) -> list[Points]:
         """Within `seconds`. In the `usual` time, the whole tone can be drawn."""
-        clock, lines_only = self.clock, seconds < LINES_ONLY * usual and self.role.outlines
-        lines = self._outlines(seconds, lines_only) if self.role.outlines else []
-        if lines_only:
-            lines += self._accents(self._ink(lines), 0.06 * seconds)
-            inside = self.hair * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
-            need = (self.wanted + self.tone - blur(self.tone, self.width / 12)) * inside
-            need = (need - 3 * blur(self._ink(lines), 2) - (inside < 0.1)).astype(np.float32)
-            return lines + face_lines.locks(need, self._flow(), clock, seconds - clock.seconds(lines))
+        in_line = seconds < LINES_ONLY * usual and self.role.outlines
+        lines = self._in_line(seconds) if in_line else self._in_tone(seconds)
+        return [np.add(line, self.corner) for line in lines]
 
-        reserve = ACCENTS * seconds
-        left = max(seconds - reserve - clock.seconds(lines), 0)
-        in_full = float((self.wanted * self.hair).sum())
-        self._afford(left * INKING * clock.speed * PEN)
-        drawn, hair = self._ink(lines), self._corrected(self.wanted) * self.hair
-        target = self.wanted - 0.5 * drawn * (1 - self.features) * ~self.hair
-        target -= self.role.outlines * 0.8 * self.depth * self.marks.clip(0)  # those follow their own form
-        share = 1 - float(hair.clip(0).sum() / max(self.wanted.clip(0).sum(), 1))
-        for_skin = min(
-            1.12 * clock.seconds(self._ruling(target, drawn, 1)), left * (1 - HAIR_SHARE * (1 - share))
-        )
-        lines += self._strands(hair, drawn, max(in_full / max(float(hair.sum()), 1), 1), left - for_skin)
-        lines += self._ruled(target, self._ink(lines), seconds - reserve - clock.seconds(lines))
-        for _ in range(2):
-            lines += self._accents(self._ink(lines), seconds - clock.seconds(lines))
-        return lines
+    def _in_line(self, seconds: float) -> list[Points]:
+        clock, hair = self.clock, self.hair
+        lines = self._features(face_lines.silhouette(self.body, self.shown > 0.2), seconds, 0.4, 1.3)
+        inside = hair.area * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
+        beard = np.zeros_like(inside)
+        for face in self.faces if not self.furred else ():
+            beard[round(face.y + 0.1 * face.width) :] += face.mask[round(face.y + 0.1 * face.width) :]
+        beard = ramp(blur(beard, self.width / 25), 0.25, 0.5) * inside * self.wanted
+        if beard.sum() > LEAST_BEARD * self.width**2:
+            lines += hair.strands(beard, 0 * beard, 0.5, 1, 0.55 * (seconds - clock.seconds(lines)))
+        left, crowded = seconds - clock.seconds(lines), blur(self._cover(lines), 3)
+        need = (self.wanted + self.tone - blur(self.tone, self.width / 12)) * inside
+        return lines + hair.locks((need - 6 * crowded - (inside < 0.1)).astype(np.float32), left)
 
-    def _outlines(self, seconds: float, lines_only: bool) -> list[Points]:
-        parts, clock = self.parts, self.clock
-        visible = self.shown > 0.2
-        if not lines_only:  # dark hair makes its own edge
-            hair = self.wanted * self.hair
-            visible &= (blur(hair, 5) < 0.1) & ~(
-                self.hair & (blur(hair, self.width / 8) * (1 - self.near_face) > 0.12)
+    def _in_tone(self, seconds: float) -> list[Points]:
+        clock, hair = self.clock, self.hair
+        fixed = self._features(self._silhouette(), seconds, 0.13, 1) if self.role.outlines else []
+        in_full = float((self.wanted * hair.area).sum())
+        self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
+        darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
+        self.wanted = balanced(self.wanted, darkest, self.body, 0 if self.scene else BACKDROP, self.face)
+        self.smooth |= ~self.body & (self.wanted > PALEST[0])
+
+        sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
+        strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)
+        drawn, left = self._cover(fixed + strands), max(seconds - clock.seconds(fixed + strands), 0)
+        target = self.wanted - 0.7 * drawn
+        sheen = hair.sheen() * self.shown * (1 - self.face.matters / 2)
+        ink = max(float((self.wanted * hair.area).sum()), 1)
+        for_hair = left * HAIR_SHARE * ink / max(float(self.wanted.sum()), ink)
+        if self.curly:  # loops are too coarse for a hairline
+            self.smooth |= hair.area & (
+                blur((self.body & ~hair.area) * self.near_face, self.width / 25) > 0.05
             )
-        lines = face_lines.silhouette(self.body, visible) + face_lines.solids(self.clean, parts, self.width)
+        for_hair = max(for_hair, left - 1.1 * clock.seconds(self._joined(self._ruling(target, 1))))
+        if self.curly:
+            fixed += hair.curls(np.where(self.smooth, self.wanted / 2, self.wanted) + sheen / 3, for_hair)
+            target -= 0.6 * blur(self._cover(fixed), 2) * hair.area
+        else:
+            tone = (self.wanted * hair.area + sheen) / DARKEST
+            strands += hair.strands(tone, drawn, DARKEST * max(in_full / ink, 1), self.role.detail, for_hair)
+
+        ruled = self._ruled(target, self._cover(fixed + strands), seconds - clock.seconds(fixed + strands))
+        moved = settled(strands + ruled, fixed, sharp + sheen, self.face)
+        lines = fixed + moved[: len(strands)]
+        lines += self._joined(self._near_body(moved[len(strands) :], stroke_lengths(fixed + moved).sum()))
+        return clock.best(
+            [(len(line) * (0.2 + at(self.near_face, line).mean()), line) for line in lines], seconds
+        )
+
+    def _silhouette(self) -> list[Points]:
+        """Dark hair makes its own edge."""
+        hair = (self.wanted + self.curly) * self.hair.area
+        thick = self.hair.area & (blur(hair, self.width / 8) * (1 - self.near_face) > 0.12)
+        return face_lines.silhouette(self.body, (self.shown > 0.2) & (blur(hair, 5) < 0.1) & ~thick)
+
+    def _features(self, outline: list[Points], seconds: float, share: float, keenness: float) -> list[Points]:
+        """The `outline`, the solid shapes, and a `share` of the time in contours."""
+        parts, clock = self.parts, self.clock
+        lines = outline + face_lines.solids(self.clean, parts, self.width)
         lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
-        if not lines_only:  # a bolder edge stands for a dark background behind a light cheek
-            behind = blur(self._band(self.tone) * ~self.body, 2) * ramp(self.near_face, 0.3, 0.8)
-            lines += face_lines.silhouette(filters.depth(~self.body) < PEN, visible & (behind > 0.04))
-        inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 2), 0.7, 0.95)
-        free = inside * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
-        share, keenness = (0.36, 1.3) if lines_only else (0.13, 1.0)
-        share = min(share * max(len(self.face_widths), 1) ** 0.5, 0.5)  # each face needs its features
+        inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97)
+        free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
+        share = min(share * max(len(self.faces), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.role.detail**0.5
         return lines + face_lines.contours(
             self.clean, parts, free, self.width, clock, share * seconds, keenness
         )
 
-    def _afford(self, ink: float) -> None:
-        """Lighten the drawing to about so much ink: what is far from the face first."""
-        far = self.wanted.clip(0) * (1 - self.near_face)
-        excess = float(self.wanted.clip(0).sum()) - ink
-        self.wanted -= far * min(max(excess, 0) / max(float(far.sum()), 1), FAR_FADE)
-        self.depth = min(ink / max(float(self.wanted.clip(0).sum()), 1), 1)
-        self.wanted *= self.depth
+    def _along_form(self, wanted: Grid, drawn: Grid, seconds: float) -> list[Points]:
+        """The tone in brows, eyes and lips."""
+        if not self.formed.any():
+            return []
+        field = Field(*(blur(part, 6) for part in self.edges))
+        hatching = Hatching(
+            field, LIFT_PRICE * self.clock.stop_cells / self.role.detail, reach=3, stiffness=12
+        )
+        return hatching.draw(np.where(self.formed, wanted, -0.1), drawn * self.formed, 1, self.clock, seconds)
 
-    def _corrected(self, wanted: Grid) -> Grid:
-        for _ in range(CORRECTIONS):
-            wanted = (wanted + self.near_face * self._band(self._missing(wanted))).clip(-0.1, 0.9) * self.body
-        return wanted
+    def _afford(self, ink: float) -> None:
+        """Bring the drawing to about so much ink: by what is far from the face first, and by clothes most."""
+        far = self.wanted.clip(0) * (1 - self.near_face) * (1 - 0.6 * self.hair.area)
+        excess = float(self.wanted.clip(0).sum()) - ink
+        if excess < 0:
+            far *= ~self.hair.area
+        self.wanted -= far * np.float32(np.clip(excess / max(float(far.sum()), 1), -FAR_FADE, FAR_FADE))
+        depth = min(ink / max(float(self.wanted.clip(0).sum()), 1), 1)
+        self.wanted *= depth
+        self.face = self.face._replace(tone=depth * self.face.tone)
 
     def _ruled(self, target: Grid, drawn: Grid, seconds: float) -> list[Points]:
         """Ruled again and again, to make up for what the face still lacks and to fit the time."""
         price_factor = 1.0
         for number in range(2 * CORRECTIONS + 1):
-            lines = self._ruling(target, drawn, price_factor)
-            room = seconds / max(self.clock.seconds(lines), 1e-9)
+            lines = self._ruling(target, price_factor)
+            room = seconds / max(self.clock.seconds(self._joined(lines)), 1e-9)
             if room >= 1 and number >= CORRECTIONS:
-                return lines
+                break
             if number < CORRECTIONS:
-                error = self._missing(np.maximum(drawn, self._ink(lines))) * (1 - 0.7 * self.features)
-                target = target + 0.7 * self.near_face * (1 - 0.6 * self.features) * self._band(error)
+                target = target + 0.8 * self.face.need(1 - (1 - drawn) * (1 - self._cover(lines)))
             if room < 1:
                 target = target * (0.97 * max(room, 0)) ** (1 - 0.7 * self.near_face)
                 price_factor /= max(room, 0.5)
-        return self.clock.best([(len(line) * at(self.wanted, line).mean(), line) for line in lines], seconds)
+        return lines
 
-    def _ruling(self, target: Grid, drawn: Grid, price_factor: float) -> list[Points]:
+    def _ruling(self, target: Grid, price_factor: float) -> list[Points]:
         cover = target * ramp(blur(target, 5), *PALEST)
         # Broad shadows stay open: features must show in them, and hair must be darker.
-        cover -= 0.65 * (blur(cover, self.width / 15) - 0.35).clip(0)
-        price = price_factor * RULING_PRICE / self.role.detail
+        cover -= 0.4 * (blur(cover, self.width / 15) - 0.35).clip(0)
+        price = price_factor * RULING_PRICE * min(self.width / FULL_WIDTH, 1) / self.role.detail
         lines = engrave(cover, self.smooth, self.relief, self.slant, PITCH, price)
         company = blur(ink_of(lines, cover.shape), 1.5 * PITCH)
-        lines = [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
-        dark = blur(np.maximum(self.wanted, drawn), 1)
+        return [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
+
+    def _near_body(self, lines: list[Points], length: float) -> list[Points]:
+        """Cut back towards the sitter, until the background has no more than its share of `length`."""
+        away = filters.depth(~self.body)
+        distances = np.sort(at(away, pack(lines)[0]))
+        beyond = distances[distances > 0.5][round(BACKDROP * length / STEP) :]
+        if not len(beyond):
+            return lines
+        return [line[a:b] for line in lines for a, b in spans(at(away, line) < beyond[0]) if b - a > 2]
+
+    def _joined(self, lines: list[Points]) -> list[Points]:
+        """Neighbours are bridged only where it is dark enough to hide that, above all in the face."""
+        dark = blur(self.wanted, 1) - 0.25 * self.near_face
         lines = join(lines, 1.3 * PEN, lambda _, gaps: gaps >= 0)
         return join(lines, 2 * PITCH, lambda middles, _: at(dark, middles) > 0.3)
 
-    def _strands(self, wanted: Grid, drawn: Grid, most: float, seconds: float) -> list[Points]:
-        """With time to spare, they are up to `most` times as dark as is `wanted`."""
-        if seconds <= 0 or not self.hair.any():
-            return []
-        locks = (self.tone - blur(self.tone, 5)) * self.shown * self.hair * (1 - self.near_face / 2)
-        price = 0.046 * self.clock.stop_seconds * self.clock.speed / self.role.detail
-        hatching = Hatching(self._flow(), price, reach=4, stiffness=24)
-        return hatching.draw(
-            (wanted + locks) / DARKEST, drawn * self.hair, most * DARKEST, self.clock, seconds / 1.02
-        )
-
-    def _flow(self) -> Field:
-        inside = ramp(blur(self.hair.astype(np.float32), 3), 0.8, 1) + 0.03  # its edge is no strand
-        slant = math.radians(2 * self.role.slant)
-        flow = [
-            blur(part * inside, 5) + 2 * blur(part * inside, 14) + 0.0003 * usual
-            for part, usual in zip(self.edges, (math.cos(slant), math.sin(slant)), strict=True)
-        ]
-        return Field(*flow)
-
-    def _accents(self, drawn: Grid, seconds: float) -> list[Points]:
-        missing = self._missing(drawn)
-        missing -= blur(missing, self.width / 13)
-        need = (1.3 * missing + 0.6 * (self.clean - blur(self.clean, 3)) + 0.2 * self.marks) * self.features
-        need += 1.5 * missing * self.near_face * self.hair * (1 - self.features)
-        return face_lines.accents((need * self.body).astype(np.float32), self.edges, self.clock, seconds)
-
-    def _missing(self, ink: Grid) -> Grid:
-        return np.asarray(self.depth * self.model - ink, np.float32)
-
-    def _band(self, grid: Grid) -> Grid:
-        """The sizes of detail by which a face is recognised."""
-        return blur(grid, self.width / 60) - blur(grid, self.width / 13)
-
-    def _ink(self, lines: list[Points]) -> Grid:
-        return render(lines, (self.tone.shape[1], self.tone.shape[0]), PEN).darkness
+    def _cover(self, lines: list[Points]) -> Grid:
+        return cover_of(lines, self.tone.shape)

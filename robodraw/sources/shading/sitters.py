@@ -10,6 +10,9 @@ from robodraw.sources.shading.follow import Grid
 from robodraw.vision import filters
 
 SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets less
+SITTER_FACE = 0.06  # of the picture's longer side; a smaller face is a figure in a scene
+FURRED = 0.55  # of a face; a beard covers less
+FRAMING = 0.72, 0.5  # face widths from a face's middle, between which things come to count as part of it
 BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
 
 
@@ -61,6 +64,21 @@ def faces_in(likelihood: Grid) -> list[Face]:
         x, y = blobs.centres[label].tolist()
         faces.append(Face(blobs.labels == label, x, y, float(widths[label]), top, top + height))
     return faces
+
+
+def is_furred(face: Face, parts: Parts) -> bool:
+    return bool(parts.hair[face.mask].mean() > FURRED)
+
+
+def surroundings(faces: list[Face], shape: tuple[int, ...]) -> Grid:
+    """1 on the faces and on what frames them, which one sees as part of a face."""
+    y, x = np.indices(shape, np.float32)
+    near = np.zeros(shape, np.float32)
+    for face in faces:
+        near = np.maximum(
+            near, ramp(np.hypot((x - face.x) ** 2, (y - face.y) ** 2) ** 0.5 / face.width, *FRAMING)
+        )
+    return near
 
 
 def ramp(values: Grid, zero: float, one: float) -> Grid:

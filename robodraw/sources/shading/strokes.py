@@ -33,6 +33,11 @@ class Clock:
         """A lift, with the braking before it and the start after it."""
         return self.costs.lift_seconds + self.costs.draw_speed / self.costs.acceleration
 
+    @property
+    def stop_cells(self) -> float:
+        """What could be drawn in the time of a lift."""
+        return self.stop_seconds * self.speed
+
     def seconds(self, strokes: list[Points]) -> float:
         if not strokes:
             return 0.0
