@@ -61,9 +61,12 @@ def is_first_process() -> bool:
 
 
 def training_device(name: Device) -> torch.device:
-    """Under torchrun each process has its own GPU."""
+    """Under torchrun each process has its own GPU, which becomes the one that streams and graphs use."""
     device = choose_device(name)
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if device.type == "cuda" else device
+    if device.type == "cuda" and "LOCAL_RANK" in os.environ:
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    return device
 
 
 def train(
@@ -163,8 +166,6 @@ def _join_processes(device: torch.device) -> None:
     """Under torchrun. The group stays open, since one command may train several networks."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or distributed.is_initialized():
         return
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     atexit.register(distributed.destroy_process_group)  # or its threads may abort the exit
 
@@ -184,7 +185,7 @@ def _kept_gradients(network: nn.Module) -> Tensor:
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _is_distributed() -> bool:
@@ -279,11 +280,14 @@ def _resume(
         network.load_state_dict({key[1]: tensor for key, tensor in tensors.items() if key[0] == "network"})
         for which, optimiser in enumerate(optimisers):
             state: dict[int, dict[str, Tensor]] = {}
+            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
             for key, tensor in tensors.items():
                 if key[0] == str(which):
-                    state.setdefault(int(key[1]), {})[key[2]] = tensor
+                    # A fused optimiser needs its moments laid out in memory as their weight is.
+                    moment = torch.empty_like(weights[int(key[1])]).copy_(tensor) if tensor.ndim else tensor
+                    state.setdefault(int(key[1]), {})[key[2]] = moment
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    except (SafetensorError, OSError, RuntimeError, KeyError, ValueError) as error:
+    except (SafetensorError, OSError, RuntimeError, LookupError, ValueError) as error:
         raise RobodrawError(
             f"The checkpoint {path} is damaged or belongs to another run; delete it to start afresh."
         ) from error

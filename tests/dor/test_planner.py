@@ -137,7 +137,8 @@ def page_of(rows, file, pitch, turn=0.0):
 def test_a_page_goes_glyph_by_glyph_in_reading_order(rows, file, pitch, turn, script):
     glyphs = page_of(rows, file, pitch, turn)
     truth = [stroke for glyph in glyphs for stroke in glyph]
-    passages = lay_out(InkLayout.of(find_lines(extract(render(truth, (680, 400), 3)))), "auto")
+    ink = render(truth, (680, 400), 3)
+    passages = lay_out(InkLayout.of(find_lines(extract(ink), ink)), "auto")
     assert [passage.script for passage in passages] == [script] * len(rows)
     owners = [np.argmin([gap([s[:1]], glyph) for glyph in glyphs]) for s in recover(truth, (680, 400))]
     assert owners == sorted(owners) and len(set(owners)) == len(glyphs)
@@ -149,45 +150,6 @@ def test_a_large_sketch_is_drawn_whole_with_few_lifts():
     assert gap(truth, strokes) < 2.5
     assert len(strokes) <= 1.5 * len(truth)
     assert stroke_lengths(strokes).sum() < 1.1 * stroke_lengths(truth).sum()
-
-
-def ring(x, y, radius):
-    turn = np.linspace(0, 2 * np.pi, 60)
-    return np.c_[x + radius * np.cos(turn), y + radius * np.sin(turn)]
-
-
-@pytest.mark.parametrize("freckles", [0, 120])  # with them, it is too large to be taken whole
-def test_line_art_goes_contour_by_contour_from_the_outline_inwards(freckles):
-    head, sun = ring(420, 330, 260), ring(60, 60, 35)
-    eyes, pupils = ([ring(x, 250, radius) for x in (330, 510)] for radius in (55, 20))
-    hairline, nose = lines([236, 146, 604, 146], [420, 146, 420, 340])  # each ends on another line
-    dots = [np.array([[280.0 + 20 * (n % 15), 370 + 18 * (n // 15)]]) for n in range(freckles)]
-    truth = [head, *eyes, *pupils, hairline, nose, sun]
-    strokes = recover(truth + dots, (720, 620))
-    assert len(strokes) == len(truth) + freckles
-    turns = [next(n for n, s in enumerate(strokes) if max(gap([s], [t]), gap([t], [s])) < 5) for t in truth]
-    assert turns[0] == 0 and turns[-1] == len(strokes) - 1
-    assert turns[1] < turns[3] and turns[2] < turns[4]
-
-
-def test_a_figure_comes_before_the_horizon_behind_it():
-    body, head = ring(400, 300, 150), ring(400, 90, 60)
-    horizon = lines([10, 200, 288, 200], [512, 200, 790, 200])
-    strokes = recover([*horizon, body, head], (800, 480), script="sketch")
-    assert gap([body, head], strokes[:-2]) < 5 and gap(strokes[-2:], horizon) < 5
-
-
-def test_a_zigzag_with_barbs_at_its_tips_is_one_stroke():
-    zigzag = np.array([[40.0 + 30 * n, 60 + 120 * (n % 2)] for n in range(9)])
-    barbs = lines(*([x, y, x, y + 5 * np.sign(y - 120)] for x, y in zigzag[1:-1]))
-    assert len(recover([zigzag, *barbs], (320, 240), script="sketch")) == 1
-
-
-def test_inside_a_frame_the_main_object_comes_first():
-    frame, cells = lines([10, 10, 790, 10, 790, 490, 10, 490, 10, 10]), range(300, 741, 55)
-    grid = [line for at in cells for line in lines([at, 30, at, 470], [300, at - 270, 740, at - 270])]
-    starts = np.array([stroke[0] for stroke in recover([*frame, ring(120, 120, 50), *grid], (800, 500))])
-    assert gap([starts[:1]], frame) < 3 and (starts[1:-1, 0] > 290).all() and starts[-1, 0] < 180
 
 
 @pytest.mark.cuda

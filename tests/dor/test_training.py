@@ -19,8 +19,7 @@ def test_labels_follow_the_writer_and_leave_nothing_out():
     for make in [synthesis.letter] * 50 + [synthesis.word] * 10:
         truth = fit(make(rng), 128)
         ink = render(truth, (128, 128), 3)
-        found = find_lines(extract(ink))
-        part = make_part(found, np.arange(len(found.chains)), ink)
+        part = make_part(find_lines(extract(ink), ink))
         moves, lifts = label(part.outline, truth)
         assert {move // 2 for move in moves} == set(range(len(part.curves)))
         right.append(compare(part.strokes(MoveOrder(moves, lifts)), truth)[0])

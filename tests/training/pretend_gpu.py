@@ -77,7 +77,7 @@ class PretendGPU(TorchFunctionMode):
             monkeypatch.setattr(torch.cuda, name, stand_in)
 
     @contextmanager
-    def capture(self, graph):
+    def capture(self, graph, **options):
         """A real capture runs nothing, so what this one changed is put back."""
         self.counts.update(["syncs", "captures"])
         self.recording, self.before, graph.gpu = graph, {}, self

@@ -89,15 +89,16 @@ def test_training_replays_graphs_that_learn_the_same_and_never_wait(command, cli
         "lines.EXAMPLES",
         "paper.LINE_BATCH",
         "paper.PICTURE_BATCH",
-        "faces.BATCH",
-        "faces.BABBLING",
+        "sketch_rnn.BATCH",
     ):
         monkeypatch.setattr(f"robodraw.training.visuomotor.{name}", 2)
     monkeypatch.setattr("robodraw.training.visuomotor.faces.BLIND_BATCH", 4)
+    monkeypatch.setattr("robodraw.training.visuomotor.faces.SIGHTED_BATCH", 4)
     monkeypatch.setattr("robodraw.training.visuomotor.ordering.MOVES", 30)
     monkeypatch.setattr("robodraw.training.visuomotor.faces.STEPS", 16)
     monkeypatch.setitem(recipe.PRESETS, "tune", replace(recipe.PRESETS["tune"], moves=30, batches=1))
-    monkeypatch.setattr("robodraw.training.visuomotor.run._steps_of", lambda *_: 3)
+    monkeypatch.setattr("robodraw.training.visuomotor.run.LEAST_STEPS", 3)
+    monkeypatch.setattr("robodraw.training.visuomotor.run.EXAMPLES_A_STEP", 1)
     update, waits = loop._update, {}
 
     def noting(gradients, batches, optimisers, *others):

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from robodraw.core.errors import RobodrawError
+from robodraw.training.loop import Schedule, train
 from tests.training import fit_a_line
 from tests.training.fit_a_line import fit
 
@@ -23,6 +24,24 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, caplog):
         resumed, _ = fit(tmp_path / "checkpoint")
     assert "Resuming at step 7" in caplog.text
     assert torch.equal(resumed, fit()[0])
+
+
+def test_a_resumed_run_keeps_the_moments_of_weights_in_any_memory_layout(tmp_path):
+    def run(checkpoint=None, stop_at=None):
+        torch.manual_seed(0)
+        network = torch.nn.Conv2d(3, 2, 3).to(memory_format=torch.channels_last)
+
+        def losses(step):
+            if step.number == stop_at:
+                raise KeyboardInterrupt
+            return {"loss": network(torch.randn(4, 3, 5, 5)).square().mean()}
+
+        train(network, losses, Schedule(8, device="cpu", report_seconds=0), checkpoint)
+        return network.weight
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "checkpoint", stop_at=4)
+    assert torch.equal(run(tmp_path / "checkpoint"), run())
 
 
 def test_a_time_limit_ends_a_long_schedule():

@@ -25,6 +25,7 @@ def drawings(tmp_path):
 
 def test_visuomotor_learns_their_order(cli, drawings, monkeypatch):
     monkeypatch.setattr("robodraw.training.visuomotor.ordering.MOVES", 60)
+    monkeypatch.setattr("robodraw.training.visuomotor.run.EXAMPLES_A_STEP", 4)
 
     def scores(*weights):
         return json.loads(cli("evaluate", "visuomotor", drawings, "--json", *weights).out)["copying"]

@@ -52,6 +52,7 @@ def test_each_preset_trains_and_is_evaluated(preset, device, data, tmp_path, cap
 
     monkeypatch.setattr(experiments, "PICTURE_SEARCH", RegressionSearch(1, 1))
     monkeypatch.setattr(face_trials, "FACE_SEARCH", RegressionSearch(1, 1))
+    monkeypatch.setattr("robodraw.training.visuomotor.run.EXAMPLES_A_STEP", 3)
     weights, where = tmp_path / "weights.safetensors", ("--device", device)
     assert run("train", "visuomotor", data, "-o", weights, "--preset", preset, "--steps", 3, *where) == 0
     assert not list(tmp_path.glob("*.checkpoint"))

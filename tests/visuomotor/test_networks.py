@@ -5,9 +5,13 @@ import pytest
 import torch
 from torch.distributions import MultivariateNormal
 
+from robodraw.core.render import render
+from robodraw.graph import extract
+from robodraw.planners.parts.components import find_lines, make_part
 from robodraw.planners.visuomotor.canvas import Canvas
 from robodraw.planners.visuomotor.mixture import Mixture
 from robodraw.planners.visuomotor.model import LineRNN
+from robodraw.planners.visuomotor.observations import CLOSE_UP, InkedOutline
 from robodraw.planners.visuomotor.presets import PAPER, build
 from robodraw.planners.visuomotor.regression import Gated, RegressionSearch, gated_error, regress, unroll
 from robodraw.training.visuomotor import lines
@@ -79,6 +83,17 @@ def test_reseeding_alone_closes_in_on_each_tasks_best():
     candidates = torch.randn(2, 50, 2, generator=generator)
     found = regress(lambda values: (values - goals).norm(dim=2), candidates, RegressionSearch(12), generator)
     assert (found[:, :1] - goals).norm(dim=2).max() < 0.2
+
+
+def test_a_close_up_read_backwards_is_that_of_the_reverse_move():
+    ink = render([stroke + 20 for stroke in STROKES[:2]], (128, 128), 3)
+    outline = make_part(find_lines(extract(ink), ink)).outline
+    forwards, backwards = (
+        InkedOutline.of(replace(outline, points=outline.points[:, ::way]), ink.darkness, 3).close_ups
+        for way in (1, -1)
+    )
+    np.testing.assert_allclose(forwards[:, ::-1].astype(int), backwards, atol=1)
+    assert forwards[:, CLOSE_UP // 2].min() > 200 > forwards.mean()
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from robodraw.core.drawing import Points
 from robodraw.core.ink import Ink
 from robodraw.core.networks import device_for, load_weights
@@ -26,8 +24,7 @@ def orders_of(
     parts = {}
     for index, ink in enumerate(glyphs):
         if (graph := extract(ink)).components:
-            lines = find_lines(graph)
-            parts[index] = make_part(lines, np.arange(len(lines.chains)), ink)
+            parts[index] = make_part(find_lines(graph, ink))
     seconds = COMPONENT_SECONDS * sum(len(part.curves) for part in parts.values())
     network = load_weights(options.weights, KIND, build, device_for(options.device, seconds))
     search = BeamSearch(beams, hopeless=UNLIKELY, retrace=options.retrace is not False)

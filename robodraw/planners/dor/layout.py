@@ -8,10 +8,9 @@ from robodraw.core.drawing import Indices
 from robodraw.core.ink import Mask
 from robodraw.core.options import Script
 from robodraw.planners.dor import writing
+from robodraw.planners.parts.line_art import FINE, is_line_art
 from robodraw.planners.parts.objects import WHOLE, Region, find_regions, halved
 from robodraw.planners.parts.page import InkLayout, weighted_median
-
-FINE = 80  # line widths across, from which a picture is more than a glyph as people write one
 
 Kind = Literal["writing", "drawing"]
 
@@ -30,9 +29,7 @@ def lay_out(page: InkLayout, script: Script) -> list[Passage]:
         return passages
     if len(everything) > WHOLE:
         return [_scene(page, everything)]
-    side = page.extent(everything).max()
-    intricate = side > FINE * page.lines.graph.line_width and page.ink.sum() > 4 * side
-    is_figure = script == "sketch" or (script == "auto" and intricate)
+    is_figure = script == "sketch" or (script == "auto" and is_line_art(page))
     return [Passage([Region(everything, everything)], "drawing" if is_figure else "writing", script)]
 
 

@@ -249,9 +249,3 @@ class Dor(nn.Module):
         super().__init__()
         self.config = config
         self.im2seq, self.seq2order = Im2Seq(config), Seq2Order(config)
-
-
-def allowed(features: Features, undrawn: Tensor) -> Tensor:
-    """(B, T, 2N + 1): any move on a wanted component, and "stop" only once all of them are drawn."""
-    moves = features.wanted.repeat_interleave(2, 1)[:, None].expand(-1, undrawn.shape[1], -1)
-    return torch.cat([moves, undrawn.sum(2, keepdim=True) == 0], 2)

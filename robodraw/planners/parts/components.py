@@ -1,9 +1,8 @@
 """From the graph of the ink to the components that the networks put in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +10,15 @@ from numpy.typing import NDArray
 
 from robodraw.core.drawing import Indices, Points, distances_along, pack
 from robodraw.core.ink import Ink, Mask
-from robodraw.core.plane import Complex, as_complex, tips_of
-from robodraw.graph import Graph, split
+from robodraw.core.plane import as_complex
+from robodraw.graph import Graph, extract, split
 from robodraw.graph.graph import cut_at
+from robodraw.planners.parts.chaining import changes_of_weight, find_chains, find_contours, label_groups
 
 POINTS = 13  # that describe a component
 # A stroke may start anywhere on a loop, so lines are also cut by length and by how far they turn.
 # Lengths are shares of the part's longer side.
 LONGEST, SHORTEST, MOST_TURN = 0.5, 0.1, 0.8
-STRAIGHT_ON = 0.6  # the cosine of the largest turn that still continues a line through a junction
-# In line widths:
-HEADING_SPAN = 1, 6  # the stretch of an arm that gives its heading; nearer, thinning bends it
-BARB = 4  # a shorter branch is not a contour of its own
 
 
 @dataclass(frozen=True)
@@ -30,30 +26,15 @@ class GroupedGraph:
     """A graph cut at its corners, and how its components belong together."""
 
     graph: Graph
+    ink: Ink  # the target and the person's lines together
     chains: Indices  # components that run on from each other share a chain
     pieces: Indices  # and those that are connected at all, a piece
     begun: Mask  # drawn by the person
 
     @cached_property
     def contours(self) -> Indices:
-        """Chains as the eye follows them in line art, where those above are what the networks learned.
-
-        Each arm's heading is taken just clear of its junction, and the barb at a sharp tip does not count.
-        """
-        graph = self.graph
-        points, offsets = pack(graph.components)
-        along = distances_along(points)
-        tips = along[tips_of(offsets)].reshape(-1, 2)
-        lengths = tips[:, 1] - tips[:, 0]
-        reach = np.minimum(graph.line_width * np.array(HEADING_SPAN), lengths[:, None] * [0.2, 0.7])
-        at = tips[:, :, None] + reach[:, None] * [[1], [-1]]  # (components, end, near and far)
-        leaving = np.diff(np.interp(at, along, as_complex(points))).ravel()
-        is_barb = (lengths <= BARB * graph.line_width) & (graph.degrees[graph.ends].min(axis=1) == 1)
-        meetings = [
-            lines if len(lines := [arm for arm in arms if not is_barb[arm // 2]]) > 1 else arms
-            for arms in graph.arms()
-        ]
-        return _chained(meetings, leaving)
+        """What a stroke follows in line art. The chains are what the networks learned."""
+        return find_contours(self.graph, self.ink)
 
 
 @dataclass(frozen=True)
@@ -91,15 +72,17 @@ class Part:
         return [np.concatenate(run) for run in runs]
 
 
-def find_lines(wanted: Graph, begun: Graph | None = None) -> GroupedGraph:
-    return group_lines(split(wanted), begun)
+def find_lines(graph: Graph, ink: Ink, drawn: Ink | None = None) -> GroupedGraph:
+    """From the `graph` of the `ink`. A person's lines, `drawn`, are only shown to the networks."""
+    return group_lines(split(graph), ink, drawn)
 
 
-def group_lines(graph: Graph, begun: Graph | None = None) -> GroupedGraph:
+def group_lines(graph: Graph, ink: Ink, drawn: Ink | None = None) -> GroupedGraph:
     """For a graph that is cut at its corners already."""
+    graph = cut_at(graph, changes_of_weight(graph, ink))
     count = len(graph.components)
-    if begun is not None:
-        begun = split(begun)
+    if drawn is not None:
+        begun = split(extract(drawn))
         graph = replace(
             graph,
             nodes=np.concatenate([graph.nodes, begun.nodes]),
@@ -111,42 +94,12 @@ def group_lines(graph: Graph, begun: Graph | None = None) -> GroupedGraph:
     leaving = as_complex((points[:, [1, -2]] - points[:, [0, -1]]).reshape(-1, 2))
     touching = [(meeting[0] // 2, arm // 2) for meeting in arms for arm in meeting[1:]]
     return GroupedGraph(
-        graph, _chained(arms, leaving), label_groups(total, touching), np.arange(total) >= count
+        graph,
+        ink.over(drawn),
+        find_chains(arms, leaving),
+        label_groups(total, touching),
+        np.arange(total) >= count,
     )
-
-
-def _chained(meetings: list[list[int]], leaving: Complex) -> Indices:
-    """Number the lines that run on through the arms that meet at each node, given how each arm leaves it."""
-    headings = (leaving / np.maximum(np.abs(leaving), 1e-9)).tolist()
-    pairs = [(a // 2, b // 2) for meeting in meetings for a, b in _continuations(meeting, headings)]
-    return label_groups(len(headings) // 2, pairs)
-
-
-def _continuations(arms: list[int], headings: list[complex]) -> list[tuple[int, int]]:
-    """Pairs of the arms at one node, straightest first."""
-    pairs, free = [], set(arms)
-    for cosine, a, b in sorted(
-        ((headings[a] * headings[b].conjugate()).real, a, b) for a, b in combinations(arms, 2)
-    ):
-        if (cosine < -STRAIGHT_ON or len(arms) == 2) and {a, b} <= free:
-            pairs.append((a, b))
-            free -= {a, b}
-    return pairs
-
-
-def label_groups(count: int, pairs: Iterable[tuple[int, int]]) -> Indices:
-    """Number the groups that `pairs` bind together, from 0."""
-    parents = list(range(count))
-
-    def root(item: int) -> int:
-        while parents[item] != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
-
-    for first, second in pairs:
-        parents[root(first)] = root(second)
-    return np.unique([root(item) for item in range(count)], return_inverse=True)[1]
 
 
 def spaced_points(curves: Sequence[Points], count: int) -> Points:
@@ -157,7 +110,9 @@ def spaced_points(curves: Sequence[Points], count: int) -> Points:
     return np.stack([np.interp(at, along, points[:, axis]) for axis in (0, 1)], axis=2)
 
 
-def make_part(lines: GroupedGraph, members: Indices, ink: Ink) -> Part:
+def make_part(lines: GroupedGraph, members: Indices | None = None) -> Part:
+    """Of some of the components, or of all."""
+    members = np.arange(len(lines.chains)) if members is None else members
     graph = lines.graph.only(members.tolist())
     cuts = _cuts(graph.components)
     graph = cut_at(graph, cuts)
@@ -170,7 +125,7 @@ def make_part(lines: GroupedGraph, members: Indices, ink: Ink) -> Part:
     points = np.where(backwards[:, None, None], points[:, ::-1], points)
     nodes = np.where(backwards[:, None], graph.ends[:, ::-1], graph.ends)
     curves = [curve[::-1] if turn else curve for curve, turn in zip(graph.components, backwards, strict=True)]
-    widths = np.where(lines.begun[source, None], 1, _widths(points, ink, graph.line_width))
+    widths = np.where(lines.begun[source, None], 1, _widths(points, lines.ink, graph.line_width))
     outline = Outline(
         points.astype(np.float32), nodes, widths.astype(np.float32), groups, lines.begun[source]
     )

@@ -5,9 +5,9 @@ component i forwards and 2i + 1 backwards. Number 2N stands for the pen before i
 Coordinates run from -1 to 1 over each part's longer side.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -18,16 +18,11 @@ from torch.nn import functional
 from robodraw.core.options import Script
 from robodraw.planners.parts.components import POINTS, Outline
 
-Count = TypeVar("Count", int, Tensor)
-
 SCRIPTS = get_args(Script)
 TOKEN_FEATURES, RELATION_FEATURES, LINK_FEATURES, TALLIES = 58, 16, 12, 5
 JOINED_LINK, STRAIGHT_LINK = 5, 6  # among a link's features: the pen need not lift; the cosine of its turn
 STEP_SIDE = 16  # of the pictures that are made anew at every step, unless a network asks for another
 MIDDLE = POINTS // 2
-BATCH_PAIRS = 80_000  # of components, which is what memory grows with
-SMALL = 20  # components; a smaller part costs about as much
-LEAST_FILL = 0.5  # of a batch's largest part; to pad a smaller one costs more than another batch
 NEVER = -1e4  # the score of a move that may not be chosen
 
 
@@ -51,26 +46,12 @@ class Features:
     headings: Tensor  # (B, 2N, 2) the direction in which each move sets out
 
 
-def in_batches(outlines: Sequence[Outline]) -> Iterator[list[int]]:
-    """Indices of the outlines that have something to draw, with those of about the same size together."""
-    sizes = [max(len(outline.points), SMALL) for outline in outlines]
-    waiting = [index for index, outline in enumerate(outlines) if not outline.begun.all()]
-    waiting.sort(key=lambda index: len(outlines[index].points), reverse=True)
-    while waiting:
-        largest = sizes[waiting[0]]
-        room = waiting[: max(BATCH_PAIRS // largest**2, 1)]
-        batch = [index for index in room if sizes[index] >= LEAST_FILL * largest]
-        yield batch
-        waiting = waiting[len(batch) :]
-
-
 def pad_outlines(outlines: Sequence[Outline], scripts: Sequence[int], room: int = 0) -> dict[str, Tensor]:
     """A batch for `make_features`, on the CPU. `room` pads to at least that many components."""
     counts = np.array([len(outline.points) for outline in outlines])
     room = max(room, counts.max())
-    batch = {
-        f.name: padded([getattr(outline, f.name) for outline in outlines], room) for f in fields(Outline)
-    }
+    names = [field.name for field in fields(outlines[0])]
+    batch = {name: padded([getattr(outline, name) for outline in outlines], room) for name in names}
     return batch | {
         "present": torch.from_numpy(np.arange(room) < counts[:, None]),
         "script": torch.tensor(scripts),
@@ -116,9 +97,10 @@ def undrawn_after(features: Features, visits: Tensor) -> Tensor:
     return ((visits[..., ::2] + visits[..., 1::2] == 0) & features.wanted[:, None]).float()
 
 
-def with_retraces(count: Count, retrace: bool) -> Count:
-    """The most moves for so many components. To ration retraces guarantees an end with all of them drawn."""
-    return count + (count // 2 + 3) * retrace
+def allowed(features: Features, undrawn: Tensor) -> Tensor:
+    """(B, T, 2N + 1): any move on a wanted component, and "stop" only once all of them are drawn."""
+    moves = features.wanted.repeat_interleave(2, 1)[:, None].expand(-1, undrawn.shape[1], -1)
+    return torch.cat([moves, undrawn.sum(2, keepdim=True) == 0], 2)
 
 
 def _describe(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from robodraw.core.drawing import Indices, Points
 from robodraw.core.ink import Mask
 from robodraw.core.plane import count_up
+from robodraw.planners.parts.components import spaced_points
 from robodraw.planners.parts.page import InkLayout, grouped
 
 Strokes = list[Points]
@@ -20,6 +21,7 @@ WHOLE, REGION = 100, 48  # the most components in a drawing that is taken whole,
 MAP_SIDE, MAP_PEN = 200, 4  # px; lines that merge on such a map belong to one object
 OUTLINE_GAP = 15  # px on the map; a narrower gap does not open an outline
 EDGE = 0.02  # of a drawing's longer side; a line that ends this near its bounds runs out of it
+OUTWARDS = 0.3  # if it meets them at an angle of more than this sine
 ON_OUTLINE = 0.4  # of a contour's length, counted up to half the map's side: it may run on inside
 FRAME_INK = 0.25  # an outline that is joined to less of its object's ink than this is a frame round others
 
@@ -58,9 +60,11 @@ def _is_scenery(page: InkLayout, members: Indices) -> Mask:
     """Contours that run out of the drawing with a loose end, as the horizon behind a figure does."""
     graph, contours = page.lines.graph, page.lines.contours[members]
     low, high = page.points.min(axis=(0, 1)), page.points.max(axis=(0, 1))
-    tips = page.points[members][:, [0, -1]]
-    at_edge = np.minimum(tips - low, high - tips).min(axis=2) < EDGE * (high - low).max()
-    loose = at_edge & (graph.degrees[graph.ends[members]] == 1)
+    points = spaced_points([graph.components[member] for member in members], 101)
+    tips, inner = points[:, [0, -1]], points[:, [1, -2]]
+    gaps, inner_gaps = (np.minimum(places - low, high - places).min(axis=2) for places in (tips, inner))
+    leaving = inner_gaps - gaps > OUTWARDS * np.linalg.norm(inner - tips, axis=2)
+    loose = leaving & (gaps < EDGE * (high - low).max()) & (graph.degrees[graph.ends[members]] == 1)
     scenery: Mask = np.isin(contours, contours[loose.any(axis=1)])
     is_the_figure = page.ink[members[scenery]].sum() > page.ink[members].sum() / 2
     return np.zeros_like(scenery) if is_the_figure else scenery

@@ -1,5 +1,8 @@
 """From LineRNN's steps to a graph of clean lines. These rules are our addition, and only touch up."""
 
+from itertools import compress
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import shapely
@@ -12,7 +15,7 @@ from robodraw.core.ink import Darkness, Ink, Mask
 from robodraw.core.jit import jit
 from robodraw.core.plane import as_complex, tips_of
 from robodraw.graph.graph import CORNER_TURN, Graph, cut_at, joined, node_pairs
-from robodraw.planners.parts.components import label_groups
+from robodraw.planners.parts.chaining import label_groups
 from robodraw.planners.visuomotor.observations import (
     STEP,
     Depth,
@@ -24,12 +27,29 @@ from robodraw.planners.visuomotor.observations import (
     zoom_at,
 )
 
-REACH = 2.4 * STEP  # px at a zoom of 1; the widest gap that is closed
+REACH = 3 * STEP  # px at a zoom of 1; the widest gap that is closed, as between two pens that set off apart
 SPACING = 1.0  # px between the points of a clean line
 LEAST_GAIN = 4  # fewer pixels than this beside a drawn line are a rough edge, not a line
 KNOT = 3.0  # px at a zoom of 1; a line shorter than this at a junction is part of the junction
 SHARP = 0.65  # a corner turns this share as much within one step as within two, and an arc only half
 PALEST = 0.4  # darkness; a gap is only closed over ink
+
+
+class Cleaned(NamedTuple):
+    graph: Graph
+    last_pass: float  # the share of the ink that LineRNN missed, and a rule drew
+
+
+def clean(rehearsed: list[Points], target: Target, drawn: Ink | None = None) -> Cleaned:
+    """Each stretch of the target's ink once, from the longest of the lines that went over it."""
+    rehearsed, coverage = sorted(rehearsed, key=len, reverse=True), Coverage(target)
+    moved = stroke_lengths(rehearsed) >= STEP / 2
+    lines = [stretch for line in compress(rehearsed, moved) for stretch in coverage.keep(line)]
+    missed = coverage.owed_lines()  # a pen that only landed has not followed a line
+    lines += [dot for line in compress(rehearsed, ~moved) for dot in coverage.keep(line[:1])]
+    lines += coverage.last_pass()
+    last_pass = (missed - coverage.owed_lines()) / np.count_nonzero(target.core)
+    return Cleaned(_graph_of(lines, target, drawn), last_pass)
 
 
 class Coverage:
@@ -88,7 +108,7 @@ def _ink(depth: Depth, inked: Mask, line: Points) -> None:
         inked[swept(depth, line[before, 0], line[before, 1], line[step, 0], line[step, 1])] = True
 
 
-def graph_of(lines: list[Points], target: Target, drawn: Ink | None) -> Graph:
+def _graph_of(lines: list[Points], target: Target, drawn: Ink | None) -> Graph:
     """The lines, joined up and cut where they meet, cross or turn a corner."""
     strokes = [resample(_smoothed(stroke), SPACING) for stroke in _end_to_end(lines, target)]
     strokes = _meeting(strokes, target, drawn)

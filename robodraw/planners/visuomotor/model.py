@@ -27,6 +27,7 @@ from robodraw.planners.parts.features import (
     pick,
 )
 from robodraw.planners.visuomotor.mixture import Mixture
+from robodraw.planners.visuomotor.observations import CLOSE_UP
 
 KIND = "visuomotor"  # names the weights
 Preset = Literal["general", "paper"]
@@ -220,6 +221,7 @@ class PointerPicRNN(VisuomotorRNN):
         super().__init__(config)
         width = config.action_in - 2  # the action is the pen's place, and the last move's embedding
         self.embed = mlp(TOKEN_FEATURES, 2 * width, 2 * width)
+        self.embed_ink = mlp(CLOSE_UP, 2 * width, width)
         self.attention = Attention(width, ATTENTION_LAYERS)
         self.to_attention, self.from_attention = nn.Linear(2 * width, width), nn.Linear(width, 2 * width)
         self.query = nn.Linear(config.hidden, width + 2 * PAIR_WIDTH)
@@ -229,8 +231,10 @@ class PointerPicRNN(VisuomotorRNN):
         self.retrace = nn.Linear(PAIR_WIDTH, 1)  # what a move's score gains once its component is drawn
         nn.init.constant_(self.retrace.bias, RETRACE_LOGIT)
 
-    def embed_moves(self, features: Features) -> EmbeddedMoves:
-        alone = self.embed(features.tokens)
+    def embed_moves(self, features: Features, close_ups: Tensor) -> EmbeddedMoves:
+        """`close_ups` is (B, N, CLOSE_UP), of bytes."""
+        inks = torch.stack([close_ups, close_ups.flip(2)], 2) / 255  # (B, N, 2, CLOSE_UP), by move
+        alone = self.embed(features.tokens) + self.embed_ink(inks).flatten(2)  # (B, N, 2 * width)
         in_context, tallies, precedence = self.attention.in_context(self.to_attention(alone), features)
         embedded = (alone + self.from_attention(in_context)).unflatten(2, (2, -1)).flatten(1, 2)
         starts = features.spots[:, :-1].unflatten(1, (-1, 2)).flip(2).flatten(1, 2)  # the reverse move's end

@@ -1,21 +1,24 @@
-"""What the `general` LineRNN sees of a target and a canvas, and what the pen covers.
+"""What the `general` networks see of a target and a canvas, and what the pen covers.
 
 The paper has one canvas size and one line width. Here LineRNN's window and step grow with the width of the
 line under the pen, and the pen covers that whole width, so a hairline and a solid area are one problem.
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
 from torch import Tensor
 
 from robodraw.core.drawing import Indices
 from robodraw.core.ink import Darkness, Mask
 from robodraw.core.jit import jit
+from robodraw.planners.parts.components import POINTS, Outline
 
 Depth = NDArray[np.float32]
 
@@ -24,12 +27,35 @@ PLAIN_DEPTH = 3.0  # half the widest line that is seen at a zoom of 1
 MARGIN = 0.45  # px by which the pen covers more than the line's half width
 LEAST_RADIUS = 1.3  # px; the half width that a hairline is taken to have
 IDLE_STEPS = 6  # how far the pen may go over drawn ink to reach more
+END_SIDE, STRIP_WIDTH = 8, 5  # samples across a close-up of a component's end, and of its length
+CLOSE_UP = 2 * END_SIDE**2 + POINTS * STRIP_WIDTH
+CLOSE_UP_SPACING = 0.45  # line widths
 
 
 class Target(NamedTuple):
     darkness: Darkness
     depth: Depth  # how far each pixel is from bare paper
     core: Mask  # the ink that counts. A wide line's flanks do not, so that errors go by length, not by area
+
+
+@dataclass(frozen=True)
+class InkedOutline(Outline):
+    """Components with the ink around them, whose blots and hooks tell where a person's pen landed."""
+
+    close_ups: NDArray[np.uint8]  # (N, CLOSE_UP); read backwards, it is the close-up of the reverse move
+
+    @classmethod
+    def of(cls, outline: Outline, darkness: Darkness, line_width: float) -> "InkedOutline":
+        """A square at each component's start, a strip along it and a square at its end, turned with it."""
+        places = outline.points @ [1, 1j]  # (N, POINTS)
+        steps = np.exp(1j * np.angle(np.gradient(places, axis=1))) * CLOSE_UP_SPACING * line_width
+        ticks, strip = (np.arange(count) - (count - 1) / 2 for count in (END_SIDE, STRIP_WIDTH))
+        square = (ticks[:, None] + 1j * ticks).ravel()
+        along = (places[..., None] + steps[..., None] * 1j * strip).reshape(len(places), -1)
+        first, last = (places[:, [end]] + steps[:, [end]] * square for end in (0, -1))
+        probes = np.hstack([first, along, last])
+        close_ups = map_coordinates(darkness, [probes.imag, probes.real], order=1)
+        return cls(**vars(outline), close_ups=(255 * close_ups).round().astype(np.uint8))
 
 
 def perceive(darkness: Darkness, mask: Mask) -> Target:

@@ -1,32 +1,33 @@
 """Preset `general` at work: LineRNN rehearses the lines, and PicRNN draws them as a person would."""
 
 import logging
-from itertools import compress
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from robodraw.core.context import Context
-from robodraw.core.drawing import Drawing, Points, stroke_lengths
+from robodraw.core.drawing import Drawing, Points
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.core.networks import device_for, inference, load_weights
 from robodraw.core.options import PlanOptions
-from robodraw.graph import extract
+from robodraw.planners.parts.chaining import BARB
 from robodraw.planners.parts.components import group_lines, make_part
 from robodraw.planners.parts.enclosing import outlines_first
-from robodraw.planners.parts.objects import WHOLE, Place, Region, find_regions, in_turn
+from robodraw.planners.parts.line_art import is_line_art, rules_for, take_in_spurs
+from robodraw.planners.parts.objects import WHOLE, Place, Region, Strokes, find_regions, in_turn
 from robodraw.planners.parts.page import InkLayout
-from robodraw.planners.visuomotor.cleaning import Coverage, graph_of
+from robodraw.planners.visuomotor.cleaning import clean
 from robodraw.planners.visuomotor.model import KIND, Model, PointerPicRNN
-from robodraw.planners.visuomotor.observations import STEP, perceive
+from robodraw.planners.visuomotor.observations import InkedOutline, perceive
 from robodraw.planners.visuomotor.ordering import find_orders
 from robodraw.planners.visuomotor.presets import build
 from robodraw.planners.visuomotor.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
-TRIES = 8  # orders that PicRNN imagines, for each step of --effort
+BEAMS = 4  # orders that PicRNN follows at once, for each step of --effort
 MOST_MISSED = 0.02  # of the ink; if LineRNN misses more, the user is warned
 PIXEL_SECONDS = 2e-5  # what the networks take on one core for a pixel of ink that counts
 
@@ -52,30 +53,23 @@ def copy(ink: Ink, drawn: Ink | None, options: PlanOptions, end: Place | None = 
     if not to_draw:
         return Copy([], 0.0)
     with inference():
-        rehearsed = sorted(rehearse(model.line, target), key=len, reverse=True)
-    coverage = Coverage(target)
-    moved = stroke_lengths(rehearsed) >= STEP / 2
-    lines = [stretch for line in compress(rehearsed, moved) for stretch in coverage.keep(line)]
-    missed = coverage.owed_lines()  # a pen that only landed has not followed a line
-    lines += [dot for line in compress(rehearsed, ~moved) for dot in coverage.keep(line[:1])]
-    lines += coverage.last_pass()
-    last_pass = (missed - coverage.owed_lines()) / to_draw
-
-    # A person's lines are only shown to PicRNN and never drawn, so thinning will do for them.
-    page = InkLayout.of(
-        group_lines(graph_of(lines, target, drawn), None if drawn is None else extract(drawn))
-    )
-    everything = np.arange(len(page.ink))
-    regions = [Region(everything, everything)] if len(everything) <= WHOLE else find_regions(page, everything)
-    both = ink.over(drawn)
-    parts = [make_part(page.lines, region.members, both) for region in regions]
-    retrace = options.retrace is not False and len(everything) <= WHOLE  # as in a sketch, not in line art
-    picture, outlines = cast(PointerPicRNN, model.picture), [part.outline for part in parts]
-    with inference():
-        orders = find_orders(picture, outlines, TRIES * options.effort or 1, retrace, options.seed)
-    ordered = [part.strokes(order) for part, order in zip(parts, orders, strict=True)]
-    strokes = in_turn(regions, ordered, end)
+        graph, last_pass = clean(rehearse(model.line, target), target, drawn)
+    page = InkLayout.of(group_lines(graph, ink, drawn))
+    strokes = _in_order(cast(PointerPicRNN, model.picture), page, options, end)
     return Copy(strokes and outlines_first(strokes), last_pass)
+
+
+def _in_order(picture: PointerPicRNN, page: InkLayout, options: PlanOptions, end: Place | None) -> Strokes:
+    """A sketch is left to PicRNN. Line art goes object by object, and contour by contour."""
+    everything, line_width = np.arange(len(page.ink)), page.lines.graph.line_width
+    regions = [Region(everything, everything)] if len(everything) <= WHOLE else find_regions(page, everything)
+    parts = [make_part(page.lines, region.members) for region in regions]
+    outlines = [InkedOutline.of(part.outline, page.lines.ink.darkness, line_width) for part in parts]
+    rules = list(map(partial(rules_for, page), regions, parts)) if is_line_art(page) else None
+    retrace = options.retrace is not False
+    orders = find_orders(picture, outlines, BEAMS * options.effort or 1, retrace and not rules, rules)
+    strokes = in_turn(regions, [part.strokes(order) for part, order in zip(parts, orders, strict=True)], end)
+    return take_in_spurs(strokes, BARB * line_width) if retrace and rules else strokes
 
 
 def _load(options: PlanOptions, cpu_seconds: float) -> Model:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from robodraw.planners.dor.model import Dor, allowed
-from robodraw.planners.parts.features import NEVER, make_features, visits_before
+from robodraw.planners.dor.model import Dor
+from robodraw.planners.parts.features import NEVER, allowed, make_features, visits_before
 from robodraw.training.loop import Step
 from robodraw.training.order.losses import binary_loss, precedence_loss
 

@@ -77,8 +77,7 @@ def evaluate(
 def _case(record: Record) -> Case:
     truth = fit(record.strokes, SIDE)
     ink = render(truth, (SIDE, SIDE), PEN)
-    lines = find_lines(extract(ink))
-    return Case(truth, make_part(lines, np.arange(len(lines.chains)), ink))
+    return Case(truth, make_part(find_lines(extract(ink), ink)))
 
 
 def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from torch import Tensor
 
 from robodraw.core.options import Script
-from robodraw.planners.parts.components import Outline
 from robodraw.planners.parts.features import SCRIPTS, pad_outlines
 from robodraw.training.order.augment import lean
 from robodraw.training.order.examples import OrderExample
@@ -55,20 +54,18 @@ def _varied(example: OrderExample, rng: Generator) -> OrderExample:
     widths = (
         stored.widths * rng.lognormal(0, 0.15, stored.widths.shape) if rng.random() < 0.1 else stored.widths
     )
-    outline = Outline(
-        stored.points.astype(np.float32) @ lean(rng, 0.7).astype(np.float32),
-        stored.nodes.astype(np.int64),
-        widths.astype(np.float32),
-        stored.groups.astype(np.int64),
-        stored.begun,
+    outline = replace(
+        stored,
+        points=stored.points.astype(np.float32) @ lean(rng, 0.7).astype(np.float32),
+        nodes=stored.nodes.astype(np.int64),
+        widths=widths.astype(np.float32),
+        groups=stored.groups.astype(np.int64),
     )
     if rng.random() < BEGUN and lifts[1:].any():
         begun = np.isin(np.arange(len(widths)), moves[: rng.choice(np.flatnonzero(lifts)[1:])] // 2)
         kept = ~begun[moves // 2]
         if kept.any():
-            apart = (
-                10_000 * begun[:, None]
-            )  # a person's lines are traced by themselves, and share no key point
+            apart = 10_000 * begun[:, None]  # a person's lines share no key point with the target's
             outline = replace(
                 outline,
                 nodes=outline.nodes + apart,

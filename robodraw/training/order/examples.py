@@ -37,13 +37,15 @@ class OrderExample:
     lifts: Mask
 
 
-def labelled(ink: Ink, strokes: Sequence[Points]) -> OrderExample | None:
-    """None for a drawing that is too large to learn from, or whose components cannot follow the writer."""
+def thinned_example(ink: Ink, strokes: Sequence[Points]) -> OrderExample | None:
     graph = extract(ink)
     if not 0 < len(graph.components) <= MOST_COMPONENTS:
         return None
-    lines = find_lines(graph)
-    outline = make_part(lines, np.arange(len(lines.chains)), ink).outline
+    return labelled(make_part(find_lines(graph, ink)).outline, strokes)
+
+
+def labelled(outline: Outline, strokes: Sequence[Points]) -> OrderExample | None:
+    """None for a drawing that is too large to learn from, or whose components cannot follow the writer."""
     if len(outline.points) > MOST_COMPONENTS:
         return None
     moves, lifts = label(outline, strokes)
@@ -52,23 +54,23 @@ def labelled(ink: Ink, strokes: Sequence[Points]) -> OrderExample | None:
     return OrderExample(outline, np.array(moves), np.array(lifts))
 
 
-def labelled_in_part(
-    ink_of: Callable[[list[Points]], Ink], strokes: list[Points], rng: Generator
-) -> OrderExample | None:
-    """The whole drawing or, if that is too large, a run of its strokes that is not."""
-    while (example := labelled(ink_of(strokes), strokes)) is None and len(strokes) > 1:
-        first = rng.integers(len(strokes) // 2 + 1)
-        strokes = fit(strokes[first : first + (len(strokes) + 1) // 2], SIDE)
-    return example
+def half_of(strokes: list[Points], rng: Generator) -> list[Points]:
+    """A run of half the strokes, for a drawing that is too large to learn from whole."""
+    first = rng.integers(len(strokes) // 2 + 1)
+    return fit(strokes[first : first + (len(strokes) + 1) // 2], SIDE)
 
 
 def make_examples(
     draw: Callable[[Generator], list[Points]], script: Script, count: int, rng: Generator
 ) -> list[OrderExample]:
-    written = (rewrite(draw(rng), rng, brush=script == "cjk") for _ in range(count))
-    pen = partial(photograph, rng=rng, fine=script == "sketch")
-    made = (labelled_in_part(pen, strokes, rng) for strokes in written)
-    return [example for example in made if example]
+    examples, pen = [], partial(photograph, rng=rng, fine=script == "sketch")
+    for _ in range(count):
+        strokes = rewrite(draw(rng), rng, brush=script == "cjk")
+        while (example := thinned_example(pen(strokes), strokes)) is None and len(strokes) > 1:
+            strokes = half_of(strokes, rng)
+        if example:
+            examples.append(example)
+    return examples
 
 
 def save_examples(path: Path, examples: Sequence[OrderExample]) -> None:

@@ -21,7 +21,7 @@ from robodraw.planners.visuomotor.regression import (
     unroll,
 )
 from robodraw.training.visuomotor import sequences
-from robodraw.training.visuomotor.faces import OUTLINE_POINTS, STEPS, Face, Rivals
+from robodraw.training.visuomotor.faces import OUTLINE_POINTS, STEPS, Face, Rivals, outline_frames
 from robodraw.training.visuomotor.figures import Case, lines_panel
 from robodraw.training.visuomotor.sequences import TOLERANCE, dense, f1
 
@@ -45,7 +45,7 @@ def face_cases(rivals: Rivals, faces: Sequence[Face], seed: int) -> Iterator[Cas
             for index, ((outline, *features), (scores, panels)) in enumerate(zip(batch, cases, strict=True)):
                 given = [outline, *strays[index]]
                 attempts = {"visuomotor": [finished[index]]}
-                attempts["sketch-rnn"] = [rivals.sketch.carry_on(given) for _ in range(SAMPLES)]
+                attempts["sketch-rnn"] = [rivals.sketch.carry_on(given, STEPS) for _ in range(SAMPLES)]
                 for name, drawings in attempts.items():
                     inside = [
                         points_in_poly(dense(d, TOLERANCE), outline).mean() if d else 0 for d in drawings
@@ -67,13 +67,9 @@ def recall_features(network: LineRNN) -> Tensor:
     """(learned values, S * S): the ink that the network predicts each to add to a round outline."""
     turn = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
     outline = sequences.on_canvas([np.c_[-np.sin(turn), -np.cos(turn)]])[0]
-    given = _frames_of(outline, network.config.side)[None].to(network.head.weight.device)
+    given = outline_frames(outline)[None].to(network.head.weight.device)
     processes = (_run(network, given, values[None]) for values in network.initial_values().split(4 * BATCH))
     return torch.cat([(process.images.sigmoid() - given[:, -1:]).flatten(1) for process in processes])
-
-
-def _frames_of(outline: Points, side: int) -> Tensor:
-    return sequences.frames_of(sequences.actions_of([outline], OUTLINE_POINTS), side)
 
 
 def finish(
@@ -81,7 +77,7 @@ def finish(
 ) -> list[list[Points]]:
     """The features that the network draws after regression. The strays are in every given frame."""
     side, device = network.config.side, network.head.weight.device
-    outlines = [_frames_of(face[0], side) for face in faces]
+    outlines = [outline_frames(face[0]) for face in faces]
     marks = torch.stack([sequences.image_of(lines, side) for lines in strays])[:, None]
     given = torch.stack(outlines).maximum(marks).to(device)  # (F, OUTLINE_POINTS, 1, S, S)
     targets = torch.stack([sequences.image_of(face, side) for face in faces])[:, None].to(device)

@@ -8,65 +8,30 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
 from robodraw.planners.parts.features import pick
-from robodraw.planners.visuomotor.mixture import PARAMETERS, Mixture
 from robodraw.planners.visuomotor.model import INITIAL_GAIN, CellConfig, LineRNN
 from robodraw.planners.visuomotor.presets import PAPER
 from robodraw.training.loop import Losses, Step
 from robodraw.training.strokes import Record
 from robodraw.training.visuomotor import sequences
+from robodraw.training.visuomotor.sketch_rnn import SketchRNN
 
 Face = list[Points]  # the outline, then the features
 
 KIND = "visuomotor-faces"
 OUTLINE_POINTS, STEPS = 10, 34
 SIDE = 48  # px
-BATCH, BLIND_BATCH = 24, 96
+BLIND_BATCH, SIGHTED_BATCH = 96, 48
 BABBLING, BABBLE = (
-    24,
+    0.25,
     0.6,
-)  # of a blind batch, these move at random, by this much noise on their initial values
-IMAGES = 4  # steps of each sequence in a blind batch at which the ink is predicted
+)  # this share of a batch moves at random, by this much noise on its initial values
+IMAGES = 4  # steps of each sequence in a batch at which the ink is predicted
 NOISE = 0.1  # on an initial value in training
-DOWN, UP, END = range(3)  # what sketch-rnn's pen does after a point
-OFFSET_SCALE = 0.4  # about the deviation of a move
-TEMPERATURE = 0.25
-
-
-class SketchRNN(nn.Module):
-    """Ha and Eck's unconditional decoder: it has no eyes, and moves by offsets."""
-
-    def __init__(self, hidden: int) -> None:
-        super().__init__()
-        self.lstm = nn.LSTM(5, hidden, batch_first=True)
-        self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(hidden, 3 + 10 * PARAMETERS))
-
-    def forward(self, moves: Tensor, state: Any = None) -> tuple[Mixture, Tensor, Any]:
-        hidden, state = self.lstm(moves, state)
-        outputs = self.head(hidden).float()
-        return Mixture.of(outputs[..., 3:]), outputs[..., :3], state
-
-    def carry_on(self, given: Sequence[Points]) -> list[Points]:
-        moves = _moves_of(given, sum(map(len, given)) + 1, ends=False).to(next(self.parameters()).device)[
-            None
-        ]
-        at, state, strokes = given[-1][-1], None, [list[Points]()]
-        for _ in range(STEPS):
-            offset, pen_logits, state = self(moves, state)
-            step = offset.sample(TEMPERATURE)[0, -1]
-            pen = torch.distributions.Categorical(logits=pen_logits[0, -1] / TEMPERATURE).sample()
-            at = at + OFFSET_SCALE * step.cpu().numpy()
-            strokes[-1].append(at)
-            if pen == END:
-                break
-            if pen == UP:
-                strokes.append([])
-            moves = torch.cat([step, one_hot(pen, 3)])[None, None]
-        return [np.array(stroke) for stroke in strokes if stroke]
 
 
 @dataclass(frozen=True)
@@ -114,38 +79,78 @@ def simplified(face: Face) -> Face:
     return strokes[: fitting.sum()]
 
 
-def blind_losses(network: LineRNN, faces: Sequence[Face], device: torch.device) -> Losses:
-    """Eq. 19. Departure: the LSTM sees no image, since a stage that showed it the canvas drew worse faces.
+def visuomotor_losses(network: LineRNN, faces: Sequence[Face], device: torch.device, sighted: bool) -> Losses:
+    """Eq. 19, on the features. The network also learns to predict the ink that its own moves leave.
 
-    It learns the motions, and to predict the ink that its own moves leave. Some of the batch babble, so that
-    image and action also agree between the learned initial values, where regression searches.
+    Departures: it first learns without sight, which is far quicker. With sight, each face is fitted into
+    another's outline, so the canvas says where the features go, and only the initial value what they are.
+    Some of a batch babble, so that image and action also agree between the learned initial values, where
+    regression searches.
     """
     actions = torch.stack([sequences.actions_of(simplified(face), STEPS) for face in faces]).to(device)
+    low, high = actions[:, None, :OUTLINE_POINTS, :2].aminmax(dim=2)
+    sizes = (high - low).clamp(min=sequences.TOLERANCE)  # (faces, 1, 2), of the outlines
+    frames = torch.stack([outline_frames(face[0]) for face in faces]).to(device) if sighted else None
+    count = SIGHTED_BATCH if sighted else BLIND_BATCH
+    babbling = round(BABBLING * count)
 
     def losses(_: Step) -> dict[str, Tensor]:
-        batch = torch.randint(len(actions), (BLIND_BATCH,), device=device)
+        batch, hosts = torch.randint(len(actions), (2, count), device=device).unbind()
         initial, size = sequences.noisy_initial_values(network, batch, NOISE)
-        babble = BABBLE * torch.randn_like(initial[:BABBLING])
-        state = network.initial_state(torch.cat([initial[:BABBLING].detach() + babble, initial[BABBLING:]]))
-        no_image, action = (initial.new_zeros(len(batch), n) for n in (network.config.image_features, 3))
-        states = []
-        for _step in range(STEPS):
-            state = network.step(no_image, action, state)
-            action = network.next_action(state.hidden)
-            states.append(state.hidden)
-        hidden = torch.stack(states, 1)  # (B, STEPS, H)
-        learned = slice(BABBLING, None), slice(OUTLINE_POINTS, None)
-        terms = sequences.action_losses(network, hidden[learned], actions[batch][learned])
+        babble = initial[:babbling].detach() + BABBLE * torch.randn_like(initial[:babbling])
+        initial, wanted = torch.cat([babble, initial[babbling:]]), actions[batch]
+        steps = torch.randint(OUTLINE_POINTS, STEPS, (count, IMAGES), device=device)
+        if frames is None:
+            hidden, bridges = _run_blind(network, initial), None
+        else:
+            wanted[..., :2] = low[hosts] + (wanted[..., :2] - low[batch]) * sizes[hosts] / sizes[batch]
+            hidden, seen = _run_sighted(network, initial, frames[hosts])
+            bridges = network.encode(pick(seen, steps).flatten(0, 1)).bridges
+        learned = slice(babbling, None), slice(OUTLINE_POINTS, None)
+        terms = sequences.action_losses(network, hidden[learned], wanted[learned])
 
         own = network.next_action(hidden.detach())
-        steps = torch.randint(OUTLINE_POINTS, STEPS, (len(batch), IMAGES), device=device)
-        gained = network.decode_change(pick(hidden, steps).flatten(0, 1)).float()
+        gained = network.decode_change(pick(hidden, steps).flatten(0, 1), bridges).float()
         ink = _ink_of_moves(pick(own, steps - 1).flatten(0, 1), pick(own, steps).flatten(0, 1))
         terms["image"] = binary_cross_entropy_with_logits(gained[:, 0], ink)
         loss = 150 * terms["image"] + terms["move"] + 2 * terms["pen"] + 0.1 * size
         return {"loss": loss, "size": size, **terms}
 
     return losses
+
+
+def outline_frames(outline: Points) -> Tensor:
+    """(OUTLINE_POINTS, 1, SIDE, SIDE): the canvas as the experimenter draws the outline."""
+    return sequences.frames_of(sequences.actions_of([outline], OUTLINE_POINTS), SIDE)
+
+
+def _run_blind(network: LineRNN, initial: Tensor) -> Tensor:
+    """(B, STEPS, H)."""
+    no_image, action = (initial.new_zeros(len(initial), n) for n in (network.config.image_features, 3))
+    state, hidden = network.initial_state(initial), []
+    for _ in range(STEPS):
+        state = network.step(no_image, action, state)
+        action = network.next_action(state.hidden)
+        hidden.append(state.hidden)
+    return torch.stack(hidden, 1)
+
+
+def _run_sighted(network: LineRNN, initial: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+    """The same, and the image that each step saw: the `given` frames, and then its own predictions (eq. 9).
+
+    Unlike in `regression.unroll`, no gradient flows through those, which halves the work.
+    """
+    state, action = network.initial_state(initial), initial.new_zeros(len(initial), 3)
+    hidden, seen = [], [torch.zeros_like(given[:, 0]), *given.unbind(1)]
+    for step in range(STEPS):
+        encoding = network.encode(seen[step])
+        state = network.step(encoding.features, action, state)
+        action = network.next_action(state.hidden)
+        hidden.append(state.hidden)
+        if step >= OUTLINE_POINTS:
+            with torch.no_grad():
+                seen.append(network.decode(state.hidden, encoding.bridges).sigmoid())
+    return torch.stack(hidden, 1), torch.stack(seen, 1)
 
 
 def _ink_of_moves(before: Tensor, after: Tensor) -> Tensor:
@@ -177,29 +182,6 @@ def start_at_principal_components(network: LineRNN, faces: Sequence[Face]) -> No
     network.learned.data = values.flatten() / values.std().clamp(min=1e-6) / INITIAL_GAIN
 
 
-def sketch_losses(rivals: Rivals, faces: Sequence[Face], device: torch.device) -> Losses:
-    every = torch.stack([_moves_of(simplified(face), STEPS, ends=True) for face in faces]).to(device)
-
-    def losses(_: Step) -> dict[str, Tensor]:
-        moves = every[torch.randint(len(every), (BATCH,), device=device)]
-        moves[..., :2] *= 0.9 + 0.2 * torch.rand_like(moves[:, :1, :2])  # Ha and Eck's augmentation
-        offset, pen_logits, _state = rivals.sketch(moves[:, :-1])
-        move = (offset.negative_log_likelihood(moves[:, 1:, :2]) * (1 - moves[:, :-1, 2 + END])).mean()
-        pen = cross_entropy(pen_logits.flatten(0, 1), moves[:, 1:, 2:].flatten(0, 1))
-        return {"loss": move + pen, "move": move, "pen": pen}
-
-    return losses
-
-
 def _corners(stroke: Points, tolerance: float) -> Points:
     kept = cv2.approxPolyDP(stroke.astype(np.float32), tolerance, closed=False)[:, 0].astype(float)
     return kept if len(kept) > 1 else kept[[0, 0]]
-
-
-def _moves_of(strokes: Sequence[Points], steps: int, ends: bool) -> Tensor:
-    """(steps, 5) of offsets and pen states, beginning with the pen up at the centre."""
-    points = np.vstack([[0, 0], [0, 0], *strokes])
-    pens = [UP] + [pen for stroke in strokes for pen in [DOWN] * (len(stroke) - 1) + [UP]]
-    pens = pens[:-1] + [END] * (steps - len(pens) + 1) if ends else pens
-    offsets = np.pad(np.diff(points, axis=0) / OFFSET_SCALE, ((0, steps - len(points) + 1), (0, 0)))
-    return torch.from_numpy(np.hstack([offsets, np.eye(3)[pens]])).float()

@@ -1,7 +1,7 @@
 """How a drawing differs from writing: a stroke follows one contour, and outlines come before their details.
 
-The networks learned from glyphs and quick sketches, where the pen runs on through any junction. In line art
-these rules say which moves are open, and the networks choose among them.
+The networks of both planners learned from glyphs and quick sketches, where the pen runs on through any
+junction. In line art these rules say which moves are open, and the networks choose among them.
 """
 
 import cv2
@@ -10,19 +10,35 @@ import torch
 from torch import Tensor
 
 from robodraw.core.drawing import Indices, Points, stroke_lengths
+from robodraw.planners.parts.components import Part
 from robodraw.planners.parts.features import Features, pick
-from robodraw.planners.parts.objects import Region, Strokes, find_objects, on_outline
+from robodraw.planners.parts.objects import WHOLE, Region, Strokes, find_objects, on_outline
 from robodraw.planners.parts.page import InkLayout, grouped
 
+FINE = 80  # line widths across, from which a picture is more than a glyph or a quick sketch
+LEAST_INK = 4  # times the longer side: as much as a square has
+MANY_AREAS = 10  # enclosed by its lines, which sets bold line art apart from a dense character
 OPENING, OUTLINE, DETAIL, OTHER_OBJECT = range(4)  # a component's rank; the lowest is drawn first
 LARGE = 0.5  # of the widest span among an outline's contours; a smaller one does not open a drawing
-FOCUS_CELLS, FOCUS_BLUR = (
-    32,
-    3.0,
-)  # across an object, and in those cells: about the size of a face in a figure
+FOCUS_CELLS = 32  # across an object
+FOCUS_BLUR = 3.0  # in those cells: about the size of a face in a figure
 
 
-def ranks_of(page: InkLayout, region: Region) -> Indices:
+def is_line_art(page: InkLayout) -> bool:
+    """Whether a drawing has more to it than those that the networks learned from."""
+    graph, ink, side = page.lines.graph, page.ink.sum(), page.extent(np.arange(len(page.ink))).max()
+    fine = side > FINE * graph.line_width and ink > LEAST_INK * side
+    closed_areas = len(graph.components) - np.count_nonzero(graph.degrees) + page.lines.pieces.max() + 1
+    bold = ink > LEAST_INK * FINE * graph.line_width and closed_areas >= MANY_AREAS
+    return bool(fine or bold or len(page.ink) > WHOLE)
+
+
+def rules_for(page: InkLayout, region: Region, part: Part) -> Indices:
+    """(N, 2): the contour and the rank of each of a part's components, for `ContourRules`."""
+    return np.stack([page.lines.contours, _ranks(page, region)], axis=1)[part.sources]
+
+
+def _ranks(page: InkLayout, region: Region) -> Indices:
     """For each component of the page: the main object's opening contour, its outline, its details, the rest.
 
     The opening contour is a large one, near and above the densest ink: in a figure, the top of the head.
@@ -53,12 +69,13 @@ def _focus(page: InkLayout, members: Indices) -> Points:
     return np.asarray(low + cell * (np.array(np.unravel_index(blurred.argmax(), blurred.shape)) + 0.5))
 
 
-class Contours:
-    """Which moves a beam may make next. Shapes are as in `parts.features`, and T counts the beams."""
+class ContourRules:
+    """Which moves may come next. Shapes are as in `features`, and T counts the orders being tried."""
 
-    def __init__(self, features: Features, contours: Tensor, ranks: Tensor) -> None:
-        """`contours` and `ranks` are (B, N)."""
-        contours, self.ranks = contours.repeat_interleave(2, 1), ranks.repeat_interleave(2, 1)[:, None]
+    def __init__(self, features: Features, rules: Tensor) -> None:
+        """`rules` is (B, N, 2), from `rules_for`."""
+        contours, ranks = rules.repeat_interleave(2, 1).unbind(2)
+        self.ranks = ranks[:, None]
         same = contours[:, :, None] == contours[:, None]  # (B, 2N, 2N)
         self.onward = features.joined & torch.nn.functional.pad(same, (0, 0, 0, 1))  # (B, 2N + 1, 2N)
         self.same = same.float()
