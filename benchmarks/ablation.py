@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import torch
 
 from benchmarks.common import parser, use_shared
 from benchmarks.copying import Tracer, sketches
@@ -16,32 +17,34 @@ from robodraw.planners.dor.search import BeamSearch
 from robodraw.planners.visuomotor import presets
 
 BUILDERS = {"dor": weights.build, "visuomotor": presets.build}
-ROWS = [  # title, method, the layers that are zeroed
-    ("`dor`", "dor", ()),
-    ("`visuomotor`", "visuomotor", ()),
-    (
-        "`visuomotor`: PicRNN's image decoder zeroed",
-        "visuomotor",
-        ("picture.decoder.0.", "picture.image_bridge."),
-    ),
-    ("`visuomotor`: PicRNN's attention zeroed", "visuomotor", ("picture.attention.",)),
-    ("`visuomotor`: PicRNN zeroed", "visuomotor", ("picture.",)),
-    ("`dor`: Im2Seq chooses, without Seq2Order", "dor", ()),
-    ("`dor`: Im2Seq zeroed", "dor", ("im2seq.",)),
-    ("`fast`, with no network", "fast", ()),
-    ("`visuomotor`: LineRNN zeroed", "visuomotor", ("line.",)),
+WHOLE, CANVAS_MAP = np.s_[...], np.s_[3]  # of a layer's outputs
+LAST_LAYERS = ("picture.decoder.0.", "picture.image_bridge.")
+ROWS = [  # title, method, the layers that are zeroed, and which of their outputs
+    ("`dor`", "dor", (), WHOLE),
+    ("`visuomotor`", "visuomotor", (), WHOLE),
+    ("`visuomotor`: PicRNN's predicted canvas zeroed", "visuomotor", LAST_LAYERS, CANVAS_MAP),
+    ("`visuomotor`: all four of its predicted images zeroed", "visuomotor", LAST_LAYERS, WHOLE),
+    ("`visuomotor`: its close-ups of the ink zeroed", "visuomotor", ("picture.embed_ink.",), WHOLE),
+    ("`visuomotor`: its attention zeroed", "visuomotor", ("picture.attention.",), WHOLE),
+    ("`visuomotor`: PicRNN zeroed", "visuomotor", ("picture.",), WHOLE),
+    ("`dor`: Im2Seq chooses, without Seq2Order", "dor", (), WHOLE),
+    ("`dor`: Im2Seq zeroed", "dor", ("im2seq.",), WHOLE),
+    ("`fast`, with no network", "fast", (), WHOLE),
+    ("`visuomotor`: LineRNN zeroed", "visuomotor", ("line.",), WHOLE),
 ]
+WITHOUT_LINERNN = 12  # sketches, since pens that never move are slow to finish
 
 
-def zeroed(method, layers, folder):
+def zeroed(method, layers, outputs, folder):
     if not layers:
         return None
     network = read_weights(shipped(method), method, BUILDERS[method])
-    for name, tensor in network.state_dict().items():
-        if name.startswith(layers):
-            tensor.zero_()
-    save_weights(folder / f"{layers[0]}safetensors", method, network, network.config)
-    return folder / f"{layers[0]}safetensors"
+    for name, layer in network.named_modules():
+        for weight in layer.parameters(recurse=False) if f"{name}.".startswith(layers) else []:
+            is_transposed = isinstance(layer, torch.nn.ConvTranspose2d) and weight.ndim > 1
+            (weight.data.transpose(0, 1) if is_transposed else weight.data)[outputs] = 0
+    save_weights(folder / "zeroed.safetensors", method, network, network.config)
+    return folder / "zeroed.safetensors"
 
 
 def main():
@@ -54,11 +57,11 @@ def main():
 
     logging.getLogger("robodraw").propagate = False
     print("| Planner | Right order | DTW, px | Strokes | F1 | Last pass |\n|---|--:|--:|--:|--:|--:|")
-    for title, method, layers in ROWS[:2] if chosen.whole else ROWS:
-        records = records[::20] if "line." in layers else records  # pens that never move are slow to finish
+    for title, method, layers, outputs in ROWS[:2] if chosen.whole else ROWS:
+        records = records[:: max(len(records) // WITHOUT_LINERNN, 1)] if "line." in layers else records
         im2seq_alone = patch.dict(planner.SEARCHES, writing=BeamSearch(seq2order=False))
         with tempfile.TemporaryDirectory() as folder, im2seq_alone if "chooses" in title else nullcontext():
-            trace = Tracer(method=method, weights=zeroed(method, layers, Path(folder)))
+            trace = Tracer(method=method, weights=zeroed(method, layers, outputs, Path(folder)))
             order = trials.order(trace, records)
         f1 = np.mean(
             [lines.f1(d, lines.fit(r["strokes"])) for d, r in zip(trace.drawings, records, strict=True)]

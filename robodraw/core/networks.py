@@ -71,7 +71,8 @@ def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], Non
             step()
         usual.wait_stream(side)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):  # which records the step without running it
+        # This records the step without running it. Other threads may go on using the GPU meanwhile.
+        with torch.cuda.graph(graph, capture_error_mode="thread_local"):
             step()
         return None
 

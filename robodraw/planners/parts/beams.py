@@ -10,7 +10,16 @@ from torch import Tensor
 from robodraw.core.drawing import Indices
 from robodraw.core.networks import replayed, upload
 from robodraw.planners.parts.components import MoveOrder, Outline
-from robodraw.planners.parts.features import NEVER, Features, allowed, one_hot, pad_outlines, padded, pick
+from robodraw.planners.parts.features import (
+    NEVER,
+    Features,
+    allowed,
+    one_hot,
+    pad_outlines,
+    padded,
+    pick,
+    undrawn_after,
+)
 from robodraw.planners.parts.line_art import ContourRules
 from robodraw.planners.parts.warping import alike, gaps_between
 
@@ -97,7 +106,7 @@ class Beams:
         run, between = replayed(step, device), 1 if device.type == "cpu" else ROUND_STEPS
         for done in range(1, self._most_steps + 1):
             run()
-            spare = done - self._least_steps - 1
+            spare = done - self._least_steps - (not self._ends_at_once)
             if spare >= 0 and spare % between == 0 and self._have_ended():
                 break
         return self._results()
@@ -148,7 +157,10 @@ class Beams:
 
     def _have_ended(self) -> bool:
         """This waits for the device."""
-        return bool(((self.last == self.stop) | (self.totals < self.totals[:, :1] - self._hopeless)).all())
+        ended = self.last == self.stop
+        if self._ends_at_once:  # "stop" is all that could follow
+            ended = undrawn_after(self._features, self.visits).sum(2) == 0
+        return bool((ended | (self.totals < self.totals[:, :1] - self._hopeless)).all())
 
     def _results(self) -> list[list[Beam]]:
         return [

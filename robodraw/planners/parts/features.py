@@ -74,8 +74,8 @@ def make_features(batch: Mapping[str, Tensor], side: int, step_side: int = STEP_
 
 def pick(table: Tensor, rows: Tensor) -> Tensor:
     """`table[b, rows[b, t]]`."""
-    if len(table) == 1:  # a glyph's time goes on the number of calls, not on their arithmetic
-        return table[0][rows]
+    if table.shape[0] == 1:  # a glyph's time goes on the number of calls, not on their arithmetic
+        return table.index_select(1, rows[0])
     offsets = torch.arange(len(table), device=rows.device)[:, None] * table.shape[1]
     picked = table.flatten(0, 1).index_select(0, (rows + offsets).flatten())
     return picked.view(*rows.shape, *table.shape[2:])

@@ -43,6 +43,7 @@ class Canvas:
         arrays = {
             "maps": np.stack([target.darkness, target.depth])[None],
             "scale": np.array([2 / self.width, 2 / self.height], np.float32),
+            "shift": np.array([1 / self.width - 1, 1 / self.height - 1], np.float32),
             "last pixel": np.array([self.width - 1, self.height - 1], np.float32),
             "patches": patches.ravel(),
             "counts": counts,
@@ -54,12 +55,13 @@ class Canvas:
         }
         self._fixed = upload({name: torch.from_numpy(array) for name, array in arrays.items()}, device)
         self._offsets = window_offsets(side, device)  # (S * S, 2)
+        self._squared_offsets = self._offsets.square().sum(1)
         self._inked = torch.zeros(len(counts), dtype=torch.bool, device=device)  # the last one is a dump
         self._untried = torch.ones(len(neighbours), device=device)
 
     def sample(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The target's darkness and depth at (P, any, 2) points, with bare paper all round."""
-        grid = (points[None] + 0.5) * self._fixed["scale"] - 1
+        grid = self._fixed["shift"].addcmul(points[None], self._fixed["scale"])
         darkness, depth = grid_sample(self._fixed["maps"], grid, align_corners=False)[0].unbind()
         return darkness, depth
 
@@ -69,20 +71,23 @@ class Canvas:
         Returns what each pen now sees, (P, 3, S, S), and whether it added ink that counts.
         """
         zoom = (depth / PLAIN_DEPTH).clamp(min=1)[:, None]
-        offsets = zoom[..., None] * self._offsets  # (P, S * S, 2)
-        points = ends[:, None] + offsets
-        x, y = points.round().clamp_(min=0).minimum(self._fixed["last pixel"]).int().unbind(2)
-        patches = self._fixed["patches"][y * self.width + x]
+        points = ends[:, None].addcmul(zoom[..., None], self._offsets)  # (P, S * S, 2)
+        x, y = points.round().clamp_(min=0).minimum(self._fixed["last pixel"]).long().unbind(2)
+        patches = self._fixed["patches"].gather(0, x.add(y, alpha=self.width).flatten()).long()
 
         squared = moves.square().sum(1, keepdim=True)
-        along = moves @ self._offsets.T * zoom
-        back = (-along / squared.clamp(min=1e-6)).clamp_(0, 1)  # the nearest point of the move, as a share
-        distance = zoom.square() * self._offsets.square().sum(1) + back * (2 * along + back * squared)
+        along = (moves * zoom) @ self._offsets.T
+        back = (along / squared.clamp(min=1e-6)).clamp_(-1, 0)  # the nearest point of the move, as a share
+        distance = (zoom.square() * self._squared_offsets).addcmul_(
+            back, (back * squared).sub_(along, alpha=2)
+        )
         radius = (depth.clamp(min=LEAST_RADIUS) + MARGIN).square().where(down, -1)
         covered = distance <= radius[:, None]
-        inked = self._inked[patches]
-        gained = (covered & self._fixed["counts"][patches] & ~inked).any(1)
-        self._inked.index_fill_(0, patches.where(covered, len(self._inked) - 1).flatten().long(), True)
+        inked, counts = (
+            each.gather(0, patches).view_as(covered) for each in (self._inked, self._fixed["counts"])
+        )
+        gained = (covered & counts & ~inked).any(1)
+        self._inked.index_fill_(0, patches.where(covered.flatten(), self.height * self.width), True)
         return line_view(*self.sample(points), inked | covered, zoom), gained
 
     def starts(self, pens: Tensor, busy: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -41,7 +41,8 @@ class Mixture:
         return chosen[..., 1:3] + noise * deviation * math.sqrt(temperature)
 
     def _component(self, scores: Tensor) -> Tensor:
-        return self.parameters.take_along_dim(scores.argmax(-1)[..., None, None], -2).squeeze(-2)
+        best = scores.argmax(-1)[..., None, None].expand(*scores.shape[:-1], 1, PARAMETERS)
+        return self.parameters.gather(-2, best).squeeze(-2)
 
 
 def _spread(parameters: Tensor) -> tuple[Tensor, Tensor]:

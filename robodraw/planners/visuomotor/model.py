@@ -26,6 +26,7 @@ from robodraw.planners.parts.features import (
     Features,
     pick,
 )
+from robodraw.planners.visuomotor.convolution import convolve
 from robodraw.planners.visuomotor.mixture import Mixture
 from robodraw.planners.visuomotor.observations import CLOSE_UP
 
@@ -135,7 +136,7 @@ class VisuomotorRNN(nn.Module):
         """Eq. 20, from (B, images_in, S, S)."""
         bridges = [images.contiguous(memory_format=torch.channels_last)]
         for convolution in self.encoder:
-            bridges.append(convolution(bridges[-1]).relu_())
+            bridges.append(convolve(convolution, bridges[-1]).relu_())
         return ImageEncoding(self.encode_image(bridges[-1].flatten(1)).relu(), bridges)
 
     def step(self, features: Tensor, action: Tensor, state: LSTMState) -> LSTMState:
@@ -152,7 +153,7 @@ class VisuomotorRNN(nn.Module):
         image = self.decode_change(hidden, bridges)
         if self.config.keeps_ink:
             return image.float().logaddexp(bridges[0].logit(BARE))
-        return image.add_(self.image_bridge(bridges[0])).float()
+        return image.add_(convolve(self.image_bridge, bridges[0])).float()
 
     def decode_change(self, hidden: Tensor, bridges: list[Tensor] | None = None) -> Tensor:
         """What the decoder gives before the outermost bridge; with no `bridges`, from the LSTM alone."""

@@ -39,7 +39,7 @@ def _beam_search(picture: PointerPicRNN, batch: PartBatch, width: int, retrace: 
     """Eq. 9 with the input gate open: at every step PicRNN sees each beam's real canvas."""
     features = make_features(batch.tensors, picture.config.side, picture.config.side)
     moves = picture.embed_moves(features, batch.tensors["close_ups"])
-    beams = Beams(batch, features, width, retrace, ends_at_once=True)
+    beams = Beams(batch, features, width, retrace, hopeless=0, ends_at_once=True)  # only the best is wanted
     hidden, cell = features.points.new_zeros(2, *beams.last.shape, picture.config.hidden).unbind()
 
     def step() -> None:

@@ -27,7 +27,7 @@ from robodraw.planners.visuomotor.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
-BEAMS = 4  # orders that PicRNN follows at once, for each step of --effort
+SKETCH_BEAMS = 3  # orders that PicRNN follows at once, for each step of --effort
 MOST_MISSED = 0.02  # of the ink; if LineRNN misses more, the user is warned
 PIXEL_SECONDS = 2e-5  # what the networks take on one core for a pixel of ink that counts
 
@@ -67,7 +67,8 @@ def _in_order(picture: PointerPicRNN, page: InkLayout, options: PlanOptions, end
     outlines = [InkedOutline.of(part.outline, page.lines.ink.darkness, line_width) for part in parts]
     rules = list(map(partial(rules_for, page), regions, parts)) if is_line_art(page) else None
     retrace = options.retrace is not False
-    orders = find_orders(picture, outlines, BEAMS * options.effort or 1, retrace and not rules, rules)
+    beams = max(options.effort * (1 if rules else SKETCH_BEAMS), 1)  # rules leave little to search
+    orders = find_orders(picture, outlines, beams, retrace and not rules, rules)
     strokes = in_turn(regions, [part.strokes(order) for part, order in zip(parts, orders, strict=True)], end)
     return take_in_spurs(strokes, BARB * line_width) if retrace and rules else strokes
 

@@ -26,10 +26,10 @@ from robodraw.training.visuomotor.figures import Case, lines_panel
 from robodraw.training.visuomotor.sequences import TOLERANCE, dense, f1
 
 FACE_SEARCH = RegressionSearch(1, descents=25, rate=0.12)  # the paper does not reseed in this experiment
-CANDIDATES = 2  # the learned initial values that fit best; the paper's 50 random ones gave scribbles
+CANDIDATES = 6  # the learned initial values that fit best; the paper's 50 random ones gave scribbles
 STRAYS = 3
 SAMPLES = 4  # of sketch-rnn, for each face
-BATCH = 16  # faces at once
+BATCH = 8  # faces at once
 
 
 def face_cases(rivals: Rivals, faces: Sequence[Face], seed: int) -> Iterator[Case]:
@@ -68,7 +68,9 @@ def recall_features(network: LineRNN) -> Tensor:
     turn = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
     outline = sequences.on_canvas([np.c_[-np.sin(turn), -np.cos(turn)]])[0]
     given = outline_frames(outline)[None].to(network.head.weight.device)
-    processes = (_run(network, given, values[None]) for values in network.initial_values().split(4 * BATCH))
+    processes = (
+        _run(network, given, values[None]) for values in network.initial_values().split(CANDIDATES * BATCH)
+    )
     return torch.cat([(process.images.sigmoid() - given[:, -1:]).flatten(1) for process in processes])
 
 
