@@ -35,6 +35,7 @@ FEATURES = [
 ]
 HEAD = [(0, -0.12, 0.68, 0.85)]
 TRUNK = [(0, 2.6, 1.5, 2.05)]
+NECK = [(0, 0.5, 0.55, 0.6)]
 MIDDLE = [(0, 0.02, 0.34, 0.42)]  # of the face, which is never hair
 BRIDGE = -0.08j  # of the nose
 DARK_SPOT = 0.1  # of the tones, against what is around it: about as an eye is
@@ -77,6 +78,7 @@ def guess_parts(pixels: Pixels) -> Parts:
         colours = filters.resize(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), grey.shape)
         lab = cv2.cvtColor(colours / np.float32(255), cv2.COLOR_RGB2LAB) * np.array([0.6, 1, 1], np.float32)
         gap = np.linalg.norm(lab - np.median(lab[middle > 0.5], axis=0), axis=2)
+        gap += UNLIKE_SKIN[0] * (1 - ovals(FACE, 0.15)) * (1 - ovals(NECK, 0.2))  # fair hair is like skin
         hair = ramp(blur(gap, 1.5), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
     parts = Parts(ovals(HEAD + TRUNK, 0.25), face, hair, ovals(EYES, 0.4), ovals(FEATURES, 0.3))
     return parts.resized(pixels.shape)

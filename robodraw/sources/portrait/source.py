@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -22,6 +22,7 @@ from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.likeness import weighted
 from robodraw.sources.shading.sitters import Sitters, faces_in
+from robodraw.sources.shading.strokes import allowed_seconds
 from robodraw.sources.source import Kind, Source
 from robodraw.vision import filters
 from robodraw.vision.files import PictureLike, Pixels
@@ -52,14 +53,16 @@ class _Portrait:
 
     def layers(self, context: Context) -> list[Layer]:
         sitters, style = self.sitters, context.options.style
-        if sitters is None:
-            return pen_layers(self.darkness, context, lambda tone, own, _: shade(tone, own))
         if style in LOOKS:
-            shown = sitters.shown * sitters.subject
+            shown = sitters.shown * sitters.subject if sitters else None
             return pen_layers(self.darkness, context, lambda tone, own, _: shade(tone, own, shown=shown))
         size = max(np.divide(self.size, ROOM_MM)) * PEN_MM / context.pen_width * self.filling
         # A smaller portrait needs less ink by its area, but lifts the pen almost as often.
         usual = USUAL_TRAVEL * max(size**2, size**1.3) * context.pen_width / context.costs.draw_speed
+        if sitters is None:
+            minutes = context.options.minutes or allowed_seconds(context.options, usual) / 60
+            context = replace(context, options=replace(context.options, minutes=minutes))
+            return pen_layers(self.darkness, context, lambda tone, own, role: shade(tone, own, role=role))
         return pen_layers(
             self.darkness, context, lambda tone, own, role: draw_portrait(tone, sitters, own, role, usual)
         )

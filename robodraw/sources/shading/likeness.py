@@ -23,6 +23,7 @@ from robodraw.vision import filters
 DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.45  # of their tone, so that the eye goes to the face
 BACKDROP = 0.018  # of the ink, for a dark background where it lay beside a lit face
+LEAST_BACKDROP = 0.3  # face widths of cells in which it must touch the sitter, or it looks like a smudge
 PALEST = 0.09, 0.18  # the cover below which skin is bare, and from which it is ruled in full
 PITCH = 3.8  # cells between ruled lines
 RULING_PRICE = 3.0  # the squared error, in pen widths along a cell, that a lift must save
@@ -142,8 +143,10 @@ class Likeness:
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
-        self.wanted = balanced(self.wanted, darkest, self.body, 0 if self.scene else BACKDROP, self.face)
-        self.smooth |= ~self.body & (self.wanted > PALEST[0])
+        backdrop = BACKDROP if self.role.outlines and not self.scene else 0
+        self.wanted = balanced(self.wanted, darkest, self.body, backdrop, self.face)
+        patches = filters.Blobs.of(~self.body & (self.wanted > PALEST[0]))
+        self.smooth |= patches.mask(patches.count(blur(self.parts.body, 2) > 0.1) > LEAST_BACKDROP * self.width)
 
         sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
         strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)
@@ -221,7 +224,10 @@ class Likeness:
             if room >= 1 and number >= CORRECTIONS:
                 break
             if number < CORRECTIONS:
-                target = target + 0.8 * self.face.need(1 - (1 - drawn) * (1 - self._cover(lines)))
+                cover = 1 - (1 - drawn) * (1 - self._cover(lines))
+                target = target + 0.8 * self.face.need(cover)
+                spare = BACKDROP * float(cover.sum()) / max(float(cover[~self.body].sum()), 1)
+                target[~self.body] *= min(1.1 * spare, 1) ** 0.7
             if room < 1:
                 target = target * (0.97 * max(room, 0)) ** (1 - 0.7 * self.near_face)
                 price_factor /= max(room, 0.5)

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robodraw.core.drawing import Indices
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import Grid
 from robodraw.vision import filters
 
 SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets less
 SITTER_FACE = 0.06  # of the picture's longer side; a smaller face is a figure in a scene
+WAIST = 0.87  # of the smaller one's breadth, below which a shape is two faces
+PARTING_SIDE = 240  # px at which that is judged
 FURRED = 0.55  # of a face; a beard covers less
 FRAMING = 0.72, 0.5  # face widths from a face's middle, between which things come to count as part of it
 BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
@@ -55,7 +58,7 @@ class Face(NamedTuple):
 
 def faces_in(likelihood: Grid) -> list[Face]:
     """The sitters' faces, largest first."""
-    blobs = filters.Blobs.of(likelihood > 0.5)
+    blobs = filters.Blobs.of((likelihood > 0.5) & ~_between_cheeks(likelihood))
     sure = blobs.count(likelihood > SURE_FACE) > 0.1 * blobs.areas
     widths = np.sqrt(blobs.areas) * sure
     faces = []
@@ -64,6 +67,23 @@ def faces_in(likelihood: Grid) -> list[Face]:
         x, y = blobs.centres[label].tolist()
         faces.append(Face(blobs.labels == label, x, y, float(widths[label]), top, top + height))
     return faces
+
+
+def _between_cheeks(likelihood: Grid) -> Mask:
+    """Lines that part faces which touch: their middles lie deep in the map, with a waist between."""
+    small = filters.blur(filters.thumbnail(likelihood, PARTING_SIDE), 1.5)
+    depth = filters.blur(filters.depth(np.pad(small > 0.7, 1))[1:-1, 1:-1], 1)
+    peaks = np.argwhere((depth >= filters.dilate(depth, filters.square(5))) & (depth > BYSTANDER * depth.max()))
+    middles: list[Indices] = []
+    for peak in peaks[np.argsort(-depth[tuple(peaks.T)], kind="stable")]:
+        paths = (np.rint(np.linspace(peak, other, 20)).astype(int) for other in middles)
+        if all(depth[tuple(path.T)].min() < WAIST * depth[tuple(peak)] for path in paths):
+            middles.append(peak)
+    if len(middles) < 2:
+        return np.zeros(likelihood.shape, bool)
+    y, x = np.indices(small.shape)
+    owner = np.argmin([np.hypot(y - row, x - column) - depth[row, column] for row, column in middles], axis=0)
+    return filters.resize(filters.spread(owner.astype(np.uint8), filters.square(3)) > 0, likelihood.shape)
 
 
 def is_furred(face: Face, parts: Parts) -> bool:
