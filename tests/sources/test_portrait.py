@@ -13,6 +13,7 @@ import skimage.data
 import torch
 from PIL import Image
 from safetensors.torch import save_file
+from scipy.ndimage import gaussian_filter
 
 import robodraw
 from robodraw.core.drawing import resample
@@ -20,7 +21,7 @@ from robodraw.core.render import render
 from robodraw.sources.portrait import model, webcam
 from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
 from robodraw.sources.shading.exposure import exposed
-from robodraw.sources.shading.sitters import Parts
+from robodraw.sources.shading.sitters import Parts, faces_in
 
 EYES, MOUTH, CHEEK, BROW = [(203, 101), (246, 104)], (223, 144), (199, 122), (226, 84)
 SMALL = {"style": "portrait", "height": "100mm"}
@@ -75,6 +76,14 @@ def test_features_are_inked_and_lit_skin_is_not(portrait):
     assert max(around(ink, CHEEK), around(ink, BROW)) < 0.15
 
 
+def test_the_face_resembles_the_photograph(portrait, cut_out):
+    photograph = np.where(cut_out[..., 3] > 0, cut_out[..., :3].mean(axis=2), 255)
+    drawn = 1 - inked(portrait).reshape(512, 4, 512, 4).mean(axis=(1, 3))
+    faces = (picture[70:165, 178:273] for picture in (photograph, drawn))
+    bands = [(gaussian_filter(face, 1.6) - gaussian_filter(face, 6.3)).ravel() for face in faces]
+    assert np.corrcoef(bands)[0, 1] > 0.93
+
+
 def test_the_edge_of_the_picture_is_not_outlined(cut_out):
     drawing = robodraw.trace(cut_out[:180], style="portrait")
     assert (np.concatenate([resample(line, 1) for line in drawing.strokes])[:, 1] > 178.7).sum() < 15
@@ -97,6 +106,22 @@ def test_a_cut_out_with_no_face_is_drawn_whole(no_extra):
     picture[30:90, 40:80] = np.linspace(0, 200, 40)
     bounds = robodraw.trace(picture, style="portrait", height="40mm").bounds
     assert np.abs(bounds - [[40, 30], [79, 89]]).max() < 10
+
+
+def test_a_dark_cut_out_with_no_face_keeps_to_the_time_of_a_portrait(no_extra, tmp_path):
+    picture = np.full((120, 170), 255, np.uint8)
+    picture[15:, 10:160] = np.linspace(0, 120, 150)
+    assert robodraw.save(picture, tmp_path / "a.gcode", style="portrait").seconds <= 480
+
+
+def test_faces_that_touch_are_told_apart_and_a_long_one_is_not():
+    y, x = np.indices((200, 400))
+    ovals = [np.hypot((x - middle) / 40, (y - 100) / 55) < 1 for middle in (100, 172)]
+    assert [round(face.x, -1) for face in faces_in(np.float32(ovals[0] | ovals[1]))] in (
+        [100, 170],
+        [170, 100],
+    )
+    assert len(faces_in(np.float32(np.hypot((x - 200) / 40, (y - 100) / 90) < 1))) == 1
 
 
 def test_it_takes_at_most_eight_minutes_and_two_give_pure_lines(cut_out, tmp_path):
@@ -140,13 +165,15 @@ def test_each_skin_keeps_its_own_tone_and_its_modelling():
     assert all(cheek[-1] - cheek[0] > 0.08 for cheek in cheeks)
 
 
-def test_auto_suggests_a_portrait_and_pales_the_background_without_the_extra(no_extra, caplog):
+def test_auto_suggests_a_portrait_and_keeps_the_tones_of_the_whole_frame(no_extra, caplog):
+    picture = skimage.data.astronaut()
     with caplog.at_level(logging.INFO, "robodraw"):
-        drawing = robodraw.trace(skimage.data.astronaut()[:256, :400], width="150mm")
-    assert "--style portrait" in caplog.text
-    assert np.ptp(drawing.bounds[:, 0]) > 380
-    ink = inked(drawing, 96)
-    assert min(around(ink, eye, 2) for eye in EYES) > 0.4 > around(ink, (385, 120), 10)  # a dark tank
+        drawing = robodraw.trace(picture)
+    assert "--style portrait draws" in caplog.text
+    ink = inked(drawing, 190)
+    assert min(around(ink, eye, 2) for eye in EYES) > 0.4 > 0.15 > around(ink, CHEEK)
+    pair = ink.reshape(512, 4, 512, 4).mean(axis=(1, 3)), 1 - picture @ (0.3, 0.59, 0.11) / 255
+    assert np.corrcoef([gaussian_filter(each, 2.7).ravel() for each in pair])[0, 1] > 0.95
 
 
 def test_without_the_extra_the_style_is_refused_with_the_fix(no_extra):
@@ -196,6 +223,20 @@ def test_a_model_in_a_folder_frames_every_face_and_nothing_else(tiny_model, no_e
     drawing = robodraw.trace(pair(), portrait_model=tiny_model, **SMALL)
     (left, top), (right, bottom) = drawing.bounds
     assert 85 < left < 125 and 295 < right < 330 and 40 < top < 60 and 140 < bottom < 190
+
+
+def test_a_dark_background_gets_a_little_shade_beside_a_lit_face_and_no_more(tiny_model):
+    y, x = np.indices((300, 300))
+    reach = np.hypot((x - 150) / 60, (y - 110) / 80)
+    trunk = np.hypot((x - 150) / 130, (y - 300) / 130)
+    picture = np.full((300, 300, 3), (10, 10, 40), np.uint8)
+    picture[trunk < 1] = 0, 150, 0
+    picture[reach < 1] = np.array([250, 230, 200]) - (y[reach < 1, None] - 30) // 2
+    drawing = robodraw.trace(picture, style="portrait", portrait_model=tiny_model)
+    column, row = np.concatenate([resample(line, 0.5) for line in drawing.strokes]).round().astype(int).T
+    beyond = (reach[row, column] > 1.04) & (trunk[row, column] > 1.02)
+    assert 0.003 < beyond.mean() < 0.03
+    assert reach[row, column][beyond].max() < 1.5
 
 
 def test_a_picture_with_nobody_in_it_is_refused(tiny_model):

@@ -12,7 +12,9 @@ from robodraw.machine.motion.timing import estimate_seconds
 from robodraw.machine.profile import REFERENCE, load_profile
 from robodraw.pipeline import plan_source
 from robodraw.sources.shading import shade
-from robodraw.sources.shading.strokes import join
+from robodraw.sources.shading.grid import Field
+from robodraw.sources.shading.hair import Hair
+from robodraw.sources.shading.strokes import Clock, join
 
 PEN = 2.0
 COSTS = MoveCosts(200, 400, 3200, 0.04, 0.3)  # the reference machine, at 4 px a millimetre
@@ -91,6 +93,31 @@ def test_degenerate_pictures_give_finite_strokes(shape, minutes):
     drawing = shaded(np.random.default_rng(0).random(shape), minutes=minutes)
     assert drawing.size == shape[::-1]
     assert all(np.isfinite(stroke).all() and len(stroke) for stroke in drawing.strokes)
+
+
+def hair_of(sigmas):
+    """A round mass of hair, whose grain is blurred by so much down and across."""
+    grain = gaussian_filter(np.random.default_rng(0).normal(size=(200, 200)), sigmas)
+    tone, area = np.float32(0.7 + 0.1 * grain / grain.std()), np.hypot(*(np.indices((200, 200)) - 100)) < 80
+    return Hair(area, tone, Field.along_edges(tone, 1.2), 0, Clock(COSTS, 0.75))
+
+
+def test_straight_hair_is_drawn_along_its_flow():
+    hair = hair_of((20, 1.5))
+    assert not hair.is_curly(200)
+    lines = hair.strands(hair.tone * hair.area, 0 * hair.tone, 1, 1, 60)
+    across, down = np.abs(np.concatenate([np.diff(line, axis=0) for line in lines])).sum(axis=0)
+    assert down > 3 * across
+
+
+def test_curly_hair_is_filled_with_loops_in_the_time_given():
+    hair = hair_of((1.5, 1.5))
+    assert hair.is_curly(200)
+    lines = hair.curls(hair.tone, 90)
+    assert 60 < hair.clock.seconds(lines) <= 90
+    cover = gaussian_filter(render(lines, (200, 200), 1.5).darkness, 8)
+    assert cover[hair.depth > 15].min() > 0.2
+    assert np.hypot(*(np.concatenate(lines) - 100).T).max() < 90
 
 
 def test_parallel_lines_join_into_one_zigzag():

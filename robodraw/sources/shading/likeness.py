@@ -92,7 +92,9 @@ class Likeness:
         skin = face_lines.without_marks(tone, width / 7)
         marks = ramp((tone - skin) * self.features - 0.6 * skin.clip(0), 0.1, 0.2)
         eyes = (blur(parts.eyes, 1) > 0.75) & self.role.outlines
-        whites = eyes & (blur(tone, 1) < blur(tone, width / 25) + (-0.1 if furred else 0.05))
+        lighter = blur(tone, width / 25) - blur(tone, 1)
+        whites = eyes & (lighter > (0.1 if furred else -0.05))
+        whites |= (self.features > 0.5) & (lighter > 0.15) & self.role.outlines  # teeth
         self.formed = ((blur(marks, 2) > 0.5) | eyes) & self.body & self.role.outlines & ~whites
 
         inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
@@ -146,7 +148,9 @@ class Likeness:
         backdrop = BACKDROP if self.role.outlines and not self.scene else 0
         self.wanted = balanced(self.wanted, darkest, self.body, backdrop, self.face)
         patches = filters.Blobs.of(~self.body & (self.wanted > PALEST[0]))
-        self.smooth |= patches.mask(patches.count(blur(self.parts.body, 2) > 0.1) > LEAST_BACKDROP * self.width)
+        self.smooth |= patches.mask(
+            patches.count(blur(self.parts.body, 2) > 0.1) > LEAST_BACKDROP * self.width
+        )
 
         sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
         strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)

@@ -12,7 +12,8 @@ from robodraw.vision import filters
 
 ZOOM = 3  # at the grid's own size, lines that touch would seem to have paper between them
 STEPS = 20
-STIFFNESS = 0.22  # for each cell of a face's width; ruled lines that bent would read as wrinkles
+STIFFNESS = 55  # rounds in which forces are spread along a line; ruled lines that bent would read as wrinkles
+STIFF_WIDTH = 250  # cells; in a narrower face they must bend sooner
 TEXTURE = 1.8, 6.0  # cells; the blurs between which uneven spacing shows
 FACE_WEIGHT = 6.0  # of the resemblance, against that unevenness
 GROWTH, FASTEST_GROWTH = 1.5, 0.06  # of the force along a line at its ends
@@ -25,7 +26,7 @@ def cover_of(lines: list[Points], shape: tuple[int, ...]) -> Grid:
 
 def settled(lines: list[Points], fixed: list[Points], wanted: Grid, face: Resemblance) -> list[Points]:
     """The `lines`, slid sideways and grown or cut at their ends, with about the same length in all."""
-    stiffness = round(STIFFNESS * face.width)
+    stiffness = round(STIFFNESS * min(face.width / STIFF_WIDTH, 1) ** 2)
     others = _finely(*pack(fixed), wanted.shape)
 
     def push(points: Points, offsets: Indices, normals: Points) -> Points:

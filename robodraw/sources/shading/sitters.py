@@ -73,7 +73,9 @@ def _between_cheeks(likelihood: Grid) -> Mask:
     """Lines that part faces which touch: their middles lie deep in the map, with a waist between."""
     small = filters.blur(filters.thumbnail(likelihood, PARTING_SIDE), 1.5)
     depth = filters.blur(filters.depth(np.pad(small > 0.7, 1))[1:-1, 1:-1], 1)
-    peaks = np.argwhere((depth >= filters.dilate(depth, filters.square(5))) & (depth > BYSTANDER * depth.max()))
+    peaks = np.argwhere(
+        (depth >= filters.dilate(depth, filters.square(5))) & (depth > BYSTANDER * depth.max())
+    )
     middles: list[Indices] = []
     for peak in peaks[np.argsort(-depth[tuple(peaks.T)], kind="stable")]:
         paths = (np.rint(np.linspace(peak, other, 20)).astype(int) for other in middles)
