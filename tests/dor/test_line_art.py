@@ -46,13 +46,13 @@ def test_a_figure_comes_before_the_horizon_behind_it(recover):
 
 def test_a_rim_that_ends_along_the_edge_is_no_horizon(recover):
     rim = ring(320, 320, 300)[6:] * [1, 0.7]  # its gap is on the right, where it ends upright
-    figure = [ring(320, 224, 130), ring(320, 224, 60), ring(110, 224, 40)]
+    figure = [*(ring(320, 224, radius) for radius in (40, 80, 120, 160)), ring(90, 224, 40)]
     assert gap(recover([rim, *figure], (640, 450))[:1], [rim]) < 5
 
 
 def test_a_thin_handle_does_not_run_on_into_a_broad_saucer(recover):
     handle, saucer = lines([60, 40, 60, 200], [60, 200, 130, 420, 560, 420])
-    cup = [ring(350, 190, radius) for radius in (60, 110, 160)]
+    cup = [ring(350, 190, radius) for radius in (40, 80, 120, 160)]
     strokes = recover([handle, *cup], (620, 480), bands=[saucer])
     (thin,) = (stroke for stroke in strokes if gap([handle[:1]], [stroke]) < 5)
     assert gap([thin], [handle]) < 25
@@ -62,8 +62,10 @@ def test_a_leaf_is_closed_before_its_vein_is_drawn(recover):
     leaf, vein = lines(
         [300, 560, 480, 300, 380, 40, 40, 200, 60, 560, 300, 560], [300, 560, 160, 520, 120, 300]
     )
-    edge, *inside = recover([leaf, vein, ring(280, 280, 90)], (520, 600))
-    assert max(gap([edge], [leaf]), gap([leaf], [edge])) < 8 and len(inside) == 2
+    edge, *inside = recover(
+        [leaf, vein, ring(280, 280, 90), ring(280, 280, 60), ring(280, 280, 30)], (520, 600)
+    )
+    assert max(gap([edge], [leaf]), gap([leaf], [edge])) < 8 and len(inside) == 4
 
 
 def test_bold_line_art_is_not_taken_for_a_character(recover):

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-BACKWARDS = [
-    [[80, 80], [20, 80], [20, 20]],
-    [[80, 50], [45, 50]],
-]  # from the bottom right, as few people draw
+BACKWARDS = [  # from the bottom right, and a detail before the box round it, as few people draw
+    [[65, 50], [35, 50]],
+    [[80, 80], [20, 80], [20, 20], [80, 20], [80, 70]],
+]
 
 
 @pytest.fixture

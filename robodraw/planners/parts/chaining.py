@@ -48,7 +48,7 @@ def changes_of_weight(graph: Graph, ink: Ink) -> list[list[int]]:
 
 def _widths_at(places: Complex, ink: Ink) -> Lengths:
     depth = cv2.distanceTransform(ink.mask.view(np.uint8), cv2.DIST_L2, 5)
-    return 2 * np.asarray(depth[pixels_at(places, ink.size)], float).clip(min=1)
+    return np.asarray(2 * depth[pixels_at(places, ink.size)].clip(1, max(ink.size)), float)
 
 
 def find_contours(graph: Graph, ink: Ink) -> Indices:

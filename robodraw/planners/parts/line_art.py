@@ -12,7 +12,7 @@ from torch import Tensor
 from robodraw.core.drawing import Indices, Points, stroke_lengths
 from robodraw.planners.parts.components import Part
 from robodraw.planners.parts.features import Features, pick
-from robodraw.planners.parts.objects import WHOLE, Region, Strokes, find_objects, on_outline
+from robodraw.planners.parts.objects import Region, Strokes, find_objects, on_outline
 from robodraw.planners.parts.page import InkLayout, grouped
 
 FINE = 80  # line widths across, from which a picture is more than a glyph or a quick sketch
@@ -24,13 +24,16 @@ FOCUS_CELLS = 32  # across an object
 FOCUS_BLUR = 3.0  # in those cells: about the size of a face in a figure
 
 
-def is_line_art(page: InkLayout) -> bool:
-    """Whether a drawing has more to it than those that the networks learned from."""
+def is_line_art(page: InkLayout, sketch_ink: float = 0) -> bool:
+    """Whether a drawing has more to it than those that the networks learned from.
+
+    Fine lines must also add up to `sketch_ink` line widths.
+    """
     graph, ink, side = page.lines.graph, page.ink.sum(), page.extent(np.arange(len(page.ink))).max()
-    fine = side > FINE * graph.line_width and ink > LEAST_INK * side
+    fine = side > FINE * graph.line_width and ink > max(LEAST_INK * side, sketch_ink * graph.line_width)
     closed_areas = len(graph.components) - np.count_nonzero(graph.degrees) + page.lines.pieces.max() + 1
     bold = ink > LEAST_INK * FINE * graph.line_width and closed_areas >= MANY_AREAS
-    return bool(fine or bold or len(page.ink) > WHOLE)
+    return bool(fine or bold)
 
 
 def rules_for(page: InkLayout, region: Region, part: Part) -> Indices:

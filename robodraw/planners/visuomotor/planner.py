@@ -10,7 +10,7 @@ from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Points
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
-from robodraw.core.networks import device_for, inference, load_weights
+from robodraw.core.networks import device_for, inference, load_weights, read_header
 from robodraw.core.options import PlanOptions
 from robodraw.planners.parts.chaining import BARB
 from robodraw.planners.parts.components import group_lines, make_part
@@ -28,6 +28,7 @@ from robodraw.planners.visuomotor.rehearsal import rehearse
 log = logging.getLogger(__name__)
 
 SKETCH_BEAMS = 3  # orders that PicRNN follows at once, for each step of --effort
+SKETCH_INK = 640  # line widths; nine in ten of people's sketches have less, even at 256 px
 MOST_MISSED = 0.02  # of the ink; if LineRNN misses more, the user is warned
 PIXEL_SECONDS = 2e-5  # what the networks take on one core for a pixel of ink that counts
 
@@ -55,8 +56,7 @@ def copy(ink: Ink, drawn: Ink | None, options: PlanOptions, end: Place | None = 
     with inference():
         graph, last_pass = clean(rehearse(model.line, target), target, drawn)
     page = InkLayout.of(group_lines(graph, ink, drawn))
-    strokes = _in_order(cast(PointerPicRNN, model.picture), page, options, end)
-    return Copy(strokes and outlines_first(strokes), last_pass)
+    return Copy(_in_order(cast(PointerPicRNN, model.picture), page, options, end), last_pass)
 
 
 def _in_order(picture: PointerPicRNN, page: InkLayout, options: PlanOptions, end: Place | None) -> Strokes:
@@ -65,12 +65,21 @@ def _in_order(picture: PointerPicRNN, page: InkLayout, options: PlanOptions, end
     regions = [Region(everything, everything)] if len(everything) <= WHOLE else find_regions(page, everything)
     parts = [make_part(page.lines, region.members) for region in regions]
     outlines = [InkedOutline.of(part.outline, page.lines.ink.darkness, line_width) for part in parts]
-    rules = list(map(partial(rules_for, page), regions, parts)) if is_line_art(page) else None
+    is_taught = len(everything) <= WHOLE and _is_tuned(options)
+    by_rules = len(everything) > WHOLE or (not is_taught and is_line_art(page, SKETCH_INK))
+    rules = list(map(partial(rules_for, page), regions, parts)) if by_rules else None
     retrace = options.retrace is not False
     beams = max(options.effort * (1 if rules else SKETCH_BEAMS), 1)  # rules leave little to search
     orders = find_orders(picture, outlines, beams, retrace and not rules, rules)
     strokes = in_turn(regions, [part.strokes(order) for part, order in zip(parts, orders, strict=True)], end)
-    return take_in_spurs(strokes, BARB * line_width) if retrace and rules else strokes
+    if rules and retrace:
+        strokes = take_in_spurs(strokes, BARB * line_width)
+    return strokes if is_taught or not strokes else outlines_first(strokes)
+
+
+def _is_tuned(options: PlanOptions) -> bool:
+    """Whether the weights were tuned on somebody's own drawings, whose order no rule should overrule."""
+    return options.weights is not None and bool(read_header(options.weights)["notes"].get("start"))
 
 
 def _load(options: PlanOptions, cpu_seconds: float) -> Model:

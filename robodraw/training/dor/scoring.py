@@ -60,7 +60,7 @@ def evaluate(
     counts = np.array([len(case.truth) for case in cases])
     classes = {"all": (1, np.inf)} | (CHINESE_CLASSES if np.median(counts) > 5 else LATIN_CLASSES)
     rows = []
-    for name, method in _methods([load_weights(path, KIND, build, device) for path in weights]):
+    for name, method in _methods(weights, device):
         drawings = [case.part.strokes(order) for case, order in zip(cases, method(cases), strict=True)]
         scores = np.array([compare(drawn, case.truth) for drawn, case in zip(drawings, cases, strict=True)])
         made = np.array([len(drawn) for drawn in drawings])
@@ -80,7 +80,10 @@ def _case(record: Record) -> Case:
     return Case(truth, make_part(find_lines(extract(ink), ink)))
 
 
-def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:
+def _methods(weights: Sequence[Path | None], device: Device) -> Iterator[tuple[str, Method]]:
+    networks = [load_weights(path, KIND, build, device) for path in weights]
+    names = [VARIANTS[network.config.codes] for network in networks]
+
     def searching(network: Dor, search: BeamSearch) -> Method:
         return lambda cases: find_orders(
             network, [c.part.outline for c in cases], ["auto"] * len(cases), search
@@ -88,8 +91,8 @@ def _methods(networks: list[Dor]) -> Iterator[tuple[str, Method]]:
 
     yield "Simple rule", lambda cases: [simple_rule(case.part.outline) for case in cases]
     yield "Im2Seq", searching(networks[-1], BeamSearch(seq2order=False))
-    for network in networks:
-        yield VARIANTS[network.config.codes], searching(network, BeamSearch())
+    for path, network, name in zip(weights, networks, names, strict=True):
+        yield path.name if path and names.count(name) > 1 else name, searching(network, BeamSearch())
     yield "True order", lambda cases: [MoveOrder(*label(case.part.outline, case.truth)) for case in cases]
 
 
