@@ -13,7 +13,7 @@ from robodraw.sources.shading.sitters import SITTER_FACE, Sitters, faces_in, is_
 from robodraw.sources.shading.strokes import Clock
 from robodraw.vision import filters
 
-GLEAM = 2.5  # cells of paper around an eye in a dark coat
+GLEAM = 2.0  # cells of paper around an eye in a dark coat
 LEAST_FACE = 60  # cells, or 20 mm for a 0.5 mm pen; a smaller face only gets more outlines
 
 
@@ -36,7 +36,7 @@ class Cast:
         pets = [face for face in faces if is_furred(face, parts) and face.width > LEAST_FACE]
         coat = np.any([np.zeros(tone.shape), *(face.mask for face in pets)], axis=0)
         if pets and role.outlines:
-            own = parts._replace(eyes=parts.eyes * coat, features=parts.features * coat)
+            own = parts._replace(eyes=parts.eyes * coat, features=0 * parts.features)
             level = exposed(tone, parts)
             clear = with_clear_eyes(level, own)
             self._solids = face_lines.solids(clear, own, pets[0].width)

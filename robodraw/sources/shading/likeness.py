@@ -37,7 +37,7 @@ TILT = -0.2  # radians; a head that leans further is ruled the other way
 INKING = 0.74  # the share of the time for tone in which new paper is covered at full speed
 NARROWEST = 30.0  # cells; a narrower face is drawn as coarsely as this one
 FULL_WIDTH = 220  # cells; in a narrower face, shorter lines are worth their lifts
-LIFTS_A_CELL = 1.0  # of a face's width, for its outlines and features
+LIFTS_A_FACE = 120  # for its outlines and features
 LEAST_BEARD = 0.04  # square face widths of ink
 LINES_ONLY = 0.36  # of the usual time; with less, skin gets no tone
 
@@ -112,7 +112,7 @@ class Likeness:
     def full_seconds(self) -> float:
         """About the time in which nothing need be left out."""
         tone = float(self.wanted.clip(0).sum()) / (INKING * self.clock.speed * PEN)
-        return 1.4 * tone + LIFTS_A_CELL * sum(face.width for face in self.faces) * self.clock.stop_seconds
+        return 1.15 * tone + LIFTS_A_FACE * len(self.faces) * self.clock.stop_seconds
 
     def allow_for(self, scene: list[Points]) -> None:
         """Count the scene's ink as part of the face."""

@@ -20,8 +20,9 @@ from robodraw.vision import filters
 
 _USUAL_TIME = 0.545  # of what it would take to black in the whole frame
 _DARKEST = 0.8  # the share of the paper that the deepest shadow covers; more only soaks it
+_FACES_EXTRA = 0.5  # of their time is added to the usual, so that a close-up's hair is not starved
 _RECEDING = 0.4  # how much of its outlines, its sharpening and its form a sitter's background loses
-_FACES_SHARE = 0.85  # of the time, at most
+_FACES_SHARE = 0.6  # of the time, at most
 # The correlation with the photograph's tones that is kept when its lights are whitened, then sharpened.
 _KEPT_WHITENING, _KEPT_SHARPENING = 0.9915, 0.982
 
@@ -61,7 +62,7 @@ def sketch(tone: Grid, context: Context, sitters: Sitters | None, role: PenRole)
 
     cast = Cast(adjusted(given, options), sitters, clock, role, ruled=options.style != "flow")
     for_faces = min(cast.seconds / hurry**0.6, _FACES_SHARE * seconds)
-    seconds = max(seconds - for_faces, 1e-3)
+    seconds = max(seconds - for_faces * (1 if options.minutes else 1 - _FACES_EXTRA), 1e-3)
     fine, faces, free, behind = cast.with_eyes(fine), cast.small_faces, cast.free, _RECEDING * cast.background
 
     share = min(look.outline_share * hurry**0.6, 0.8)  # in a hurry, outlines say most
