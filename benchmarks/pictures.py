@@ -54,6 +54,35 @@ def handwriting(pictures, method):
     print(method, {name: round(float(score), 3) for name, score in trials.reading(trace, pages).items()})
 
 
+def sureness(strokes):
+    """On generated scenes, the F1 of the centre lines at 2 px, by how sure a mark must be somewhere."""
+    from robodraw.training.ink import recipe, scenes
+    from robodraw.vision import filters, paper, segmentation
+
+    library = recipe.read_library(
+        [strokes / "quickdraw.ndjson.gz", strokes / "omniglot.ndjson.gz"], "validation"
+    )
+    network, counts = (
+        segmentation.load_network(),
+        {sure: np.zeros(4) for sure in (0.5, 0.7, 0.8, 0.9, 0.95, 0.97)},
+    )
+    for seed in range(600):
+        scene = scenes.generate(np.random.default_rng(seed), library)
+        seen, true = segmentation.segment(network, scene.pixels), scene.ink >= 0.5
+        for sure, count in counts.items():
+            found = paper.sure_marks(seen.ink * seen.page, sure) >= 0.5
+            for side, (one, other) in enumerate([(found, true), (true, found)]):
+                middles = filters.middles(filters.depth(one))
+                count[[side, side + 2]] += (
+                    (middles & filters.dilate(other, filters.disc(5))).sum(),
+                    middles.sum(),
+                )
+    for sure, count in counts.items():
+        precision, recall = count[:2] / count[2:]
+        f1 = 2 / (1 / precision + 1 / recall)
+        print(f"{sure:4}: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.4f}")
+
+
 def speed(pictures):
     glyph = Image.fromarray(samples.as_bytes(samples.drawn([samples.ring(64, 64, 45, 0.8)], (128, 128))))
     grey = glyph.convert("L")
@@ -88,6 +117,7 @@ def main():
         "handwriting": lambda at: handwriting(at, "dor"),
         "handwriting-fast": lambda at: handwriting(at, "fast"),
         "sauvola": lambda at: handwriting(at, "sauvola"),
+        "sureness": lambda at: sureness(at.parent / "strokes"),
         "speed": speed,
     }
     command = parser(__doc__)

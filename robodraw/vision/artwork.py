@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.ink import Darkness, Mask
+from robodraw.core.ink import Darkness
 from robodraw.vision.files import Pixels
 
 
@@ -15,6 +15,12 @@ class Tints:
 
     labels: NDArray[np.uint8]  # 0 is the page or ink; others are rows of `colours`
     colours: Pixels  # (n, channels)
+    slants: tuple[int, ...] = (
+        45,
+        -45,
+        0,
+        90,
+    )  # degrees of hatching, so that colours of one tone still differ
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Artwork:
     colours: Pixels  # the picture, dark on light, with any lighting taken out
     description: str
     tints: Tints | None = None
-    solid: Mask | None = None  # on paper, where the network sees shapes rather than lines
+    solid: Darkness | None = None  # on paper, the probability of a shape rather than a line
     to_pixels: NDArray[np.float64] = field(
         default_factory=lambda: np.eye(3)
     )  # undoes straightening and scaling

@@ -36,28 +36,11 @@ def paper_light(pixels: Pixels, known: Mask | None = None) -> Light:
     return filters.resize(np.maximum(light - 1, 1), pixels.shape)
 
 
-def is_light_on_dark(pixels: Pixels, bare: Mask, inked: Mask) -> bool:
-    """Whether the marks are lighter than the ground, given where that is `bare`."""
-    paper = _paper_under(pixels, bare)
-    return paper is not None and _is_lighter(pixels, paper, inked)
-
-
-def balanced(pixels: Pixels, bare: Mask, inked: Mask) -> Pixels:
-    """The picture as dark marks on white, given where the paper is `bare`."""
-    if (paper := _paper_under(pixels, bare)) is None:
-        return pixels
-    if _is_lighter(pixels, paper, inked):
-        pixels, paper = filters.inverted(pixels), filters.inverted(paper)
-    return np.asarray(cv2.divide(pixels, np.maximum(paper, 1), scale=255), np.uint8)
-
-
-def _paper_under(pixels: Pixels, bare: Mask) -> Pixels | None:
+def balanced(pixels: Pixels, bare: Mask) -> Pixels:
+    """The picture as it would be on evenly lit white paper, given where the paper is `bare`."""
     small = filters.thumbnail(pixels, SIDE)
     bare = filters.erode(filters.resize(bare, small.shape), filters.TOUCHING)
     if not bare.any():
-        return None
-    return filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)
-
-
-def _is_lighter(pixels: Pixels, paper: Pixels, inked: Mask) -> bool:
-    return bool(inked.any() and np.mean(pixels[inked] > paper[inked]) > 0.5)
+        return pixels
+    paper = filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)
+    return np.asarray(cv2.divide(pixels, np.maximum(paper, 1), scale=255), np.uint8)

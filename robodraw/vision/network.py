@@ -9,18 +9,24 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from robodraw.core.networks import shipped
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
 Planes = NDArray[np.float32]  # (height, width, channels)
 
 STRIDE = 32  # px a cell of the coarsest level; the sides of an input are multiples of it
-GLANCE = 6 * STRIDE  # px along a square picture, when its kind is judged
+GLANCE = 7 * STRIDE  # px along a square picture, when its kind is judged
+KIND_LEVELS = 4  # that it is judged from; a coarser one would learn the layouts of the generated scenes
+KIND_CELL = (
+    16  # px over which a feature is averaged before its peak is taken, so that one pixel is no evidence
+)
 TRACE = 0.01  # of a feature, added so that its square root has a finite slope
-FINE_LEVELS = 3  # that it is judged from; the coarser ones know the generated scenes too well
+TYPICAL_ROOT = 0.6  # of a feature, taken off so that the last layer's inputs lie about zero
 FEATURES = 16  # 2 x 2 pixels of RGB detail, their mean colour, and the picture's contrast
 NORMALISED_WIDTH = 64  # channels; the finer levels are stable without, and far quicker
 CONTEXT_CELLS = 7  # the window over which the coarsest level pools: as wide as a training scene
@@ -49,13 +55,6 @@ class InkConfig:
 class InkLogits(NamedTuple):
     ink: Tensor  # (batch, 2h, 2w)
     ground: Tensor  # (batch, a channel for each Ground, h, w)
-    levels: list[Tensor]  # the features that they were worked out from
-
-    def summary(self) -> Tensor:
-        """(batch, channels): how much the picture has of each feature, wherever it lies."""
-        fine = self.levels[:FINE_LEVELS] + self.levels[-FINE_LEVELS:]
-        means = torch.cat([level.mean(dim=(2, 3)) for level in fine], dim=1).float()
-        return (means + TRACE).sqrt()  # so that a little of something counts
 
 
 class Convolution(nn.Module):
@@ -90,38 +89,67 @@ class Residual(nn.Module):
         return _normalised(x + self.second(y, repeat_edge=True))
 
 
-class InkNet(nn.Module):
-    """A U-Net (Ronneberger et al. 2015) with added skips, between a pixel unshuffle and a pixel shuffle."""
+class Encoder(nn.Module):
+    """The way down, which both networks begin with."""
 
-    def __init__(self, config: InkConfig) -> None:
+    def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
-        self.config = config
-        widths = config.widths
         self.stem = Convolution(FEATURES, widths[0], 3, gain=1.4)
         self.encode = nn.ModuleList(Convolution(width, width, 3, gain=1.4) for width in widths[:2])
         self.encode.extend(Residual(width) for width in widths[2:])
         self.down = nn.ModuleList(Convolution(a, b, 2, stride=2, gain=1.4) for a, b in pairwise(widths))
+
+    def levels(self, features: Tensor) -> list[Tensor]:
+        """From (batch, FEATURES, h, w); each is half as large as the one before."""
+        levels = [self.encode[0](self.stem(features).relu_()).relu_()]
+        for down, encode in zip(self.down, self.encode[1:], strict=True):
+            levels.append(encode(_normalised(down(levels[-1])).relu()).relu())
+        return levels
+
+
+class KindNet(Encoder):
+    """The logit of a photograph, from how much a picture has of each feature, wherever that lies."""
+
+    def __init__(self, widths: tuple[int, ...]) -> None:
+        super().__init__(widths)
+        self.out = nn.Linear(2 * sum(widths[1:]), 1)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(batch, FEATURES, h, w) to (batch,)."""
+        amounts = []
+        for index, level in enumerate(self.levels(features)[1:], 2):
+            cells = F.avg_pool2d(level, KIND_CELL >> index).float()
+            amounts += [cells.mean(dim=(2, 3)), cells.amax(dim=(2, 3))]
+        roots = (torch.cat(amounts, dim=1) + TRACE).sqrt()  # so that a little of something counts
+        logits: Tensor = self.out(roots - TYPICAL_ROOT)
+        return logits[:, 0].float()
+
+
+class InkNet(Encoder):
+    """A U-Net (Ronneberger et al. 2015) with added skips, between a pixel unshuffle and a pixel shuffle."""
+
+    def __init__(self, config: InkConfig) -> None:
+        widths = config.widths
+        super().__init__(widths)
+        self.config = config
         self.context = Convolution(2 * widths[-1], widths[-1], 1, gain=0.3)
         self.up = nn.ModuleList(Convolution(b, a, 1, gain=0.5) for a, b in pairwise(widths))
         self.decode = nn.ModuleList(Convolution(width, width, 3) for width in widths[:-1])
         self.head = Convolution(widths[0], 4 + len(Ground), 1, gain=0.3)
-        self.kind = nn.Linear(2 * sum(widths[:FINE_LEVELS]), 1)  # from `summary`: the logit of a photograph
+        self.kind = KindNet(widths[:KIND_LEVELS])  # apart from the U-Net, but stored with it
+        self.register_load_state_dict_pre_hook(_with_kind_network)  # type: ignore[no-untyped-call]
 
     def forward(self, features: Tensor) -> InkLogits:
         """From (batch, FEATURES, h, w)."""
-        x = self.encode[0](self.stem(features).relu_()).relu_()
-        levels = [x]
-        for down, encode in zip(self.down, self.encode[1:], strict=True):
-            x = encode(_normalised(down(x)).relu()).relu()
-            levels.append(x)
+        *skips, x = self.levels(features)
         window = CONTEXT_CELLS, 1, CONTEXT_CELLS // 2
         pooled = F.avg_pool2d(x, *window, count_include_pad=False), F.max_pool2d(x, *window)
         x = _normalised(x + self.context(torch.cat(pooled, dim=1))).relu()
-        for up, decode, skip in zip(self.up[::-1], self.decode[::-1], levels[-2::-1], strict=True):
+        for up, decode, skip in zip(self.up[::-1], self.decode[::-1], skips[::-1], strict=True):
             x = _normalised(decode(skip + F.interpolate(up(x), scale_factor=2))).relu()
-            levels.append(x)
         logits = self.head(x).float()
-        return InkLogits(F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:], levels)
+        return InkLogits(F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:])
 
 
 def build(config: dict[str, Any]) -> InkNet:
@@ -129,13 +157,20 @@ def build(config: dict[str, Any]) -> InkNet:
     return InkNet(InkConfig(tuple(config["widths"])))
 
 
+def _with_kind_network(_: InkNet, stored: dict[str, Tensor], *__: object) -> None:
+    """Earlier weights had a linear layer in its place. They keep their U-Net and get the shipped KindNet."""
+    if "kind.weight" in stored:
+        del stored["kind.weight"], stored["kind.bias"]
+        stored |= {
+            name: value for name, value in load_file(shipped("ink")).items() if name.startswith("kind.")
+        }
+
+
 def detail_of(pixels: Pixels) -> Planes:
     """How far each pixel stands out from the ground around it, in log brightness."""
     grey = filters.grey(pixels)
-    detail: Planes = np.abs(
-        _logs(filters.blur(grey, GRAIN)) - _logs(filters.resize(_ground(grey), grey.shape))
-    )
-    return detail
+    detail: Planes = _logs(filters.blur(grey, GRAIN)) - _logs(filters.resize(_ground(grey), grey.shape))
+    return np.abs(detail)
 
 
 def contrast_of(pixels: Pixels) -> float:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -17,7 +18,6 @@ from robodraw.vision.network import (
     GLANCE,
     STRIDE,
     Ground,
-    InkLogits,
     InkNet,
     Planes,
     build,
@@ -27,9 +27,7 @@ from robodraw.vision.network import (
 
 TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
-LEAST_ODDS = (
-    0.5  # of a photograph; under 1, since a shaded drawing is still legible, and a traced photo is not
-)
+LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
 
 
@@ -38,15 +36,21 @@ class Segmentation:
     ink_logits: Planes  # (height, width)
     ground_logits: Planes  # (height / 2, width / 2, a channel for each Ground)
 
-    @property
+    @cached_property
     def ink(self) -> Darkness:
         """The probability of ink, which like darkness is 0.5 at a line's edge."""
         return np.asarray(torch.from_numpy(self.ink_logits).sigmoid().numpy(), np.float32)
 
-    @property
+    @cached_property
     def ground(self) -> Planes:
         """The probability of each Ground."""
         return np.asarray(torch.from_numpy(self.ground_logits).softmax(dim=2).numpy(), np.float32)
+
+    @property
+    def bare(self) -> Mask:
+        """At half the resolution, where there is plainly nothing but paper."""
+        near_ink = filters.dilate(filters.resize(self.ink, self.ground_logits.shape), filters.TOUCHING)
+        return np.minimum(self.ground[..., Ground.PAPER], 1 - near_ink) > 1 - LIKELY
 
     @property
     def page(self) -> Mask:
@@ -65,7 +69,7 @@ def is_photograph(network: InkNet, pixels: Pixels) -> bool:
     shape = tuple(max(round(side * scale / STRIDE), 1) * STRIDE for side in pixels.shape[:2])
     small = filters.rgb(filters.resize(pixels, shape))
     with inference():
-        return bool(network.kind(_run(network, small, contrast_of(small)).summary()) > math.log(LEAST_ODDS))
+        return bool(network.kind(_batch(small, contrast_of(small))) > 0)
 
 
 def overview(network: InkNet, pixels: Pixels) -> Segmentation:
@@ -86,18 +90,15 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
     for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
         with inference():
-            tile_ink, tile_ground = _run(network, padded[y : bottom + MARGIN, x : right + MARGIN], contrast)[
-                :2
-            ]
+            tile_ink, tile_ground = network(_batch(padded[y : bottom + MARGIN, x : right + MARGIN], contrast))
         ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
         kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
         ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
     return Segmentation(ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2])
 
 
-def _run(network: InkNet, rgb: Pixels, contrast: float) -> InkLogits:
-    logits: InkLogits = network(torch.from_numpy(features_of(rgb, contrast))[None].permute(0, 3, 1, 2))
-    return logits
+def _batch(rgb: Pixels, contrast: float) -> torch.Tensor:
+    return torch.from_numpy(features_of(rgb, contrast))[None].permute(0, 3, 1, 2)
 
 
 def _tiles(length: int) -> list[tuple[int, int]]:

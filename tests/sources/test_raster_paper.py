@@ -62,14 +62,20 @@ PAGES = {
 
 def test_chalk_is_drawn_as_cleanly_as_its_negative():
     chalk = PAGES["blackboard"]()
-    on_board, on_paper = (robodraw.trace(picture, method="fast") for picture in (chalk, 255 - chalk))
-    assert on_board.ink_length == pytest.approx(on_paper.ink_length, rel=0.002)
+    assert "dark ground" in open_raster(chalk, PlanOptions()).content.description
+    assert_same_lines(traced(chalk), traced(255 - chalk), share=0.995)
+
+
+def test_a_large_block_of_chalk_is_filled_and_is_no_sheet():
+    board = drawn(house(), ink=(235, 235, 235), page=(40, 70, 55))
+    board[60:300, 330:600] = 230
+    ink = read_ink(photographed(board)).mask
+    assert ink[70:290, 340:590].mean() > 0.97
+    assert ink[240:360, 136:145].any(axis=1).all()  # the wall
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_only_the_drawing_is_traced(name, request):
-    if name == "pencil on squares in shadow":
-        request.applymarker(pytest.mark.xfail(reason="a tenth of the pale lines along the grid is lost"))
+def test_only_the_drawing_is_traced(name):
     strokes = traced(PAGES[name]())
     assert_same_lines(strokes, house())
     assert len(strokes) <= len(house())

@@ -71,7 +71,7 @@ class Marks:
             return 0
         return float(np.quantile(self.widths, 0.5, weights=self.lengths * chosen, method="inverted_cdf"))
 
-    def shapes(self, narrowest: float, worth_filling: float, seen: Mask | None) -> Mask:
+    def shapes(self, narrowest: float, worth_filling: float, seen: Darkness | None) -> Mask:
         """The marks whose outline matters: those with many corners or, on paper, those `seen` as solid."""
         length = self._pooled(self.lengths)
         roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > ROOMY_SHARE * length
@@ -79,16 +79,14 @@ class Marks:
         roomy[0] = False
         if not roomy.any():
             return roomy
-        corners = np.maximum(
-            self._corners(roomy) - END_CORNERS * (self.blobs.extents > SLENDER * self.widths), 0
-        )
-        needed = np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths)
-        cornered = self._pooled(corners) > needed * length / self.widths
+        ends = END_CORNERS * (self.blobs.extents > SLENDER * self.widths)
+        corners = self._pooled(np.maximum(self._corners(roomy) - ends, 0))
+        cornered = corners > np.maximum(CORNERS_A_WIDTH, PIXEL_CORNERS / self.widths) * length / self.widths
         if seen is None:
             return roomy & cornered
         # On paper a crayon's ragged edge has corners too, but not an even width.
-        solid = self._pooled(self.lengths * self.blobs.count(seen) / self.blobs.areas.clip(1)) > length / 2
-        return roomy & (solid | cornered & self.nibs())
+        shares = self.blobs.count(seen > 0.5) / self.blobs.areas.clip(1)
+        return roomy & ((self._pooled(self.lengths * shares) > length / 2) | cornered & self.nibs())
 
     def as_their_words(self, filled: Mask) -> Mask:
         """Small marks that stand side by side, as the letters of a word do, go with the most of them."""

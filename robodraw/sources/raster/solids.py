@@ -18,14 +18,16 @@ HAIR = 1.5  # px; less than this is only the roughness of pixels
 BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and a line with a blot has not
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
+FAINTLY_SEEN = 0.08  # the probability of a shape from which ink twice as wide as its lines is filled
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
-SEEN_SHARE = 0.3  # of an area on paper that the network must take for solid; crossing crayons have less
 
 
-def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask | None = None) -> Mask | None:
+def solid_areas(
+    darkness: Darkness, pen_width: float, literal: bool, seen: Darkness | None = None
+) -> Mask | None:
     """The ink to fill, if any. With `literal`, that is whatever one pass of the pen would not cover.
 
-    `seen` is where the network sees shapes, for a picture that it has read.
+    `seen` is the probability of a shape, for a picture that the network has read.
     """
     mask = darkness >= 0.5
     depths = filters.depth(np.pad(mask, 1))[1:-1, 1:-1]
@@ -41,30 +43,42 @@ def solid_areas(darkness: Darkness, pen_width: float, literal: bool, seen: Mask 
         return solid if solid.any() else None
 
     nibs = marks.nibs()
-    nib = marks.commonest(nibs)
     spots = blobs.round & ~shapes
     spots &= ~nibs | (marks.lengths < 2 * marks.widths)  # a small ring in a wide pen is still a line
-    spots &= blobs.areas > np.pi * (max(spot, SWELLING * max(nib, 1)) / 2) ** 2
+    spots &= blobs.areas > np.pi * (max(spot, SWELLING * max(marks.commonest(nibs), 1)) / 2) ** 2
+    if seen is None:
+        shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
+    else:
+        shapes = marks.as_their_words(shapes)
+        widths = np.where(nibs, marks.widths, marks.commonest(nibs)).astype(np.float32)[blobs.labels]
+        surely = np.maximum(2 * widths + 2, _pixels(ANY_LINE, pen_width))
+        probably = np.maximum(SWELLING * widths, one_pass)
+        areas = _areas(mask, depths * (seen > FAINTLY_SEEN), surely, probably, pen_width, SMALLEST_PATCH)
+    solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
+    return solid if solid.any() else None
+
+
+def _wide_marks(
+    marks: Marks, depths: Darkness, shapes: Mask, spots: Mask, pen_width: float
+) -> tuple[Mask, Mask]:
+    """With only widths to go by: the marks that stay `shapes`, and the pixels of bold strokes and blots."""
+    blobs, nibs = marks.blobs, marks.nibs()
+    nib, one_pass, any_line = (
+        marks.commonest(nibs),
+        _pixels(ONE_PASS, pen_width),
+        _pixels(ANY_LINE, pen_width),
+    )
     # A mark that is mostly bold keeps its changes of width. Beside a pen's lines it must be far wider.
-    wide = _wider(depths, max(_pixels(ANY_LINE, pen_width), 2 * nib + 1))
+    wide = _wider(depths, max(any_line, 2 * nib + 1))
     bold = (blobs.count(wide) > BOLD_SHARE * blobs.areas) & ~nibs & ~shapes
     filled = marks.as_their_words(shapes | bold)
     shapes, bold = filled & ~bold, filled & bold
     narrowest = max(SWELLING * nib + 1, one_pass)
-    areas = blobs.mask(spots) | _areas(
-        blobs.mask(bold), depths, one_pass, narrowest, pen_width, SMALLEST_SHAPE
-    )
+    areas = _areas(blobs.mask(bold), depths, one_pass, narrowest, pen_width, SMALLEST_SHAPE)
     widths = np.where(nibs, marks.widths, nib or marks.commonest(~bold)).astype(np.float32)[blobs.labels]
-    surely = np.maximum(BLOT * widths + 2, _pixels(ANY_LINE, pen_width))
-    probably = np.maximum(SWELLING * widths + 1, one_pass)
-    if seen is not None:
-        surely[seen] = np.maximum(probably[seen], _pixels(ANY_LINE, pen_width))
-    areas |= _areas(blobs.mask(~(bold | spots | shapes)), depths, surely, probably, pen_width, SMALLEST_PATCH)
-    if seen is not None:
-        found = Blobs.of(areas)
-        areas = found.mask(found.count(seen) > SEEN_SHARE * found.areas)
-    solid = areas | _whole_shapes(blobs.mask(shapes), depths, pen_width)
-    return solid if solid.any() else None
+    surely, probably = np.maximum(BLOT * widths + 2, any_line), np.maximum(SWELLING * widths + 1, one_pass)
+    lines = blobs.mask(~(bold | spots | shapes))
+    return shapes, areas | _areas(lines, depths, surely, probably, pen_width, SMALLEST_PATCH)
 
 
 def lines_beside(darkness: Darkness, solid: Mask, pen_width: float) -> Darkness:

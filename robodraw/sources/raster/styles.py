@@ -66,8 +66,8 @@ def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -
         for label, chosen in enumerate(tint_pens, 1):
             coverage = colours.tint_coverage(artwork.tints.colours[label], chosen)
             if chosen == pen and coverage >= PALEST_HATCH and (area := artwork.tints.labels == label).any():
-                # Neighbouring colours of one tone still differ in the slant of their hatching.
-                strokes += _cover(area, None, pen_width, coverage, degrees=(45, -45, 0, 90)[(label - 1) % 4])
+                slants = artwork.tints.slants
+                strokes += _cover(area, None, pen_width, coverage, slants[(label - 1) % len(slants)])
     return strokes
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from robodraw.core.drawing import Points
-from robodraw.training.ink import figures
+from robodraw.training.ink import figures, motifs
 from robodraw.training.ink.colouring import BY_HAND, PRINTED, colouring
-from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, step, turned
+from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step, turned
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import BLACK, CRAYONS, INKS, Tool, choose_tool, draw
 from robodraw.vision import filters
@@ -50,11 +50,13 @@ class Front:
         if tool.skip or tool.passes > 1:
             self.skipped = np.maximum(self.skipped, marks.label * (filters.blur(marks.amount, 0.6) < 0.25))
 
-    def add_colouring(
-        self, dice: Dice, strokes: figures.Strokes, medium: str, only: Plane | None = None
-    ) -> None:
-        density, self.tint = colouring(dice, strokes, self.ink, self.tool, medium, only)
+    def add_colouring(self, dice: Dice, medium: str, zoom: float, only: Plane | None = None) -> None:
+        density, self.tint = colouring(dice, self.ink, self.tool, medium, zoom, only)
         self.density += density
+
+    def keep(self, where: Plane) -> None:
+        self.density *= spread(where)
+        self.ink, self.solid, self.tint = self.ink * where, self.solid * where, self.tint * where
 
     def add_solid(self, dice: Dice, shape: Plane) -> None:
         """In the main ink or in black, which hides any line under it."""
@@ -70,7 +72,13 @@ class Front:
 def written_page(dice: Dice, library: Library, zoom: float) -> Front:
     front = Front(choose_tool(dice, dice.pick(WRITING_TOOLS), zoom), dice.tilt())
     tool = replace(front.tool, passes=1)
-    strokes = figures.writing(dice, library, tool.width, front.angle)
+    fat = zoom == 1 and dice.chance(0.12)  # a heading in marker, which is no bold type
+    if fat:
+        tool = replace(
+            choose_tool(dice, "marker", 1), width=dice.scale(7, 22), swell=dice.between(0.08, 0.25)
+        )
+        front.tool = tool = replace(tool, density=dice.near(BLACK, 0.08) * 2) if dice.chance(0.5) else tool
+    strokes = figures.writing(dice, library, tool.width, front.angle, (1.8, 3.2) if fat else (2.6, 11))
     if dice.chance(0.25):  # some of it in another pen
         split, other = dice.count(0, len(strokes)), _second_tool(dice, tool, WRITING_TOOLS, zoom)
         front.add_lines(dice, strokes[split:], replace(other, width=min(other.width, tool.width), passes=1))
@@ -84,22 +92,26 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
 def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> Front:
     front = Front(choose_tool(dice, dice.pick(DRAWING_TOOLS), zoom), dice.tilt())
     strokes = figures.doodles(dice, library, front.tool.width) if dice.chance(0.9) else []
+    if dice.chance(0.2):
+        size = max(dice.scale(150, 500) * zoom, 28 * front.tool.width)
+        head = np.add(figures.CENTRE, (0, max(size / 2 - 100, 0)))
+        strokes = [stroke * size + head for part in motifs.person(dice)[-2:] for stroke in part] + strokes[:3]
     if not strokes or dice.chance(0.3):
         strokes += figures.diagram(dice, front.tool.width, front.angle)
     for _ in range(coloured_in * dice.pick([0, 0, 1, 1, 3] if front.tool.width < 3 else [0, 1])):
         strokes += figures.crowd(dice, library, front.tool.width)
     front.add_lines(dice, strokes, front.tool)
     if coloured_in:
-        front.add_colouring(dice, strokes, dice.pick(BY_HAND))
+        front.add_colouring(dice, dice.pick(BY_HAND), zoom)
         for _ in range(dice.pick([0, 0, 1, 2, 3])):
             crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 2))
             front.add_lines(dice, figures.crowd(dice, library, crayon.width), crayon)
     elif dice.chance(0.2):  # one touch of colour, such as lips or a cheek
-        front.add_colouring(dice, [], dice.pick(BY_HAND), filled([_patch(dice, front.tool.width)]))
+        front.add_colouring(dice, dice.pick(BY_HAND), zoom, filled([_patch(dice, front.tool.width)]))
     if dice.chance(0.3):
         other = _second_tool(dice, front.tool, DRAWING_TOOLS, zoom)
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
-    if front.tool.strength > 0.5 and dice.chance(0.35):
+    if front.tool.strength > 0.5 and dice.chance(0.3):
         front.add_solid(dice, _solid_shapes(dice, front))
     return front
 
@@ -120,7 +132,7 @@ def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
             strokes += figures.doodles(dice, library, front.tool.width)
         front.add_lines(dice, strokes, front.tool)
         if dice.chance(0.7):
-            front.add_colouring(dice, strokes, dice.pick(PRINTED))
+            front.add_colouring(dice, dice.pick(PRINTED), zoom)
     if dice.chance(0.5):
         front.add_solid(dice, figures.code(dice) if dice.chance(0.25) else _solid_shapes(dice, front))
     if not front.ink.any() or dice.chance(0.5):
@@ -175,8 +187,9 @@ def _solid_shapes(dice: Dice, front: Front) -> Plane:
     smallest = 1.8 * front.tool.width + 2
     radii = [dice.scale(smallest, max(dice.pick([20, 40, 100]), smallest)) for _ in range(dice.count(1, 3))]
     shapes = filled([figures.blob(dice, radius) + dice.point(-25) for radius in radii])
-    if dice.chance(0.25):  # a bar, whose square ends tell it from a marker's line
+    if dice.chance(0.35):  # a bar, whose square ends tell it from a marker's line
         half = smallest * np.array([dice.between(0.7, 2), dice.between(2, 8)])
+        half = dice.rng.uniform(20, 70, 2) if dice.chance(0.3) else half  # or a block, which is no sheet
         shapes = np.maximum(shapes, filled([turned(figures.SQUARE * half, front.angle) + dice.point(-25)]))
     if dice.chance(0.6):
         spaces = Blobs.of(front.ink < 0.5, connectivity=4)

@@ -8,7 +8,7 @@ from robodraw.training.ink import figures
 from robodraw.training.ink.artwork import Front
 from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloured, spread, step
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import BLACK, BLUE, GREEN, RED, SEPIA, SKY, Tool, draw
+from robodraw.training.ink.pens import BLACK, BLUE, GREEN, RED, SEPIA, SKY, THINNEST_LABEL, Tool, draw
 from robodraw.vision import filters
 
 # Densities in red, green and blue.
@@ -38,7 +38,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
     if ruled:
         density += _ruling(dice, front, strength)
-    if dice.chance(0.5 * wear):
+    if dice.chance(0.55 * wear):
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         density += coloured(_show_through(dice, front, library), hue * strength * dice.between(0.08, 0.55))
     return density
@@ -97,11 +97,17 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     angle = front.angle + dice.rng.normal(0, 0.03)
     # A rule far finer than the pen is no stroke of it, however dark.
     strength *= min(max(front.tool.width / width / 3, 1), 1.5)
-    bow = dice.scale(0.05, 2) * dice.noise(200)
+    bow, perspective = dice.scale(0.05, 2) * dice.noise(200), dice.rng.normal(0, 0.04)
+
+    origin = dice.point()
+
+    def count(turn: float, apart: float) -> Plane:
+        """Of rules, from the origin."""
+        across = (dice.ramp(angle + turn, origin) + bow) / apart
+        return across * (1 + perspective * dice.ramp(turn + angle, origin) / SIDE)
 
     def lines(turn: float, apart: float) -> Plane:
-        across = (dice.ramp(angle + turn) + bow) / apart
-        across *= 1 + dice.rng.normal(0, 2e-4) * dice.ramp(dice.angle())  # perspective
+        across = count(turn, apart)
         return step(width / 2 - np.abs(across - np.rint(across)) * apart)
 
     kind = dice.pick(["lined", "lined", "lined", "squared", "squared", "dotted"])
@@ -110,10 +116,17 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
         rules = (np.maximum if kind == "squared" else np.minimum)(rules, lines(np.pi / 2, pitch))
     if kind == "squared" and pitch < 20 and dice.chance(0.4):
         rules = rules * 0.6 + 0.5 * np.maximum(lines(0, 5 * pitch), lines(np.pi / 2, 5 * pitch))
+    if front.ink.any() and dice.chance(0.3):  # a box that is drawn on the rules, and is ink
+        sides = [(count(turn, pitch), dice.count(1, round(100 / pitch) + 1)) for turn in (0, np.pi / 2)]
+        outside = pitch * np.maximum(*(np.abs(across) - reach for across, reach in sides))
+        off = np.abs(outside + dice.scale(0.2, 2) * dice.noise(120))
+        front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
+        amount = step(max(front.tool.width, 1) / 2 - off) * (1 + 0.5 * front.tool.grain * dice.noise(1))
+        front.density += coloured(amount, front.tool.density)
     rules *= np.clip(1 + dice.scale(0.03, 0.4) * dice.noise(dice.scale(1, 30)), 0, 2)
     hue = dice.near(dice.pick([BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
-    darkness = min(strength * dice.between(0.1, 0.55 if like_the_ink else 1), 0.9)
+    darkness = min(strength * dice.between(0.1, 0.55 if like_the_ink else 1.25), 0.9)
     density = coloured(rules, hue * darkness)
     if dice.chance(0.3):  # the margin
         margin = lines(np.pi / 2, 2 * SIDE)

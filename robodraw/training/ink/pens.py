@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robodraw.core.drawing import Indices, Points, pack
+from robodraw.core.drawing import Indices, Points, pack, resample
 from robodraw.core.jit import jit
 from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, step
 from robodraw.training.ink.figures import Strokes
@@ -18,9 +18,9 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Each ink's density in red, green and blue, up to a factor.
 BLACK, SEPIA, BLUE, RED = (1, 1, 1), (0.75, 1, 1.2), (1.2, 1, 0.45), (0.25, 1.2, 1.1)
 GREEN, PURPLE, ORANGE, SKY = (1.4, 0.6, 0.9), (0.9, 1.3, 0.5), (0.1, 0.7, 1.8), (1.4, 0.6, 0.25)
-PINK, YELLOW = (0.12, 1.1, 0.5), (0.05, 0.25, 1.8)
-INKS = (*[BLACK] * 6, SEPIA, SEPIA, BLUE, BLUE, BLUE, RED, RED, GREEN, PURPLE, ORANGE, SKY, PINK)
-CRAYONS = (BLACK, SEPIA, BLUE, RED, RED, GREEN, GREEN, PURPLE, ORANGE, ORANGE, SKY, SKY, PINK, YELLOW, YELLOW)
+PINK, YELLOW, LIME, BROWN = (0.12, 1.1, 0.5), (0.05, 0.25, 1.8), (0.9, 0.25, 1.7), (0.55, 1.1, 1.5)
+INKS = (*[BLACK] * 6, SEPIA, SEPIA, BLUE, BLUE, BLUE, RED, RED, GREEN, PURPLE, ORANGE, SKY, PINK, LIME)
+CRAYONS = (BLACK, SEPIA, BROWN, BLUE, PURPLE, PINK, *(RED, GREEN, LIME, ORANGE, SKY, YELLOW) * 2)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Tool:
     pooling: float = 0.0  # how much paler the middle of a line is than its edges
     skip: float = 0.0  # px: the gaps that it leaves now and then, which the eye closes
     passes: int = 1  # how often a sketcher goes over each line
+    stray: float = 0.0  # px by which the short strokes of a rough sketch leave the line that they feel for
 
     @property
     def strength(self) -> float:
@@ -67,11 +68,13 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
     elif kind == "pencil":
         tool = Tool(dice.scale(1.2, 7), dice.near(BLACK, 0.03) * dice.scale(0.14, 1.1), 0.2)
         tool = replace(tool, fade=dice.between(0.15, 0.45), grain=dice.between(0.2, 0.8))
-        tool = replace(tool, passes=dice.pick([1, 1, 1, 2, 2, 3]))
+        tool = replace(tool, passes=dice.pick([1, 1, 2, 2, 3]))
         tool = replace(tool, skip=dice.pick([0, 1, 1]) * dice.between(1, 3) * tool.width * zoom)
     else:
         tool = Tool(dice.scale(3, 16), dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 1.6), 0.15, 0.25)
         tool = replace(tool, grain=dice.between(0.5, 1), passes=dice.pick([1, 1, 1, 2]))
+    if tool.passes > 1 and kind != "crayon" and dice.chance(0.6):
+        tool = replace(tool, stray=dice.between(0.5, 1) * min(1.8 + 0.6 * tool.width * zoom, 4), skip=0)
     return replace(tool, width=max(tool.width * zoom, dice.between(0.6, 1.1)))
 
 
@@ -87,6 +90,12 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
         shape = np.array([tool.width / 2, tool.swell, tool.fade, tool.nib, nib_angle, wander, tool.skip])
         _stamp(points, offsets, shape, dice.rng.normal(size=(1024, 4)), inked, label)
         amount += inked * (dice.between(0.3, 1) if index else 1 / tool.passes**0.3)
+    if tool.stray:
+        shape[-2:] = 0
+        for _ in range(2):
+            inked, flicks = blank(), _flicks(dice, strokes, tool.stray)
+            _stamp(*pack(flicks), shape, dice.rng.normal(size=(1024, 4)), inked, blank())
+            amount = 0.85 * amount + inked * dice.between(0.3, 0.8)
     if tool.pooling and tool.width > 4:
         amount *= 1 - tool.pooling * step(filters.blur(label, tool.width / 4) - 0.78, 0.3)
     if tool.grain:
@@ -95,6 +104,19 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
         if dice.chance(0.4):  # it lifts off the paper now and then
             amount *= step(dice.between(1.4, 2) - dice.noise(dice.between(2.5, 4)), 0.4)
     return Imprint(amount, label)
+
+
+def _flicks(dice: Dice, strokes: Strokes, stray: float) -> Strokes:
+    """Short strokes along the lines, each beside its line, askew to it, and straighter than it."""
+    flicks = []
+    for stroke in strokes[:40]:
+        points, count = resample(stroke, 3), dice.count(5, 18)
+        for start in range(0, len(points), count):
+            piece = points[max(start - 2, 0) : start + count]
+            ends = piece[[0, -1]] + dice.rng.normal(0, stray, (2, 2))
+            line, chord = np.linspace(*ends, len(piece)), np.linspace(piece[0], piece[-1], len(piece))
+            flicks.append(line + (piece - chord) * dice.between(0.7, 1.05))
+    return flicks
 
 
 @jit

@@ -4,6 +4,7 @@ import functools
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,14 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import read_weights, save_weights
 from robodraw.training.ink.dice import SIDE, Plane
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.kinds import varied_batch, whole_pictures
+from robodraw.training.ink.kinds import varied_batch, whole_picture
 from robodraw.training.ink.scenes import PageScene, generate
 from robodraw.training.loop import Schedule, Step, is_first_process, train
 from robodraw.training.readers import read_records
 from robodraw.training.strokes import Split, fit, select
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.network import InkConfig, InkNet, build, contrast_of, features_of
+from robodraw.vision.network import InkConfig, InkNet, KindNet, build, contrast_of, features_of
 from robodraw.vision.segmentation import is_photograph
 
 STEPS = 16_000
@@ -31,18 +32,17 @@ WEIGHT_DECAY = 0.1
 BATCH = 8
 REPLAY_AFTER = 30  # steps; a scene costs as much to make as to learn from, so each is shown twice
 DRAWINGS_A_FILE = 4000
-GROUND_WEIGHT = 0.3  # of its loss, beside that of the ink
+GROUND_WEIGHT = 0.4  # of its loss, beside that of the ink
 EDGE_WEIGHT = 0.4  # where exactly a line ends hardly moves its middle, and cannot always be seen
 LINE_WEIGHT = 2.5  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
 SLIGHT_WEIGHT = 3  # and a dot or a skip, which has too few pixels to be learned otherwise
 DOT_AREA = 50  # px
-KIND_WEIGHT = 0.03  # likewise; it only has to keep the features that tell a photograph alive
-WHOLE_PAIRS = 2000  # of a page and a photograph, which take 600 MB
-KIND_RIDGE = 0.002  # for each picture, so that no weight grows large on a quirk of the stand-ins
-LEAST_DEVIATION = 0.01  # so that a feature which is nearly dead is not magnified
-NEWTON_STEPS = 8
+KIND_SHARE = 0.12  # of the steps and the minutes, which go to telling a photograph
+KIND_BATCH = 16
+KIND_RATE = 0.5  # of the U-Net's learning rate, since it begins with the U-Net's features
+KIND_DOUBT = 0.01  # in each label, so that no weight grows large on a quirk of the stand-ins
+PICTURES_A_STEP, MOST_PICTURES = 4, 8000  # whole pictures; the most take 1.2 GB
 VALIDATION_SCENES, VALIDATION_SEED = 300, 2**32
-CPU = torch.device("cpu")
 
 
 def train_ink(
@@ -52,9 +52,26 @@ def train_ink(
     library = read_library(data, "train")
     torch.manual_seed(schedule.seed)
     network = read_weights(start, "ink", build) if start else InkNet(InkConfig())
-    checkpoint = out.with_suffix(".checkpoint")
-    pictures = whole_pictures(schedule.seed, library, 2 * min(schedule.steps, WHOLE_PAIRS))
+    checkpoints = out.with_suffix(".checkpoint"), out.with_suffix(".kind.checkpoint")
+    network.kind.requires_grad_(False)
+    train_segmentation(network, library, _part(schedule, 1 - KIND_SHARE), checkpoints[0])
+    network.kind.requires_grad_(True)
+    if start is None:
+        network.kind.load_state_dict(network.state_dict(), strict=False)  # the encoder
+    rate = KIND_RATE * schedule.learning_rate
+    train_kind(
+        network.kind, library, replace(_part(schedule, KIND_SHARE), learning_rate=rate), checkpoints[1]
+    )
+    scores = score(network.cpu(), read_library(data, "validation"), VALIDATION_SCENES)
+    if is_first_process():
+        notes = {"data": [path.name for path in data], "steps": schedule.steps, "scores": scores}
+        save_weights(out, "ink", network, network.config, notes)
+        for checkpoint in checkpoints:
+            checkpoint.unlink(missing_ok=True)
+    return scores
 
+
+def train_segmentation(network: InkNet, library: Library, schedule: Schedule, checkpoint: Path) -> None:
     @functools.lru_cache(maxsize=2 * REPLAY_AFTER + 1)
     def fresh(number: int) -> list[PageScene]:
         rng = np.random.default_rng([schedule.seed, number, int(os.environ.get("RANK", 0)), 1])
@@ -62,36 +79,32 @@ def train_ink(
 
     def step_losses(step: Step) -> dict[str, Tensor]:
         again = [example.upside_down() for example in fresh(step.number)]
-        terms = losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
-        summaries, labels = _summaries(network, step.rng, pictures, 2, step.device)
-        kind = F.binary_cross_entropy_with_logits(network.kind(summaries)[:, 0].float(), labels)
-        return terms | {"loss": terms["loss"] + KIND_WEIGHT * kind, "kind": kind}
+        return losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
 
     train(network, step_losses, schedule, checkpoint)
-    fit_kind(network.cpu(), pictures, np.random.default_rng(schedule.seed))
-    scores = score(network, read_library(data, "validation"), VALIDATION_SCENES)
-    if is_first_process():
-        notes = {"data": [path.name for path in data], "steps": schedule.steps, "scores": scores}
-        save_weights(out, "ink", network, network.config, notes)
-        checkpoint.unlink(missing_ok=True)
-    return scores
 
 
-def fit_kind(network: InkNet, pictures: list[Pixels], rng: np.random.Generator) -> None:
-    """Fit the last layer of the decision afresh, to all the pictures at once: logistic ridge regression."""
-    with torch.no_grad():
-        pairs = [_summaries(network, rng, pictures, 2, CPU) for _ in range(len(pictures) // 2)]
-        summaries, labels = (torch.cat(part).double() for part in zip(*pairs, strict=True))
-        mean, deviation = summaries.mean(dim=0), summaries.std(dim=0) + LEAST_DEVIATION
-        inputs = F.pad((summaries - mean) / deviation, (0, 1), value=1)
-        ridge = KIND_RIDGE * len(inputs) * torch.eye(inputs.shape[1], dtype=torch.double)
-        weights = inputs.new_zeros(inputs.shape[1])
-        for _ in range(NEWTON_STEPS):
-            odds = (inputs @ weights).sigmoid()
-            curvature = inputs.T * odds * (1 - odds) @ inputs + ridge
-            weights -= torch.linalg.solve(curvature, inputs.T @ (odds - labels) + ridge @ weights)
-        network.kind.weight[0] = weights[:-1] / deviation
-        network.kind.bias[0] = weights[-1] - weights[:-1] / deviation @ mean
+def train_kind(network: KindNet, library: Library, schedule: Schedule, checkpoint: Path) -> None:
+    pictures: list[Pixels] = []
+
+    def step_losses(step: Step) -> dict[str, Tensor]:
+        # They are made as the run goes, so that a short one does not wait for them all.
+        wanted = min(PICTURES_A_STEP * (step.number + 1) + KIND_BATCH, MOST_PICTURES)
+        pictures.extend(
+            whole_picture(schedule.seed, index, library) for index in range(len(pictures), wanted)
+        )
+        shown, labels = varied_batch(step.rng, pictures, KIND_BATCH)
+        features = np.stack([features_of(pixels, contrast_of(pixels)) for pixels in shown])
+        logits = network(torch.from_numpy(features).to(step.device).permute(0, 3, 1, 2))
+        targets = torch.from_numpy(labels).to(step.device).clamp(KIND_DOUBT, 1 - KIND_DOUBT)
+        return {"loss": F.binary_cross_entropy_with_logits(logits, targets)}
+
+    train(network, step_losses, schedule, checkpoint)
+
+
+def _part(schedule: Schedule, share: float) -> Schedule:
+    minutes = schedule.minutes and share * schedule.minutes
+    return replace(schedule, steps=max(round(share * schedule.steps), 1), minutes=minutes)
 
 
 def read_library(data: Sequence[Path], split: Split) -> Library:
@@ -110,7 +123,7 @@ def losses(network: InkNet, examples: Sequence[PageScene], device: torch.device)
         return torch.from_numpy(np.stack(planes)).to(device)
 
     features = batch([features_of(example.pixels, example.contrast) for example in examples])
-    ink_logits, ground_logits, _ = network(features.permute(0, 3, 1, 2))
+    ink_logits, ground_logits = network(features.permute(0, 3, 1, 2))
     ink, weights = batch([example.ink for example in examples]), batch([_weights(e) for e in examples])
     ground = batch([filters.resize(example.ground, (SIDE // 2, SIDE // 2)) for example in examples])
     ink_loss = F.binary_cross_entropy_with_logits(ink_logits, ink, weights)
@@ -128,17 +141,9 @@ def score(network: InkNet, library: Library, scenes: int) -> dict[str, float]:
             ink = network(features[None].permute(0, 3, 1, 2)).ink
         found, true = ink[0].numpy() > 0, example.ink >= 0.5
         counts[example.kind] += (2 * (found & true).sum(), found.sum() + true.sum())
-    for index, pixels in enumerate(whole_pictures(VALIDATION_SEED, library, scenes)):
+        pixels = whole_picture(VALIDATION_SEED, index, library)
         counts["kind"] += (is_photograph(network, pixels) == index % 2, 1)
     return {name: round(float(right / max(total, 1)), 4) for name, (right, total) in sorted(counts.items())}
-
-
-def _summaries(
-    network: InkNet, rng: np.random.Generator, pictures: list[Pixels], count: int, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    shown, labels = varied_batch(rng, pictures, count)
-    features = torch.from_numpy(np.stack([features_of(pixels, contrast_of(pixels)) for pixels in shown]))
-    return network(features.to(device).permute(0, 3, 1, 2)).summary(), torch.from_numpy(labels).to(device)
 
 
 def _weights(example: PageScene) -> Plane:

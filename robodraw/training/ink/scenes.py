@@ -5,16 +5,25 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, figures, paper, world
-from robodraw.training.ink.artwork import Front
-from robodraw.training.ink.dice import SIDE, Dice, Plane, X, Y, blank, coloured, filled, mixed, spread, step
+from robodraw.training.ink import artwork, compositions, paper, world
+from robodraw.training.ink.dice import SIDE, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import LUMA
+from robodraw.training.ink.things import WOOD
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
-SHARES = {"writing": 0.33, "drawing": 0.3, "colouring": 0.21, "print": 0.12, "chalk": 0.04}
+SHARES = {
+    "writing": 0.29,
+    "drawing": 0.23,
+    "colouring": 0.05,
+    "picture": 0.24,
+    "comic": 0.04,
+    "print": 0.1,
+    "chalk": 0.05,
+}
+COLOURED = ("colouring", "picture", "comic")
 
 
 @dataclass(frozen=True)
@@ -41,37 +50,39 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 
     Its desk is tidy: among clutter, a sheet is found first and then judged alone.
     """
-    far = dice.chance(0.15 if whole else 0.24)
-    small = far or dice.chance(0.85 if whole else 0.5 * (kind == "colouring"))
-    zoom = dice.between(0.25, 0.6) if small else 1
-    if far and kind in ("writing", "print") and dice.chance(0.35):
+    far = dice.chance(0.06 if whole else 0.18)
+    small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
+    zoom = dice.between(0.22, 0.6) if small else 1
+    if (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
         front = artwork.distant_page(dice)
     elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
         front = artwork.written_page(dice, library, zoom)
+    elif kind in ("picture", "comic"):
+        front = compositions.composed_page(dice, library, zoom, comic=kind == "comic")
     elif kind == "print":
         front = artwork.printed_page(dice, library, zoom)
     else:
         front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
-    ruled = dice.chance(0.15 if front.tint.any() or front.solid.any() else 0.45)
+    ruled = dice.chance(0.18 if front.tint.any() or front.solid.any() else 0.45)
     if kind in ("writing", "drawing") and dice.chance(0.55 if ruled else 0.15):
         artwork.add_ruled_lines(dice, front)
     if dice.chance(0.35):
         artwork.add_dots(dice, front)
-    if whole and dice.chance(0.35):  # one figure in the middle
-        _keep(front, filled([figures.blob(dice, dice.between(50, 110)) + figures.CENTRE]))
     edge = world.sheet(dice, whole=far) if dice.chance(0.8 if far else 0.16) else None
+    if whole and edge is not None:  # people fill the frame with the sheet
+        edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
     firmest = float((front.density @ LUMA)[::3, ::3].max())
     partial = kind == "writing" and dice.chance(0.25)
     if partial:  # the writing ends here, but the page's flaws go on
-        _keep(front, step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 80), 1))
-    elif dice.chance(0.09):  # a blank page, whose grain is the firmest thing on it
-        _keep(front, blank())
+        front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 80), 1))
+    elif dice.chance(0.06):  # a blank page, whose grain is the firmest thing on it
+        front.keep(blank())
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     if edge is not None:
-        _keep(front, step(edge - dice.between(0, 12)))
+        front.keep(step(edge - dice.between(0, 12)))
 
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
-    if whole and dice.chance(0.6 if kind == "writing" else 0.9):
+    if (whole or kind in COLOURED) and dice.chance(0.6 if kind == "writing" else 0.85 + 0.12 * whole):
         colour = colour**0.3
     flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75), ruled=ruled)
     if whole:  # from afar, grain and noise have averaged out
@@ -87,13 +98,15 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
     front.tint = front.tint * (1 - front.solid)
     picture, surround = _surrounded(dice, picture, edge, colour, tidy=whole)
-    _keep(front, 1 - surround)
-    whitened = dice.chance(0.35 if whole else 0.16)  # by a scanner
+    front.keep(1 - surround)
+    whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.16)  # by a scanner
+    whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
     if whitened and kind != "chalk" and edge is None:
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
     else:
-        picture = _lit(dice, picture)
+        picture = lit(dice, picture, whole)
     strength, width = (0.15, 0.5) if whole else (min(front.tool.strength, 1), front.tool.width)
+    strength *= 0.5 if kind in COLOURED else 1
     pixels = captured(dice, picture, strength, width)
 
     contrast = contrast_of(pixels)
@@ -105,11 +118,6 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     return PageScene(
         kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
     )
-
-
-def _keep(front: Front, where: Plane) -> None:
-    front.density *= spread(where)
-    front.ink, front.solid, front.tint = front.ink * where, front.solid * where, front.tint * where
 
 
 def _surrounded(
@@ -130,13 +138,14 @@ def _surrounded(
     return picture, surround
 
 
-def _lit(dice: Dice, picture: Plane) -> Plane:
+def lit(dice: Dice, picture: Plane, balanced: bool) -> Plane:
+    """A camera that sees the whole page has `balanced` its white, but for the warmth of the lamp."""
     if dice.chance(0.3):  # a scanner
         return picture * dice.between(0.8, 1.05)
-    light = coloured(
-        np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))),
-        dice.near((1, 1, 1), dice.scale(0.03, 0.16)),
-    )
+    lamp = dice.near((1, 1, 1), dice.scale(0.03, 0.16))
+    if balanced:
+        lamp = lamp**0.3 * dice.near(WOOD, 0.03) ** (dice.pick([-0.2, 0.2, 0.6]) * dice.between(0, 1))
+    light = coloured(np.exp(dice.scale(0.02, 0.2) * dice.noise(dice.scale(90, 400))), lamp)
     if dice.chance(0.15):  # a flash, or a lamp close by
         light *= spread(np.exp(-dice.between(0.2, 1) * ((X / SIDE - 0.5) ** 2 + (Y / SIDE - 0.5) ** 2) * 2))
     if dice.chance(0.35):  # the shadow of a phone, a hand or a gantry
@@ -165,10 +174,12 @@ def captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixel
         picture += coloured(dice.noise(dice.scale(1, 5)), dice.rng.normal(0, grain, 3).astype(np.float32))
     if dice.chance(0.35):
         picture += dice.between(0.3, 1.5) * (picture - filters.blur(picture, dice.between(0.8, 2.5)))
+    if dice.chance(0.15):  # the colours turned up
+        picture += (picture - spread(picture @ LUMA)) * dice.between(0.3, 1.3)
     if dice.chance(0.15):  # the contrast turned up
         picture += (picture - float(np.median(picture[::8, ::8]))) * dice.between(0.2, 0.8)
     pixels = np.asarray(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), np.uint8)
-    if dice.chance(0.18):
+    if dice.chance(0.12):
         pixels = filters.rgb(filters.grey(pixels))
     if dice.chance(0.7):
         quality = [cv2.IMWRITE_JPEG_QUALITY, dice.count(30 if strength > 0.5 else 60, 95)]

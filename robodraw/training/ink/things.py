@@ -1,9 +1,7 @@
-"""Stand-ins for what people photograph: surfaces, solid things under a light, and heads.
+"""Stand-ins for what people photograph: surfaces, heaps and heads.
 
 All are RGB reflectances, 0 to about 1.
 """
-
-import math
 
 import cv2
 import numpy as np
@@ -18,13 +16,10 @@ from robodraw.training.ink.dice import (
     Y,
     blank,
     coloured,
-    filled,
     mixed,
     spread,
     step,
-    turned,
 )
-from robodraw.training.ink.pens import Tool, draw
 from robodraw.vision import filters
 
 WOOD, SKIN, FOLIAGE, SKY, GREY = (1, 0.66, 0.38), (1, 0.72, 0.58), (0.7, 1, 0.45), (0.55, 0.75, 1), (1, 1, 1)
@@ -40,12 +35,15 @@ def natural_colour(dice: Dice) -> Colour:
 def surface(dice: Dice) -> Plane:
     """Grass, fur, gravel, cloth, water or brick, which fills the view."""
     size, angle = dice.scale(1.5, 14), dice.angle()
-    kind = dice.pick(["rough", "rough", "fibres", "fibres", "pebbles", "woven"])
+    kind = dice.pick(["rough", "rough", "fibres", "fibres", "pebbles", "woven", "woven", "striped"])
     if kind == "rough":
         relief = dice.clouds(3 * size, dice.between(0.7, 1.3))
     elif kind == "fibres":
         relief = dice.noise(min(size, 4), dice.scale(2, 10), angle) + dice.noise(3 * size, 2, angle)
         relief = dice.warped(relief, dice.scale(1, 14), dice.scale(12, 60))
+    elif kind == "striped":
+        stripes = np.sin(dice.ramp(dice.tilt()) / size * 2) + dice.between(-0.8, 0.8)
+        relief = dice.warped(dice.between(2, 6) * (step(stripes, 0.5) - 0.5), dice.scale(0.1, 8), 50)
     elif kind == "pebbles":
         relief = 3 * np.sqrt(np.abs(dice.noise(2 * size))) - 2.5 + 0.5 * dice.noise(size)
     else:
@@ -96,67 +94,6 @@ def leaves(dice: Dice, count: int) -> Plane:
     return heap * spread(np.exp(dice.between(0.05, 0.4) * dice.clouds(dice.scale(20, 90))))
 
 
-def machinery(dice: Dice, picture: Plane) -> Plane:
-    """Streets, rooms and vehicles: panels, windows in rows, wheels and tubes, with seams and highlights."""
-    canvas = np.asarray(cv2.convertScaleAbs(filters.scaled(picture, 2), alpha=255), np.uint8)
-    palette = [natural_colour(dice) for _ in range(3)] + [WHITE * level for level in (0.04, 0.15, 0.5, 0.95)]
-    centre, scatter = 2 * dice.point(-70), dice.scale(30, 180)
-    slants = dice.rng.normal(0, dice.scale(0.03, 0.5), (2, 2))
-    for size in np.sort(4 + 130 * dice.rng.random(dice.count(15, 110)) ** 3)[::-1]:
-        colour = 255 * dice.pick(palette) * dice.between(0.6, 1.15)
-        across, down = dice.pick(list(slants))
-        kind = dice.pick(["panel", "panel", "panel", "wheel", "tube", "tube"])
-        outline = figures.ring(24) if kind == "wheel" else figures.SQUARE
-        outline = outline * (size, size * dice.scale(0.3, 1.5))
-        if kind == "tube":
-            outline = turned(
-                figures.SQUARE * (size + 30, dice.scale(0.7, 5)), dice.pick([0, np.pi / 2, dice.angle()])
-            )
-        at, pitch = centre + dice.rng.normal(0, scatter, 2), np.ptp(outline, axis=0) * 1.3 + 5
-        step_on = pitch * (pitch == pitch.min())
-        seam, hollow = dice.count(1, 5), kind != "tube" and dice.chance(0.25)
-        for copy in range(dice.pick([1, 1, 1, 3, 8])):
-            points = ((outline + copy * step_on) @ np.array([[1, across], [down / 3, 1]]) + at).astype(
-                np.int32
-            )
-            if not hollow:
-                cv2.fillPoly(canvas, [points], colour.tolist())
-            cv2.polylines(canvas, [points + 2], True, (colour * 0.25).tolist(), seam)
-            cv2.polylines(
-                canvas, [points[: len(points) // 2 + 1]], False, (colour + 70).tolist(), max(seam - 2, 1)
-            )
-    light = dice.between(0.08, 0.3) * dice.clouds(dice.scale(20, 80), 0.5)
-    made = filters.resize(canvas, picture.shape) / np.float32(255)
-    changed = step(filters.strongest(np.abs(made - picture.clip(0, 1))) - 0.04, 0.04)
-    return mixed(picture, np.asarray(made * spread(np.exp(light)), np.float32), changed)
-
-
-def with_thing(dice: Dice, picture: Plane, library: figures.Library) -> Plane:
-    """An animal, a tool or a vehicle: a doodle or a few blobs, blown up into a body and lit from one side."""
-    size, at = dice.between(55, 230), figures.CENTRE + dice.rng.normal(0, 25, 2)
-    parts = []
-    if dice.chance(0.6):
-        strokes = [turned(figures.rounded(line, 1), dice.rng.normal(0, 0.1)) for line in dice.pick(library)]
-        for stroke in sorted(strokes, key=lambda line: -np.ptp(line, axis=0).prod())[:5]:
-            rod = draw(dice, [stroke * size + at], Tool(dice.scale(2, 12), WHITE, 0.3)).label
-            parts.append(np.maximum(rod, filled([stroke * size + at]) * dice.chance(0.8)))
-    else:
-        for index in range(dice.count(1, 4)):
-            outline = figures.blob(dice, size / 2 / (1 + index * dice.between(0.2, 1)))
-            parts.append(filled([outline + at + dice.rng.normal(0, size / 6, 2)]))
-    if dice.chance(0.6):
-        cast = np.roll(_soft(np.max(parts, axis=0), dice.scale(3, 14)), dice.rng.integers(-6, 14, 2), (0, 1))
-        picture = picture * spread(1 - dice.between(0.2, 0.8) * cast)
-    skin = dice.pick([surface, surface, _paint, _paint, _paint, _patterned])(dice)
-    lamp, shaggy = dice.rng.normal(0, 0.7, 2).tolist(), dice.pick([0.2, 0.2, 1, 2.5])
-    for part in parts:
-        if dice.chance(0.3):
-            skin = _paint(dice)
-        lit = _lit_body(dice, part, skin * dice.scale(0.6, 1.5), lamp)
-        picture = mixed(picture, lit, dice.warped(part, shaggy, 4))
-    return picture
-
-
 def with_head(dice: Dice, picture: Plane) -> Plane:
     """A face is pale and smooth, with dark marks on it, and yet it is no drawing."""
     size, centre = dice.between(20, 110), figures.CENTRE + dice.rng.normal(0, 15, 2)
@@ -182,25 +119,6 @@ def with_head(dice: Dice, picture: Plane) -> Plane:
     return dice.warped(mixed(picture, coloured(shade, skin), face), size / 25, size / 2)
 
 
-def _paint(dice: Dice) -> Plane:
-    colour = natural_colour(dice) ** dice.pick([1, 1, 1, 0.2])
-    return coloured(np.exp(dice.scale(0.02, 0.25) * dice.clouds(30)), colour)
-
-
-def _patterned(dice: Dice) -> Plane:
-    return leaves(dice, dice.count(4, 200))
-
-
-def _lit_body(dice: Dice, shape: Plane, skin: Plane, lamp: list[float]) -> Plane:
-    height = np.sqrt(filters.depth(shape > 0.5)) * dice.between(2, 9)
-    height = filters.blur(height + dice.scale(0.3, 5) * dice.clouds(dice.scale(15, 50), 0.25), 1.5)
-    down, across = np.gradient(height)
-    facing = (1 + across * lamp[0] + down * lamp[1]) / np.sqrt(1 + across**2 + down**2)
-    facing = facing.clip(0) / math.hypot(1, *lamp)
-    ambient = dice.between(0.15, 0.6)
-    gleam = facing ** dice.scale(10, 80) * dice.pick([0, 0.15, 0.6])
-    return skin * spread(ambient + (1.25 - ambient) * facing) + spread(gleam)
-
-
-def _soft(plane: Plane, sigma: float) -> Plane:
+def soft(plane: Plane, sigma: float) -> Plane:
+    """A wide blur, made quickly."""
     return filters.resize(filters.blur(filters.resize(plane, (SIDE // 4, SIDE // 4)), sigma / 4), plane.shape)
