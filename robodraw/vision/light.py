@@ -15,6 +15,7 @@ WIDEST_LINE = 0.04  # of the frame
 NOISE_BLUR = 0.8  # px of the thumbnail
 PAPER_PERCENTILE = 70  # of brightness: bare paper, even on a well-covered sheet
 GRAIN = 0.05  # of the brightness: how far bare paper strays from its middle
+LEAST_BARE = 0.03  # of the picture; less may be only a pale patch of the colouring
 SMOOTHING = 6  # px of the thumbnail
 
 
@@ -40,7 +41,7 @@ def balanced(pixels: Pixels, bare: Mask) -> Pixels:
     """The picture as it would be on evenly lit white paper, given where the paper is `bare`."""
     small = filters.thumbnail(pixels, SIDE)
     bare = filters.erode(filters.resize(bare, small.shape), filters.TOUCHING)
-    if not bare.any():
+    if bare.mean() < LEAST_BARE:
         return pixels
     paper = filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)
     return np.asarray(cv2.divide(pixels, np.maximum(paper, 1), scale=255), np.uint8)

@@ -50,10 +50,12 @@ def solid_areas(
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
         shapes = marks.as_their_words(shapes)
-        widths = np.where(nibs, marks.widths, marks.commonest(nibs)).astype(np.float32)[blobs.labels]
+        usual = marks.commonest(~shapes)
+        widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
         surely = np.maximum(2 * widths + 2, _pixels(ANY_LINE, pen_width))
         probably = np.maximum(SWELLING * widths, one_pass)
-        areas = _areas(mask, depths * (seen > FAINTLY_SEEN), surely, probably, pen_width, SMALLEST_PATCH)
+        smallest = max(SMALLEST_PATCH, SWELLING * BLOT * usual / pen_width)
+        areas = _areas(mask, depths * (seen > FAINTLY_SEEN), surely, probably, pen_width, smallest)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 
