@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from robodraw.core.ink import Darkness
 from robodraw.vision.files import Pixels
 
+SLANTS = (45, -45, 0, 90)  # degrees of hatching, taken in turn, so that colours of one tone still differ
+
 
 @dataclass(frozen=True)
 class Tints:
@@ -15,12 +17,7 @@ class Tints:
 
     labels: NDArray[np.uint8]  # 0 is the page or ink; others are rows of `colours`
     colours: Pixels  # (n, channels)
-    slants: tuple[int, ...] = (
-        45,
-        -45,
-        0,
-        90,
-    )  # degrees of hatching, so that colours of one tone still differ
+    slants: tuple[int, ...] = SLANTS
 
 
 @dataclass(frozen=True)

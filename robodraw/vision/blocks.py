@@ -13,6 +13,7 @@ SAME_BEAT = 0.1  # px by which the blocks may differ across and down
 STEP_BLUR = 0.45  # of a block: just enough to join the steps' corners
 CLEAR_BEAT = 5  # times the spectrum's median
 COARSE_SHAPE = 30  # the lowest 1/30 of the spectrum is the drawing's own shape
+PADDING = 4  # times the rows, so that the spectrum shows a beat that is no whole number of pixels
 FEWEST_ROWS = 200  # in which a beat can be told from chance
 CODE_INK = 0.4  # a code is about half ink within its bounds; lines are far less
 CODE_SIDE = 800  # px at which each module of a code is wide enough to have corners
@@ -37,9 +38,9 @@ def _block_size(contrast: Pixels) -> float:
     if len(contrast) < FEWEST_ROWS:
         return 0
     changes = cv2.absdiff(contrast[1:], contrast[:-1])[:, ::2].sum(axis=1, dtype=np.int32)
-    spectrum = np.abs(np.fft.rfft(changes, 4 * len(changes)))
+    spectrum = np.abs(np.fft.rfft(changes, PADDING * len(changes)))
     # In blocks, all of the change falls on the beat; in other pictures it is spread over the spectrum.
     beats = spectrum > max(spectrum[0] / 2, CLEAR_BEAT * np.sort(spectrum)[len(spectrum) // 2])
     beats[: len(spectrum) // COARSE_SHAPE] = False
-    beat = 4 * len(changes) / beats.argmax() if beats.any() else 0
+    beat = PADDING * len(changes) / beats.argmax() if beats.any() else 0
     return float(beat) if beat < LARGEST_PIXEL else 0

@@ -6,7 +6,7 @@ import numpy as np
 from robodraw.core.ink import Darkness, Mask
 from robodraw.core.pens import MOST_PENS
 from robodraw.vision import filters
-from robodraw.vision.artwork import Tints
+from robodraw.vision.artwork import SLANTS, Tints
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 from robodraw.vision.palette import absorbed, distinct_colours
@@ -15,7 +15,6 @@ SIDE = 600  # px at which areas are worked out; the other lengths here are at th
 STREAKS = 3.0  # px of blur that even out a crayon's strokes
 SMALLEST_AREA = 80  # px; less is a fleck
 LINE_REACH = 6  # px; colouring that ends this near to a line is outlined by it
-SLANTS = (45,)  # degrees; hatched several ways, one crayon's uneven tone would make a patchwork
 CLEAR_STEP = 45  # levels by which a colour changes within that reach, where it has an edge and does not fade
 
 
@@ -43,7 +42,8 @@ def find_tints(colours: Pixels, tinted: Mask, darkness: Darkness) -> tuple[Tints
     if not labels.any():
         return None, darkness
     palette = np.rint(255 * (1 - np.vstack([np.zeros(3), palette]))).astype(np.uint8)
-    tints = Tints(_enlarged(labels, colours.shape), palette, SLANTS)
+    # Hatched several ways, one crayon's uneven tone would make a patchwork.
+    tints = Tints(_enlarged(labels, colours.shape), palette, SLANTS[:1])
     edges = filters.spread(tints.labels, filters.square(max(2 * len(colours) / len(small), 3))) > 0
     wanted = filters.resize(_unlined_edges(small, labels, inked), colours.shape)
     return tints, np.maximum(darkness, edges & wanted)

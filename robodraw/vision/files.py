@@ -49,7 +49,7 @@ def load(
     """
     if not isinstance(picture, str | Path):
         try:
-            image = picture if isinstance(picture, Image.Image) else _from_array(np.asarray(picture))
+            image = picture if isinstance(picture, Image.Image) else _from_array(picture)
             return _decode(image, enough, part)
         except OSError as error:  # Pillow opens lazily, so a caller's image may be damaged too
             raise RobodrawError("The picture is damaged or cut short; open a whole copy of it.") from error
@@ -174,7 +174,13 @@ def _flatten(image: Image.Image) -> Pixels:
     return np.asarray(image)
 
 
-def _from_array(array: NDArray[Any]) -> Image.Image:
+def _from_array(picture: object) -> Image.Image:
+    array = np.asarray(picture)
+    if not array.ndim:
+        raise RobodrawError(
+            f"A value of type {type(picture).__name__} is not a picture;"
+            " give a file's path, a PIL image or an array of pixels."
+        )
     if array.ndim == 3 and array.shape[2] > 4 >= array.shape[0]:  # channels first, as torch has them
         array = np.moveaxis(array, 0, 2)
     if array.ndim == 3 and array.shape[2] == 1:

@@ -215,3 +215,9 @@ def test_real_files_load_as_they_look(shared):
     upright, *others = (load(path).pixels.astype(int) for path in sorted(folder.glob("Portrait_*")))
     assert all(np.abs(other - upright).mean() < 5 for other in others)
     assert all(np.ptp(load(path).pixels) > 200 for path in folder.glob("16bit*"))
+
+
+@pytest.mark.parametrize("source", [b"pixels", 3, {}])
+def test_something_that_is_no_array_is_named(source):
+    with pytest.raises(RobodrawError, match=f"{type(source).__name__} is not a picture"):
+        robodraw.trace(source)

@@ -44,7 +44,8 @@ def colouring(
         spaces, colours = _between(dice, lines, palette)
     else:
         spaces, colours = (only > 0.5).astype(np.int32), palette[:2] * np.array([[0], [1]], np.float32)
-    return coloured_in(dice, spaces, colours, medium, zoom), colours.any(axis=1).astype(np.float32)[spaces]
+    tinted = (colours.max(axis=1) > 0).astype(np.float32)[spaces]
+    return coloured_in(dice, spaces, colours, medium, zoom), tinted
 
 
 def coloured_in(dice: Dice, spaces: Spaces, colours: Colour, medium: str, zoom: float) -> Plane:

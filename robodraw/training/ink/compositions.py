@@ -52,7 +52,7 @@ class Collage:
 
     def seen_lines(self) -> dict[int, Strokes]:
         """For each pen."""
-        seen = defaultdict(list)
+        seen: dict[int, Strokes] = defaultdict(list)
         for line, pen, last in self.lines:
             x, y = np.rint(line).astype(int).clip(0, SIDE - 1).T
             clear = self.spaces[y, x] <= last
@@ -98,7 +98,7 @@ def composed_page(dice: Dice, library: Library, zoom: float, comic: bool) -> Fro
         front.ink = np.maximum(front.ink, np.minimum(2 * letters, 1))
     densities = np.array(collage.colours, np.float32)
     front.density += coloured_in(dice, collage.spaces, densities, medium, zoom)
-    front.tint = densities.any(axis=1).astype(np.float32)[collage.spaces]
+    front.tint = (densities.max(axis=1) > 0).astype(np.float32)[collage.spaces]
     front.solid = (densities.min(axis=1) > INKED_IN).astype(np.float32)[collage.spaces]
     front.ink = np.maximum(front.ink, front.solid)
     if dice.chance(0.3):  # a margin that was left white
@@ -132,7 +132,8 @@ def _freehand(dice: Dice, stroke: Points, steady: bool) -> Points:
     points = resample(stroke, 2.5)
     knots = dice.rng.normal(0, 0.4 if steady else 0.9, (2, len(points) // 8 + 2))
     along = np.arange(len(points)) / 8
-    return points + np.column_stack([np.interp(along, np.arange(len(row)), row) for row in knots])
+    wobble = np.column_stack([np.interp(along, np.arange(len(row)), row) for row in knots])
+    return np.asarray(points + wobble, float)
 
 
 def _lay_scenery(dice: Dice, collage: Collage, palette: list[Colour], strength: float) -> None:

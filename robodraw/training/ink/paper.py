@@ -104,7 +104,7 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     def count(turn: float, apart: float) -> Plane:
         """Of rules, from the origin."""
         across = (dice.ramp(angle + turn, origin) + bow) / apart
-        return across * (1 + perspective * dice.ramp(turn + angle, origin) / SIDE)
+        return np.asarray(across * (1 + perspective * dice.ramp(turn + angle, origin) / SIDE), np.float32)
 
     def lines(turn: float, apart: float) -> Plane:
         across = count(turn, apart)

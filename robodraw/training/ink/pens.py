@@ -114,7 +114,10 @@ def _flicks(dice: Dice, strokes: Strokes, stray: float) -> Strokes:
         for start in range(0, len(points), count):
             piece = points[max(start - 2, 0) : start + count]
             ends = piece[[0, -1]] + dice.rng.normal(0, stray, (2, 2))
-            line, chord = np.linspace(*ends, len(piece)), np.linspace(piece[0], piece[-1], len(piece))
+            line, chord = (
+                np.linspace(ends[0], ends[1], len(piece)),
+                np.linspace(piece[0], piece[-1], len(piece)),
+            )
             flicks.append(line + (piece - chord) * dice.between(0.7, 1.05))
     return flicks
 
