@@ -1,7 +1,5 @@
 """Whether a computer made a picture of a few flat colours, so that its pixels can be believed."""
 
-import math
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -71,24 +69,18 @@ def lies_on_dark(pixels: Pixels) -> bool:
     return bool(inside.size and SHEET_WHITE < inside.mean() < 1)
 
 
-def screen_pitch(pixels: Pixels) -> float | None:
-    """The distance between the dots, if dithering or a halftone screen stands for tones."""
+def is_screened(pixels: Pixels) -> bool:
+    """Whether dithering or a halftone screen stands for tones."""
     dark = filters.grey(pixels) < filters.MID_GREY
     flips = np.count_nonzero(dark[1:] != dark[:-1]) / dark.size
     if flips < SCREEN_FLIPS:
-        return None
+        return False
     # Dithered dots touch at their corners. But so do the pixels of a fine slanting line, which are no dots.
     dithered = flips > DITHER_FLIPS
     dots = sum(
         np.count_nonzero(blobs.round) for blobs in (Blobs.of(dark, 4 if dithered else 8), Blobs.of(~dark, 4))
     )
-    if dots < (DITHER_DOTS if dithered else SCREEN_DOTS):
-        return None
-    return min(math.sqrt(dark.size / dots), 2 / flips)
-
-
-def descreened(pixels: Pixels, pitch: float) -> Pixels:
-    return filters.blur(pixels, pitch / 2)
+    return bool(dots >= (DITHER_DOTS if dithered else SCREEN_DOTS))
 
 
 def _around(counts: NDArray[np.float64], reach: int) -> NDArray[np.float64]:

@@ -167,15 +167,17 @@ def _with_kind_network(_: InkNet, stored: dict[str, Tensor], *__: object) -> Non
 
 
 def detail_of(pixels: Pixels) -> Planes:
-    """How far each pixel stands out from the ground around it, in log brightness."""
+    """How much lighter each pixel is than the ground around it, in log brightness."""
     grey = filters.grey(pixels)
     detail: Planes = _logs(filters.blur(grey, GRAIN)) - _logs(filters.resize(_ground(grey), grey.shape))
-    return np.abs(detail)
+    return detail
 
 
 def contrast_of(pixels: Pixels) -> float:
     """How far the picture's firmest marks stand out, so that a faint one can be judged beside them."""
-    peaks = filters.dilate(detail_of(pixels), filters.square(CONTRAST_CELL))[::CONTRAST_CELL, ::CONTRAST_CELL]
+    peaks = filters.dilate(np.abs(detail_of(pixels)), filters.square(CONTRAST_CELL))[
+        ::CONTRAST_CELL, ::CONTRAST_CELL
+    ]
     return max(float(np.percentile(peaks, FIRMEST_CELLS)), LEAST_CONTRAST)
 
 

@@ -44,8 +44,9 @@ def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
         return None if doubted else _read_page(network, pixels, view, options.faint)
     sheet, back = straighten(pixels, corners)
     view = overview(network, sheet)
-    # A cluttered desk is a scene, but a sheet on it with a drawing settles the matter.
-    if doubted and (is_photograph(network, sheet) or view.ink.max() < 1 - LIKELY):
+    # A desk is a scene, but a sheet that has a drawing or fills most of the view settles the matter.
+    incidental = view.ink.max() < 1 - LIKELY and sheet.size < pixels.size / 2
+    if doubted and (incidental or is_photograph(network, sheet)):
         return None
     page = _read_page(network, sheet, view, options.faint)
     return replace(page, description=f"{page.description}, on a desk", to_pixels=back @ page.to_pixels)
@@ -70,12 +71,18 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
     """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
     small = filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / math.prod(original.shape[:2])), 1))
     trial = segment(network, small, faint)
-    inked = filters.grey(balanced(small, trial.bare))[(trial.ink > SURE) & trial.page]
-    if np.count_nonzero(inked == 255) <= len(inked) / 2:  # white is as light as the ground, or lighter
+    if not _is_light_on_dark(small, trial):
         return _read_marks(network, original, view, trial, faint)
     negative, trial = filters.inverted(original), segment(network, filters.inverted(small), faint)
     marks = _read_marks(network, negative, overview(network, negative), trial, faint)
     return replace(marks, description="a drawing on a dark ground")
+
+
+def _is_light_on_dark(pixels: Pixels, seen: Segmentation) -> bool:
+    """Whether the firm marks are lighter than what is around them, or the ground itself looks inked in."""
+    detail = detail_of(pixels)[(seen.ink > SURE) & seen.page]
+    lighter, darker = (np.count_nonzero(sign * detail > contrast_of(pixels) / 2) for sign in (1, -1))
+    return bool(lighter > darker or seen.ground[..., Ground.SOLID].mean() > 1 - LIKELY)
 
 
 def _read_marks(
@@ -86,7 +93,7 @@ def _read_marks(
     # The overview knows what an area is, and the close view where it ends; each is sure where it knows.
     ground_logits = (close.ground_logits + filters.resize(view.ground_logits, close.ground_logits.shape)) / 2
     # A firm line that runs on from sure ink gets the benefit of the doubt.
-    firm = Blobs.of(detail_of(pixels) > FIRM * contrast_of(pixels))
+    firm = Blobs.of(-detail_of(pixels) > FIRM * contrast_of(pixels))
     favour = firm.mask(firm.count(close.ink > SURE) >= SURE_PIXELS)
     # So does a line that the close view alone takes for the edge of a pale desk.
     mistaken = close.ground[..., Ground.SURROUND] * filters.resize(view.page, ground_logits.shape)

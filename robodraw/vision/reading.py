@@ -15,11 +15,9 @@ def read_artwork(pixels: Pixels, options: PictureOptions, reduction: int = 1) ->
     `reduction` is how many of the file's pixels lie along one of these.
     """
     page = flatness.flat_page(pixels)
-    if page is not None and not flatness.lies_on_dark(pixels):
-        pitch = flatness.screen_pitch(pixels) if options.style == "auto" else None
-        if pitch is None:
-            return read_digital(pixels, page, options.faint, reduction)
-        pixels = flatness.descreened(pixels, pitch)
+    screened = page is not None and options.style == "auto" and flatness.is_screened(pixels)
+    if page is not None and not screened and not flatness.lies_on_dark(pixels):
+        return read_digital(pixels, page, options.faint, reduction)
 
     from robodraw.vision.paper import read_paper  # torch, which flat art does without
 

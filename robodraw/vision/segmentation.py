@@ -28,6 +28,7 @@ from robodraw.vision.network import (
 TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
 LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
+BLANK = 6  # levels of deviation, which noise reaches; with less there is nothing to shade
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
 
 
@@ -68,6 +69,8 @@ def is_photograph(network: InkNet, pixels: Pixels) -> bool:
     scale = GLANCE / math.sqrt(math.prod(pixels.shape[:2]))
     shape = tuple(max(round(side * scale / STRIDE), 1) * STRIDE for side in pixels.shape[:2])
     small = filters.rgb(filters.resize(pixels, shape))
+    if small.std(axis=(0, 1)).max() < BLANK:
+        return False
     with inference():
         return bool(network.kind(_batch(small, contrast_of(small))) > 0)
 

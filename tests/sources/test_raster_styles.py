@@ -199,10 +199,11 @@ def test_many_fine_slanting_lines_are_no_halftone():
     rng, image = np.random.default_rng(0), Image.new("L", (1200, 1200), 255)
     for start in rng.uniform(0, 1200, (600, 2)):
         ImageDraw.Draw(image).line([*start, *(start + rng.uniform(-100, 100, 2))], 0, 1)
-    assert flatness.screen_pitch(np.array(image)) is None
+    assert not flatness.is_screened(np.array(image))
 
 
-def test_pale_writing_on_black_is_no_photograph():
+def test_pale_writing_on_black_is_traced():
     lines = [line * 0.4 + (x, y) for line in samples.house() for x in (0, 320) for y in (20, 250)]
     picture = samples.photographed(samples.drawn(lines, ink=(250,) * 3, page=(0, 0, 0)))
     assert open_raster(picture, PlanOptions()).kind == "drawing"
+    assert trace(picture).ink_length == pytest.approx(stroke_lengths(lines).sum(), rel=0.2)

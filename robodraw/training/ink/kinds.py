@@ -35,7 +35,8 @@ def varied_batch(rng: np.random.Generator, pictures: list[Pixels], size: int) ->
     dice, labels = Dice(rng), np.arange(size) % 2
     pages, photographs = pictures[0::2], pictures[1::2]
     shown = [
-        _cluttered(dice, photographs, pages) if label else _crowded(dice, pages) for label in labels.tolist()
+        _cluttered(dice, photographs, pages) if label else _crowded(dice, pages, photographs)
+        for label in labels.tolist()
     ]
     return np.stack([_retouched(dice, pixels) for pixels in shown]), labels.astype(np.float32)
 
@@ -130,9 +131,9 @@ def _cropped(dice: Dice, pictures: list[Pixels]) -> Pixels:
     return np.asarray(cv2.flip(pixels, 1), np.uint8) if dice.chance(0.5) else pixels
 
 
-def _crowded(dice: Dice, pages: list[Pixels]) -> Pixels:
-    if dice.chance(0.18):
-        return _panelled(dice, pages)
+def _crowded(dice: Dice, pages: list[Pixels], photographs: list[Pixels]) -> Pixels:
+    if dice.chance(0.25):
+        return _panelled(dice, pages, photographs)
     page = _cropped(dice, pages)
     if not _mostly_bare(page):
         return page
@@ -156,13 +157,14 @@ def _with_silhouette(dice: Dice, page: Pixels) -> Pixels:
     return np.asarray(paper * ink, np.uint8)
 
 
-def _panelled(dice: Dice, pages: list[Pixels]) -> Pixels:
+def _panelled(dice: Dice, pages: list[Pixels], photographs: list[Pixels]) -> Pixels:
     """A comic's page, or a sheet of small drawings: far finer detail than one scene has."""
     sheet = np.full((2 * SHOWN, 2 * SHOWN, 3), 255, np.uint8)
-    framed, gutter, margin = dice.chance(0.7), dice.count(2, 6), dice.count(0, 20)
+    framed, gutter, margin = dice.chance(0.8), dice.count(1, 5), dice.count(-8, 20)
+    shaded = dice.pick([0, 0.5, 0.9])  # the share of the panels that are painted in tones
 
     def cuts(count: int) -> list[tuple[int, int]]:
-        edges = np.linspace(margin, 2 * SHOWN - margin, count + 1)
+        edges = np.linspace(margin, 2 * SHOWN - margin, count + 1).clip(0, 2 * SHOWN)
         edges[1:-1] += dice.rng.uniform(-25, 25, count - 1)
         return [(int(start) + gutter * framed, int(end) - gutter * framed) for start, end in pairwise(edges)]
 
@@ -170,15 +172,31 @@ def _panelled(dice: Dice, pages: list[Pixels]) -> Pixels:
         for left, right in cuts(dice.count(1, 3)):
             tries = [_cropped(dice, pages) for _ in range(3)]
             page = max(tries, key=lambda one: one[::6, ::6].std() if framed else _level(one, 30))
+            if framed and dice.chance(shaded):
+                page = _overlaid(_cropped(dice, photographs), page)
             side = max(bottom - top, right - left)
             panel = filters.resize(_whitened(page, 85 if framed else 60), (side, side))
             sheet[top:bottom, left:right] = panel[: bottom - top, : right - left]
             if framed:
                 cv2.rectangle(sheet, (left, top), (right, bottom), (0, 0, 0), dice.pick([1, 1, 2]))
-    if dice.chance(0.45):  # in black and screen tones
-        levels = np.interp(np.arange(256), (dice.between(20, 130), 240), (0, 255)).astype(np.uint8)
+    for _ in range(framed * dice.count(1, 9)):
+        _add_balloon(dice, sheet)
+    if dice.chance(0.8 if shaded else 0.45):  # in black and screen tones
+        levels = np.interp(np.arange(256), (dice.between(0, 110), dice.between(150, 245)), (0, 255)).astype(
+            np.uint8
+        )
         sheet = filters.rgb(levels[filters.grey(sheet)])
     return filters.scaled(sheet, 0.5)
+
+
+def _add_balloon(dice: Dice, sheet: Pixels) -> None:
+    x, y = dice.rng.integers(20, len(sheet) - 20, 2).tolist()
+    wide, high = dice.count(12, 36), dice.count(12, 40)
+    for level, thickness in ((255, cv2.FILLED), (0, 1)):
+        cv2.ellipse(sheet, ((x, y), (2.0 * wide, 2.0 * high), 0), (level,) * 3, thickness, cv2.LINE_AA)
+    for row in range(y - high // 2, y + high * 2 // 3, 7):
+        words, start = "".join(dice.rng.choice(list("AEHMORSTW  "), wide // 4)), (x - wide * 2 // 3, row)
+        cv2.putText(sheet, words, start, cv2.FONT_HERSHEY_PLAIN, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
 
 
 def _whitened(page: Pixels, percentile: int) -> Pixels:
