@@ -59,6 +59,9 @@ def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
         eye = blobs.labels == label
         short = _SOLID - float(np.percentile(depth[eye], 100 - _IRIS))
         depth += np.clip(short, -0.3, 0.35) * blur(eye.astype(np.float32), width / 100)
+        middle = (inset := filters.depth(eye)) > 0.5 * inset.max()  # and a pale iris has a pupil
+        short = _SOLID - float(np.percentile(depth[middle], 100 - _IRIS))
+        depth += np.clip(short, 0, 0.8) * blur(middle.astype(np.float32), width / 100)
     area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     pen = _ZOOM * PEN
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))

@@ -31,7 +31,7 @@ class Hair:
 
     def __init__(self, area: Mask, tone: Grid, edges: Field, slant: float, clock: Clock) -> None:
         self.area, self.tone, self.clock = area, tone, clock
-        self.depth = filters.depth(area)
+        self.depth = filters.depth(np.pad(area, 1))[1:-1, 1:-1].copy()  # the frame is an edge too
         inside = (self.depth / 6 - 0.3).clip(0, 1) + 0.03  # its edge is no strand
         self.flow = Field(
             *(
@@ -109,6 +109,6 @@ def _curled(need: Grid, depth: Grid, x: float, y: float, noise: Points) -> Point
         points[step, 1] = min(max(y + radius * math.sin(turn), 0), need.shape[0] - 1)
         stamp(need, points[step : step + 1], LOOP / 2, -STEP)
         wasted = max(wasted - sample(need, x + dx, y + dy), 0.0)
-        if step > 20 and (wasted > 1.5 or sample(depth, x, y) < 0.5):
+        if step > 20 and (wasted > 1.5 or sample(depth, x, y) < 1.1):
             return points[: step + 1]
     return points

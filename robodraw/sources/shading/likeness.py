@@ -27,7 +27,8 @@ LEAST_BACKDROP = 0.3  # face widths of cells in which it must touch the sitter, 
 PALEST = 0.09, 0.18  # the cover below which skin is bare, and from which it is ruled in full
 PITCH = 3.8  # cells between ruled lines
 RULING_PRICE = 3.0  # the squared error, in pen widths along a cell, that a lift must save
-LONELY = 0.15  # the cover around a ruled line below which it would look like a scratch
+LONELY = 0.165  # the cover around a ruled line below which it would look like a scratch
+SPECK = 3  # points; a ruled line that has shrunk to so few is dropped
 CORRECTIONS = 3
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in brows, eyes and lips
 HAIR_SHARE = 0.8  # of the time that hair would get by its ink, at least; strands are quicker than ruling
@@ -141,7 +142,7 @@ class Likeness:
 
     def _in_tone(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        fixed = self._features(self._silhouette(), seconds, 0.13, 1) if self.role.outlines else []
+        fixed = self._features(self._silhouette(), seconds, 0.16, 1) if self.role.outlines else []
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
@@ -251,9 +252,8 @@ class Likeness:
         away = filters.depth(~self.body)
         distances = np.sort(at(away, pack(lines)[0]))
         beyond = distances[distances > 0.5][round(BACKDROP * length / STEP) :]
-        if not len(beyond):
-            return lines
-        return [line[a:b] for line in lines for a, b in spans(at(away, line) < beyond[0]) if b - a > 2]
+        limit = beyond[0] if len(beyond) else np.inf
+        return [line[a:b] for line in lines for a, b in spans(at(away, line) < limit) if b - a > SPECK]
 
     def _joined(self, lines: list[Points]) -> list[Points]:
         """Neighbours are bridged only where it is dark enough to hide that, above all in the face."""
