@@ -106,7 +106,8 @@ def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:
         if looks[-1][0] < VIEWS and sum(votes for votes, _ in looks) < SURE:
             doubtful += [square for square in cluster if square.side.imag == 0][:1]
         elif all(abs(cluster[0].middle - other.middle) > 0.6 * abs(other.side) for other in sure):
-            sure.append(max(looks, key=lambda look: look[0])[1])
+            most = max(votes for votes, _ in looks)  # a smaller square may be only a nose and a mouth
+            sure.append(next(square for votes, square in looks if votes >= most - 1))
     return sure, doubtful
 
 

@@ -11,9 +11,8 @@ from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.settling import cover_of
 from robodraw.sources.shading.sitters import SITTER_FACE, Sitters, faces_in, is_furred
 from robodraw.sources.shading.strokes import Clock
-from robodraw.vision import filters
 
-GLEAM = 2.0  # cells of paper around an eye in a dark coat
+RIM = 0.5  # of the light that a portrait gives an eye in a dark coat; a sketch's black is paler
 LEAST_FACE = 60  # cells, or 20 mm for a 0.5 mm pen; a smaller face only gets more outlines
 
 
@@ -40,10 +39,8 @@ class Cast:
             level = exposed(tone, parts)
             clear = with_clear_eyes(level, own)
             self._solids = face_lines.solids(clear, own, pets[0].width)
-            self._rims = (clear - level).clip(None, 0)
-            self.free -= filters.dilate(cover_of(self._solids, tone.shape), filters.disc(2 * GLEAM)) * (
-                tone > 0.5
-            )
+            self._rims = RIM * (clear - level).clip(None, 0)
+            self.free -= cover_of(self._solids, tone.shape)
             self.seconds += clock.seconds(self._solids)
         if ruled and any(face.width > LEAST_FACE and not is_furred(face, parts) for face in faces):
             self._likeness = Likeness(tone, sitters, clock, role, scene=True)

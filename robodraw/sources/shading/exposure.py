@@ -59,6 +59,7 @@ def staged(darkness: Grid, sitters: Sitters, face: Face) -> Grid:
     fill = float(np.clip(LIT_WHITE / max(brightest, 0.01), 1, MOST_FILL)) - 1
     lit = darkness - fill * sized(subject) * (1 - darkness) * (2 * darkness).clip(0, 1)  # lights are spared
     scene = lit.clip(0) * sized(1 - haze)
+    shown = np.maximum(shown, subject * (2 * blur(shown, face.width / 8)).clip(0, 1))  # or it would be a mask
     return np.asarray(scene + sized(shown) * (exposed(darkness, parts).clip(-0.3, 1.1) - scene), np.float32)
 
 

@@ -16,6 +16,7 @@ STIFFNESS = 55  # rounds in which forces are spread along a line; ruled lines th
 STIFF_WIDTH = 250  # cells; in a narrower face they must bend sooner
 TEXTURE = 1.8, 6.0  # cells; the blurs between which uneven spacing shows
 FACE_WEIGHT = 6.0  # of the resemblance, against that unevenness
+STRONGEST = 0.04  # of the force across a line; more can tear it into a scribble
 GROWTH, FASTEST_GROWTH = 1.5, 0.06  # of the force along a line at its ends
 
 
@@ -26,7 +27,7 @@ def cover_of(lines: list[Points], shape: tuple[int, ...]) -> Grid:
 
 def settled(lines: list[Points], fixed: list[Points], wanted: Grid, face: Resemblance) -> list[Points]:
     """The `lines`, slid sideways and grown or cut at their ends, with about the same length in all."""
-    stiffness = round(STIFFNESS * min(face.width / STIFF_WIDTH, 1) ** 2)
+    stiffness = round(STIFFNESS * np.clip(face.width / STIFF_WIDTH, 0.6, 1))
     others = _finely(*pack(fixed), wanted.shape)
 
     def push(points: Points, offsets: Indices, normals: Points) -> Points:
@@ -40,6 +41,7 @@ def settled(lines: list[Points], fixed: list[Points], wanted: Grid, face: Resemb
             return at(need, points + PEN / 2 * side) * bare / PEN
 
         force = diffused(normals * (gain(normals) - gain(-normals))[:, None], links(offsets), stiffness)
+        force = force.clip(-STRONGEST, STRONGEST)
         ends = np.concatenate([offsets[:-1], offsets[1:] - 1])
         outwards = normals[ends, ::-1] * (-1, 1) * np.repeat([-1, 1], len(offsets) - 1)[:, None]
         longer = GROWTH * at(need * face.matters, points[ends])
