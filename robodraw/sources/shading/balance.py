@@ -51,7 +51,7 @@ def balanced(wanted: Grid, darkest: Grid, body: Mask, backdrop: float, face: Res
         return wanted
     away = filters.depth(~inside) / face.width
     beside = ~inside & (away < BACKDROP_REACH)
-    prices = (CLOSEST + away[beside]) / BACKDROP_REACH
+    prices = np.asarray((CLOSEST + away[beside]) / BACKDROP_REACH, np.float32)
     most[beside] = 1
     cover = ahead = start
     for number in range(ROUNDS):

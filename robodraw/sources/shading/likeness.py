@@ -166,7 +166,8 @@ class Likeness:
             )
         for_hair = max(for_hair, left - 1.1 * clock.seconds(self._joined(self._ruling(target, 1))))
         if self.curly:
-            fixed += hair.curls(np.where(self.smooth, self.wanted / 2, self.wanted) + sheen / 3, for_hair)
+            looped = np.where(self.smooth, self.wanted / 2, self.wanted) + sheen / 3
+            fixed += hair.curls(looped.astype(np.float32), for_hair)
             target -= 0.6 * blur(self._cover(fixed), 2) * hair.area
         else:
             tone = (self.wanted * hair.area + sheen) / DARKEST

@@ -85,7 +85,8 @@ def _between_cheeks(likelihood: Grid) -> Mask:
         return np.zeros(likelihood.shape, bool)
     y, x = np.indices(small.shape)
     owner = np.argmin([np.hypot(y - row, x - column) - depth[row, column] for row, column in middles], axis=0)
-    return filters.resize(filters.spread(owner.astype(np.uint8), filters.square(3)) > 0, likelihood.shape)
+    borders: Mask = filters.spread(owner.astype(np.uint8), filters.square(3)) > 0
+    return filters.resize(borders, likelihood.shape)
 
 
 def is_furred(face: Face, parts: Parts) -> bool:
