@@ -56,7 +56,7 @@ def calibrating():
     camera = fresh_camera()
     result = command(camera, "calibrate", "camera")
     places = np.mgrid[10:287:30j, 10:200:20j].reshape(2, -1).T
-    errors = np.hypot(*(load_calibration(PROFILE).lens.to_bed(camera.studio.to_pixels(places)) - places).T)
+    errors = np.hypot(*(load_calibration(PROFILE).lens.to_bed(camera.renderer.to_pixels(places)) - places).T)
     print(
         f"calibration: reports {result['error_mm']:.3f} mm; truly {np.sqrt(np.mean(errors**2)):.3f} mm,"
         f" {errors.max():.3f} mm at worst"

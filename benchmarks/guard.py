@@ -37,7 +37,7 @@ class Hands:
     def place(self):
         now = self.run.machine.now
         if self.hand and now > self.hand[0] + GIVE_UP:
-            optics = self.run.hardware.camera.studio.optics
+            optics = self.run.hardware.camera.renderer.optics
             self.missed.append((optics.skin, optics.sleeve))
             self.leave()
             self.machine_started()
@@ -49,9 +49,9 @@ class Hands:
         return tuple(tips + way * max(inside - (now - over_at) * speed, 0))
 
     def come(self, now):
-        rng, sheet, studio = self.rng, self.run.sheet, self.run.hardware.camera.studio
-        studio.optics = random_hand(rng, studio.optics)
-        angle = np.radians(studio.optics.reach_from)
+        rng, sheet, renderer = self.rng, self.run.sheet, self.run.hardware.camera.renderer
+        renderer.optics = random_hand(rng, renderer.optics)
+        angle = np.radians(renderer.optics.reach_from)
         way, tips = np.array([np.sin(angle), -np.cos(angle)]), rng.uniform(20, np.subtract(sheet.size, 20))
         tips = transform(tips[None], sheet.to_bed)[0]
         back = np.arange(0, 400.0)

@@ -37,7 +37,7 @@ def views(rooms):
         profile, sheet, optics = random_rig(rng, "grbl-servo", "a4", [(1280, 720), (1920, 1080)][room % 2])
         camera = DryRun(profile, sheet, optics=random_light(rng, optics)).hardware.camera
         places = np.indices(SIZE[::-1])[::-1].reshape(2, -1).T / SCALE + CORNER
-        grid = camera.studio.to_pixels(transform(places, sheet.to_bed)).astype(np.float32)
+        grid = camera.renderer.to_pixels(transform(places, sheet.to_bed)).astype(np.float32)
         for name, (width, colour) in PENS.items():
             lines = [line * rng.uniform(0.95, 0.96) for line in house()]
             camera.new_sheet()

@@ -47,7 +47,7 @@ class SimulatedCamera:
         """Aim the camera, or change its light."""
         self.optics = optics
         arm = self.machine.profile.reach.base is not None
-        self.studio = self._small = SceneRenderer(optics, self.sheet, arm)
+        self.renderer = self._small = SceneRenderer(optics, self.sheet, arm)
         if optics.glance_zoom < 1:
             self._small = SceneRenderer(optics, self.sheet, arm, optics.glance_zoom)
         self._queue: deque[tuple[ScenePose, int]] = deque(maxlen=optics.lag + 1)
@@ -83,12 +83,12 @@ class SimulatedCamera:
         self._strokes_taken = self._finished_strokes()
         pose, count = self._delayed()
         self._show_strokes(count)
-        return self._expose(self.studio, pose)
+        return self._expose(self.renderer, pose)
 
     def latest(self) -> Frame:
         """No time passes, and the job's frames stay as far behind as they were."""
         self._show_strokes(self._finished_strokes())
-        return self._expose(self.studio, self._pose())
+        return self._expose(self.renderer, self._pose())
 
     def glance(self) -> Frame | None:
         number = int(self.now() / FRAME_SECONDS)
@@ -97,7 +97,7 @@ class SimulatedCamera:
         for _ in range(min(number - self._glanced - 1, self.optics.lag)):
             self._delayed()
         self._glanced = number
-        if self._small is self.studio:
+        if self._small is self.renderer:
             return self.shoot()
         pose, _ = self._delayed()
         return self._expose(self._small, pose)
@@ -127,12 +127,12 @@ class SimulatedCamera:
         self._queue.append((pose, self._strokes_taken))
         return self._queue[0]
 
-    def _expose(self, studio: SceneRenderer, pose: ScenePose) -> Frame:
+    def _expose(self, renderer: SceneRenderer, pose: ScenePose) -> Frame:
         with self._scene_lock:
             key = pose, self._edition
-            if self._rendered.get(studio, (None,))[0] != key:
-                self._rendered[studio] = key, studio.render(pose, self._reflected, self._edition)
-            clean = self._rendered[studio][1]
+            if self._rendered.get(renderer, (None,))[0] != key:
+                self._rendered[renderer] = key, renderer.render(pose, self._reflected, self._edition)
+            clean = self._rendered[renderer][1]
         if self.optics.flicker:
             rows = np.linspace(0, self.optics.flicker_bands, len(clean)) + self._random.random()
             gains = (1 + self.optics.flicker * np.sin(math.tau * rows)).astype(np.float32)

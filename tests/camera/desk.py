@@ -90,9 +90,9 @@ def length(lines):
     return Drawing(lines, PAPER, "px").ink_length
 
 
-def lens_error(calibration, studio):
+def lens_error(calibration, renderer):
     """The worst, in mm, anywhere inside the margins."""
     places = (
         transform(np.mgrid[0:1:9j, 0:1:9j].reshape(2, -1).T, np.diag([PAPER[0] - 20, PAPER[1] - 20, 1])) + 10
     )
-    return np.hypot(*(calibration.lens.to_bed(studio.to_pixels(places)) - places).T).max()
+    return np.hypot(*(calibration.lens.to_bed(renderer.to_pixels(places)) - places).T).max()

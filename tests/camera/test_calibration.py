@@ -33,7 +33,7 @@ def seen(calibration, lines, **optics):
 def test_the_machine_draws_its_own_marks_and_the_error_is_reported(calibration):
     assert calibration.rings == 35
     assert calibration.error_mm < 0.1
-    assert lens_error(calibration, Desk(calibration).camera.studio) < 0.1
+    assert lens_error(calibration, Desk(calibration).camera.renderer) < 0.1
 
 
 @pytest.mark.parametrize("paper", [(297, 210), (210, 297), (300, 100), (100, 100)])
@@ -46,19 +46,19 @@ def test_the_rings_stay_inside_the_margins(paper):
 def test_any_turn_tilt_and_lens(calibration, seed):
     tilt, roll, barrel = np.random.default_rng(seed).uniform((-35, -180, 0), (35, 180, 0.3))
     camera = seen(calibration, RINGS, size=(800, 600), tilt=tilt, roll=roll, barrel=barrel, noise=5)
-    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.studio) < 0.2
+    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.renderer) < 0.2
 
 
 def test_a_mirrored_frame_and_a_hidden_mark_are_named(calibration, caplog):
     camera = seen(calibration, RINGS[:-1], mirrored=True)
-    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.studio) < 0.2
+    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.renderer) < 0.2
     assert "mirrored" in caplog.text
     assert re.search("hidden.*G1", caplog.text)
 
 
 def test_a_scrap_sheet_may_have_a_drawing_on_it(calibration):
     camera = seen(calibration, RINGS + BOAT[:2] + BOAT[4:])
-    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.studio) < 0.2
+    assert lens_error(solve([capture(camera)], PATTERN, camera.sheet), camera.renderer) < 0.2
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_calibrate_then_plot_with_repairs(command, calibration, plug_in):
     scrap = Desk(calibration)
     status, result, said = command("calibrate camera", *plug_in(scrap))
     assert (status, result["rings"]) == (0, 35), said
-    assert lens_error(load_calibration(scrap.profile), scrap.camera.studio) < 0.2
+    assert lens_error(load_calibration(scrap.profile), scrap.camera.renderer) < 0.2
 
     run = Desk(calibration, skipping(0.15))
     status, result, said = command("plot boat.png --method fast", *plug_in(run))

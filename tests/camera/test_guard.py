@@ -58,7 +58,7 @@ def sees_only_hands(calibration, optics, sheet=None):
         [*PALE, OPTICS.desk, OPTICS.gantry], np.linspace(0.08, 0.92, 14).reshape(7, 2), strict=True
     ):
         run.machine.place(x * width, (1 - y) * height)
-        camera.studio.optics = replace(optics, skin=colour)
+        camera.renderer.optics = replace(optics, skin=colour)
         camera.hand = lambda: None
         assert eye.is_clear(camera.shoot(), parked=False), (x, y)
         camera.hand = lambda x=x: ((0.75 if x < 0.5 else 0.15) * width, 25)
@@ -147,7 +147,7 @@ def test_the_machine_does_not_go_on_after_a_hand_that_moved_the_sheet(calibratio
 def test_clutter_beside_the_parked_machine_is_harmless_however_long_it_lies(calibration):
     run = Desk(calibration, optics=replace(OPTICS, lag=0))
     eye = SheetCamera(run.camera, calibration, run.sheet)
-    x, y = run.camera.studio.to_pixels(np.array([[12.0, 112]]))[0].astype(int)
+    x, y = run.camera.renderer.to_pixels(np.array([[12.0, 112]]))[0].astype(int)
     frame = run.camera.shoot()
     frame[max(y - 25, 0) : y + 25, x - 30 : x + 30] = (40, 200, 60)  # tape, over the edge
     for _ in range(30):
@@ -190,7 +190,7 @@ def test_on_a_white_desk_pale_hands_are_seen_and_lights_are_not():
     run, eye = watching(calibration, optics)
     for skin, x in zip(PALE, (20, 45, 100, 120, 135), strict=True):
         run.machine.place(x, 60)
-        run.camera.studio.optics, run.camera.hand = replace(optics, skin=skin), lambda: None
+        run.camera.renderer.optics, run.camera.hand = replace(optics, skin=skin), lambda: None
         assert eye.is_clear(run.camera.shoot(), parked=False), x
         run.camera.hand = lambda x=x: (110 if x < 70 else 30, 30)
         assert not eye.is_clear(run.camera.shoot(), parked=False), skin
