@@ -9,11 +9,9 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from robodraw.core.networks import shipped
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
@@ -22,9 +20,7 @@ Planes = NDArray[np.float32]  # (height, width, channels)
 STRIDE = 32  # px a cell of the coarsest level; the sides of an input are multiples of it
 GLANCE = 7 * STRIDE  # px along a square picture, when its kind is judged
 KIND_LEVELS = 4  # that it is judged from; a coarser one would learn the layouts of the generated scenes
-KIND_CELL = (
-    16  # px over which a feature is averaged before its peak is taken, so that one pixel is no evidence
-)
+KIND_CELL = 16  # px averaged before a feature's peak is taken, so that one pixel is no evidence
 TRACE = 0.01  # of a feature, added so that its square root has a finite slope
 TYPICAL_ROOT = 0.6  # of a feature, taken off so that the last layer's inputs lie about zero
 FEATURES = 16  # 2 x 2 pixels of RGB detail, their mean colour, and the picture's contrast
@@ -138,7 +134,6 @@ class InkNet(Encoder):
         self.decode = nn.ModuleList(Convolution(width, width, 3) for width in widths[:-1])
         self.head = Convolution(widths[0], 4 + len(Ground), 1, gain=0.3)
         self.kind = KindNet(widths[:KIND_LEVELS])  # apart from the U-Net, but stored with it
-        self.register_load_state_dict_pre_hook(_with_kind_network)  # type: ignore[no-untyped-call]
 
     def forward(self, features: Tensor) -> InkLogits:
         """From (batch, FEATURES, h, w)."""
@@ -157,15 +152,6 @@ def build(config: dict[str, Any]) -> InkNet:
     return InkNet(InkConfig(tuple(config["widths"])))
 
 
-def _with_kind_network(_: InkNet, stored: dict[str, Tensor], *__: object) -> None:
-    """Earlier weights had a linear layer in its place. They keep their U-Net and get the shipped KindNet."""
-    if "kind.weight" in stored:
-        del stored["kind.weight"], stored["kind.bias"]
-        stored |= {
-            name: value for name, value in load_file(shipped("ink")).items() if name.startswith("kind.")
-        }
-
-
 def detail_of(pixels: Pixels) -> Planes:
     """How much lighter each pixel is than the ground around it, in log brightness."""
     grey = filters.grey(pixels)
@@ -175,9 +161,8 @@ def detail_of(pixels: Pixels) -> Planes:
 
 def contrast_of(pixels: Pixels) -> float:
     """How far the picture's firmest marks stand out, so that a faint one can be judged beside them."""
-    peaks = filters.dilate(np.abs(detail_of(pixels)), filters.square(CONTRAST_CELL))[
-        ::CONTRAST_CELL, ::CONTRAST_CELL
-    ]
+    strongest = filters.dilate(np.abs(detail_of(pixels)), filters.square(CONTRAST_CELL))
+    peaks = strongest[::CONTRAST_CELL, ::CONTRAST_CELL]
     return max(float(np.percentile(peaks, FIRMEST_CELLS)), LEAST_CONTRAST)
 
 

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import torch
 from safetensors.torch import load_file
 from typer.testing import CliRunner
 
@@ -12,13 +11,12 @@ import robodraw
 from benchmarks import picture_samples as samples
 from robodraw.cli import app
 from robodraw.core.errors import RobodrawError
-from robodraw.core.networks import read_weights, save_weights, shipped
+from robodraw.core.networks import shipped
 from robodraw.training.ink import recipe
 from robodraw.training.ink.dice import Dice
 from robodraw.training.ink.scenes import SHARES, generate, page
 from robodraw.training.loop import Schedule
 from robodraw.training.strokes import fit
-from robodraw.vision.network import build
 from robodraw.vision.segmentation import load_network
 
 LIBRARY = [fit(strokes, 1, fill=1) for strokes in (samples.house(), [samples.ring(0, 0, 1, 0.8)])]
@@ -55,14 +53,6 @@ def test_training_goes_on_from_the_weights_that_it_is_given(data):
     before, after = load_file(shipped("ink")), load_file(out)
     for name in ("head.weight", "kind.stem.weight"):
         assert 0 < (after[name] - before[name]).norm() < 0.1 * before[name].norm()
-
-
-def test_weights_from_before_the_kind_network_keep_their_reading(tmp_path):
-    network = read_weights(shipped("ink"), "ink", build)
-    network.kind = torch.nn.Linear(288, 1)
-    save_weights(tmp_path / "earlier.safetensors", "ink", network, network.config)
-    earlier = robodraw.trace(PHOTO, method="fast", ink_weights=tmp_path / "earlier.safetensors")
-    assert earlier.ink_length == robodraw.trace(PHOTO, method="fast").ink_length
 
 
 def test_training_writes_weights_that_then_do_the_reading(tmp_path, data):

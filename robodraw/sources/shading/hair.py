@@ -14,9 +14,7 @@ from robodraw.sources.shading.hatching import LIFT_PRICE, OVERRUN, Hatching
 from robodraw.sources.shading.strokes import Clock, smoothed
 from robodraw.vision import filters
 
-CURLY = (
-    0.19  # how far the edges in hair agree in direction, below which it has no flow; straight hair has 0.6
-)
+CURLY = 0.19  # agreement of its edges' directions, below which hair has no flow; straight hair has 0.6
 VISIBLE = 0.004  # the slope of the tone, for a cell, below which hair is too black for curls to show
 CROPPED = 0.17  # face widths to the middle of the hair; any that is shorter has no room for curls
 SHEEN = 0.1  # the contrast that is added between locks, however faint it is in the photograph
