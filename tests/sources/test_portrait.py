@@ -150,7 +150,7 @@ def face_of(skin, light=1.0):
     eye = np.hypot(np.abs(x - 100) - 25, y - 80)
     lightness = np.select([eye < 5, eye < 10, face], [0.03, 0.9, skin * (1.15 - x / 600)], 1 / light) * light
     face, eyes = face.astype(np.float32), (eye < 12).astype(np.float32)
-    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes)
+    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, 0 * face, 0 * face)
 
 
 def test_a_backlit_face_is_exposed_as_a_lit_one_is():
@@ -199,11 +199,13 @@ def tiny_model(tmp_path):
             weights[f"{layer}.{name}.weight"] = torch.zeros((width,) * (1 if "norm" in name else 2))
             weights[f"{layer}.{name}.bias"] = torch.zeros(width)
         weights |= {f"{layer}.layer_scale{number}.lambda1": torch.ones(width) for number in (1, 2)}
-    heads = torch.zeros(len(Parts._fields), CELLS**2, TAPS * width)
-    heads[0, :, 1] = heads[1, :, 0] = 10
+    output = torch.zeros(len(Parts._fields), CELLS**2, 2)
+    output[0, :, 1] = output[1, :, 0] = 10
+    heads = {"hidden.weight": torch.eye(2, TAPS * width), "hidden.bias": torch.full((2,), 10.0)}
+    heads |= {"output.weight": output.flatten(0, 1), "output.bias": -5 - 10 * output.flatten(0, 1).sum(1)}
     folder.mkdir()
     save_file(weights, folder / model.WEIGHTS)
-    save_file({"weight": heads.flatten(0, 1), "bias": torch.full((20,), -5.0)}, folder / model.HEADS.name)
+    save_file(heads, folder / model.HEADS.name)
     return folder
 
 
@@ -225,7 +227,7 @@ def test_a_model_in_a_folder_frames_every_face_and_nothing_else(tiny_model, no_e
     assert 85 < left < 125 and 295 < right < 330 and 40 < top < 60 and 140 < bottom < 190
 
 
-def test_a_dark_background_gets_a_little_shade_beside_a_lit_face_and_no_more(tiny_model):
+def test_a_dark_background_gets_a_bolder_outline_around_a_lit_face_and_no_more(tiny_model):
     y, x = np.indices((300, 300))
     reach = np.hypot((x - 150) / 60, (y - 110) / 80)
     trunk = np.hypot((x - 150) / 130, (y - 300) / 130)
@@ -234,9 +236,9 @@ def test_a_dark_background_gets_a_little_shade_beside_a_lit_face_and_no_more(tin
     picture[reach < 1] = np.array([250, 230, 200]) - (y[reach < 1, None] - 30) // 2
     drawing = robodraw.trace(picture, style="portrait", portrait_model=tiny_model)
     column, row = np.concatenate([resample(line, 0.5) for line in drawing.strokes]).round().astype(int).T
-    beyond = (reach[row, column] > 1.04) & (trunk[row, column] > 1.02)
+    beyond = (reach[row, column] > 1.005) & (trunk[row, column] > 1.02)
     assert 0.003 < beyond.mean() < 0.03
-    assert reach[row, column][beyond].max() < 1.5
+    assert reach[row, column][beyond].max() < 1.15
 
 
 def test_a_picture_with_nobody_in_it_is_refused(tiny_model):

@@ -28,11 +28,8 @@ DOUBTFUL = 0.8  # less than makes a sitter; it only adds outlines, which harm no
 # Ovals, as x, y, half the width and half the height.
 FACE = [(0, 0.02, 0.42, 0.56)]
 EYES = [(side * 0.19, -0.11, 0.105, 0.06) for side in (-1, 1)]
-FEATURES = [
-    *((side * 0.19, -0.15, 0.16, 0.12) for side in (-1, 1)),
-    (0, 0.12, 0.14, 0.08),
-    (0, 0.28, 0.2, 0.1),
-]
+MOUTH = [(0, 0.28, 0.2, 0.1)]
+FEATURES = [*((side * 0.19, -0.15, 0.16, 0.12) for side in (-1, 1)), (0, 0.12, 0.14, 0.08), *MOUTH]
 HEAD = [(0, -0.12, 0.68, 0.85)]
 TRUNK = [(0, 2.6, 1.5, 2.05)]
 NECK = [(0, 0.5, 0.55, 0.6)]
@@ -80,8 +77,8 @@ def guess_parts(pixels: Pixels) -> Parts:
         gap = np.linalg.norm(lab - np.median(lab[middle > 0.5], axis=0), axis=2)
         gap += UNLIKE_SKIN[0] * (1 - ovals(FACE, 0.15)) * (1 - ovals(NECK, 0.2))  # fair hair is like skin
         hair = ramp(blur(gap, 1.5), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
-    parts = Parts(ovals(HEAD + TRUNK, 0.25), face, hair, ovals(EYES, 0.4), ovals(FEATURES, 0.3))
-    return parts.resized(pixels.shape)
+    features = ovals(EYES, 0.4), ovals(FEATURES, 0.3), ovals(MOUTH, 0.3)
+    return Parts(ovals(HEAD + TRUNK, 0.25), face, hair, *features, coat=0 * face).resized(pixels.shape)
 
 
 def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from robodraw.core.reuse import reusable
 from robodraw.sources.portrait.framing import Window, around
+from robodraw.sources.portrait.lips import with_exact_lips
 from robodraw.sources.portrait.matting import matte
 from robodraw.sources.shading.grid import blur
 from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp
@@ -46,8 +47,9 @@ def sitters_in_scene(pixels: Pixels, model: Path | None) -> Sitters | None:
             for whole, part in zip(parts, closer.resized(small[window].shape), strict=True):
                 whole[window] = part
         faces = faces_in(parts.face) or faces
-        subject = matte(small, parts.body, faces)
+        subject = matte(small, parts)
         parts = parts._replace(body=subject)
+    parts = with_exact_lips(small, parts)
     skin = np.zeros(subject.shape, bool)
     for face in faces:
         if not is_furred(face, parts):  # a coat is hatched along its form anyway

@@ -3,15 +3,17 @@
 import numpy as np
 
 from robodraw.core.ink import Mask
+from robodraw.sources.portrait.intruders import intruders
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import blur
-from robodraw.sources.shading.sitters import Face, ramp
+from robodraw.sources.shading.sitters import Parts, faces_in, ramp
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 
 SIDE = 480  # px at which an outline is snapped
 DOUBT = 0.022  # of the picture's side: how far the network's outline may be from the true one
 SNAPS = 3
+INSET = 0.6, 0.9  # of the blurred mask: a pixel inside it, so that the ink of an outline lies on the sitter
 COLOUR_NOISE = 14.0  # levels of RGB by which a sitter must differ from the background for that to count
 LARGEST_HOLE = 0.25  # square face widths; a larger gap, as under an arm, is real
 BLANK = 248  # the least of white, in a JPEG
@@ -35,20 +37,22 @@ def cut_out(pixels: Pixels, opacity: Pixels | None, white_too: bool) -> Grid | N
     return (~background).astype(np.float32)
 
 
-def matte(pixels: Pixels, body: Grid, faces: list[Face]) -> Grid:
-    """`body` without islands and holes, and with its edge moved to where the colours change."""
+def matte(pixels: Pixels, parts: Parts) -> Grid:
+    """The body without islands, holes or intruders, and with its edge moved to where the colours change."""
     colours = np.atleast_3d(filters.thumbnail(pixels, SIDE)).astype(np.float32)
-    heads = filters.resize(np.any([face.mask for face in faces], axis=0), colours.shape)
-    reach = DOUBT * max(colours.shape)
-    hole = LARGEST_HOLE * (faces[0].width * len(colours) / len(pixels)) ** 2
-    likely = filters.resize(body, colours.shape)
+    parts = parts.resized(colours.shape)
+    if not (faces := faces_in(parts.face)):
+        return filters.resize(parts.body, pixels.shape)
+    heads, likely = np.any([face.mask for face in faces], axis=0), parts.body
+    reach, hole = DOUBT * max(colours.shape), LARGEST_HOLE * faces[0].width ** 2
     mask = _whole((blur(likely, reach / 3) > 0.5) | heads, heads, hole)
     prior = (blur(mask.astype(np.float32), reach) + blur(likely, reach / 4)) - 1
     for _ in range(SNAPS):
         unsure = blur(mask.astype(np.float32), reach / 2)
         votes = _colour_votes(colours, unsure > 0.9, unsure < 0.1, reach) * (np.abs(unsure - 0.5) < 0.49)
         mask = _whole(blur(votes + 1.2 * prior + unsure - 0.5, 1.2) > 0, heads, hole)
-    return ramp(filters.resize(blur(mask.astype(np.float32), 1.2), pixels.shape), 0.3, 0.7)
+    mask = _whole(mask & ~intruders(colours, mask, parts, faces), heads, hole)
+    return ramp(filters.resize(blur(mask.astype(np.float32), 1.5), pixels.shape), *INSET)
 
 
 def _colour_votes(colours: Grid, inside: Mask, outside: Mask, reach: float) -> Grid:

@@ -1,4 +1,4 @@
-"""DINOv2's patch features (Oquab et al., 2023), and linear heads that read a sitter's parts from them.
+"""DINOv2's patch features (Oquab et al., 2023), and small heads that read a sitter's parts from them.
 
 The forward pass is written out because importing transformers takes longer than running it.
 """
@@ -7,6 +7,7 @@ import functools
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -84,13 +85,18 @@ def find_parts(folder: Path, pixels: Pixels, patches: int) -> Parts:
     try:
         backbone, heads = _load(folder)
         with inference():
-            logits = functional.linear(backbone.features(pixels, patches), heads["weight"], heads["bias"])
+            features = backbone.features(pixels, patches)
+            hidden = functional.gelu(
+                functional.linear(features, heads["hidden.weight"], heads["hidden.bias"])
+            )
+            logits = functional.linear(hidden, heads["output.weight"], heads["output.bias"])
     except (SafetensorError, OSError, KeyError, ValueError, ZeroDivisionError, RuntimeError) as error:
         raise RobodrawError(
             f"{folder / WEIGHTS} is damaged, or is not {MODEL}; delete it and download it again."
         ) from error
     parts = Parts(*functional.pixel_shuffle(logits.permute(2, 0, 1), CELLS).sigmoid().contiguous().numpy())
-    parts = parts._replace(hair=(parts.hair / parts.body.clip(0.3)).clip(0, 1))  # given that it is a sitter's
+    hair = np.maximum(parts.hair, parts.coat) / parts.body.clip(0.3)  # given that it is a sitter's
+    parts = parts._replace(hair=hair.clip(0, 1))
     return parts.mapped(lambda part: filters.blur(part, 0.7)).resized(pixels.shape)
 
 

@@ -13,6 +13,7 @@ from robodraw.core.options import PlanOptions
 from robodraw.sources.layer import Layer
 from robodraw.sources.portrait import framing
 from robodraw.sources.portrait.finding import close_up
+from robodraw.sources.portrait.lips import with_exact_lips
 from robodraw.sources.portrait.matting import cut_out, matte
 from robodraw.sources.portrait.model import download_model, model_on_disk
 from robodraw.sources.raster import Matrix, enough_pixels, load_cropped, translation
@@ -31,9 +32,9 @@ log = logging.getLogger(__name__)
 
 # A portrait is composed for A4 landscape, a 0.5 mm pen and 8 minutes; others scale from that.
 ROOM_MM, PEN_MM, MINUTES = (277, 190), 0.5, 8
-USUAL_TRAVEL = 47_600  # pen widths that the reference machine would draw in that time, less a margin
+USUAL_TRAVEL = 48_200  # pen widths that the reference machine would draw in that time, less a margin
 MOST_INK = 7300  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
-NARROWEST_FACE, WIDEST_FACE = 53, 90  # mm; a face of few lines is a worse fault than pale hair
+NARROWEST_FACE, WIDEST_FACE = 56, 95  # mm; a face of few lines is a worse fault than pale hair
 SMALLEST = 0.5  # of the size that would fill the sheet
 
 
@@ -93,8 +94,8 @@ def open_portrait(picture: PictureLike, options: PlanOptions) -> Source:
     window, parts = found
     crop = filters.resize(pixels[window], parts.face.shape)
     faces = faces_in(parts.face)
-    body = matte(crop, parts.body, faces) if given is None else filters.resize(given[window], crop.shape)
-    parts = parts._replace(body=body)
+    body = matte(crop, parts) if given is None else filters.resize(given[window], crop.shape)
+    parts = with_exact_lips(crop, parts._replace(body=body))
     sitters = Sitters(parts, framing.vignette(faces, body), body)
     log.info(
         "Framed %s, on blank paper.", f"{len(faces)} faces" if len(faces) > 1 else "a head and shoulders"

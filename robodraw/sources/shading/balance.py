@@ -10,14 +10,14 @@ import numpy as np
 
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import blur, mean_within, scaled
+from robodraw.sources.shading.grid import blur, scaled
 from robodraw.vision import filters
 
 # Lengths are in face widths.
 FINEST, BROADEST = 1 / 56, 1 / 14  # the blurs between which a face's details lie
-BACKDROP_REACH = 0.16  # from the silhouette
-BACKDROP_SOFTNESS = 1 / 30  # it stands for a darkness, and must not show the things that made it
-CLOSEST = 0.015  # added to the distance by which its ink is priced
+BACKDROP_REACH = 0.08  # from the silhouette
+CLOSEST = 0.05  # added to the distance by which its ink is priced
+LEAST_PRICE = 0.02  # of that ink, so that a faint background gets none
 WORKING_WIDTH = 80  # cells across a face, which is enough for that band
 FAITH = 0.012  # the weight of the tones as they were composed, against that of the band
 ROUNDS, STRIDE = 50, 1.5
@@ -60,12 +60,12 @@ def balanced(wanted: Grid, darkest: Grid, body: Mask, backdrop: float, face: Res
         moved = moved.clip(0, most)
         cover, ahead = moved, moved + np.float32(number / (number + 3)) * (moved - cover)
     change = filters.resize(filters.extend(cover - start, inside), body.shape)
-    behind = filters.resize(mean_within(cover, ~inside, BACKDROP_SOFTNESS * face.width), body.shape)
+    behind = filters.resize(filters.extend(cover, ~inside) if beside.any() else 0 * cover, body.shape)
     return np.where(body, (wanted + change).clip(0, darkest), behind)
 
 
 def _rationed(values: Grid, prices: Grid, allowed: float) -> Grid:
     """Lowered, each in proportion to its price, until their sum is no more than is `allowed`."""
-    cuts = np.linspace(0, 3, 24, dtype=np.float32) ** 2
+    cuts = LEAST_PRICE + np.linspace(0, 1.5, 32, dtype=np.float32) ** 2
     sums = (values - cuts[:, None] * prices).clip(0, 1).sum(axis=1)
     return values - np.float32(np.interp(-allowed, -sums, cuts)) * prices

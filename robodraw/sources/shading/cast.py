@@ -38,7 +38,7 @@ class Cast:
             own = parts._replace(eyes=parts.eyes * coat, features=0 * parts.features)
             level = exposed(tone, parts)
             clear = with_clear_eyes(level, own)
-            self._solids = face_lines.solids(clear, own, pets[0].width)
+            self._solids, _ = face_lines.solids(clear, own, pets[0].width)
             self._rims = RIM * (clear - level).clip(None, 0)
             self.free -= cover_of(self._solids, tone.shape)
             self.seconds += clock.seconds(self._solids)

@@ -6,14 +6,17 @@ import numpy as np
 
 from robodraw.core.options.picture import PictureOptions
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import blur
+from robodraw.sources.shading.grid import blur, mean_within
 from robodraw.sources.shading.sitters import Face, Parts, Sitters, faces_in, is_furred, ramp
 from robodraw.vision import filters
 
 LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
 # How dark skin is, against the whites of its own eyes and teeth, does not depend on the exposure. From that
-# (0 for as light as they are) comes the share of the paper that its lit side covers.
-SKIN_DEPTHS, SKIN_INK = (0.1, 0.24, 0.4, 0.6), (0.0, 0.1, 0.32, 0.48)
+# (0 for as light as they are) comes the share of the paper that its lit side covers. That is either none or
+# enough to be ruled all over, since anything between comes out in blotches.
+SKIN_DEPTHS, SKIN_INK = (0.15, 0.2, 0.3, 0.5), (0.0, 0.22, 0.28, 0.42)
+LEAST_BLACK = 0.65  # of the way from lit skin to true black, or a softly lit face would get hard shadows
+FILL_LIGHT = 0.6  # of the broad differences in a face's light is evened out
 COAT_SHEEN = 0.2  # of the way from a coat's lightest fur to white, at which bare paper is put
 LIT_WHITE, MOST_FILL = 0.7, 2.5  # the lightness of the whites of a lit face, and the most gain to get there
 HAZE, HALO = 0.1, 0.15  # of the background's tone is left out, and more right beside a sitter
@@ -63,6 +66,16 @@ def staged(darkness: Grid, sitters: Sitters, face: Face) -> Grid:
     return np.asarray(scene + sized(shown) * (exposed(darkness, parts).clip(-0.3, 1.1) - scene), np.float32)
 
 
+def with_fill_light(tone: Grid, parts: Parts, width: float) -> Grid:
+    """The side of a face that is turned from the light is brought towards the other, or it looks bearded."""
+    skin = (parts.face > 0.5) & (np.maximum(parts.hair, parts.features) < 0.5) & (parts.body > 0.5)
+    if not skin.any():
+        return tone
+    broad, usual = mean_within(tone, skin, width / 7), mean_within(tone, skin, width / 1.5)
+    near = ramp(blur(skin.astype(np.float32), width / 7), 0.02, 0.4) * ramp(tone, 1.1, 0.8)
+    return np.asarray(tone - FILL_LIGHT * near * (broad - usual).clip(-0.1), np.float32)
+
+
 def with_clear_eyes(tone: Grid, parts: Parts) -> Grid:
     """An eye in shadow gets more of the range, and one in a dark coat a rim of light."""
     blobs = filters.Blobs.of(parts.eyes > 0.6)
@@ -105,6 +118,7 @@ def _levels(tone: Grid, parts: Parts, face: Face) -> tuple[float, float]:
         return (1 - COAT_SHEEN) * percentile(True, 3), black
     skin = 1 - np.maximum(parts.hair, parts.features)
     whitest = min(percentile(parts.features, 0.5), percentile(skin, 2))
-    depth = 1 - (1 - percentile(skin, 45)) / max(1 - whitest, 0.01)
-    ink = float(np.interp(depth, SKIN_DEPTHS, SKIN_INK))
-    return (percentile(skin, 25) - ink * black) / (1 - ink), black
+    lit = percentile(skin, 25)
+    ink = float(np.interp(1 - (1 - lit) / max(1 - whitest, 0.01), SKIN_DEPTHS, SKIN_INK))
+    black = max(black, lit + LEAST_BLACK * (1 - lit))
+    return (lit - ink * black) / (1 - ink), black

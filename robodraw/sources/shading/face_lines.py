@@ -1,4 +1,4 @@
-"""The lines of a sitter: eyes, brows, nostrils and lips, the jaw, folds and the silhouette."""
+"""The lines of a sitter: eyes, brows, nostrils and lips, the jaw and folds."""
 
 import cv2
 import numpy as np
@@ -9,15 +9,18 @@ from robodraw.sources.fills import fill_region
 from robodraw.sources.regions import region
 from robodraw.sources.shading.follow import STEP, Grid, stamp
 from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks
+from robodraw.sources.shading.irises import irises
 from robodraw.sources.shading.sitters import Parts, ramp
-from robodraw.sources.shading.strokes import Clock, join, smoothed, spans
+from robodraw.sources.shading.strokes import Clock, join, smoothed
 from robodraw.vision import filters
 
 _CONTOUR = Gait(toll=0.22, patience=0.8, steer=0.8, sharpest=0.55)
 _ZOOM = 2  # of the grid on which solid shapes are outlined
 _SOLID = 0.8  # the sharpened tone from which a shape is filled
 _USUAL_WIDTH = 250  # cells across a face; lines are looked for at a coarser scale in a larger one
-_SHORTEST_EDGE = 20  # cells of silhouette
+_NARROWEST_MOUTH = 0.22  # face widths
+_LIP_CORNER = 0.12  # of a mouth's width at each end, where the lower lip melts into the skin
+_RAGGED_LIP = 0.006  # face widths from a smooth curve; an edge that strays further is not a lip's
 _IRIS = 32  # per cent of an eye and its lids that is solid
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
@@ -41,8 +44,8 @@ def without_marks(tone: Grid, width: float) -> Grid:
     return blur(filters.resize(opened, tone.shape), max(width / 9, 2))
 
 
-def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
-    """Solid ink for pupils, lashes, dark brows, nostrils and the parting of the lips."""
+def solids(tone: Grid, parts: Parts, width: float) -> tuple[list[Points], Mask]:
+    """Solid ink for irises, lashes, brows, nostrils and the parting of the lips; and where it is all."""
     zone = ramp(blur(np.maximum(parts.features, parts.eyes), width / 60), 0.15, 0.4) * parts.body
     eyes = ramp(parts.eyes, 0.2, 0.6)
     # Measured from the skin or fur around it, an eye in shadow does not become a blot.
@@ -62,13 +65,16 @@ def solids(tone: Grid, parts: Parts, width: float) -> list[Points]:
         middle = (inset := filters.depth(eye)) > 0.5 * inset.max()  # and a pale iris has a pupil
         short = _SOLID - float(np.percentile(depth[middle], 100 - _IRIS))
         depth += np.clip(short, 0, 0.8) * blur(middle.astype(np.float32), width / 100)
-    area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     pen = _ZOOM * PEN
+    inked, bare = irises(filters.scaled(tone, _ZOOM), parts, pen)
+    area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
     area = blobs.mask(blobs.count(thick) > 2 * pen**2) & filters.dilate(thick, filters.disc(3))
-    if not area.any():
-        return []
-    return [resample((stroke + 0.5) / _ZOOM - 0.5, 1) for stroke in fill_region(region(area, None, pen), pen)]
+    area = (area | inked) & ~bare
+    strokes = fill_region(region(area, None, 0.9 * pen), 0.9 * pen) if area.any() else []
+    return [resample((stroke + 0.5) / _ZOOM - 0.5, 1) for stroke in strokes], filters.resize(
+        inked | bare, tone.shape
+    )
 
 
 def contours(
@@ -84,11 +90,12 @@ def contours(
     face = blur(parts.face, width / 20)
     firm = np.maximum(features, (4 * face * (1 - face)) ** 2 * (1 - parts.hair))  # the jaw is a feature too
     shadow = blur(tone, 5).clip(0, 1) * (1 - 0.7 * firm)  # where the shading shows an edge
-    masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.05 * skin
+    masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.09 * skin
     need = np.tanh((blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)) / masking).clip(-0.3, 1)
     usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
     gleam = features * ramp(blur(tone, 1.6 * unit) - min(usual, 0.3), -0.02, -0.15)  # teeth are left white
     thick_hair = ramp(blur(parts.hair, width / 25), 0.6, 0.9) * (1 - features)  # it has strands instead
+    need -= 0.5 * ramp(blur(parts.lips, width / 80), 0.6, 0.9)  # only the parting, and no gloss
     need = (need * (1 - gleam) - 0.45 / keenness * thick_hair - 2 * (1 - free)).clip(-0.5)
     need = need.astype(np.float32)
 
@@ -103,14 +110,18 @@ def contours(
     return smoothed(lines, 2)
 
 
-def silhouette(body: Mask, visible: Mask) -> list[Points]:
-    """The edge of `body` where it is `visible`, but not along the frame."""
-    visible = np.pad(visible[2:-2, 2:-2], 2)
-    lines = []
-    for outline in cv2.findContours(body.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        points = outline.reshape(-1, 2).astype(int)
-        points = np.roll(points, -np.argmin(visible[points[:, 1], points[:, 0]]), axis=0)  # start in a gap
-        for start, end in spans(visible[points[:, 1], points[:, 0]]):
-            if end - start > _SHORTEST_EDGE:
-                lines.append(resample(points[start:end].astype(float), STEP))
-    return smoothed(lines, 8)
+def lower_lips(lips: Grid, tilt: float, width: float) -> list[Points]:
+    """One smooth line under each, since its edge is often too faint to be traced whole."""
+    blobs = filters.Blobs.of(filters.closing(lips > 0.5, filters.disc(min(width / 10, _WIDEST_DISC))))
+    lines, turn = [], np.exp(1j * tilt)
+    for label in np.flatnonzero(blobs.extents[1:] > _NARROWEST_MOUTH * width) + 1:
+        cells = np.argwhere(blobs.labels == label) @ (1j, 1) / turn
+        columns = np.rint(cells.real - cells.real.min()).astype(int)
+        lowest = np.full(columns.max() + 1, cells.imag.min())
+        np.maximum.at(lowest, columns, cells.imag)
+        along = np.arange(len(lowest))[(corner := round(_LIP_CORNER * len(lowest))) : len(lowest) - corner]
+        curve = np.polynomial.Polynomial.fit(along, lowest[along], 3)
+        if np.std(curve(along) - lowest[along]) < _RAGGED_LIP * width:
+            line = (cells.real.min() + along + 1j * curve(along)) * turn
+            lines.append(resample(np.column_stack([line.real, line.imag]), STEP))
+    return lines

@@ -6,33 +6,34 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from robodraw.core.drawing import Points, pack, stroke_lengths
+from robodraw.core.drawing import Points, pack
+from robodraw.core.ink import Mask
 from robodraw.sources.shading import face_lines
-from robodraw.sources.shading.balance import Resemblance, balanced
-from robodraw.sources.shading.engraving import engrave
-from robodraw.sources.shading.exposure import with_clear_eyes
+from robodraw.sources.shading.balance import BACKDROP_REACH, Resemblance, balanced
+from robodraw.sources.shading.engraving import PITCH, engrave
+from robodraw.sources.shading.exposure import with_clear_eyes, with_fill_light
 from robodraw.sources.shading.follow import STEP, Grid
-from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of
+from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of, mean_within
 from robodraw.sources.shading.hair import Hair
 from robodraw.sources.shading.hatching import LIFT_PRICE, Hatching
+from robodraw.sources.shading.outline import silhouette, swollen
 from robodraw.sources.shading.settling import cover_of, settled
 from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp, surroundings
-from robodraw.sources.shading.strokes import Clock, join, spans
+from robodraw.sources.shading.strokes import Clock, join
 from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.45  # of their tone, so that the eye goes to the face
-BACKDROP = 0.018  # of the ink, for a dark background where it lay beside a lit face
-LEAST_BACKDROP = 0.3  # face widths of cells in which it must touch the sitter, or it looks like a smudge
-PALEST = 0.09, 0.18  # the cover below which skin is bare, and from which it is ruled in full
-PITCH = 3.8  # cells between ruled lines
-RULING_PRICE = 3.0  # the squared error, in pen widths along a cell, that a lift must save
-LONELY = 0.165  # the cover around a ruled line below which it would look like a scratch
-SPECK = 3  # points; a ruled line that has shrunk to so few is dropped
-CORRECTIONS = 3
+BACKDROP = 0.022  # of the ink, for a dark background where it lay beside a lit face
+RULING_PRICE = 2.4  # the squared error, in pen widths along a cell, that a lift must save
+HAIRLINE = 0.06  # face widths by which the map of the hair may fall short
+LIP_TINT = 0.2  # of the tones, for their colour
+KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one without
+SPECK = 4  # points; a ruled line that has shrunk to so few is dropped
+CORRECTIONS, CORRECTION = 3, 0.8
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in brows, eyes and lips
 HAIR_SHARE = 0.8  # of the time that hair would get by its ink, at least; strands are quicker than ruling
-CONTRAST = 1.2  # of a face's features against its broad tones: lines blur them, and are coarse beside them
+CONTRAST = 1.12  # of a face's features against its broad tones: lines blur them, and are coarse beside them
 FAR_FADE = 0.5  # the most of its tone that is taken from what is far from the face, to save time
 TILT = -0.2  # radians; a head that leans further is ruled the other way
 INKING = 0.74  # the share of the time for tone in which new paper is covered at full speed
@@ -75,13 +76,14 @@ class Likeness:
         self.corner, self.scene, self.faces = (left, top), scene, faces
         self.width = width = max([NARROWEST, *(face.width for face in faces)])
         matters = surroundings(faces, tone.shape) * (1 if scene else shown)
+        tone = with_fill_light(tone, parts, width)
         self.face = Resemblance(CONTRAST * tone.clip(-1, 1.3), matters, width)
         tone = with_clear_eyes(tone, parts) if role.outlines else tone
         self.tone, self.parts, self.shown, self.clock, self.role = tone, parts, shown, clock, role
         self.near_face = ramp(blur(parts.face, width / 8), 0.03, 0.25) * shown
         self.edges = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.2)))
         self.clean = face_lines.combed(tone, self.edges)
-        self.wanted = weighted(tone, parts, shown, width)
+        self.wanted = weighted(tone + LIP_TINT * parts.lips * role.outlines, parts, shown, width)
         self.furred = bool(faces) and is_furred(faces[0], parts)
         self._divide()
 
@@ -94,21 +96,36 @@ class Likeness:
         marks = ramp((tone - skin) * self.features - 0.6 * skin.clip(0), 0.1, 0.2)
         eyes = (blur(parts.eyes, 1) > 0.75) & self.role.outlines
         lighter = blur(tone, width / 25) - blur(tone, 1)
+        frames = self.clean - face_lines.without_marks(self.clean, width / 14)
+        marks = np.maximum(marks, ramp(frames * parts.face, 0.35, 0.5))  # of glasses
         whites = eyes & (lighter > (0.1 if furred else -0.05))
         whites |= (self.features > 0.5) & (lighter > 0.15) & self.role.outlines  # teeth
-        self.formed = ((blur(marks, 2) > 0.5) | eyes) & self.body & self.role.outlines & ~whites
+        self.solids, self.finished = face_lines.solids(self.clean, parts, width)
+        whites = whites & (parts.lips < 0.5) | self.finished & self.role.outlines
+        self.formed = (
+            ((blur(marks, 2) > 0.5) | eyes | (parts.lips > 0.3)) & self.body & self.role.outlines & ~whites
+        )
 
         inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
         hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
         hair = blur(hair if furred else hair - 0.15 * parts.face, width / 40)  # stubble is only a tone
         rest = self.body & ~self.formed & ~whites & (self.shown > 0)
-        self.hair = Hair(rest & (hair > 0.4), tone, self.edges, math.radians(self.role.slant), self.clock)
+        self.hair = Hair(
+            rest & self._to_hairline(hair > 0.4), tone, self.edges, math.radians(self.role.slant), self.clock
+        )
         self.curly = not furred and not self.scene and self.hair.is_curly(width)
         self.smooth = rest & ~self.hair.area  # what is ruled
         self.relief = blur(parts.face, width / 5) * (0.08 * width)
         # The ruling must not run along the eyes and the mouth.
-        tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
-        self.slant = math.radians(self.role.slant) + (0 if tilt > TILT else math.pi / 2)
+        self.tilt = tilt = math.atan2(*(float((part * self.features).sum()) for part in self.edges[::-1])) / 2
+        self.slant = math.radians(self.role.slant) * (1 if tilt > TILT else -0.8)
+
+    def _to_hairline(self, hair: Mask) -> Mask:
+        """With what is as dark beside it, which would be ruled as a fringe of ticks."""
+        reach = HAIRLINE * self.width
+        beside = (filters.depth(~hair) < reach) & (self.features < 0.3)
+        dark, light = (mean_within(self.tone, area & self.body, reach) for area in (hair, ~beside))
+        return hair | beside & (blur(self.tone, 1.5) > light + np.maximum(0.6 * (dark - light), 0.15))
 
     def full_seconds(self) -> float:
         """About the time in which nothing need be left out."""
@@ -128,7 +145,7 @@ class Likeness:
 
     def _in_line(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        lines = self._features(face_lines.silhouette(self.body, self.shown > 0.2), seconds, 0.4, 1.3)
+        lines = self._features(silhouette(self.body, self.shown > 0.2), seconds, 0.4, KEENNESS[1])
         inside = hair.area * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
         beard = np.zeros_like(inside)
         for face in self.faces if not self.furred else ():
@@ -142,16 +159,17 @@ class Likeness:
 
     def _in_tone(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        fixed = self._features(self._silhouette(), seconds, 0.16, 1) if self.role.outlines else []
+        fixed = self._features([], seconds, 0.16, KEENNESS[0]) if self.role.outlines else []
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
         backdrop = BACKDROP if self.role.outlines and not self.scene else 0
-        self.wanted = balanced(self.wanted, darkest, self.body, backdrop, self.face)
-        patches = filters.Blobs.of(~self.body & (self.wanted > PALEST[0]))
-        self.smooth |= patches.mask(
-            patches.count(blur(self.parts.body, 2) > 0.1) > LEAST_BACKDROP * self.width
-        )
+        composed, self.wanted = self.wanted, balanced(self.wanted, darkest, self.body, backdrop, self.face)
+        # What the balance adds to lit skin would be a smudge, so pale patches get only a little of it.
+        ground = np.minimum(0.7 * composed + 0.3 * self.wanted, 1.5 * self.wanted)
+        self.ground = mean_within(ground, self.smooth, self.width / 50)
+        fixed += self._outline() if self.role.outlines else []
+        self.wanted *= self.body
 
         sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
         strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)
@@ -174,25 +192,33 @@ class Likeness:
             strands += hair.strands(tone, drawn, DARKEST * max(in_full / ink, 1), self.role.detail, for_hair)
 
         ruled = self._ruled(target, self._cover(fixed + strands), seconds - clock.seconds(fixed + strands))
-        moved = settled(strands + ruled, fixed, sharp + sheen, self.face)
+        moved = settled(strands, ruled, fixed, sharp + sheen, self.face)
         lines = fixed + moved[: len(strands)]
-        lines += self._joined(self._near_body(moved[len(strands) :], stroke_lengths(fixed + moved).sum()))
+        lines += self._joined([line for line in moved[len(strands) :] if len(line) > SPECK])
         return clock.best(
             [(len(line) * (0.2 + at(self.near_face, line).mean()), line) for line in lines], seconds
         )
 
-    def _silhouette(self) -> list[Points]:
-        """Dark hair makes its own edge."""
+    def _outline(self) -> list[Points]:
+        """Dark hair makes its own edge. The background gets no more than its share of the ink."""
+        behind, away = self.wanted * ~self.body, filters.depth(~self.body)
         hair = (self.wanted + self.curly) * self.hair.area
         thick = self.hair.area & (blur(hair, self.width / 8) * (1 - self.near_face) > 0.12)
-        return face_lines.silhouette(self.body, (self.shown > 0.2) & (blur(hair, 5) < 0.1) & ~thick)
+        needed = (blur(hair, 5) < 0.1) & ~thick | (blur(behind, 5) > 0.06)
+        edge = silhouette(self.body, (self.shown > 0.2) & needed)
+        allowed = BACKDROP * float(self.wanted.sum()) / PEN / STEP
+        for share in np.linspace(1.5, 0, 16):
+            lines = swollen(edge, share * behind, BACKDROP_REACH * self.width)
+            if (at(away, pack(lines)[0]) > PEN).sum() <= allowed:
+                break
+        return lines
 
     def _features(self, outline: list[Points], seconds: float, share: float, keenness: float) -> list[Points]:
         """The `outline`, the solid shapes, and a `share` of the time in contours."""
         parts, clock = self.parts, self.clock
-        lines = outline + face_lines.solids(self.clean, parts, self.width)
+        lines = outline + self.solids + face_lines.lower_lips(parts.lips * self.body, self.tilt, self.width)
         lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
-        inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97)
+        inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97) * ~self.finished
         free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
         share = min(share * max(len(self.faces), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.role.detail**0.5
@@ -204,9 +230,11 @@ class Likeness:
         """The tone in brows, eyes and lips."""
         if not self.formed.any():
             return []
-        field = Field(*(blur(part, 6) for part in self.edges))
+        level = 0.02 * self.parts.lips  # or a lip's gloss would be drawn around
+        cosines, sines = (blur(part, 6) for part in self.edges)
+        field = Field(cosines + level * math.cos(2 * self.tilt), sines + level * math.sin(2 * self.tilt))
         hatching = Hatching(
-            field, LIFT_PRICE * self.clock.stop_cells / self.role.detail, reach=3, stiffness=12
+            field, LIFT_PRICE * self.clock.stop_cells / self.role.detail, reach=3, stiffness=16
         )
         return hatching.draw(np.where(self.formed, wanted, -0.1), drawn * self.formed, 1, self.clock, seconds)
 
@@ -231,30 +259,17 @@ class Likeness:
                 break
             if number < CORRECTIONS:
                 cover = 1 - (1 - drawn) * (1 - self._cover(lines))
-                target = target + 0.8 * self.face.need(cover)
-                spare = BACKDROP * float(cover.sum()) / max(float(cover[~self.body].sum()), 1)
-                target[~self.body] *= min(1.1 * spare, 1) ** 0.7
+                target = target + CORRECTION * self.face.need(cover)
             if room < 1:
                 target = target * (0.97 * max(room, 0)) ** (1 - 0.7 * self.near_face)
                 price_factor /= max(room, 0.5)
         return lines
 
     def _ruling(self, target: Grid, price_factor: float) -> list[Points]:
-        cover = target * ramp(blur(target, 5), *PALEST)
         # Broad shadows stay open: features must show in them, and hair must be darker.
-        cover -= 0.4 * (blur(cover, self.width / 15) - 0.35).clip(0)
+        cover = target - 0.4 * (blur(target, self.width / 15) - 0.35).clip(0)
         price = price_factor * RULING_PRICE * min(self.width / FULL_WIDTH, 1) / self.role.detail
-        lines = engrave(cover, self.smooth, self.relief, self.slant, PITCH, price)
-        company = blur(ink_of(lines, cover.shape), 1.5 * PITCH)
-        return [line for line in lines if len(line) > 2 * PITCH and at(company, line).mean() > LONELY]
-
-    def _near_body(self, lines: list[Points], length: float) -> list[Points]:
-        """Cut back towards the sitter, until the background has no more than its share of `length`."""
-        away = filters.depth(~self.body)
-        distances = np.sort(at(away, pack(lines)[0]))
-        beyond = distances[distances > 0.5][round(BACKDROP * length / STEP) :]
-        limit = beyond[0] if len(beyond) else np.inf
-        return [line[a:b] for line in lines for a, b in spans(at(away, line) < limit) if b - a > SPECK]
+        return engrave(cover, self.ground, self.smooth, self.relief, self.slant, price)
 
     def _joined(self, lines: list[Points]) -> list[Points]:
         """Neighbours are bridged only where it is dark enough to hide that, above all in the face."""

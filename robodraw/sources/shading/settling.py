@@ -8,16 +8,18 @@ from robodraw.sources.shading.balance import Resemblance
 from robodraw.sources.shading.follow import Grid, diffused
 from robodraw.sources.shading.grid import PEN, at, blur, links
 from robodraw.sources.shading.hatching import slid
+from robodraw.sources.shading.sitters import ramp
 from robodraw.vision import filters
 
 ZOOM = 3  # at the grid's own size, lines that touch would seem to have paper between them
-STEPS = 20
+STEPS = 28
 STIFFNESS = 55  # rounds in which forces are spread along a line; ruled lines that bent would read as wrinkles
 STIFF_WIDTH = 250  # cells; in a narrower face they must bend sooner
+DENSE = 0.28, 0.55  # the tones between which ruled lines come to slide; sparse ones would show their bends
 TEXTURE = 1.8, 6.0  # cells; the blurs between which uneven spacing shows
-FACE_WEIGHT = 6.0  # of the resemblance, against that unevenness
+FACE_WEIGHT = 16.0  # of the resemblance, against that unevenness
 STRONGEST = 0.04  # of the force across a line; more can tear it into a scribble
-GROWTH, FASTEST_GROWTH = 1.5, 0.06  # of the force along a line at its ends
+GROWTH, FASTEST_GROWTH = 1.5, 0.08  # of the force along a line at its ends
 
 
 def cover_of(lines: list[Points], shape: tuple[int, ...]) -> Grid:
@@ -25,9 +27,12 @@ def cover_of(lines: list[Points], shape: tuple[int, ...]) -> Grid:
     return filters.resize(_finely(*pack(lines), shape), shape)
 
 
-def settled(lines: list[Points], fixed: list[Points], wanted: Grid, face: Resemblance) -> list[Points]:
-    """The `lines`, slid sideways and grown or cut at their ends, with about the same length in all."""
+def settled(
+    strands: list[Points], ruled: list[Points], fixed: list[Points], wanted: Grid, face: Resemblance
+) -> list[Points]:
+    """Both, slid sideways and grown or cut at their ends, with about the same length in all."""
     stiffness = round(STIFFNESS * np.clip(face.width / STIFF_WIDTH, 0.6, 1))
+    dense = ramp(blur(wanted, TEXTURE[1]), *DENSE)
     others = _finely(*pack(fixed), wanted.shape)
 
     def push(points: Points, offsets: Indices, normals: Points) -> Points:
@@ -42,13 +47,15 @@ def settled(lines: list[Points], fixed: list[Points], wanted: Grid, face: Resemb
 
         force = diffused(normals * (gain(normals) - gain(-normals))[:, None], links(offsets), stiffness)
         force = force.clip(-STRONGEST, STRONGEST)
+        first_ruled = offsets[len(strands)]
+        force[first_ruled:] *= at(dense, points[first_ruled:])[:, None]
         ends = np.concatenate([offsets[:-1], offsets[1:] - 1])
         outwards = normals[ends, ::-1] * (-1, 1) * np.repeat([-1, 1], len(offsets) - 1)[:, None]
         longer = GROWTH * at(need * face.matters, points[ends])
         force[ends] += outwards * (longer - longer.mean()).clip(-FASTEST_GROWTH, FASTEST_GROWTH)[:, None]
         return force
 
-    return slid(lines, push, STEPS, wanted.shape)
+    return slid(strands + ruled, push, STEPS, wanted.shape)
 
 
 def _finely(points: Points, offsets: Indices, shape: tuple[int, ...]) -> Grid:

@@ -14,8 +14,7 @@ SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets le
 SITTER_FACE = 0.06  # of the picture's longer side; a smaller face is a figure in a scene
 WAIST = 0.87  # of the smaller one's breadth, below which a shape is two faces
 PARTING_SIDE = 240  # px at which that is judged
-FURRED = 0.55  # of a face; a beard covers less
-FRAMING = 0.72, 0.5  # face widths from a face's middle, between which things come to count as part of it
+FRAMING = 0.78, 0.58  # face widths from a face's middle, between which things come to count as part of it
 BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
 
 
@@ -27,6 +26,8 @@ class Parts(NamedTuple):
     hair: Grid  # or fur
     eyes: Grid
     features: Grid  # around the eyes and brows, the nostrils and the lips
+    lips: Grid
+    coat: Grid  # of an animal
 
     def mapped(self, change: Callable[[Grid], Grid]) -> "Parts":
         return Parts(*map(change, self))
@@ -90,7 +91,7 @@ def _between_cheeks(likelihood: Grid) -> Mask:
 
 
 def is_furred(face: Face, parts: Parts) -> bool:
-    return bool(parts.hair[face.mask].mean() > FURRED)
+    return bool(parts.coat[face.mask].mean() > 0.5)
 
 
 def surroundings(faces: list[Face], shape: tuple[int, ...]) -> Grid:

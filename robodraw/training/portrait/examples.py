@@ -4,15 +4,15 @@
 """
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.sitters import Parts
+from robodraw.sources.shading.strokes import Floats
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels, load
 
@@ -20,42 +20,27 @@ LABEL_SIDE = 400
 SIDE = 1000  # px at which the maps are made
 UNKNOWN = np.nan  # in a map, where it is not to be learned from
 MASK_FOLDERS = {"test_human_images": "u2net_test_human_images_results", "test_images": "u2net_results"}
-CLOSE_UPS = 5  # of each picture
 LEAST_FACE = 20  # px across in the file, to be worth a close-up
 
 Face = dict[str, Any]
 
 
-def labels() -> dict[str, list[Face]]:
-    faces: dict[str, list[Face]] = json.loads(Path(__file__).with_name("faces.json").read_text())
-    return faces
+class Example(NamedTuple):
+    pixels: Pixels
+    maps: Grid  # (height, width, parts)
+    boxes: list[Floats]  # of the faces that are worth a close-up, as their two corners
 
 
-def views(path: Path, faces: list[Face], random: np.random.Generator) -> Iterator[tuple[Pixels, Grid]]:
-    """The whole picture and then close-ups in other light, each with its (height, width, parts) maps."""
-    original = load(path).pixels
-    pixels = filters.scaled(original, SIDE / max(original.shape))
-    maps = np.dstack(_parts(path, faces, pixels.shape[:2]))
-    yield pixels, maps
-    boxes = [np.array(face["box"]) for face in faces]
-    boxes = [box for box in boxes if (box[2] - box[0]) * max(original.shape) / LABEL_SIDE > LEAST_FACE]
-    for _ in range(CLOSE_UPS if boxes else 0):
-        corners = boxes[random.integers(len(boxes))].reshape(2, 2) * SIDE / LABEL_SIDE
-        size = np.ptp(corners, axis=0).max()
-        middle = corners.mean(axis=0) + size * random.normal(0, 0.12, 2)
-        reach = size * random.uniform(0.65, 1.7)
-        (left, top), (right, bottom) = (middle - reach).clip(0).astype(int), (middle + reach).astype(int)
-        window = np.s_[top:bottom, left:right]
-        flip = np.s_[:, :: random.choice([1, -1])]
-        yield _relit(pixels[window][flip], maps[window][flip][..., 0], random), maps[window][flip].copy()
-
-
-def _relit(pixels: Pixels, body: Grid, random: np.random.Generator) -> Pixels:
-    """The sitter and the background each get their own exposure, as against the light or with a flash."""
-    behind, sitter = np.exp(random.normal(0.1, 0.35, 2))
-    gamma = behind + (sitter - behind) * np.nan_to_num(body, nan=1)
-    lit: Pixels = (255 * (pixels / 255) ** gamma[..., None] * random.uniform(0.6, 1)).astype(np.uint8)
-    return filters.grey(lit) if random.random() < 0.2 else lit
+def examples(data: Path) -> dict[str, Example]:
+    found = {}
+    labels: dict[str, list[Face]] = json.loads(Path(__file__).with_name("faces.json").read_text())
+    for name, faces in labels.items():
+        original = load(data / name).pixels
+        pixels = filters.scaled(original, SIDE / max(original.shape))
+        boxes = [np.reshape(face["box"], (2, 2)) / LABEL_SIDE for face in faces]
+        boxes = [box * SIDE for box in boxes if np.ptp(box[:, 0]) * max(original.shape) > LEAST_FACE]
+        found[name] = Example(pixels, np.dstack(_parts(data / name, faces, pixels.shape[:2])), boxes)
+    return found
 
 
 def _parts(path: Path, faces: list[Face], shape: tuple[int, ...]) -> Parts:
@@ -73,17 +58,20 @@ def _parts(path: Path, faces: list[Face], shape: tuple[int, ...]) -> Parts:
             lock = np.rint(np.reshape(corners, (-1, 2)) * SIDE / LABEL_SIDE).astype(np.int32)
             cv2.fillPoly(parts.hair, [lock], (1,))
         if "eyes" not in face:
-            _oval(parts.eyes, middle, *size, UNKNOWN)
-            _oval(parts.features, middle, *size, UNKNOWN)
+            for part in parts.eyes, parts.features, parts.lips:
+                _oval(part, middle, *size, UNKNOWN)
             continue
         unit = max(size[0], 0.72 * size[1])
         for x, y in face["eyes"]:
             _oval(parts.eyes, (x, y), 0.24 * unit, 0.13 * unit)
             _oval(parts.features, (x, y - 0.05 * unit), 0.36 * unit, 0.27 * unit)  # with the brow
         _oval(parts.features, face["nose"], 0.32 * unit, 0.17 * unit)
-        _oval(parts.features, face["mouth"], 0.46 * unit, 0.22 * unit)
-    if all(face.get("furred") for face in faces):
-        parts.hair[:] = parts.body
+        for part in parts.features, parts.lips:
+            _oval(part, face["mouth"], 0.46 * unit, 0.22 * unit)
+    furred = [face.get("furred", False) for face in faces]
+    parts.coat[:] = UNKNOWN if any(furred) else 0
+    if all(furred):
+        parts.hair[:] = parts.coat[:] = parts.body
     elif not all("hair" in face for face in faces):
         parts.hair[(parts.body > 0.1) & (filters.depth(parts.face > 0) < SIDE / 200)] = UNKNOWN
     return parts
