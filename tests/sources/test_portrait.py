@@ -21,6 +21,8 @@ from robodraw.core.render import render
 from robodraw.sources.portrait import model, webcam
 from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
 from robodraw.sources.shading.exposure import exposed
+from robodraw.sources.shading.irises import irises
+from robodraw.sources.shading.jaw import jaw
 from robodraw.sources.shading.sitters import Parts, faces_in
 
 EYES, MOUTH, CHEEK, BROW = [(203, 101), (246, 104)], (223, 144), (199, 122), (226, 84)
@@ -151,6 +153,58 @@ def face_of(skin, light=1.0):
     lightness = np.select([eye < 5, eye < 10, face], [0.03, 0.9, skin * (1.15 - x / 600)], 1 / light) * light
     face, eyes = face.astype(np.float32), (eye < 12).astype(np.float32)
     return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, 0 * face, 0 * face)
+
+
+def test_two_pens_share_the_eight_minutes(cut_out, tmp_path):
+    result = robodraw.save(
+        cut_out, tmp_path / "a.gcode", style="portrait", pens="black,white", paper_colour="tan"
+    )
+    assert 240 < result.seconds <= 480
+
+
+def test_a_white_pen_alone_outlines_a_dark_sitter(cut_out):
+    dark = cut_out.copy()
+    dark[170:, :, :3] = 0
+    drawing = robodraw.trace(dark, style="portrait", pens="white")
+    column, row = np.concatenate([resample(line, 1) for line in drawing.strokes]).T
+    assert np.ptp(column[row > 195]) > 100
+
+
+def eye_of(tone_at, furred):
+    """The irises of a face with one eye. `tone_at` is given the steps from its middle, in pixels."""
+    y, x = np.indices((400, 400)) - np.array([170, 200])[:, None, None]
+    face, eye = np.float32(np.hypot(x, y - 30) < 170), np.float32(np.hypot(x / 36, y / 22) < 1)
+    parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face)
+    inked, bare = irises(np.float32(tone_at(x, y)), parts, 2)
+    return inked[140:200, 150:250], bare[140:200, 150:250]
+
+
+def test_an_iris_is_not_put_in_the_dark_corner_of_an_eye():
+    def tone_at(x, y):
+        return np.select([np.hypot(x, y) < 12, (x > -40) & (np.abs(y) < 14)], [0.9, 0.6 - 0.005 * x], 0.0)
+
+    inked, _ = eye_of(tone_at, furred=False)
+    assert abs(np.nonzero(inked)[1].mean() - 50) < 3
+
+
+def test_a_pale_eyed_animal_keeps_its_pupil_and_a_dark_eyed_one_gets_a_glint():
+    def cat(x, y):
+        reach = np.hypot(x / 28, y / 16)
+        return np.select([np.hypot(x / 3, y / 9) < 1, reach < 0.85, reach < 1.05], [1, 0.45, 1], 0.3)
+
+    inked, bare = eye_of(cat, furred=True)
+    assert inked[30, 50] and bare[30, 38] and bare[30, 62]
+    inked, bare = eye_of(lambda x, y: np.where(np.hypot(x / 22, y / 14) < 1, 0.97, 0.88), furred=True)
+    assert inked[24:37, 38:63].mean() > 0.7 and bare[20:33, 38:63].any()
+    assert bare[42:, 45:55].any()  # a rim of light, against the black coat
+
+
+def test_a_faint_jaw_is_found_above_a_dark_collar():
+    y, x = np.indices((400, 400))
+    reach = np.hypot((x - 200) / 100, (y - 180) / 130)
+    tone = np.float32(np.select([y > 335, reach > 1], [1, 0.16], 0.1))
+    (line,) = jaw(tone, faces_in(np.float32(reach < 1.13))[0], 0, np.ones(tone.shape, bool))
+    assert np.abs(np.hypot(*((line - (200, 180)) / (100, 130)).T) - 1).max() < 0.05
 
 
 def test_a_backlit_face_is_exposed_as_a_lit_one_is():

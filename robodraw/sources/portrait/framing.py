@@ -9,8 +9,8 @@ from robodraw.vision import filters
 Window = tuple[slice, slice]
 
 HAIR_ABOVE, HAIR_BESIDE = 1.15, 1.6  # the most that hair, a hat or ears reach beyond the brow and the nose
-SHOULDERS_BELOW = 0.62  # the chin
-SHOULDERS_BESIDE = 1.45
+SHOULDERS_BELOW = 0.55  # the chin
+SHOULDERS_BESIDE = 1.3
 CUT_FADE = 0.13  # over which the drawing fades where the photograph's own edge cuts the sitter
 MARGIN = 0.03
 RIM = 6  # px left blank, so that the picture's edge is not outlined as the sitter's

@@ -17,7 +17,7 @@ SOFTNESS = 1 / 130
 
 def with_exact_lips(pixels: Pixels, parts: Parts) -> Parts:
     """For `parts` that say only where a mouth is. Lips that are no redder than the skin are left out."""
-    lips = np.zeros_like(parts.lips)
+    lips = parts.lips * (parts.coat >= 0.5)  # an animal's mouth stays as it is
     if pixels.ndim == 2:
         return parts._replace(lips=lips)
     _, red, yellow = cv2.split(cv2.cvtColor(pixels / np.float32(255), cv2.COLOR_RGB2LAB))

@@ -13,7 +13,7 @@ from robodraw.vision.files import Pixels
 SIDE = 480  # px at which an outline is snapped
 DOUBT = 0.022  # of the picture's side: how far the network's outline may be from the true one
 SNAPS = 3
-INSET = 0.6, 0.9  # of the blurred mask: a pixel inside it, so that the ink of an outline lies on the sitter
+INSET = 0.5, 0.8  # of the blurred mask: just inside it, so that the ink of an outline lies on the sitter
 COLOUR_NOISE = 14.0  # levels of RGB by which a sitter must differ from the background for that to count
 LARGEST_HOLE = 0.25  # square face widths; a larger gap, as under an arm, is real
 BLANK = 248  # the least of white, in a JPEG
@@ -74,5 +74,6 @@ def _whole(mask: Mask, heads: Mask, largest_hole: float) -> Mask:
     pieces = filters.Blobs.of(mask)
     mask = pieces.mask(pieces.count(heads) > 0)
     holes = filters.Blobs.of(~mask)
-    open_above = holes.boxes[:, 1] == 0
-    return mask | holes.mask((holes.areas < largest_hole) & ~open_above)
+    left, top, across, _ = holes.boxes.T
+    enclosed = (top > 0) & (left > 0) & (left + across < mask.shape[1])  # a gap at the bottom is a shirt
+    return mask | holes.mask((holes.areas < largest_hole) & enclosed)

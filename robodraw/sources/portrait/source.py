@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 
 from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing
 from robodraw.core.errors import RobodrawError
 from robodraw.core.options import PlanOptions
+from robodraw.core.pens import lightness
 from robodraw.sources.layer import Layer
 from robodraw.sources.portrait import framing
 from robodraw.sources.portrait.finding import close_up
@@ -21,7 +23,7 @@ from robodraw.sources.raster.photograph import darkness_of, pen_layers
 from robodraw.sources.shading import LOOKS, draw_portrait, shade
 from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.likeness import weighted
+from robodraw.sources.shading.likeness import PenRole, weighted
 from robodraw.sources.shading.sitters import Sitters, faces_in
 from robodraw.sources.shading.strokes import allowed_seconds
 from robodraw.sources.source import Kind, Source
@@ -32,8 +34,9 @@ log = logging.getLogger(__name__)
 
 # A portrait is composed for A4 landscape, a 0.5 mm pen and 8 minutes; others scale from that.
 ROOM_MM, PEN_MM, MINUTES = (277, 190), 0.5, 8
-USUAL_TRAVEL = 48_200  # pen widths that the reference machine would draw in that time, less a margin
-MOST_INK = 7300  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
+USUAL_TRAVEL = 47_400  # pen widths that the reference machine would draw in that time, less a margin
+MOST_INK = 5700  # square mm; a darker portrait gets wider margins, since less ink would falsify its tones
+STRANDS_SAVING = 0.28  # of the time for that ink, in hair, whose lines are long
 NARROWEST_FACE, WIDEST_FACE = 56, 95  # mm; a face of few lines is a worse fault than pale hair
 SMALLEST = 0.5  # of the size that would fill the sheet
 
@@ -64,9 +67,23 @@ class _Portrait:
             minutes = context.options.minutes or allowed_seconds(context.options, usual) / 60
             context = replace(context, options=replace(context.options, minutes=minutes))
             return pen_layers(self.darkness, context, lambda tone, own, role: shade(tone, own, role=role))
-        return pen_layers(
-            self.darkness, context, lambda tone, own, role: draw_portrait(tone, sitters, own, role, usual)
-        )
+        return _likeness_layers(self.darkness, sitters, context, usual)
+
+
+def _likeness_layers(darkness: Grid, sitters: Sitters, context: Context, usual: float) -> list[Layer]:
+    """Several pens share the `usual` time as they would share `--minutes`: by their ink on the sitters."""
+    options = context.options
+    if (options.pens if isinstance(options.pens, int) else len(options.pens or ())) > 1:
+        blank = filters.resize(sitters.shown * sitters.subject, darkness.shape[:2]) < 0.05
+        darkness = darkness.copy()
+        darkness[blank] = 1 - lightness(options.paper_shown)
+    whole = options.minutes or MINUTES
+
+    def draw(tone: Grid, own: Context, role: PenRole) -> Drawing:
+        share = (own.options.minutes or 0) / whole
+        return draw_portrait(tone, sitters, own if options.minutes else context, role, usual, share)
+
+    return pen_layers(darkness, replace(context, options=replace(options, minutes=whole)), draw)
 
 
 def open_portrait(picture: PictureLike, options: PlanOptions) -> Source:
@@ -130,7 +147,8 @@ def _composed_scale(crop: Pixels, sitters: Sitters, kept: framing.Window, option
         return 1.0
     parts, width = sitters.parts, faces_in(sitters.parts.face)[0].width
     millimetres = min(np.divide(ROOM_MM, crop[kept].shape[1::-1]))  # a pixel, if it filled the sheet
-    ink = weighted(exposed(filters.tone(crop), parts), parts, sitters.shown, width).clip(0).sum()
+    cover = weighted(exposed(filters.tone(crop), parts), parts, sitters.shown, width).clip(0)
+    ink = float((cover * (1 - STRANDS_SAVING * parts.hair)).sum())
     affordable = MOST_INK * max((options.minutes or 0) / MINUTES, 1)
     largest = np.clip(math.sqrt(affordable / max(ink, 1)), NARROWEST_FACE / width, WIDEST_FACE / width)
     return float(np.clip(largest / millimetres, SMALLEST, 1))

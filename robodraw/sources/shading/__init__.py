@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Points
-from robodraw.sources.shading.exposure import adjusted, ink_ratio
+from robodraw.sources.shading import face_lines
+from robodraw.sources.shading.exposure import adjusted, as_lights, ink_ratio
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import cells_a_pixel, rescaled, scaled
 from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.looks import LOOKS, draw_look
+from robodraw.sources.shading.outline import silhouette
 from robodraw.sources.shading.sitters import Sitters
 from robodraw.sources.shading.sketch import sketch
 from robodraw.sources.shading.strokes import Clock, allowed_seconds
@@ -16,7 +20,7 @@ from robodraw.sources.shading.strokes import Clock, allowed_seconds
 __all__ = ["LOOKS", "draw_portrait", "shade"]
 
 _PLAIN_ROLE = PenRole()
-_DARK_HAIR = 0.25  # the light that black is given in a portrait, or it would be lost in the paper
+_ALONE = 0.99  # of the ink
 _LIGHT_GAMMA, _LIGHT_COVER = (
     1.6,
     0.75,
@@ -38,19 +42,31 @@ def shade(
     return _drawing(sketch(tone, context, sitters, role._replace(detail=context.options.detail)), tone)
 
 
-def draw_portrait(tone: Grid, sitters: Sitters, context: Context, role: PenRole, usual: float) -> Drawing:
-    """Only the sitters. `usual` is the time, in seconds, that they were composed for."""
-    if role.light:
-        tone, context = _for_light_ink(_DARK_HAIR + (1 - _DARK_HAIR) * tone, context)
-    options, scale = context.options, cells_a_pixel(tone, context.pen_width)
-    level = scaled(tone, scale)
-    fine = adjusted(level, options)
-    sitters = sitters.resized(fine.shape)
+def draw_portrait(
+    tone: Grid, sitters: Sitters, context: Context, role: PenRole, usual: float, share: float
+) -> Drawing:
+    """Only the sitters. `usual` is the time, in seconds, that they were composed for.
+
+    This pen has a `share` of the ink, and so of that time.
+    """
+    scale = cells_a_pixel(tone, context.pen_width)
+    level, clock = scaled(tone, scale), Clock(context.costs, scale)
+    first: list[Points] = []
+    sitters = sitters.resized(level.shape)
     shown = sitters.shown * sitters.subject
-    usual *= ink_ratio(fine * shown, level * shown)
-    seconds = allowed_seconds(options, usual)
-    likeness = Likeness(fine, sitters, Clock(context.costs, scale), role._replace(detail=options.detail))
-    return _drawing(rescaled(likeness.draw(seconds, usual), fine, tone), tone)
+    if role.light:
+        finished = np.zeros(level.shape, bool)
+        if share > _ALONE:  # no dark pen draws the eyes, or the edge of dark hair
+            first, finished = face_lines.eye_lights(1 - level, sitters.parts)
+            first += silhouette(sitters.subject > 0.5, sitters.shown > 0.2)
+        level, context = _for_light_ink(as_lights(level, sitters.parts) * ~finished, context)
+    fine = adjusted(level, context.options)
+    usual *= share * ink_ratio(fine * shown, level * shown)
+    seconds = allowed_seconds(context.options, usual)
+    first = clock.best([(len(line) ** 0.5, line) for line in first], seconds / 2)
+    likeness = Likeness(fine, sitters, clock, role._replace(detail=context.options.detail))
+    lines = first + likeness.draw(seconds - clock.seconds(first), usual)
+    return _drawing(rescaled(lines, fine, tone), tone)
 
 
 def _for_light_ink(tone: Grid, context: Context) -> tuple[Grid, Context]:

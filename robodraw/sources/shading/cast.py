@@ -4,15 +4,16 @@ import numpy as np
 
 from robodraw.core.drawing import Points
 from robodraw.sources.shading import face_lines
-from robodraw.sources.shading.exposure import exposed, with_clear_eyes
+from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import PEN, blur
 from robodraw.sources.shading.likeness import Likeness, PenRole
 from robodraw.sources.shading.settling import cover_of
 from robodraw.sources.shading.sitters import SITTER_FACE, Sitters, faces_in, is_furred
 from robodraw.sources.shading.strokes import Clock
+from robodraw.vision import filters
 
-RIM = 0.5  # of the light that a portrait gives an eye in a dark coat; a sketch's black is paler
+WIDEST_GLINT = 9  # cells
 LEAST_FACE = 60  # cells, or 20 mm for a 0.5 mm pen; a smaller face only gets more outlines
 
 
@@ -25,7 +26,7 @@ class Cast:
         self.seconds, self.clock = 0.0, clock
         self._likeness: Likeness | None = None
         self._solids: list[Points] = []
-        self._rims = np.zeros_like(tone)
+        self._glints = np.zeros(tone.shape, bool)
         if sitters is None:
             return
         parts, shown, subject = sitters = sitters.resized(tone.shape)
@@ -36,11 +37,12 @@ class Cast:
         coat = np.any([np.zeros(tone.shape), *(face.mask for face in pets)], axis=0)
         if pets and role.outlines:
             own = parts._replace(eyes=parts.eyes * coat, features=0 * parts.features)
-            level = exposed(tone, parts)
-            clear = with_clear_eyes(level, own)
-            self._solids, _ = face_lines.solids(clear, own, pets[0].width)
-            self._rims = RIM * (clear - level).clip(None, 0)
-            self.free -= cover_of(self._solids, tone.shape)
+            self._solids, finished = face_lines.solids(exposed(tone, parts), own, pets[0].width)
+            cover = cover_of(self._solids, tone.shape)
+            bare = finished & (cover < 0.5)
+            iris = filters.dilate(filters.opening(bare, filters.disc(WIDEST_GLINT)), filters.disc(2 * PEN))
+            self._glints = bare & ~iris  # a sketch has the tones for a pale iris
+            self.free -= np.maximum(cover, self._glints)
             self.seconds += clock.seconds(self._solids)
         if ruled and any(face.width > LEAST_FACE and not is_furred(face, parts) for face in faces):
             self._likeness = Likeness(tone, sitters, clock, role, scene=True)
@@ -49,7 +51,7 @@ class Cast:
         self.small_faces = blur(parts.face * ~coat, 4 * PEN) * role.outlines * (self.free > 0.99)
 
     def with_eyes(self, tone: Grid) -> Grid:
-        return tone + self._rims
+        return tone * ~self._glints
 
     def draw(self, scene: list[Points], seconds: float) -> list[Points]:
         """Last, so that a face can make up for what the `scene` did around it."""

@@ -15,15 +15,20 @@ LEAST_RANGE = 0.08  # of a face's tones; less would only magnify noise
 # (0 for as light as they are) comes the share of the paper that its lit side covers. That is either none or
 # enough to be ruled all over, since anything between comes out in blotches.
 SKIN_DEPTHS, SKIN_INK = (0.15, 0.2, 0.3, 0.5), (0.0, 0.22, 0.28, 0.42)
-LEAST_BLACK = 0.65  # of the way from lit skin to true black, or a softly lit face would get hard shadows
+LEAST_BLACK = 0.82  # of the way from lit skin to true black, or a softly lit face would get hard shadows
 FILL_LIGHT = 0.6  # of the broad differences in a face's light is evened out
-COAT_SHEEN = 0.2  # of the way from a coat's lightest fur to white, at which bare paper is put
+# Bare paper is put this share of the way from a coat's lightest fur to white: further for a black coat,
+# whose gloss would look like white markings.
+COATS, COAT_SHEENS = (0.6, 0.8), (0.2, 0.6)
 LIT_WHITE, MOST_FILL = 0.7, 2.5  # the lightness of the whites of a lit face, and the most gain to get there
 HAZE, HALO = 0.1, 0.15  # of the background's tone is left out, and more right beside a sitter
 MOST_HAZE = 0.12  # of the spread of the picture's tones, so that the drawing still has them
 EYE_WHITE = 0.4  # the darkest that the lightest part of an eye is drawn
 EYE_GAIN = 2.0  # the most by which its contrast is raised to get there
-EYE_RIM = 0.3  # the tone towards which dark fur is lightened around an eye
+DARK_MUZZLE = 0.5, 0.75  # the tones between which a muzzle comes to hide the nose
+MUZZLE_SPREAD, MUZZLE_GAIN = 0.33, 3.0  # the deviation that its tones are given, and the most gain for that
+LEAST_LIGHT = 0.2, 0.36  # that black is given on dark paper, in skin and in hair, or it would be lost
+FEATURE_SHARPENING = 1.5
 MIDDLE_TONE = 0.35  # which --contrast leaves as it is
 BRIGHTNESS_STEP = 0.25  # of the tones, for each doubling of --brightness
 
@@ -77,19 +82,35 @@ def with_fill_light(tone: Grid, parts: Parts, width: float) -> Grid:
 
 
 def with_clear_eyes(tone: Grid, parts: Parts) -> Grid:
-    """An eye in shadow gets more of the range, and one in a dark coat a rim of light."""
-    blobs = filters.Blobs.of(parts.eyes > 0.6)
+    """An eye in shadow gets more of the range. An animal's has no white, and is left as it is."""
+    blobs = filters.Blobs.of((parts.eyes > 0.6) & (parts.coat < 0.5))
     for label in range(1, len(blobs.areas)):
         eye, size = blobs.labels == label, math.sqrt(blobs.areas[label])
         light, dark = np.percentile(tone[eye], [6, 94]).tolist()
         if light > EYE_WHITE:
             stretched = dark - (dark - tone) * min((dark - EYE_WHITE) / max(dark - light, 0.01), EYE_GAIN)
             tone = tone + 0.8 * blur(eye.astype(np.float32), size / 8) * (stretched - tone)
-        if light > EYE_WHITE and parts.hair[eye].mean() > 0.5:
-            inside = filters.depth(eye) / size - filters.depth(~eye) / size
-            rim = ramp(inside, 0.1, 0.02) * ramp(inside, -0.25, -0.03)
-            tone = tone - rim * 0.6 * (blur(tone, size / 5) - EYE_RIM).clip(0)
     return tone
+
+
+def with_clear_nose(tone: Grid, parts: Parts, width: float) -> Grid:
+    """A black nose on a black muzzle differs from it by very little, so that little is magnified."""
+    nose = parts.features * (1 - parts.lips) * parts.coat
+    if nose.max() < 0.5:
+        return tone
+    around = mean_within(tone, nose > 0.5, width / 10)
+    spread = np.sqrt(mean_within((tone - around) ** 2, nose > 0.5, width / 10).clip(1e-4))
+    stretched = 1 - (around + spread / 2 - tone) * (MUZZLE_SPREAD / spread).clip(1, MUZZLE_GAIN)
+    share = ramp(blur(nose, width / 30), 0.1, 0.6) * ramp(around, *DARK_MUZZLE)
+    return np.asarray(tone + share * (stretched - tone), np.float32)
+
+
+def as_lights(light: Grid, parts: Parts) -> Grid:
+    """For a light pen, which cannot outline the features, so they are sharpened instead."""
+    width = math.sqrt(max(float(parts.face.sum()), 1) / max(len(faces_in(parts.face)), 1))
+    least = LEAST_LIGHT[0] + (LEAST_LIGHT[1] - LEAST_LIGHT[0]) * parts.hair * (1 - parts.features)
+    edges = (light - blur(light, width / 20)) * blur(parts.features, width / 30)
+    return np.asarray(least + (1 - least) * light + FEATURE_SHARPENING * edges, np.float32)
 
 
 def adjusted(tone: Grid, options: PictureOptions) -> Grid:
@@ -115,7 +136,8 @@ def _levels(tone: Grid, parts: Parts, face: Face) -> tuple[float, float]:
     around = face.mask | (filters.depth(~face.mask) < face.width / 4) & (parts.body > 0.5)
     black += max(float(np.percentile(tone[around], 96)) - black, 0) / 2  # dark hair keeps some of its own
     if is_furred(face, parts):
-        return (1 - COAT_SHEEN) * percentile(True, 3), black
+        sheen = float(np.interp(percentile(True, 50), COATS, COAT_SHEENS))
+        return (1 - sheen) * percentile(True, 3), black
     skin = 1 - np.maximum(parts.hair, parts.features)
     whitest = min(percentile(parts.features, 0.5), percentile(skin, 2))
     lit = percentile(skin, 25)

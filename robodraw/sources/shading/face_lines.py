@@ -22,6 +22,7 @@ _NARROWEST_MOUTH = 0.22  # face widths
 _LIP_CORNER = 0.12  # of a mouth's width at each end, where the lower lip melts into the skin
 _RAGGED_LIP = 0.006  # face widths from a smooth curve; an edge that strays further is not a lip's
 _IRIS = 32  # per cent of an eye and its lids that is solid
+_SOCKET = 0.07  # face widths around an animal's eye, in which more solid ink would spoil its shape
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
 
@@ -54,6 +55,9 @@ def solids(tone: Grid, parts: Parts, width: float) -> tuple[list[Points], Mask]:
     depth += (
         (0.7 + 0.9 * eyes) * (depth - blur(depth, width / 70)) + 0.26 * np.maximum(eyes, parts.hair) - 0.1
     )
+    depth -= (
+        (1 - eyes) * (1 - parts.coat) * ramp(blur(parts.face, width / 30), 0.85, 0.6)
+    )  # hair beside a brow
     depth -= (1 - eyes) * 0.6 * ramp(tone - blur(tone, width / 10), 0.3, 0.1)  # nor does a dark coat
     broad = ramp(blur(tone, width / 90) - blur(tone, width / 25), 0.14, 0.04)
     depth -= (1 - eyes) * (1 - ramp(parts.hair, 0.3, 0.6)) * 0.5 * broad  # nor does an eye's socket
@@ -70,11 +74,21 @@ def solids(tone: Grid, parts: Parts, width: float) -> tuple[list[Points], Mask]:
     area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
     area = blobs.mask(blobs.count(thick) > 2 * pen**2) & filters.dilate(thick, filters.disc(3))
-    area = (area | inked) & ~bare
-    strokes = fill_region(region(area, None, 0.9 * pen), 0.9 * pen) if area.any() else []
-    return [resample((stroke + 0.5) / _ZOOM - 0.5, 1) for stroke in strokes], filters.resize(
-        inked | bare, tone.shape
-    )
+    area &= (filters.depth(~inked) > _ZOOM * _SOCKET * width) | (filters.resize(parts.coat, area.shape) < 0.5)
+    return _filled((area | inked) & ~bare), filters.resize(inked | bare, tone.shape)
+
+
+def eye_lights(tone: Grid, parts: Parts) -> tuple[list[Points], Mask]:
+    """Solid ink for a light pen, in the glints and the whites of the eyes; and where nothing else may go."""
+    inked, bare = irises(filters.scaled(blur(tone, 0.7), _ZOOM), parts, _ZOOM * PEN)
+    return _filled(filters.opening(bare, filters.disc(PEN))), filters.resize(inked | bare, tone.shape)
+
+
+def _filled(area: Mask) -> list[Points]:
+    """In cells, for an `area` on the finer grid."""
+    pitch = 0.9 * _ZOOM * PEN
+    strokes = fill_region(region(area, None, pitch), pitch) if area.any() else []
+    return [resample((stroke + 0.5) / _ZOOM - 0.5, 1) for stroke in strokes]
 
 
 def contours(

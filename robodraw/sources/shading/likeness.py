@@ -11,11 +11,12 @@ from robodraw.core.ink import Mask
 from robodraw.sources.shading import face_lines
 from robodraw.sources.shading.balance import BACKDROP_REACH, Resemblance, balanced
 from robodraw.sources.shading.engraving import PITCH, engrave
-from robodraw.sources.shading.exposure import with_clear_eyes, with_fill_light
+from robodraw.sources.shading.exposure import with_clear_eyes, with_clear_nose, with_fill_light
 from robodraw.sources.shading.follow import STEP, Grid
 from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of, mean_within
 from robodraw.sources.shading.hair import Hair
 from robodraw.sources.shading.hatching import LIFT_PRICE, Hatching
+from robodraw.sources.shading.jaw import jaw
 from robodraw.sources.shading.outline import silhouette, swollen
 from robodraw.sources.shading.settling import cover_of, settled
 from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp, surroundings
@@ -23,24 +24,28 @@ from robodraw.sources.shading.strokes import Clock, join
 from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
-CLOTHES = 0.45  # of their tone, so that the eye goes to the face
+CLOTHES = 0.38  # of their tone, so that the eye goes to the face
 BACKDROP = 0.022  # of the ink, for a dark background where it lay beside a lit face
 RULING_PRICE = 2.4  # the squared error, in pen widths along a cell, that a lift must save
+OVERLAP = 0.09  # face widths by which the outline runs on into dark hair, or it would float
+BROWS = 0.13, 0.09  # face widths from an animal's eye, within which what seems a brow is only fur
+BESIDE_OUTLINE = 0.04  # face widths, within which a contour would only double it
+SWELLING = 0.24, 0.12  # face widths from a face, between which its outline may come to swell
 HAIRLINE = 0.06  # face widths by which the map of the hair may fall short
 LIP_TINT = 0.2  # of the tones, for their colour
 KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one without
-SPECK = 4  # points; a ruled line that has shrunk to so few is dropped
+SPECK = 6  # points; a ruled line that has shrunk to so few is dropped
 CORRECTIONS, CORRECTION = 3, 0.8
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in brows, eyes and lips
-HAIR_SHARE = 0.8  # of the time that hair would get by its ink, at least; strands are quicker than ruling
+CONTOURS_SHARE = 0.14, 0.4  # of the time, for one face's lines in a drawing with tone and without
 CONTRAST = 1.12  # of a face's features against its broad tones: lines blur them, and are coarse beside them
-FAR_FADE = 0.5  # the most of its tone that is taken from what is far from the face, to save time
+FAR_FADE = 0.7  # the most of its tone that is taken from what is far from the face, to save time
 TILT = -0.2  # radians; a head that leans further is ruled the other way
-INKING = 0.74  # the share of the time for tone in which new paper is covered at full speed
+INKING = 0.68  # the share of the time for tone in which new paper is covered at full speed
 NARROWEST = 30.0  # cells; a narrower face is drawn as coarsely as this one
 FULL_WIDTH = 220  # cells; in a narrower face, shorter lines are worth their lifts
 LIFTS_A_FACE = 120  # for its outlines and features
-LEAST_BEARD = 0.04  # square face widths of ink
+LEAST_BEARD = 0.02  # square face widths of ink on the chin; hair beside the cheeks is no beard
 LINES_ONLY = 0.36  # of the usual time; with less, skin gets no tone
 
 
@@ -79,6 +84,10 @@ class Likeness:
         tone = with_fill_light(tone, parts, width)
         self.face = Resemblance(CONTRAST * tone.clip(-1, 1.3), matters, width)
         tone = with_clear_eyes(tone, parts) if role.outlines else tone
+        brows = ramp(filters.depth(parts.eyes < 0.5) / width, *BROWS) * parts.coat
+        parts = parts._replace(features=parts.features * (1 - brows))
+        tone = with_clear_nose(tone, parts, width) if role.outlines else tone
+        parts = parts._replace(lips=parts.lips * (parts.coat < 0.5))
         self.tone, self.parts, self.shown, self.clock, self.role = tone, parts, shown, clock, role
         self.near_face = ramp(blur(parts.face, width / 8), 0.03, 0.25) * shown
         self.edges = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.2)))
@@ -145,13 +154,18 @@ class Likeness:
 
     def _in_line(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        lines = self._features(silhouette(self.body, self.shown > 0.2), seconds, 0.4, KEENNESS[1])
+        lines = silhouette(self.body, self.shown > 0.2) + self._jaws()
+        lines = self._features(lines, seconds, CONTOURS_SHARE[1], KEENNESS[1])
         inside = hair.area * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
         beard = np.zeros_like(inside)
         for face in self.faces if not self.furred else ():
             beard[round(face.y + 0.1 * face.width) :] += face.mask[round(face.y + 0.1 * face.width) :]
         beard = ramp(blur(beard, self.width / 25), 0.25, 0.5) * inside * self.wanted
-        if beard.sum() > LEAST_BEARD * self.width**2:
+        chins = [
+            np.s_[:, round(max(face.x - face.width / 4, 0)) : round(face.x + face.width / 4)]
+            for face in self.faces
+        ]
+        if sum(beard[chin].sum() for chin in chins) > LEAST_BEARD * self.width**2:
             lines += hair.strands(beard, 0 * beard, 0.5, 1, 0.55 * (seconds - clock.seconds(lines)))
         left, crowded = seconds - clock.seconds(lines), blur(self._cover(lines), 3)
         need = (self.wanted + self.tone - blur(self.tone, self.width / 12)) * inside
@@ -159,7 +173,7 @@ class Likeness:
 
     def _in_tone(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        fixed = self._features([], seconds, 0.16, KEENNESS[0]) if self.role.outlines else []
+        fixed = self._features([], seconds, CONTOURS_SHARE[0], KEENNESS[0]) if self.role.outlines else []
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
@@ -177,7 +191,7 @@ class Likeness:
         target = self.wanted - 0.7 * drawn
         sheen = hair.sheen() * self.shown * (1 - self.face.matters / 2)
         ink = max(float((self.wanted * hair.area).sum()), 1)
-        for_hair = left * HAIR_SHARE * ink / max(float(self.wanted.sum()), ink)
+        for_hair = left * ink / max(float(self.wanted.sum()), ink)
         if self.curly:  # loops are too coarse for a hairline
             self.smooth |= hair.area & (
                 blur((self.body & ~hair.area) * self.near_face, self.width / 25) > 0.05
@@ -199,15 +213,22 @@ class Likeness:
             [(len(line) * (0.2 + at(self.near_face, line).mean()), line) for line in lines], seconds
         )
 
+    def _jaws(self) -> list[Points]:
+        free = (filters.depth(self.body) > 2 * PEN) & (self.shown > 0.2) & ~self.hair.area
+        people = (face for face in self.faces if not is_furred(face, self.parts))
+        return [line for face in people for line in jaw(self.tone, face, self.tilt, free)]
+
     def _outline(self) -> list[Points]:
         """Dark hair makes its own edge. The background gets no more than its share of the ink."""
         behind, away = self.wanted * ~self.body, filters.depth(~self.body)
+        behind *= ramp(filters.depth(self.parts.face < 0.5) / self.width, *SWELLING)
         hair = (self.wanted + self.curly) * self.hair.area
         thick = self.hair.area & (blur(hair, self.width / 8) * (1 - self.near_face) > 0.12)
-        needed = (blur(hair, 5) < 0.1) & ~thick | (blur(behind, 5) > 0.06)
+        needed = (blur(hair, 5) < 0.1) & ~thick
+        needed = filters.depth(~(needed & self.body)) < OVERLAP * self.width
         edge = silhouette(self.body, (self.shown > 0.2) & needed)
         allowed = BACKDROP * float(self.wanted.sum()) / PEN / STEP
-        for share in np.linspace(1.5, 0, 16):
+        for share in np.linspace(2, 0, 24):
             lines = swollen(edge, share * behind, BACKDROP_REACH * self.width)
             if (at(away, pack(lines)[0]) > PEN).sum() <= allowed:
                 break
@@ -220,6 +241,8 @@ class Likeness:
         lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
         inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97) * ~self.finished
         free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
+        if outline:
+            free *= filters.depth(ink_of(outline, inside.shape) == 0) > BESIDE_OUTLINE * self.width
         share = min(share * max(len(self.faces), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.role.detail**0.5
         return lines + face_lines.contours(

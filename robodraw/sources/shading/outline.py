@@ -37,8 +37,9 @@ def swollen(outline: list[Points], behind: Grid, reach: float) -> list[Points]:
         tangents = gaussian_filter1d(np.gradient(line, axis=0), SMOOTHING, axis=0)
         outwards = tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
         ink = np.sum([at(behind, line + step * outwards) for step in range(round(reach) + 1)], axis=0)
-        extra = (gaussian_filter1d(ink, SMOOTHING, mode="constant") - PEN / 2).clip(0, MOST_PASSES * PASS)
-        moved = gaussian_filter1d((extra / PEN).clip(0, 1), 1.5 * SMOOTHING, mode="constant")
+        ink[: round(SMOOTHING)] = ink[-round(SMOOTHING) :] = 0  # it must meet the hair at its ends
+        extra = (gaussian_filter1d(ink, SMOOTHING) - PEN / 2).clip(0, MOST_PASSES * PASS)
+        moved = gaussian_filter1d((extra / PEN).clip(0, 1), SMOOTHING)
         passes.append(inner := line + outwards * STAND_OFF * reach * moved[:, None])
         for number in range(MOST_PASSES):
             path = inner + outwards * np.minimum(extra, (number + 1) * PASS)[:, None]
