@@ -281,6 +281,16 @@ def test_a_model_in_a_folder_frames_every_face_and_nothing_else(tiny_model, no_e
     assert 85 < left < 125 and 295 < right < 330 and 40 < top < 60 and 140 < bottom < 190
 
 
+@pytest.mark.parametrize("blur, drawn", [(1, True), (9, False)])
+def test_only_a_face_far_out_of_focus_is_left_out(tiny_model, blur, drawn):
+    picture = pair()
+    for middle in 138, 162, 258, 282:
+        picture[80:85, middle - 5 : middle + 5, 2] = picture[105:108, middle - 12 : middle + 12, 2] = 0
+    picture[:, 210:] = gaussian_filter(picture, (blur, blur, 0))[:, 210:]
+    (left, _), (right, _) = robodraw.trace(picture, portrait_model=tiny_model, **SMALL).bounds
+    assert left < 125 and right > 175 and (right > 250) == drawn
+
+
 def test_a_dark_background_gets_a_bolder_outline_around_a_lit_face_and_no_more(tiny_model):
     y, x = np.indices((300, 300))
     reach = np.hypot((x - 150) / 60, (y - 110) / 80)

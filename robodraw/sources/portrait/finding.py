@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from robodraw.core.reuse import reusable
+from robodraw.sources.portrait.bystanders import without_bystanders
 from robodraw.sources.portrait.framing import Window, around
 from robodraw.sources.portrait.lips import with_exact_lips
 from robodraw.sources.portrait.matting import matte
@@ -84,4 +85,5 @@ def _look_closely(
     closer = _glance(crop, model, patches) if model else None
     if closer is None or not faces_in(closer.face):
         closer = parts.mapped(lambda part: part[near]).resized(crop.shape)
+    closer = without_bystanders(crop, closer) if model else closer
     return (window, closer) if faces_in(closer.face) else None
