@@ -48,7 +48,7 @@ def main():
         scores.setdefault(skin, []).append(likeness)
         stray = ""
         if (mask := arguments.folder / "masks" / f"{path.stem}.png").exists():
-            background = np.asarray(Image.open(mask).convert("L")) < 128
+            background = np.asarray(Image.open(mask).convert("L").resize(Image.open(path).size)) < 128
             x, y = np.rint(lines.sample(drawn)).clip(0, np.subtract(background.shape[::-1], 1)).astype(int).T
             stray = f"{background[y, x].mean():.1%}"
         print(f"| {path.stem} | {skin} | {likeness:.3f} | {stray} | {seconds:.0f} |", flush=True)
