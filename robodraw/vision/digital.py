@@ -11,13 +11,13 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.blocks import unblocked
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
+from robodraw.vision.flatness import FIRMEST
 from robodraw.vision.specks import despeckle
 from robodraw.vision.tints import difference, split_tints, widest_line
 
 log = logging.getLogger(__name__)
 
 FAINTEST_INK = 8  # levels of 255; less is a blank page
-FIRMEST = 0.95  # the quantile of the marked pixels that counts as the ink, so that a speck does not
 FULL_INK = 230  # levels; ink at least this dark is left as it is
 FIRM_LINE = 190  # levels at its crest, from which a line is whole without help
 FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's anti-aliasing

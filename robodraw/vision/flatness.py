@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from robodraw.core.drawing import Indices
+from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 from robodraw.vision.sheet_finding import quadrilateral
+from robodraw.vision.tints import difference
 
 RINGING = 12  # levels that JPEG leaves around a flat colour
 HUMP = 8  # levels to each side, over which grain and lighting spread a colour
@@ -21,6 +24,14 @@ WIDEST_EDGE = 11  # px, in an enlarged picture; a wider run of in-between levels
 SHADING, SHADING_RANGE = 0.25, (0.015, 0.06)
 FRAME_VOTE = 0.45  # how much being on the frame counts, beside being large, in choosing the page's colour
 BLACK_VOTE = 0.55  # and how much black counts beside white
+
+CREST_REACH = 7  # px over which a line is compared with itself
+FEWEST_CRESTS = 1000  # px along the lines; a glyph or an icon has too few to be judged
+FIRMEST = 0.95  # the quantile of the marks that counts as the ink, so that a speck does not
+PALE_LINE = 0.7  # of that; where full ink wavers, it is only the line's width
+WAVER = 0.1  # of a line's strength: more than its place between two pixels changes it
+UNEVEN_SHARE = 0.14  # of the lines that are pale and waver: clip art has under 0.1, and crayon about 0.3
+ONE_STRENGTH, ALIKE_SHARE = 1.5, 0.55  # a ratio, and the share of the lines within it that shows one ink
 
 DITHER_FLIPS = 0.2  # the share of neighbours that are black against white; lines give far less
 SCREEN_FLIPS = 0.03  # below this there are too few edges for a halftone screen
@@ -56,6 +67,33 @@ def flat_page(pixels: Pixels) -> Pixels | None:
     on_page = grey[::2, ::2] == level
     sample = pixels[::2, ::2][on_page] if on_page.any() else pixels[grey == level]
     return np.asarray(np.median(sample[:: 1 + len(sample) // COLOUR_SAMPLES], axis=0), np.uint8)
+
+
+def is_scanned(pixels: Pixels, page: Pixels) -> bool:
+    """Whether the marks on a flat page were made on paper, which a scanner then whitened.
+
+    A computer's lines come in a few strengths and keep them. A pen's, and the ruling under it, do neither.
+    """
+    contrast = difference(pixels, page)
+    smooth = filters.blur(contrast.astype(np.float32), 1)
+    around = filters.square(CREST_REACH)
+    y, x = _crests(smooth, smooth - filters.opening(smooth, around) > RINGING / 2)
+    if len(y) < FEWEST_CRESTS:
+        return False
+    crests, inks = smooth[y, x], filters.dilate(contrast, filters.TOUCHING)[y, x]
+    wavering = crests < (1 - WAVER) * filters.dilate(smooth, around)[y, x]
+    uneven = np.mean(wavering & (inks < PALE_LINE * np.quantile(inks, FIRMEST)))
+    crests.sort()
+    alike = (np.searchsorted(crests, crests * ONE_STRENGTH) - np.arange(len(crests))).max() / len(crests)
+    return bool(uneven > UNEVEN_SHARE and alike < ALIKE_SHARE)
+
+
+def _crests(plane: Darkness, among: Mask) -> tuple[Indices, Indices]:
+    """The rows and columns of the pixels that are the highest across a line."""
+    y, x = np.add(np.nonzero(among[1:-1, 1:-1]), 1)
+    heights, ways = plane[y, x], ((0, 1), (1, 0), (1, 1), (1, -1))
+    peaks = np.sum([(heights > plane[y + v, x + u]) & (heights >= plane[y - v, x - u]) for v, u in ways], 0)
+    return y[peaks > 1], x[peaks > 1]  # a pixel on a line's flank may be the highest along it
 
 
 def lies_on_dark(pixels: Pixels) -> bool:

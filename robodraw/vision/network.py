@@ -46,6 +46,7 @@ class Ground(IntEnum):
 @dataclass(frozen=True)
 class InkConfig:
     widths: tuple[int, ...] = (32, 48, 64, 96, 96)  # channels at 1/2, 1/4 ... 1/32 of the resolution
+    depths: tuple[int, ...] = (0, 0, 1, 2, 2)  # residual blocks at each, on the way up
 
 
 class InkLogits(NamedTuple):
@@ -132,6 +133,11 @@ class InkNet(Encoder):
         self.context = Convolution(2 * widths[-1], widths[-1], 1, gain=0.3)
         self.up = nn.ModuleList(Convolution(b, a, 1, gain=0.5) for a, b in pairwise(widths))
         self.decode = nn.ModuleList(Convolution(width, width, 3) for width in widths[:-1])
+        # Depth is cheap at the coarse levels, which tell a rule by its neighbours and a desk by its place.
+        self.refine = nn.ModuleList(
+            nn.Sequential(*(Residual(width) for _ in range(depth)))
+            for width, depth in zip(widths, config.depths, strict=True)
+        )
         self.head = Convolution(widths[0], 4 + len(Ground), 1, gain=0.3)
         self.kind = KindNet(widths[:KIND_LEVELS])  # apart from the U-Net, but stored with it
 
@@ -140,16 +146,17 @@ class InkNet(Encoder):
         *skips, x = self.levels(features)
         window = CONTEXT_CELLS, 1, CONTEXT_CELLS // 2
         pooled = F.avg_pool2d(x, *window, count_include_pad=False), F.max_pool2d(x, *window)
-        x = _normalised(x + self.context(torch.cat(pooled, dim=1))).relu()
-        for up, decode, skip in zip(self.up[::-1], self.decode[::-1], skips[::-1], strict=True):
-            x = _normalised(decode(skip + F.interpolate(up(x), scale_factor=2))).relu()
+        x = self.refine[-1](_normalised(x + self.context(torch.cat(pooled, dim=1)))).relu()
+        for level, skip in reversed(list(enumerate(skips))):
+            x = self.decode[level](skip + F.interpolate(self.up[level](x), scale_factor=2))
+            x = self.refine[level](_normalised(x)).relu()
         logits = self.head(x).float()
         return InkLogits(F.pixel_shuffle(logits[:, :4], 2)[:, 0], logits[:, 4:])
 
 
 def build(config: dict[str, Any]) -> InkNet:
     """From what a weights file says of it."""
-    return InkNet(InkConfig(tuple(config["widths"])))
+    return InkNet(InkConfig(tuple(config["widths"]), tuple(config["depths"])))
 
 
 def detail_of(pixels: Pixels) -> Planes:

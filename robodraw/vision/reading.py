@@ -16,7 +16,11 @@ def read_artwork(pixels: Pixels, options: PictureOptions, reduction: int = 1) ->
     """
     page = flatness.flat_page(pixels)
     screened = page is not None and options.style == "auto" and flatness.is_screened(pixels)
-    if page is not None and not screened and not flatness.lies_on_dark(pixels):
+    if (
+        page is not None
+        and not screened
+        and not (flatness.lies_on_dark(pixels) or flatness.is_scanned(pixels, page))
+    ):
         return read_digital(pixels, page, options.faint, reduction)
 
     from robodraw.vision.paper import read_paper  # torch, which flat art does without

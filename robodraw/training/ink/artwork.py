@@ -106,8 +106,9 @@ def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> 
         for _ in range(dice.pick([0, 0, 1, 2, 3])):
             crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 2))
             front.add_lines(dice, figures.crowd(dice, library, crayon.width), crayon)
-    elif dice.chance(0.2):  # one touch of colour, such as lips or a cheek
-        front.add_colouring(dice, dice.pick(BY_HAND), zoom, filled([_patch(dice, front.tool.width)]))
+    elif dice.chance(0.3):  # touches of colour, such as lips, eyes or cheeks
+        patches = [_patch(dice, front.tool.width) for _ in range(dice.count(1, 4))]
+        front.add_colouring(dice, dice.pick(BY_HAND), zoom, filled(patches))
     if dice.chance(0.3):
         other = _second_tool(dice, front.tool, DRAWING_TOOLS, zoom)
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
@@ -155,9 +156,14 @@ def add_ruled_lines(dice: Dice, front: Front) -> None:
 
 
 def add_dots(dice: Dice, front: Front) -> None:
-    """Eyes, colons and stippling."""
-    tool = replace(front.tool, passes=1, skip=0, nib=0, fade=0.1, width=max(front.tool.width, 2.2))
-    front.add_lines(dice, [dice.point(-5)[None] for _ in range(dice.count(1, 5))], tool)
+    """Full stops and stippling; and eyes and colons, which lie close together and yet are no broken line."""
+    tool = replace(front.tool, passes=1, stray=0, skip=0, nib=0, fade=0.1, width=max(front.tool.width, 2.2))
+    dots = [dice.point(-5) for _ in range(dice.count(1, 5))]
+    dots += [
+        dot + turned(np.array([tool.width * dice.between(1.6, 4) + 1, 0]), dice.angle()) for dot in dots[::2]
+    ]
+    dabs = [dot + dice.rng.normal(0, tool.width / 4, (dice.count(1, 2), 2)) for dot in dots]
+    front.add_lines(dice, dabs, tool)
 
 
 def distant_page(dice: Dice) -> Front:
@@ -179,7 +185,7 @@ def _second_tool(dice: Dice, first: Tool, kinds: tuple[str, ...], zoom: float) -
 
 
 def _patch(dice: Dice, line_width: float) -> Points:
-    return figures.blob(dice, 2 * line_width + dice.scale(6, 50)) + dice.point(-40)
+    return figures.blob(dice, 2 * line_width + dice.scale(5, 45)) + dice.point(-25)
 
 
 def _solid_shapes(dice: Dice, front: Front) -> Plane:

@@ -84,15 +84,23 @@ def diagram(dice: Dice, width: float, angle: float) -> Strokes:
 
 
 def ruled(dice: Dice, width: float, angle: float) -> Strokes:
-    """Long lines along and across `angle`: a few anywhere, or evenly spaced."""
+    """Long lines along and across `angle`: a few anywhere, or a table, which is less even than print."""
     strokes = []
-    for turn in np.multiply(dice.pick([[0], [0], [1], [0, 1], [0, 1]]), np.pi / 2).tolist():
+    table, half = dice.chance(0.15), dice.rng.uniform(40, 130, 2)
+    for way in [0, 1] if table else dice.pick([[0], [0], [1], [0, 1]]):
         rows = dice.rng.uniform(-100, 100, dice.count(1, 2))
-        if dice.chance(0.25):
-            rows = np.arange(-dice.between(60, 160), dice.between(60, 160), 4 * width + dice.scale(15, 90))
+        if table:
+            rows = np.linspace(-half[way], half[way], min(dice.count(2, 6), 2 + int(half[way] / 4 / width)))
+            rows[1:-1] += dice.rng.normal(0, 0.2 * (rows[1] - rows[0]), len(rows) - 2)
         for y in rows:
-            ends = np.array([(side * dice.scale(50, 500), y) for side in (-1, 1)])
-            strokes.append(turned(ends, angle + turn + dice.rng.normal(0, 0.01)) + CENTRE)
+            reaches = (
+                half[1 - way] + dice.rng.normal(0, 3, 2) if table else [dice.scale(50, 500) for _ in "<>"]
+            )
+            line = np.linspace((-reaches[0], y), (reaches[1], y), 6)
+            line[:, 1] += dice.rng.normal(0, dice.pick([0, 0.5, 1.2]), len(line))  # with a ruler, or freehand
+            strokes.append(
+                turned(rounded(line, 2), angle + way * np.pi / 2 + dice.rng.normal(0, 0.012)) + CENTRE
+            )
     return strokes
 
 

@@ -38,7 +38,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
     if ruled:
         density += _ruling(dice, front, strength)
-    if dice.chance(0.55 * wear):
+    if dice.chance(0.6 * max(wear, 0.7 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         density += coloured(_show_through(dice, front, library), hue * strength * dice.between(0.08, 0.55))
     return density
@@ -92,12 +92,13 @@ def _creases(dice: Dice) -> Plane:
 
 def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
-    pitch = max(dice.scale(10, 130), 3 * front.tool.width)
-    width = min(dice.scale(0.8, 5), pitch / 8, 1.2 * front.tool.width)
+    kind = dice.pick(["lined"] * 4 + ["squared"] * 4 + ["dotted"])
+    pitch = max(dice.scale(6, 130 if kind == "lined" else 90), 3 * front.tool.width)
+    width = min(dice.scale(0.8, 5), max(pitch / 8, 0.8), 1.5 * front.tool.width)
     angle = front.angle + dice.rng.normal(0, 0.03)
     # A rule far finer than the pen is no stroke of it, however dark.
     strength *= min(max(front.tool.width / width / 3, 1), 1.5)
-    bow, perspective = dice.scale(0.05, 2) * dice.noise(200), dice.rng.normal(0, 0.04)
+    bow, perspective = dice.scale(0.03, 3) * dice.noise(250), dice.rng.normal(0, 0.04)
 
     origin = dice.point()
 
@@ -110,12 +111,17 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
         across = count(turn, apart)
         return step(width / 2 - np.abs(across - np.rint(across)) * apart)
 
-    kind = dice.pick(["lined", "lined", "lined", "squared", "squared", "dotted"])
     rules = lines(0, pitch)
     if kind != "lined":
         rules = (np.maximum if kind == "squared" else np.minimum)(rules, lines(np.pi / 2, pitch))
     if kind == "squared" and pitch < 20 and dice.chance(0.4):
         rules = rules * 0.6 + 0.5 * np.maximum(lines(0, 5 * pitch), lines(np.pi / 2, 5 * pitch))
+    if dice.chance(0.2):  # those on the back
+        rules += dice.between(0.1, 0.4) * filters.blur(
+            np.roll(rules, dice.count(2, round(pitch)), (0, 1)), 0.8
+        )
+    if dice.chance(0.12):  # the head of the page has none
+        rules *= step(count(dice.pick([0, np.pi]), pitch) * pitch + width)
     if front.ink.any() and dice.chance(0.3):  # a box that is drawn on the rules, and is ink
         sides = [(count(turn, pitch), dice.count(1, round(100 / pitch) + 1)) for turn in (0, np.pi / 2)]
         outside = pitch * np.maximum(*(np.abs(across) - reach for across, reach in sides))
@@ -123,16 +129,22 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
         front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
         amount = step(max(front.tool.width, 1) / 2 - off) * (1 + 0.5 * front.tool.grain * dice.noise(1))
         front.density += coloured(amount, front.tool.density)
-    rules *= np.clip(1 + dice.scale(0.03, 0.4) * dice.noise(dice.scale(1, 30)), 0, 2)
-    hue = dice.near(dice.pick([BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
+    for size in (dice.scale(1, 3), dice.scale(4, 80)):  # the printer's screen, and uneven inking
+        rules *= np.clip(1 + dice.scale(0.02, 0.4) * dice.noise(size), 0, 2)
+    hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
-    darkness = min(strength * dice.between(0.1, 0.55 if like_the_ink else 1.25), 0.9)
+    # Where several rules are in view, their even spacing gives them away.
+    darkest = 1.25 if not like_the_ink else 0.9 if pitch < SIDE / 4 else 0.55
+    darkness = min(strength * dice.between(0.1, darkest), 0.9)
     density = coloured(rules, hue * darkness)
     if dice.chance(0.3):  # the margin
         margin = lines(np.pi / 2, 2 * SIDE)
-        if dice.chance(0.3):
+        for _ in range(dice.pick([0, 0, 0, 1, 2])):
             margin = np.maximum(margin, np.roll(margin, round(3 * width), (0, 1)))
-        density += coloured(margin, dice.near(RED, 0.15) * darkness)
+        own = dice.chance(0.25)
+        density += coloured(
+            margin, darkness * (hue if own else dice.near(RED, 0.15) * dice.between(0.7, 1.6))
+        )
     return density
 
 
@@ -141,11 +153,11 @@ def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
     tool = replace(front.tool, width=front.tool.width * dice.between(0.9, 1.6), passes=1, pooling=0)
     if dice.chance(0.12):
         back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
-    elif dice.chance(0.12):
+    elif dice.chance(0.2):
         back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
     else:
         angle = -front.angle + (np.pi / 2 if dice.chance(0.1) else 0)
         back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
-    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.7 + tool.width * dice.scale(0.08, 0.6))
+    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.6 + tool.width * dice.scale(0.06, 0.6))
     mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
     return np.asarray(back * np.clip(1 + mottle, 0, 1.6), np.float32)

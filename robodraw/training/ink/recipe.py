@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import read_weights, save_weights
-from robodraw.training.ink.dice import SIDE, Plane
+from robodraw.training.ink.dice import SIDE, Dice, Plane
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.kinds import varied_batch, whole_picture
 from robodraw.training.ink.scenes import PageScene, generate
@@ -23,7 +23,16 @@ from robodraw.training.readers import read_records
 from robodraw.training.strokes import Split, fit, select
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.network import InkConfig, InkNet, KindNet, build, contrast_of, features_of
+from robodraw.vision.network import (
+    Ground,
+    InkConfig,
+    InkNet,
+    KindNet,
+    build,
+    contrast_of,
+    detail_of,
+    features_of,
+)
 from robodraw.vision.segmentation import is_photograph
 
 STEPS = 16_000
@@ -37,6 +46,7 @@ EDGE_WEIGHT = 0.4  # where exactly a line ends hardly moves its middle, and cann
 LINE_WEIGHT = 2.5  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
 SLIGHT_WEIGHT = 3  # and a dot or a skip, which has too few pixels to be learned otherwise
 DOT_AREA = 50  # px
+LOOKALIKE = 0.1  # of the page's contrast, from which a rule or a stain can be seen
 KIND_SHARE = 0.12  # of the steps and the minutes, which go to telling a photograph
 KIND_BATCH = 16
 KIND_RATE = 0.5  # of the U-Net's learning rate, since it begins with the U-Net's features
@@ -78,7 +88,7 @@ def train_segmentation(network: InkNet, library: Library, schedule: Schedule, ch
         return [generate(rng, library) for _ in range(BATCH // 2)]
 
     def step_losses(step: Step) -> dict[str, Tensor]:
-        again = [example.upside_down() for example in fresh(step.number)]
+        again = [example.varied(Dice(step.rng)) for example in fresh(step.number)]
         return losses(network, fresh(step.number + REPLAY_AFTER) + again, step.device)
 
     train(network, step_losses, schedule, checkpoint)
@@ -157,7 +167,8 @@ def _weights(example: PageScene) -> Plane:
     edge = filters.spread(inked, filters.square(3)) & ~gap
     marks = filters.Blobs.of(inked)
     slight = marks.mask(marks.areas < DOT_AREA) | (example.skipped * example.ink > 0.7)
-    weights = np.where(middle, LINE_WEIGHT, np.where(edge, EDGE_WEIGHT, 1)) * np.where(
-        slight, SLIGHT_WEIGHT, 1
-    )
-    return np.asarray(weights, np.float32)
+    # What only looks like a line counts as much as one, or the odds would lean towards ink.
+    lookalike = (detail_of(example.pixels) < -LOOKALIKE * example.contrast) & (smooth < 0.01)
+    lookalike &= example.ground[..., Ground.TINT] < 0.5
+    weights = np.where(middle | lookalike, LINE_WEIGHT, np.where(edge, EDGE_WEIGHT, 1))
+    return np.asarray(weights * np.where(slight, SLIGHT_WEIGHT, 1), np.float32)

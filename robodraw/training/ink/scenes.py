@@ -35,10 +35,16 @@ class PageScene:
     skipped: Plane  # where only the eye completes a line
     ground: Plane  # a channel for each Ground, which add up to 1
 
-    def upside_down(self) -> "PageScene":
-        """Not mirrored, since mirrored writing is what shows through."""
-        names = "pixels", "ink", "skipped", "ground"
-        return replace(self, **{name: getattr(self, name)[::-1, ::-1].copy() for name in names})
+    def varied(self, dice: Dice) -> "PageScene":
+        """Turned, and perhaps enlarged as a blurred photo is. Mirrored writing would be show-through."""
+        side = round(SIDE / dice.scale(1.15, 2.6)) if dice.chance(0.4) else SIDE
+        top, left = dice.count(0, SIDE - side), dice.count(0, SIDE - side)
+        turns = dice.pick([1, 2, 2, 3])
+        parts = {
+            name: np.rot90(getattr(self, name)[top : top + side, left : left + side], turns).copy()
+            for name in ("pixels", "ink", "skipped", "ground")
+        }
+        return replace(self, **{name: filters.resize(part, (SIDE, SIDE)) for name, part in parts.items()})
 
 
 def generate(rng: np.random.Generator, library: Library) -> PageScene:
@@ -63,21 +69,29 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = artwork.printed_page(dice, library, zoom)
     else:
         front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
-    ruled = dice.chance(0.18 if front.tint.any() or front.solid.any() else 0.45)
-    if kind in ("writing", "drawing") and dice.chance(0.55 if ruled else 0.15):
+    ruled = dice.chance(0.18 if front.tint.any() or front.solid.any() else 0.5)
+    if kind in ("writing", "drawing") and dice.chance(0.4 if ruled else 0.2):
         artwork.add_ruled_lines(dice, front)
     if dice.chance(0.35):
         artwork.add_dots(dice, front)
-    edge = world.sheet(dice, whole=far) if dice.chance(0.8 if far else 0.16) else None
+    edge = (
+        world.sheet(dice, whole=far and dice.chance(0.6 + whole))
+        if dice.chance(0.7 if far else 0.18)
+        else None
+    )
     if whole and edge is not None:  # people fill the frame with the sheet
         edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
     firmest = float((front.density @ LUMA)[::3, ::3].max())
-    partial = kind == "writing" and dice.chance(0.25)
+    partial = dice.chance({"writing": 0.35, "drawing": 0.15 * (not whole)}.get(kind, 0))
     if partial:  # the writing ends here, but the page's flaws go on
-        front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 80), 1))
-    elif dice.chance(0.06):  # a blank page, whose grain is the firmest thing on it
+        front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 110), 1))
+    elif dice.chance(0.06):  # a blank page, whose grain or ruling is the firmest thing on it
         front.keep(blank())
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
+    bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
+    if (small or edge is not None) and not bound and dice.chance(0.35 if ruled else 0.05):
+        punched = world.holes(dice, edge, small)
+        edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
         front.keep(step(edge - dice.between(0, 12)))
 
@@ -97,11 +111,11 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         black = dice.scale(0.01, 0.2)  # no ink takes all of the light
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
     front.tint = front.tint * (1 - front.solid)
-    picture, surround = _surrounded(dice, picture, edge, colour, tidy=whole)
+    picture, surround = _surrounded(dice, picture, edge, colour, bound, tidy=whole)
     front.keep(1 - surround)
-    whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.16)  # by a scanner
+    whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
     whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
-    if whitened and kind != "chalk" and edge is None:
+    if whitened and kind != "chalk" and (edge is None or dice.chance(0.3 * (not whole))):
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
     else:
         picture = lit(dice, picture, whole)
@@ -113,7 +127,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     if partial:
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
     # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
-    contrast *= dice.scale(1, 3) if dice.chance(0.15) else dice.scale(0.7, 1.3)
+    contrast *= dice.scale(1, 3) if dice.chance(0.15) and not partial else dice.scale(0.7, 1.3)
     bare = np.clip(1 - front.solid - front.tint - surround, 0, 1)
     return PageScene(
         kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
@@ -121,7 +135,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 
 
 def _surrounded(
-    dice: Dice, picture: Plane, edge: Plane | None, colour: Plane, tidy: bool
+    dice: Dice, picture: Plane, edge: Plane | None, colour: Plane, bound: bool, tidy: bool
 ) -> tuple[Plane, Plane]:
     """With a desk around the sheet and a hand over it, perhaps; and where those are."""
     surround = blank()
@@ -129,7 +143,9 @@ def _surrounded(
         surround = step(-edge)
         lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
         shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
-        picture = mixed(picture, world.desk(dice, colour, tidy) * spread(shadow), surround)
+        desk = world.desk(dice, colour, tidy)
+        desk = world.binding(dice, desk, edge, colour) if bound else desk
+        picture = mixed(picture, desk * spread(shadow), surround)
     if dice.chance(0.04 if edge is None else 0.25):
         cover, look = world.arm(dice)
         cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))

@@ -8,9 +8,12 @@ from robodraw.training.ink.dice import (
     Colour,
     Dice,
     Plane,
+    X,
     blank,
     coloured,
+    mixed,
     spread,
+    step,
     turned,
 )
 from robodraw.training.ink.pens import Tool, draw
@@ -28,7 +31,9 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
         return spread(blank() + dice.scale(0.005, 0.12))
     if kind == "wood":
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
-        texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.3)
+        if dice.chance(0.4):  # dark veins and the joints of planks, which are no pen's lines
+            grain -= dice.between(1, 3) * step(grain * dice.pick([1, -1]) - dice.between(0.6, 1.6), 0.5)
+        texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.4)
         return coloured(
             np.exp(texture), dice.near(WOOD, 0.08) ** dice.between(0.5, 2.2) * dice.between(0.2, 0.9)
         )
@@ -43,13 +48,39 @@ def sheet(dice: Dice, whole: bool) -> Plane:
     angle = dice.tilt()
     centre = figures.CENTRE + dice.rng.normal(0, 10, 2)
     distance = blank() + SIDE
+    first, mostly_desk = dice.count(0, 3), not whole and dice.chance(0.15)
     for side in range(4):
         if whole or side == 0 or dice.chance(0.35):
-            turn = angle + (side if whole or side else dice.count(0, 3)) * np.pi / 2
+            turn = angle + (first + side) * np.pi / 2
             reach = dice.between(45, 112) if whole or dice.chance(0.4) else dice.between(85, 115)
+            reach = dice.between(-90, 45) if mostly_desk and side == 0 else reach
             edge = dice.ramp(turn + dice.rng.normal(0, 0.05), centre) + reach
             distance = np.minimum(distance, edge)
     return distance + dice.scale(0.1, 3) * dice.clouds(90, dice.pick([0.1, 0.1, 0.6]))
+
+
+def holes(dice: Dice, edge: Plane | None, far: bool) -> Plane:
+    """The signed distance from a row of punched holes, beside the sheet's `edge` or else the frame."""
+    radius = dice.between(2, 5) if far else dice.scale(5, 25)
+    inset = radius * dice.between(2, 4.5)
+    if edge is None:
+        edge = np.rot90(X, dice.count(0, 3))
+    y, x = np.unravel_index(np.abs(edge - inset + 0.1 * dice.noise(1)).argmin(), edge.shape)
+    down, across = (float(slope[y, x]) for slope in np.gradient(filters.blur(np.ascontiguousarray(edge), 8)))
+    pitch = radius * dice.pick([dice.between(2.8, 4.5), dice.between(15, 30), dice.between(15, 30)])
+    heading, at = np.arctan2(down, across), np.array([x, y], float)
+    along, off = dice.ramp(heading, at) / pitch, dice.ramp(heading + np.pi / 2, at)
+    return np.asarray(np.hypot((along - np.rint(along)) * pitch, off) - radius, np.float32)
+
+
+def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
+    """The desk, with what shows of a notebook around its top page: the other pages, then the cover."""
+    pages = dice.scale(1, 12)
+    uneven = edge + dice.between(0, 2) * dice.noise(150)
+    cover = coloured(np.exp(0.05 * dice.noise(3)), natural_colour(dice) * dice.between(0.1, 0.9))
+    under = mixed(under, cover, step(uneven + pages + dice.scale(1, 20)) * dice.chance(0.7))
+    leaves_seen = 0.8 + dice.between(0.03, 0.2) * np.sin(uneven * dice.between(1, 2.5))
+    return mixed(under, coloured(leaves_seen, paper), step(uneven + pages))
 
 
 def arm(dice: Dice) -> tuple[Plane, Plane]:
