@@ -57,7 +57,7 @@ def handwriting(pictures, method):
 def sureness(strokes):
     """On generated scenes, the F1 of the centre lines at 2 px, by how sure a mark must be somewhere."""
     from robodraw.training.ink import recipe, scenes
-    from robodraw.vision import filters, paper, segmentation
+    from robodraw.vision import filters, segmentation, tidying
 
     library = recipe.read_library(
         [strokes / "quickdraw.ndjson.gz", strokes / "omniglot.ndjson.gz"], "validation"
@@ -70,7 +70,7 @@ def sureness(strokes):
         scene = scenes.generate(np.random.default_rng(seed), library)
         seen, true = segmentation.segment(network, scene.pixels), scene.ink >= 0.5
         for sure, count in counts.items():
-            found = paper.sure_marks(seen.ink * seen.page, sure) >= 0.5
+            found = tidying.sure_marks(seen.ink * seen.page, sure) >= 0.5
             for side, (one, other) in enumerate([(found, true), (true, found)]):
                 middles = filters.middles(filters.depth(one))
                 count[[side, side + 2]] += (

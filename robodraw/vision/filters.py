@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from robodraw.core.drawing import Indices
 from robodraw.core.ink import Darkness, Mask
 
 Plane = TypeVar("Plane", bound=NDArray[Any])
@@ -148,6 +149,14 @@ def extend(plane: Plane, valid: Mask) -> Plane:
         (~valid).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
     )
     return cast(Plane, plane[valid][nearest.astype(np.intp) - 1])
+
+
+def crests(plane: Darkness, among: Mask) -> tuple[Indices, Indices]:
+    """The rows and columns of the pixels that are the highest across a line."""
+    y, x = np.add(np.nonzero(among[1:-1, 1:-1]), 1)
+    heights, ways = plane[y, x], ((0, 1), (1, 0), (1, 1), (1, -1))
+    peaks = np.sum([(heights > plane[y + v, x + u]) & (heights >= plane[y - v, x - u]) for v, u in ways], 0)
+    return y[peaks > 1], x[peaks > 1]  # a pixel on a line's flank may be the highest along it
 
 
 def middles(depths: Darkness) -> Mask:

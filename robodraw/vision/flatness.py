@@ -4,8 +4,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.drawing import Indices
-from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
@@ -77,7 +75,7 @@ def is_scanned(pixels: Pixels, page: Pixels) -> bool:
     contrast = difference(pixels, page)
     smooth = filters.blur(contrast.astype(np.float32), 1)
     around = filters.square(CREST_REACH)
-    y, x = _crests(smooth, smooth - filters.opening(smooth, around) > RINGING / 2)
+    y, x = filters.crests(smooth, smooth - filters.opening(smooth, around) > RINGING / 2)
     if len(y) < FEWEST_CRESTS:
         return False
     crests, inks = smooth[y, x], filters.dilate(contrast, filters.TOUCHING)[y, x]
@@ -86,14 +84,6 @@ def is_scanned(pixels: Pixels, page: Pixels) -> bool:
     crests.sort()
     alike = (np.searchsorted(crests, crests * ONE_STRENGTH) - np.arange(len(crests))).max() / len(crests)
     return bool(uneven > UNEVEN_SHARE and alike < ALIKE_SHARE)
-
-
-def _crests(plane: Darkness, among: Mask) -> tuple[Indices, Indices]:
-    """The rows and columns of the pixels that are the highest across a line."""
-    y, x = np.add(np.nonzero(among[1:-1, 1:-1]), 1)
-    heights, ways = plane[y, x], ((0, 1), (1, 0), (1, 1), (1, -1))
-    peaks = np.sum([(heights > plane[y + v, x + u]) & (heights >= plane[y - v, x - u]) for v, u in ways], 0)
-    return y[peaks > 1], x[peaks > 1]  # a pixel on a line's flank may be the highest along it
 
 
 def lies_on_dark(pixels: Pixels) -> bool:

@@ -159,11 +159,14 @@ def build(config: dict[str, Any]) -> InkNet:
     return InkNet(InkConfig(tuple(config["widths"]), tuple(config["depths"])))
 
 
+def log_detail(pixels: Pixels) -> Planes:
+    """How much lighter each pixel is than the ground around it, in log brightness, for each channel."""
+    return _logs(pixels) - filters.resize(_logs(_ground(pixels)), pixels.shape)
+
+
 def detail_of(pixels: Pixels) -> Planes:
-    """How much lighter each pixel is than the ground around it, in log brightness."""
-    grey = filters.grey(pixels)
-    detail: Planes = _logs(filters.blur(grey, GRAIN)) - _logs(filters.resize(_ground(grey), grey.shape))
-    return detail
+    """The same for grey, without the sensor's noise."""
+    return log_detail(filters.blur(filters.grey(pixels), GRAIN))
 
 
 def contrast_of(pixels: Pixels) -> float:
@@ -176,13 +179,12 @@ def contrast_of(pixels: Pixels) -> float:
 def features_of(pixels: Pixels, contrast: float) -> Planes:
     """The network's input for RGB pixels, at half their resolution."""
     height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
-    logs = _logs(pixels)
-    detail = (logs - filters.resize(_logs(_ground(pixels)), pixels.shape)) * (3 / contrast)
+    detail = log_detail(pixels) * (3 / contrast)
     detail /= np.sqrt(1 + np.abs(detail))  # a black desk beside pale pencil must not swamp it
     features = np.empty((height, width, FEATURES), np.float32)
     features[..., :6] = detail[0::2].reshape(height, width, 6)
     features[..., 6:12] = detail[1::2].reshape(height, width, 6)
-    features[..., 12:15] = filters.resize(logs, (height, width))
+    features[..., 12:15] = filters.resize(_logs(pixels), (height, width))
     features[..., 15] = np.log(2 * contrast) / 2
     return features
 

@@ -8,26 +8,31 @@ import numpy as np
 
 from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
-from robodraw.vision import filters
+from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import find_tints
+from robodraw.vision.colouring import with_colouring
 from robodraw.vision.files import Pixels
-from robodraw.vision.filters import Blobs
 from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, contrast_of, detail_of
 from robodraw.vision.segmentation import LIKELY, Segmentation, is_photograph, load_network, overview, segment
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 from robodraw.vision.specks import without_dust
+from robodraw.vision.tidying import SURE, sure_marks, tidied
 
 WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
 WIDE_LINES = 85  # the percentile of the lines that counts as their width, so that a few blots do not
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
-FEWEST_PIXELS = 500**2  # a smaller picture of thin lines is enlarged, so that they do not run together
-SURE = 0.9  # a mark must be this sure somewhere: the strictest level that generated scenes allow
-SURE_PIXELS = 3  # that a mark must have; noise reaches one or two
-FIRM = 0.75  # of the picture's contrast: a line this dark is as dark as any
-FIRM_BIAS = 2  # logits in favour of a doubtful line, whose middle alone may look like a rule
-VIVID = 80  # levels between the channels: a crayon has more, and a stain less
+TRIAL_PIXELS = 500**2  # at which the lines are measured
+FEWEST_PIXELS = 640**2  # a smaller picture of thin lines is enlarged, so that they do not run together
+MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
+DOUBT = 0.03  # the least probability that one view leaves to any kind of ground
+GROUND_VOTES = (
+    0.35,
+    0.35,
+    0.9,
+)  # the close view, that at half the size, and the overview, which outvotes both
+SECOND_OPINION = 0.5  # how much the view at half the size counts, beside the close one
+SECOND_LOGITS = (-2, 4)  # the most that it says; it may have lost a thin line, so it says less against ink
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -69,7 +74,7 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
     """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
-    small = filters.scaled(original, min(math.sqrt(FEWEST_PIXELS / math.prod(original.shape[:2])), 1))
+    small = filters.scaled(original, min(math.sqrt(TRIAL_PIXELS / math.prod(original.shape[:2])), 1))
     trial = segment(network, small, faint)
     if not _is_light_on_dark(small, trial):
         return _read_marks(network, original, view, trial, faint)
@@ -90,39 +95,36 @@ def _read_marks(
 ) -> Artwork:
     pixels = filters.scaled(original, _reading_scale(trial, original.shape))
     close = segment(network, pixels, faint)
-    # The overview knows what an area is, and the close view where it ends; each is sure where it knows.
-    ground_logits = (close.ground_logits + filters.resize(view.ground_logits, close.ground_logits.shape)) / 2
-    # A firm line that runs on from sure ink gets the benefit of the doubt.
-    firm = Blobs.of(-detail_of(pixels) > FIRM * contrast_of(pixels))
-    favour = firm.mask(firm.count(close.ink > SURE) >= SURE_PIXELS)
-    # So does a line that the close view alone takes for the edge of a pale desk.
-    mistaken = close.ground[..., Ground.SURROUND] * filters.resize(view.page, ground_logits.shape)
-    favour = np.maximum(favour, filters.resize(mistaken, pixels.shape), dtype=np.float32)
-    seen = Segmentation(close.ink_logits + math.log(faint) + FIRM_BIAS * favour, ground_logits)
+    seen = _agreed(close, segment(network, filters.scaled(pixels, 0.5), faint), view, math.log(faint))
     ground = seen.ground
+    on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
+    seen = replace(seen, ink_logits=seen.ink_logits + consensus.shifts(pixels, seen.ink_logits, on_paper))
+    solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
+    on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
-    inside = filters.resize(filters.erode(view.ground[..., Ground.SOLID], filters.NEARBY), ground.shape)
-    solid = filters.resize(np.maximum(ground[..., Ground.SOLID], inside), pixels.shape)
     ink = np.maximum(seen.ink, filters.erode(solid, filters.TOUCHING))
-    darkness = sure_marks(np.where(seen.page, ink, ink.clip(max=SURE)))  # a mark must be sure on the page
-    darkness = without_dust(darkness, original)
-    # A gap between two passes of a pencil must be sure too, or they are one line.
-    gaps = Blobs.of(darkness < 0.5, connectivity=4)
-    darkness[gaps.mask(gaps.count(darkness < 1 - SURE) == 0)] = SURE
+    darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
 
     inked = darkness >= 0.5
     colours = balanced(pixels, seen.bare)
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.NEARBY)
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
-    # The overview misses narrow colouring, and the close view alone would take a stain for it.
-    vivid = filters.resize(filters.strongest(colours) - filters.weakest(colours), ground.shape) > VIVID
-    tinted = (ground[..., Ground.TINT] > LIKELY) | vivid & (close.ground[..., Ground.TINT] > LIKELY / 3)
-    tints, darkness = find_tints(colours, tinted, darkness)
+    to_pixels = filters.scaling(pixels.shape, original.shape)
+    artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
+    artwork = with_colouring(artwork, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     # In printer's black, outlines are exact, and the shapes alone tell lines from areas, as in digital art.
     printed = inked.any() and np.median(filters.strongest(colours)[inked]) < JET_BLACK
-    to_pixels = filters.scaling(pixels.shape, original.shape)
-    return Artwork(darkness, colours, "a drawing on paper", tints, None if printed else solid, to_pixels)
+    return replace(artwork, solid=None) if printed else artwork
+
+
+def _agreed(close: Segmentation, half: Segmentation, view: Segmentation, bias: float) -> Segmentation:
+    """The further views know what a rough line or an area is, and the close one where it ends."""
+    second = filters.resize(SECOND_OPINION * half.ink_logits.clip(*SECOND_LOGITS), close.ink_logits.shape)
+    ground = np.zeros_like(close.ground_logits)
+    for seen, weight in zip((close, half, view), GROUND_VOTES, strict=True):
+        ground += filters.resize(weight * np.log(seen.ground + DOUBT), ground.shape)
+    return Segmentation(close.ink_logits + second + bias, ground)
 
 
 def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
@@ -131,11 +133,5 @@ def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
     solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
     widths = filters.line_widths(filters.depth(np.pad((trial.ink_logits > 0) & ~solid & trial.page, 1)))
     wide = (float(np.percentile(widths, WIDE_LINES)) if len(widths) else 0) - THINNEST_LINE
-    enlarged = np.clip(math.sqrt(FEWEST_PIXELS / size), 1, 2)
+    enlarged = np.clip(math.sqrt(FEWEST_PIXELS / size), 1, MOST_ENLARGED)
     return float(min(enlarged, WIDEST_LINE * trial_scale / wide) if wide > 0 else enlarged)
-
-
-def sure_marks(ink: Darkness, sure: float = SURE) -> Darkness:
-    """Without the marks that are nowhere more probable than this."""
-    marks = Blobs.of(ink >= 0.5)
-    return marks.keep(ink, marks.count(ink > sure) >= SURE_PIXELS)

@@ -55,7 +55,9 @@ def solid_areas(
         surely = np.maximum(2 * widths + 2, _pixels(ANY_LINE, pen_width))
         probably = np.maximum(SWELLING * widths, one_pass)
         smallest = max(SMALLEST_PATCH, SWELLING * BLOT * usual / pen_width)
-        areas = _areas(mask, depths * (seen > FAINTLY_SEEN), surely, probably, pen_width, smallest)
+        areas = _areas(
+            mask, depths, np.where(seen > FAINTLY_SEEN, surely, np.inf), probably, pen_width, smallest
+        )
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 

@@ -65,7 +65,7 @@ def composed_page(dice: Dice, library: Library, zoom: float, comic: bool) -> Fro
     medium = dice.pick(PRINTED if comic else BY_HAND)
     strength = dice.scale(*{"pencil": (0.25, 1.2), "felt": (0.7, 2.2)}.get(medium, (0.4, 1.9)))
     crayons = [dice.pick(CRAYONS) for _ in range(dice.pick([1, 2, 4, 6, 9, 9, 12]))]
-    crayons = [BLACK] * 3 if dice.chance(0.07) else crayons  # shaded in pencil
+    crayons = [BLACK] * 3 if dice.chance(0.12) else crayons  # shaded in pencil
     palette = [dice.near(crayon, 0.25) * strength * dice.scale(0.5, 1.5) for crayon in crayons]
     if medium != "pencil" and dice.chance(0.35):  # black, for hair, clothes and shadows
         palette.append(dice.near(BLACK, 0.08) * dice.between(1, 2.8))

@@ -122,13 +122,10 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
         )
     if dice.chance(0.12):  # the head of the page has none
         rules *= step(count(dice.pick([0, np.pi]), pitch) * pitch + width)
-    if front.ink.any() and dice.chance(0.3):  # a box that is drawn on the rules, and is ink
-        sides = [(count(turn, pitch), dice.count(1, round(100 / pitch) + 1)) for turn in (0, np.pi / 2)]
-        outside = pitch * np.maximum(*(np.abs(across) - reach for across, reach in sides))
-        off = np.abs(outside + dice.scale(0.2, 2) * dice.noise(120))
-        front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
-        amount = step(max(front.tool.width, 1) / 2 - off) * (1 + 0.5 * front.tool.grain * dice.noise(1))
-        front.density += coloured(amount, front.tool.density)
+    for _ in range(dice.pick([0, 0, 1, 2, 3] if kind == "squared" else [0, 0, 0, 1]) * front.ink.any()):
+        cells = dice.rng.integers(-round(100 / pitch), round(100 / pitch) + 1, 2)
+        sides = [np.abs(count(turn, pitch) - cell) for turn, cell in zip((0, np.pi / 2), cells, strict=True)]
+        _add_box(dice, front, [pitch * (side - dice.count(0, round(150 / pitch) + 1)) for side in sides])
     for size in (dice.scale(1, 3), dice.scale(4, 80)):  # the printer's screen, and uneven inking
         rules *= np.clip(1 + dice.scale(0.02, 0.4) * dice.noise(size), 0, 2)
     hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
@@ -146,6 +143,14 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
             margin, darkness * (hue if own else dice.near(RED, 0.15) * dice.between(0.7, 1.6))
         )
     return density
+
+
+def _add_box(dice: Dice, front: Front, outside: list[Plane]) -> None:
+    """A box or a line drawn on the rules, which is ink. `outside` is the distance from each two sides."""
+    off = np.abs(np.maximum(*outside) + dice.scale(0.1, 2) * dice.noise(120))
+    front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
+    pressure = np.exp(front.tool.fade * dice.noise(40)) * (1 + 0.5 * front.tool.grain * dice.noise(1))
+    front.density += coloured(step(max(front.tool.width, 1) / 2 - off) * pressure, front.tool.density)
 
 
 def _show_through(dice: Dice, front: Front, library: Library) -> Plane:

@@ -74,7 +74,7 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
         tool = Tool(dice.scale(3, 16), dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 1.6), 0.15, 0.25)
         tool = replace(tool, grain=dice.between(0.5, 1), passes=dice.pick([1, 1, 1, 2]))
     if tool.passes > 1 and kind != "crayon" and dice.chance(0.6):
-        tool = replace(tool, stray=dice.between(0.5, 1) * min(1.8 + 0.6 * tool.width * zoom, 4), skip=0)
+        tool = replace(tool, stray=dice.between(0.5, 1) * min(1.8 + 0.6 * tool.width * zoom, 5), skip=0)
     return replace(tool, width=max(tool.width * zoom, dice.between(0.6, 1.1)))
 
 

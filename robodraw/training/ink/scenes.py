@@ -89,7 +89,8 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front.keep(blank())
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
-    if (small or edge is not None) and not bound and dice.chance(0.35 if ruled else 0.05):
+    unbounded = edge is None
+    if (small or not unbounded) and not bound and dice.chance(0.4 if ruled else 0.15 * (kind == "writing")):
         punched = world.holes(dice, edge, small)
         edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
@@ -111,11 +112,18 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         black = dice.scale(0.01, 0.2)  # no ink takes all of the light
         picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
     front.tint = front.tint * (1 - front.solid)
-    picture, surround = _surrounded(dice, picture, edge, colour, bound, tidy=whole)
+    surround = blank()
+    if edge is not None:
+        desk = world.lid(dice) if unbounded and dice.chance(0.5) else world.desk(dice, colour, tidy=whole)
+        picture, surround = _laid_on(
+            dice, picture, edge, world.binding(dice, desk, edge, colour) if bound else desk
+        )
+    if dice.chance(0.04 if unbounded else 0.2):
+        picture, surround = _under_an_arm(dice, picture, surround)
     front.keep(1 - surround)
     whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
     whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
-    if whitened and kind != "chalk" and (edge is None or dice.chance(0.3 * (not whole))):
+    if whitened and kind != "chalk" and (unbounded or dice.chance(0.3 * (not whole))):
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
     else:
         picture = lit(dice, picture, whole)
@@ -134,24 +142,17 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     )
 
 
-def _surrounded(
-    dice: Dice, picture: Plane, edge: Plane | None, colour: Plane, bound: bool, tidy: bool
-) -> tuple[Plane, Plane]:
-    """With a desk around the sheet and a hand over it, perhaps; and where those are."""
-    surround = blank()
-    if edge is not None:
-        surround = step(-edge)
-        lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
-        shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
-        desk = world.desk(dice, colour, tidy)
-        desk = world.binding(dice, desk, edge, colour) if bound else desk
-        picture = mixed(picture, desk * spread(shadow), surround)
-    if dice.chance(0.04 if edge is None else 0.25):
-        cover, look = world.arm(dice)
-        cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))
-        picture = mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover)
-        surround = np.maximum(surround, cover)
-    return picture, surround
+def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plane, Plane]:
+    """With the desk around the sheet; and where that is."""
+    lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
+    shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
+    return mixed(picture, desk * spread(shadow), step(-edge)), step(-edge)
+
+
+def _under_an_arm(dice: Dice, picture: Plane, surround: Plane) -> tuple[Plane, Plane]:
+    cover, look = world.arm(dice)
+    cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))
+    return mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover), np.maximum(surround, cover)
 
 
 def lit(dice: Dice, picture: Plane, balanced: bool) -> Plane:

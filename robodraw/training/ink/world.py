@@ -21,6 +21,11 @@ from robodraw.training.ink.things import SKIN, WOOD, leaves, natural_colour
 from robodraw.vision import filters
 
 
+def lid(dice: Dice) -> Plane:
+    """A scanner's, open or black."""
+    return spread(blank() + dice.scale(0.005, 0.12))
+
+
 def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
     kind = dice.pick(
         ["wood", "wood", "wood", "cloth", "plain", "pale", "pale", "lid", "plain" if tidy else "clutter"]
@@ -28,7 +33,7 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
     if kind == "clutter":
         return leaves(dice, dice.count(3, 250))
     if kind == "lid":
-        return spread(blank() + dice.scale(0.005, 0.12))
+        return lid(dice)
     if kind == "wood":
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
         if dice.chance(0.4):  # dark veins and the joints of planks, which are no pen's lines
