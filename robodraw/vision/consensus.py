@@ -28,17 +28,17 @@ def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
     marked = (strength > FAINTEST) & on_paper
     looks = np.zeros(logits.shape, np.int16)
     looks[marked] = _looks(density[marked], strength[marked])
-    voters = filters.crests(strength, marked)
+    voters = filters.crests(strength, marked & (logits > -MOST_SHIFT))  # the paper's grain has no say
     shift = np.zeros(STRENGTHS * HUES**2, np.float32)
     counts = _tally(looks[voters], None) + 2 * UNDECIDED
     for _ in range(ROUNDS):
         ayes = _tally(looks[voters], expit(logits[voters] + shift[looks[voters]])) + UNDECIDED
         shift = logit(ayes / counts).clip(-MOST_SHIFT, MOST_SHIFT).astype(np.float32)
-    return np.asarray(shift[looks] * marked, np.float32)
+    return filters.blur(shift[looks] * marked, 1)
 
 
 def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:
-    red, green, blue = (density / filters.strongest(density[None])[0, :, None]).T
+    red, green, blue = density.T / np.maximum.reduce(list(density.T))
     levels = np.log(strength / FAINTEST) / np.log(2 / FAINTEST) * STRENGTHS
     hues = [(axis / HUE_RANGE + 1) / 2 * HUES for axis in (red - green, blue - (red + green) / 2)]
     return np.ravel_multi_index(np.array([levels, *hues], int), (STRENGTHS, HUES, HUES), mode="clip")

@@ -22,6 +22,7 @@ FULL_INK = 230  # levels; ink at least this dark is left as it is
 FIRM_LINE = 190  # levels at its crest, from which a line is whole without help
 FAINT_LINE = 0.2  # of the darkest ink: above JPEG's ringing, below a hairline's anti-aliasing
 HAIRLINE_BLUR = 0.7  # px, far less than the pen is wide in a reduced picture
+JPEG_BLOCK = 16  # px across a block of colour, within which ringing stays
 LEVEL_CREST = 6  # levels by which the top of a wide grey line may ripple
 SHORTEST_FAINT_LINE = 10  # px; ringing and smudges leave shorter crests
 FEWEST_RULES = 4  # fewer cannot be seen to be evenly spaced
@@ -73,6 +74,7 @@ def _with_faint_lines(contrast: Pixels, lowest: int) -> Darkness:
     hairline = contrast - filters.opening(contrast, filters.TOUCHING) >= lowest
     narrow = contrast - filters.opening(contrast, filters.square(widest_line(contrast.shape))) >= lowest
     crests = faint & (hairline | narrow & (around - contrast < LEVEL_CREST))
+    crests &= ~_ringing(crests, contrast)
     if crests.sum() > min(crests.shape) and (rules := _ruling(crests, contrast)) is not None:
         log.info("Leaving out the page's ruled lines.")
         darkness[rules] = 0
@@ -84,6 +86,13 @@ def _with_faint_lines(contrast: Pixels, lowest: int) -> Darkness:
     marks = Blobs.of(lifted >= 0.5)
     real = marks.mask((marks.extents > SHORTEST_FAINT_LINE) | (marks.count(darkness >= 0.5) > 0))
     return np.where(real, lifted, darkness)
+
+
+def _ringing(crests: Mask, contrast: Pixels) -> Mask:
+    """The pale crests that never leave the side of a far stronger line, where JPEG echoes it."""
+    pale = Blobs.of(crests & (contrast < FAINT_LINE * 255))
+    strongest_near = filters.dilate(contrast, filters.square(JPEG_BLOCK))
+    return pale.mask(pale.count(crests & (contrast > FAINT_LINE * strongest_near)) == 0)
 
 
 def _ruling(crests: Mask, contrast: Pixels) -> Mask | None:

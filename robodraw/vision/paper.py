@@ -24,13 +24,10 @@ WIDE_LINES = 85  # the percentile of the lines that counts as their width, so th
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 TRIAL_PIXELS = 500**2  # at which the lines are measured
 FEWEST_PIXELS = 640**2  # a smaller picture of thin lines is enlarged, so that they do not run together
+ENOUGH_PIXELS = 2.5e6  # a ballpoint's line on a whole A4 page is then 2 px wide
+MOST_REDUCED = 3  # times in area: a larger picture was loaded for larger paper or a finer pen
 MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
-DOUBT = 0.03  # the least probability that one view leaves to any kind of ground
-GROUND_VOTES = (
-    0.35,
-    0.35,
-    0.9,
-)  # the close view, that at half the size, and the overview, which outvotes both
+NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
 SECOND_OPINION = 0.5  # how much the view at half the size counts, beside the close one
 SECOND_LOGITS = (-2, 4)  # the most that it says; it may have lost a thin line, so it says less against ink
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
@@ -106,7 +103,9 @@ def _read_marks(
     darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
 
     inked = darkness >= 0.5
-    colours = balanced(pixels, seen.bare)
+    colours = balanced(
+        pixels, seen.bare & filters.resize(view.ground[..., Ground.PAPER] > 1 - LIKELY, ground.shape)
+    )
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.NEARBY)
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
@@ -121,9 +120,11 @@ def _read_marks(
 def _agreed(close: Segmentation, half: Segmentation, view: Segmentation, bias: float) -> Segmentation:
     """The further views know what a rough line or an area is, and the close one where it ends."""
     second = filters.resize(SECOND_OPINION * half.ink_logits.clip(*SECOND_LOGITS), close.ink_logits.shape)
-    ground = np.zeros_like(close.ground_logits)
-    for seen, weight in zip((close, half, view), GROUND_VOTES, strict=True):
-        ground += filters.resize(weight * np.log(seen.ground + DOUBT), ground.shape)
+    near = (close.ground + filters.resize(half.ground, close.ground.shape)) / 2
+    far = filters.resize(view.ground, near.shape)
+    # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
+    far += (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
+    ground = np.log(near + NEAR_DOUBT) + np.log(far + FAR_DOUBT)
     return Segmentation(close.ink_logits + second + bias, ground)
 
 
@@ -133,5 +134,6 @@ def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
     solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
     widths = filters.line_widths(filters.depth(np.pad((trial.ink_logits > 0) & ~solid & trial.page, 1)))
     wide = (float(np.percentile(widths, WIDE_LINES)) if len(widths) else 0) - THINNEST_LINE
-    enlarged = np.clip(math.sqrt(FEWEST_PIXELS / size), 1, MOST_ENLARGED)
-    return float(min(enlarged, WIDEST_LINE * trial_scale / wide) if wide > 0 else enlarged)
+    wanted = np.clip(size, FEWEST_PIXELS, max(ENOUGH_PIXELS, size / MOST_REDUCED))
+    scale = min(math.sqrt(wanted / size), MOST_ENLARGED)
+    return min(scale, WIDEST_LINE * trial_scale / wide) if wide > 0 else scale

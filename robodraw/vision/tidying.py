@@ -6,17 +6,19 @@ from robodraw.core.ink import Darkness
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
-SURE = 0.9  # a mark must be this sure somewhere: the strictest level that generated scenes allow
-SURE_PIXELS = 3  # that a mark must have; noise reaches one or two
+SURE = 0.9  # the probability of ink, or of paper, that leaves no doubt
+LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
+EVIDENCE = 2.0  # that a mark must add up to: a plain dot has it, and so has a long faint line
 # In widths of the picture's lines:
 RAGGED = 0.15  # the blur that evens out a crayon's edge
 SLIVER, SLIVER_LENGTH = 0.7, 5  # the widest and the shortest gap between two passes over one line
 
 
-def sure_marks(ink: Darkness, sure: float = SURE) -> Darkness:
-    """Without the marks that are nowhere more probable than this."""
-    marks = Blobs.of(ink >= 0.5)
-    return marks.keep(ink, marks.count(ink > sure) >= SURE_PIXELS)
+def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
+    """Without the marks that are both small and doubtful."""
+    marks, likely = Blobs.of(ink >= 0.5), ink > LIKELY_INK
+    sums = np.bincount(marks.labels[likely], ink[likely] - LIKELY_INK, len(marks.areas))
+    return marks.keep(ink, sums >= evidence)
 
 
 def tidied(ink: Darkness) -> Darkness:

@@ -26,6 +26,7 @@ DRAWING_TOOLS = (
     "crayon",
     "nib",
 )
+DARKEST_RULE = 0.9  # the density that stationery is printed in, at most
 BOLD_TYPE = 26  # px to the em, from which bold letters are shapes rather than lines
 
 
@@ -150,9 +151,25 @@ def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
 
 
 def add_ruled_lines(dice: Dice, front: Front) -> None:
-    """Underlining, a table or a box, which runs with the page's rules and yet is ink."""
+    """Underlining, a horizon, a table or a stave, which runs with the page's rules and yet is ink."""
     tool = replace(front.tool, passes=1, nib=0)
-    front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
+    firm = tool.strength * min(tool.width / 2, 1) > DARKEST_RULE
+    if dice.chance(0.45 if firm else 0.12):  # paler ones are told from printed rules only by their ends
+        front.add_lines(dice, figures.parallels(dice, tool.width, front.angle, 300 if firm else 70), tool)
+    else:
+        front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
+
+
+def add_pale_lines(dice: Dice, front: Front, library: Library) -> None:
+    """Pencil or a light crayon on the bare paper of a picture whose colouring is far stronger."""
+    tool = choose_tool(dice, dice.pick(["pencil", "crayon"]), dice.between(0.3, 0.7))
+    tool = replace(tool, density=tool.density * dice.between(0.25, 0.6) / tool.density.max())
+    pale = Front(tool, front.angle)
+    pale.add_lines(
+        dice, figures.crowd(dice, library, tool.width) + figures.ruled(dice, tool.width, 0)[:2], tool
+    )
+    pale.keep(1 - np.maximum(front.tint, front.solid))
+    front.density, front.ink = front.density + pale.density, np.maximum(front.ink, pale.ink)
 
 
 def add_dots(dice: Dice, front: Front) -> None:

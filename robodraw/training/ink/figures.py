@@ -104,6 +104,16 @@ def ruled(dice: Dice, width: float, angle: float) -> Strokes:
     return strokes
 
 
+def parallels(dice: Dice, width: float, angle: float, reach: float) -> Strokes:
+    """Evenly spaced lines or squares, as a stave or a puzzle has, within `reach` of their middle."""
+    pitch, at = 3 * width + dice.scale(6, 70), dice.point(-40)
+    half = np.maximum(np.rint(dice.rng.uniform(0.3, 1, 2) * reach / pitch), 1) * pitch
+    lines = [np.array([(-half[0], y), (half[0], y)]) for y in np.arange(-half[1], half[1] + 1, pitch)]
+    if dice.chance(0.4):
+        lines += [np.array([(x, -half[1]), (x, half[1])]) for x in np.arange(-half[0], half[0] + 1, pitch)]
+    return [turned(line, angle) + at for line in lines]
+
+
 def blob(dice: Dice, radius: float) -> Points:
     """An outline around the origin: round, lumpy, cornered or spiky."""
     corners = dice.count(3, 14)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from robodraw.training.ink import figures
-from robodraw.training.ink.artwork import Front
+from robodraw.training.ink.artwork import DARKEST_RULE, Front
 from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloured, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import BLACK, BLUE, GREEN, RED, SEPIA, SKY, THINNEST_LABEL, Tool, draw
@@ -132,7 +132,7 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
     # Where several rules are in view, their even spacing gives them away.
     darkest = 1.25 if not like_the_ink else 0.9 if pitch < SIDE / 4 else 0.55
-    darkness = min(strength * dice.between(0.1, darkest), 0.9)
+    darkness = min(strength * dice.between(0.1, darkest), DARKEST_RULE)
     density = coloured(rules, hue * darkness)
     if dice.chance(0.3):  # the margin
         margin = lines(np.pi / 2, 2 * SIDE)

@@ -70,8 +70,10 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     else:
         front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
     ruled = dice.chance(0.18 if front.tint.any() or front.solid.any() else 0.5)
-    if kind in ("writing", "drawing") and dice.chance(0.4 if ruled else 0.2):
+    if kind != "comic" and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1)):
         artwork.add_ruled_lines(dice, front)
+    if kind in ("picture", "colouring") and dice.chance(0.4):
+        artwork.add_pale_lines(dice, front, library)
     if dice.chance(0.35):
         artwork.add_dots(dice, front)
     edge = (
