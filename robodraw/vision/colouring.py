@@ -47,8 +47,15 @@ def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork
     if np.count_nonzero(clear) < SMALLEST_AREA:
         return artwork
     labels, palette = _sorted_by_colour(small, coloured, clear)
-    filled = _solid_patches(labels, palette, solid > tint)
-    labels = labels * ~filled
+    narrow = _narrow_patches(labels)
+    cores = filters.middles(filters.depth(inked)) & ~coloured
+    pen = np.median(small[cores], axis=0) if cores.any() else 0
+    # With no room for hatching, a patch in the drawing's own pen stays as it was read, and a dark one is filled.
+    as_drawn = (np.abs(palette - pen).max(axis=1) < ONE_CRAYON)[labels] & narrow
+    filled = (
+        _voted_patches(labels, solid > tint) | (palette @ LUMA < DARK_COLOUR)[labels] & narrow & ~as_drawn
+    )
+    labels = labels * ~(filled | as_drawn)
     shapes = filters.resize(filters.blur(filled.astype(np.float32), 1), shape)
     cleared = filters.dilate(broad, filters.NEARBY) & filters.dilate(labels > 0, filters.NEARBY) & ~filled
     darkness = np.maximum(darkness * ~filters.resize(cleared, shape), shapes)
@@ -74,17 +81,19 @@ def _sorted_by_colour(small: Pixels, coloured: Mask, clear: Mask) -> tuple[Pixel
     return _without_flecks(filters.extend(labels, clear) * coloured), colours
 
 
-def _solid_patches(labels: Pixels, palette: Pixels, votes: Mask) -> Mask:
-    """Those with most `votes`; and dark ones that stand alone and are too narrow to hatch, such as lips."""
-    solid, areas = np.zeros(labels.shape, bool), Blobs.of(labels > 0)
-    narrow = areas.count(filters.depth(labels > 0) > NARROWEST_TINT / 2) == 0
-    for label in np.unique(labels[labels > 0]):
-        own = labels == label
-        patches = Blobs.of(own)
-        solid |= patches.mask(patches.count(votes) > patches.areas / 2)
-        if palette[label] @ LUMA < DARK_COLOUR:
-            solid |= own & areas.mask(narrow & (areas.count(own) > areas.areas / 2))
-    return solid
+def _voted_patches(labels: Pixels, votes: Mask) -> Mask:
+    """Those of whose pixels most have a vote."""
+    voted = np.zeros(labels.shape, bool)
+    for label in np.unique(labels[votes & (labels > 0)]):
+        patches = Blobs.of(labels == label)
+        voted |= patches.mask(patches.count(votes) > patches.areas / 2)
+    return voted
+
+
+def _narrow_patches(labels: Pixels) -> Mask:
+    """Those that stand alone, as lips do."""
+    areas = Blobs.of(labels > 0)
+    return areas.mask(areas.count(filters.depth(labels > 0) > NARROWEST_TINT / 2) == 0)
 
 
 def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, cleared: Mask) -> Mask:

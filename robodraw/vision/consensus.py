@@ -15,6 +15,7 @@ from robodraw.vision.network import GRAIN, Planes, contrast_of, log_detail
 
 STRENGTHS, FAINTEST = 16, 0.08  # bins, in equal ratios from this share of the page's contrast to twice it
 HUES, HUE_RANGE = 9, 1.2  # bins along each of two axes, and their reach as a share of a mark's strength
+CORE = 0.7  # of the strength at a line's crest
 SPREAD = 0.7  # bins over which a vote counts, since a look is measured with noise
 UNDECIDED = 30  # px of line that are added to each look as a tie, so that a rare one is left alone
 MOST_SHIFT = 2.5  # logits; what the network is sure of stands
@@ -25,7 +26,8 @@ def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
     """What to add to the logits of ink. Only marks `on_paper` vote, and only they are changed."""
     density = -log_detail(filters.blur(filters.rgb(pixels), GRAIN))
     strength = filters.strongest(density) / contrast_of(pixels)
-    marked = (strength > FAINTEST) & on_paper
+    # A line's edges have the look of a paler line, so only its core is judged.
+    marked = (strength > np.maximum(CORE * filters.dilate(strength, filters.NEARBY), FAINTEST)) & on_paper
     looks = np.zeros(logits.shape, np.int16)
     looks[marked] = _looks(density[marked], strength[marked])
     voters = filters.crests(strength, marked & (logits > -MOST_SHIFT))  # the paper's grain has no say
@@ -34,7 +36,7 @@ def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
     for _ in range(ROUNDS):
         ayes = _tally(looks[voters], expit(logits[voters] + shift[looks[voters]])) + UNDECIDED
         shift = logit(ayes / counts).clip(-MOST_SHIFT, MOST_SHIFT).astype(np.float32)
-    return filters.blur(shift[looks] * marked, 1)
+    return filters.blur(shift[looks] * marked, GRAIN)
 
 
 def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:

@@ -13,8 +13,17 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import with_colouring
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import balanced
-from robodraw.vision.network import Ground, InkNet, contrast_of, detail_of
-from robodraw.vision.segmentation import LIKELY, Segmentation, is_photograph, load_network, overview, segment
+from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
+from robodraw.vision.segmentation import (
+    LIKELY,
+    OVERVIEW_PIXELS,
+    Segmentation,
+    is_photograph,
+    load_network,
+    overview,
+    probability,
+    segment,
+)
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 from robodraw.vision.specks import without_dust
 from robodraw.vision.tidying import SURE, sure_marks, tidied
@@ -23,13 +32,12 @@ WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees
 WIDE_LINES = 85  # the percentile of the lines that counts as their width, so that a few blots do not
 THINNEST_LINE = 2  # px that the network gives to any line, however fine
 TRIAL_PIXELS = 500**2  # at which the lines are measured
-FEWEST_PIXELS = 640**2  # a smaller picture of thin lines is enlarged, so that they do not run together
+FEWEST_PIXELS = 750**2  # a smaller picture of thin lines is enlarged, so that they do not run together
 ENOUGH_PIXELS = 2.5e6  # a ballpoint's line on a whole A4 page is then 2 px wide
 MOST_REDUCED = 3  # times in area: a larger picture was loaded for larger paper or a finer pen
 MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
-SECOND_OPINION = 0.5  # how much the view at half the size counts, beside the close one
-SECOND_LOGITS = (-2, 4)  # the most that it says; it may have lost a thin line, so it says less against ink
+FURTHER = 0.6  # the ratio from one scale that is tried to the next
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -90,16 +98,15 @@ def _is_light_on_dark(pixels: Pixels, seen: Segmentation) -> bool:
 def _read_marks(
     network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
 ) -> Artwork:
-    pixels = filters.scaled(original, _reading_scale(trial, original.shape))
-    close = segment(network, pixels, faint)
-    seen = _agreed(close, segment(network, filters.scaled(pixels, 0.5), faint), view, math.log(faint))
+    pixels, close = _clearest(network, original, _reading_scale(trial, original.shape), faint)
+    seen = Segmentation(close.ink_logits + math.log(faint), _agreed_ground(close, trial, view))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
-    seen = replace(seen, ink_logits=seen.ink_logits + consensus.shifts(pixels, seen.ink_logits, on_paper))
+    shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
-    ink = np.maximum(seen.ink, filters.erode(solid, filters.TOUCHING))
+    ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
     darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
 
     inked = darkness >= 0.5
@@ -117,15 +124,37 @@ def _read_marks(
     return replace(artwork, solid=None) if printed else artwork
 
 
-def _agreed(close: Segmentation, half: Segmentation, view: Segmentation, bias: float) -> Segmentation:
-    """The further views know what a rough line or an area is, and the close one where it ends."""
-    second = filters.resize(SECOND_OPINION * half.ink_logits.clip(*SECOND_LOGITS), close.ink_logits.shape)
-    near = (close.ground + filters.resize(half.ground, close.ground.shape)) / 2
+def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:
+    """The picture and its reading at this scale, or at a smaller one if that is as sure of as much line.
+
+    From further off, the passes of a rough or blurred line are one, while small writing runs together.
+    """
+    pixels = filters.scaled(original, scale)
+    seen = segment(network, pixels, faint)
+    while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
+        scale *= FURTHER
+        smaller = filters.scaled(original, scale)
+        further = segment(network, smaller, faint)
+        if _sure_length(further) <= FURTHER * _sure_length(seen):
+            break
+        pixels, seen = smaller, further
+    return pixels, seen
+
+
+def _sure_length(seen: Segmentation) -> int:
+    """In pixels, from the outlines of the lines that are sure somewhere across their width."""
+    inked = seen.ink_logits > 0
+    outlines = inked & ~filters.erode(inked, filters.TOUCHING)
+    return np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY)) // 2
+
+
+def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
+    """As logits. The overview knows what an area is, and the nearer views where it ends."""
+    near = (close.ground + filters.resize(trial.ground, close.ground.shape)) / 2
     far = filters.resize(view.ground, near.shape)
     # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
-    far += (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
-    ground = np.log(near + NEAR_DOUBT) + np.log(far + FAR_DOUBT)
-    return Segmentation(close.ink_logits + second + bias, ground)
+    far = far + (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
+    return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
 
 
 def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:

@@ -27,6 +27,7 @@ from robodraw.vision.network import (
 
 TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
+LARGEST_LOGIT = 40  # whose exponential is still finite
 LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
 BLANK = 6  # levels of deviation, which noise reaches; with less there is nothing to shade
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
@@ -40,12 +41,13 @@ class Segmentation:
     @cached_property
     def ink(self) -> Darkness:
         """The probability of ink, which like darkness is 0.5 at a line's edge."""
-        return np.asarray(torch.from_numpy(self.ink_logits).sigmoid().numpy(), np.float32)
+        return probability(self.ink_logits)
 
     @cached_property
     def ground(self) -> Planes:
         """The probability of each Ground."""
-        return np.asarray(torch.from_numpy(self.ground_logits).softmax(dim=2).numpy(), np.float32)
+        odds = np.exp(self.ground_logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT))
+        return np.asarray(odds / (odds @ np.ones((len(Ground), 1), np.float32)), np.float32)
 
     @property
     def bare(self) -> Mask:
@@ -57,6 +59,10 @@ class Segmentation:
     def page(self) -> Mask:
         """Where there is neither desk nor hand."""
         return filters.resize(self.ground[..., Ground.SURROUND], self.ink_logits.shape) < 0.5
+
+
+def probability(logits: Planes) -> Planes:
+    return np.asarray(torch.from_numpy(logits).sigmoid().numpy(), np.float32)
 
 
 def load_network(weights: Path | None = None) -> InkNet:

@@ -86,7 +86,15 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
         strokes = strokes[:split]
     if dice.chance(0.2):
         strokes += figures.diagram(dice, tool.width, front.angle)[:3]
-    front.add_lines(dice, strokes, tool)
+    # The dot of an i is often a mere touch, told from a speck only by its place.
+    dots = [np.ptp(stroke, axis=0).max() < tool.width for stroke in strokes]
+    touch = replace(
+        tool, width=tool.width * dice.between(0.5, 1.1), density=tool.density * dice.between(0.5, 1)
+    )
+    for chosen, pen in ((False, tool), (True, replace(touch, nib=0, skip=0, stray=0))):
+        front.add_lines(
+            dice, [stroke for stroke, dot in zip(strokes, dots, strict=True) if dot == chosen], pen
+        )
     return front
 
 

@@ -173,7 +173,7 @@ def _joined_word(dice: Dice) -> Strokes:
     word = [np.column_stack([x - x.min(), np.interp(eased, knots, turns)])]
     for _ in range(dice.count(0, 2)):  # the dot of an i, a full stop, or the bar of a t
         at = np.array([dice.between(0, x.max()), -1.7]) if dice.chance(0.8) else np.array([x.max() + 0.6, 0])
-        word.append(at + np.array([[0, 0], [dice.pick([0.05, 0.15, 1.2]), -0.08]]))
+        word.append(at + np.array([[0, 0], [dice.pick([0.03, 0.03, 0.15, 1.2]), -0.04]]))
     return word
 
 
@@ -184,7 +184,8 @@ def _separate_letters(dice: Dice, library: Library) -> Strokes:
         letter = min((dice.pick(library) for _ in range(4)), key=lambda strokes: sum(map(len, strokes)))
         word += [rounded(stroke, 1) * (0.8 * size, size) + (x + size / 2, -size / 2) for stroke in letter]
         x += size
-    return word
+    marks = dice.pick([[], [], [0], [-0.9, -0.1], [-1.9]])  # a full stop, a colon or an apostrophe
+    return word + [np.array([[x + 0.3, y]]) for y in marks]
 
 
 @functools.cache

@@ -23,6 +23,7 @@ SHARES = {
     "print": 0.1,
     "chalk": 0.05,
 }
+HAIRLINE_SLACK = 0.7  # px on each side of a label
 COLOURED = ("colouring", "picture", "comic")
 
 
@@ -44,7 +45,10 @@ class PageScene:
             name: np.rot90(getattr(self, name)[top : top + side, left : left + side], turns).copy()
             for name in ("pixels", "ink", "skipped", "ground")
         }
-        return replace(self, **{name: filters.resize(part, (SIDE, SIDE)) for name, part in parts.items()})
+        parts = {name: filters.resize(part, (SIDE, SIDE)) for name, part in parts.items()}
+        if side < SIDE:  # a hairline's label was widened to hold together, and need not grow with it
+            parts["ink"] = step(filters.depth(parts["ink"] >= 0.5) - 0.5 - HAIRLINE_SLACK * (SIDE / side - 1))
+        return replace(self, **parts)
 
 
 def generate(rng: np.random.Generator, library: Library) -> PageScene:
