@@ -13,13 +13,18 @@ from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import GRAIN, Planes, contrast_of, log_detail
 
+Looks = np.typing.NDArray[np.int16]
+
 STRENGTHS, FAINTEST = 16, 0.08  # bins, in equal ratios from this share of the page's contrast to twice it
 HUES, HUE_RANGE = 9, 1.2  # bins along each of two axes, and their reach as a share of a mark's strength
 CORE = 0.7  # of the strength at a line's crest
 SPREAD = 0.7  # bins over which a vote counts, since a look is measured with noise
 UNDECIDED = 30  # px of line that are added to each look as a tie, so that a rare one is left alone
-MOST_SHIFT = 2.5  # logits; what the network is sure of stands
-ROUNDS = 3
+MOST_FOR, MOST_AGAINST = 4, 2  # logits; a lost line is worse than a scrap
+GRAIN_LOGIT = -2.5  # below which a crest is plainly no mark
+ROUNDS = 3  # of expectation and maximisation; more would make every look unanimous
+ALONG = 1.5  # px over which the shift is evened out, so that it breaks no line
+TINY = 1e-3
 
 
 def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
@@ -30,13 +35,26 @@ def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
     marked = (strength > np.maximum(CORE * filters.dilate(strength, filters.NEARBY), FAINTEST)) & on_paper
     looks = np.zeros(logits.shape, np.int16)
     looks[marked] = _looks(density[marked], strength[marked])
-    voters = filters.crests(strength, marked & (logits > -MOST_SHIFT))  # the paper's grain has no say
+    crests = filters.crests(strength, marked)
+    voters, odds = looks[crests], logits[crests]
+    # The paper's grain has the look of any faint line, so it may hold one back but never vote it out.
+    no_grain = odds > GRAIN_LOGIT
+    shift = _shift(voters, odds).clip(0, MOST_FOR) + _shift(voters[no_grain], odds[no_grain]).clip(
+        -MOST_AGAINST, 0
+    )
+    along = filters.blur(shift[looks] * marked, ALONG) / filters.blur(marked.astype(np.float32), ALONG).clip(
+        TINY
+    )
+    return np.asarray(along * marked, np.float32)
+
+
+def _shift(looks: Looks, logits: Planes) -> Planes:
+    """For each look, the log odds of ink that its marks agree on."""
     shift = np.zeros(STRENGTHS * HUES**2, np.float32)
-    counts = _tally(looks[voters], None) + 2 * UNDECIDED
+    counts = _tally(looks, None) + 2 * UNDECIDED
     for _ in range(ROUNDS):
-        ayes = _tally(looks[voters], expit(logits[voters] + shift[looks[voters]])) + UNDECIDED
-        shift = logit(ayes / counts).clip(-MOST_SHIFT, MOST_SHIFT).astype(np.float32)
-    return filters.blur(shift[looks] * marked, GRAIN)
+        shift[:] = logit((_tally(looks, expit(logits + shift[looks])) + UNDECIDED) / counts)
+    return shift
 
 
 def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:
@@ -46,6 +64,6 @@ def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:
     return np.ravel_multi_index(np.array([levels, *hues], int), (STRENGTHS, HUES, HUES), mode="clip")
 
 
-def _tally(looks: np.typing.NDArray[np.int16], votes: Planes | None) -> np.typing.NDArray[np.float64]:
+def _tally(looks: Looks, votes: Planes | None) -> np.typing.NDArray[np.float64]:
     sums = np.bincount(looks, votes, STRENGTHS * HUES**2).astype(float)
     return np.asarray(gaussian_filter(sums.reshape(STRENGTHS, HUES, HUES), SPREAD, mode="nearest").ravel())

@@ -28,7 +28,7 @@ FEWEST_CRESTS = 1000  # px along the lines; a glyph or an icon has too few to be
 FIRMEST = 0.95  # the quantile of the marks that counts as the ink, so that a speck does not
 PALE_LINE = 0.7  # of that; where full ink wavers, it is only the line's width
 WAVER = 0.1  # of a line's strength: more than its place between two pixels changes it
-UNEVEN_SHARE = 0.14  # of the lines that are pale and waver: clip art has under 0.1, and crayon about 0.3
+UNEVEN_SHARE = 0.08  # of the lines that are pale and waver: clip art has half that, and crayon about 0.3
 ONE_STRENGTH, ALIKE_SHARE = 1.5, 0.55  # a ratio, and the share of the lines within it that shows one ink
 
 DITHER_FLIPS = 0.2  # the share of neighbours that are black against white; lines give far less

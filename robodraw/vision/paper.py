@@ -38,6 +38,7 @@ MOST_REDUCED = 3  # times in area: a larger picture was loaded for larger paper 
 MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
 FURTHER = 0.6  # the ratio from one scale that is tried to the next
+CLEARER = 1.08  # times as much sure line as makes up for the detail that is lost
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -125,7 +126,7 @@ def _read_marks(
 
 
 def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:
-    """The picture and its reading at this scale, or at a smaller one if that is as sure of as much line.
+    """The picture and its reading at this scale, or at a smaller one if that is sure of more line.
 
     From further off, the passes of a rough or blurred line are one, while small writing runs together.
     """
@@ -135,7 +136,7 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
         further = segment(network, smaller, faint)
-        if _sure_length(further) <= FURTHER * _sure_length(seen):
+        if _sure_length(further) <= CLEARER * FURTHER * _sure_length(seen):
             break
         pixels, seen = smaller, further
     return pixels, seen
