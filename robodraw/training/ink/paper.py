@@ -122,7 +122,7 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
         )
     if dice.chance(0.12):  # the head of the page has none
         rules *= step(count(dice.pick([0, np.pi]), pitch) * pitch + width)
-    for _ in range(dice.pick([0, 0, 1, 2, 3] if kind == "squared" else [0, 0, 0, 1]) * front.ink.any()):
+    for _ in range(dice.pick([0, 1, 1, 2, 3] if kind == "squared" else [0, 0, 1]) * front.ink.any()):
         cells = dice.rng.integers(-round(100 / pitch), round(100 / pitch) + 1, 2)
         sides = [np.abs(count(turn, pitch) - cell) for turn, cell in zip((0, np.pi / 2), cells, strict=True)]
         _add_box(dice, front, [pitch * (side - dice.count(0, round(150 / pitch) + 1)) for side in sides])
@@ -158,11 +158,13 @@ def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
     tool = replace(front.tool, width=front.tool.width * dice.between(0.9, 1.6), passes=1, pooling=0)
     if dice.chance(0.12):
         back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
+    elif dice.chance(0.15):
+        back = draw(dice, figures.diagram(dice, tool.width, -front.angle), tool).amount
     elif dice.chance(0.2):
         back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
     else:
         angle = -front.angle + (np.pi / 2 if dice.chance(0.1) else 0)
         back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
-    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.6 + tool.width * dice.scale(0.06, 0.6))
+    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.6 + tool.width * dice.scale(0.04, 0.6))
     mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
     return np.asarray(back * np.clip(1 + mottle, 0, 1.6), np.float32)

@@ -96,7 +96,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
     unbounded = edge is None
-    if (small or not unbounded) and not bound and dice.chance(0.4 if ruled else 0.15 * (kind == "writing")):
+    if (small or not unbounded) and not bound and dice.chance(0.5 if ruled else 0.25 * (kind == "writing")):
         punched = world.holes(dice, edge, small)
         edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
