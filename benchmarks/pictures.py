@@ -55,7 +55,7 @@ def handwriting(pictures, method):
 
 
 def sureness(strokes):
-    """On generated scenes, the F1 of the centre lines at 2 px, by how sure a mark must be somewhere."""
+    """On generated scenes, the F1 of the centre lines at 2 px, by the evidence that a mark must have."""
     from robodraw.training.ink import recipe, scenes
     from robodraw.vision import filters, segmentation, tidying
 
@@ -64,23 +64,23 @@ def sureness(strokes):
     )
     network, counts = (
         segmentation.load_network(),
-        {sure: np.zeros(4) for sure in (0.5, 0.7, 0.8, 0.9, 0.95, 0.97)},
+        {evidence: np.zeros(4) for evidence in (0, 0.25, 0.5, 1, 2, 4, 8)},
     )
     for seed in range(600):
         scene = scenes.generate(np.random.default_rng(seed), library)
         seen, true = segmentation.segment(network, scene.pixels), scene.ink >= 0.5
-        for sure, count in counts.items():
-            found = tidying.sure_marks(seen.ink * seen.page, sure) >= 0.5
+        for evidence, count in counts.items():
+            found = tidying.sure_marks(seen.ink * seen.page, evidence) >= 0.5
             for side, (one, other) in enumerate([(found, true), (true, found)]):
                 middles = filters.middles(filters.depth(one))
                 count[[side, side + 2]] += (
                     (middles & filters.dilate(other, filters.disc(5))).sum(),
                     middles.sum(),
                 )
-    for sure, count in counts.items():
+    for evidence, count in counts.items():
         precision, recall = count[:2] / count[2:]
         f1 = 2 / (1 / precision + 1 / recall)
-        print(f"{sure:4}: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.4f}")
+        print(f"{evidence:4}: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.4f}")
 
 
 def speed(pictures):

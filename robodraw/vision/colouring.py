@@ -50,7 +50,7 @@ def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork
     narrow = _narrow_patches(labels)
     cores = filters.middles(filters.depth(inked)) & ~coloured
     pen = np.median(small[cores], axis=0) if cores.any() else 0
-    # With no room for hatching, a patch in the drawing's own pen stays as it was read, and a dark one is filled.
+    # With no room for hatching, a patch in the drawing's own pen stays as it is, and a dark one is filled.
     as_drawn = (np.abs(palette - pen).max(axis=1) < ONE_CRAYON)[labels] & narrow
     filled = (
         _voted_patches(labels, solid > tint) | (palette @ LUMA < DARK_COLOUR)[labels] & narrow & ~as_drawn

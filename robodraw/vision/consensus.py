@@ -61,7 +61,8 @@ def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:
     red, green, blue = density.T / np.maximum.reduce(list(density.T))
     levels = np.log(strength / FAINTEST) / np.log(2 / FAINTEST) * STRENGTHS
     hues = [(axis / HUE_RANGE + 1) / 2 * HUES for axis in (red - green, blue - (red + green) / 2)]
-    return np.ravel_multi_index(np.array([levels, *hues], int), (STRENGTHS, HUES, HUES), mode="clip")
+    bins = np.array([levels, *hues], int)
+    return np.asarray(np.ravel_multi_index(tuple(bins), (STRENGTHS, HUES, HUES), mode="clip"))
 
 
 def _tally(looks: Looks, votes: Planes | None) -> np.typing.NDArray[np.float64]:

@@ -146,7 +146,7 @@ def _sure_length(seen: Segmentation) -> int:
     """In pixels, from the outlines of the lines that are sure somewhere across their width."""
     inked = seen.ink_logits > 0
     outlines = inked & ~filters.erode(inked, filters.TOUCHING)
-    return np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY)) // 2
+    return int(np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY))) // 2
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:

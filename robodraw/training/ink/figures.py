@@ -16,6 +16,7 @@ Library = Sequence[Sequence[Points]]  # people's drawings and characters, each c
 
 CENTRE = np.full(2, SIDE / 2)
 SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+STOPS: list[list[float]] = [[], [], [0], [-0.9, -0.1], [-1.9]]  # a full stop, a colon or an apostrophe
 TYPE_SIZE = 48  # px at which print is set, before it is scaled
 
 
@@ -184,7 +185,7 @@ def _separate_letters(dice: Dice, library: Library) -> Strokes:
         letter = min((dice.pick(library) for _ in range(4)), key=lambda strokes: sum(map(len, strokes)))
         word += [rounded(stroke, 1) * (0.8 * size, size) + (x + size / 2, -size / 2) for stroke in letter]
         x += size
-    marks = dice.pick([[], [], [0], [-0.9, -0.1], [-1.9]])  # a full stop, a colon or an apostrophe
+    marks = dice.pick(STOPS)
     return word + [np.array([[x + 0.3, y]]) for y in marks]
 
 

@@ -71,7 +71,7 @@ def holes(dice: Dice, edge: Plane | None, far: bool) -> Plane:
     if edge is None:
         edge = np.rot90(X, dice.count(0, 3))
     y, x = np.unravel_index(np.abs(edge - inset + 0.1 * dice.noise(1)).argmin(), edge.shape)
-    down, across = (float(slope[y, x]) for slope in np.gradient(filters.blur(np.ascontiguousarray(edge), 8)))
+    down, across = np.array(np.gradient(filters.blur(np.ascontiguousarray(edge), 8)))[:, y, x].tolist()
     pitch = radius * dice.pick([dice.between(2.8, 4.5), dice.between(15, 30), dice.between(15, 30)])
     heading, at = np.arctan2(down, across), np.array([x, y], float)
     along, off = dice.ramp(heading, at) / pitch, dice.ramp(heading + np.pi / 2, at)
@@ -85,7 +85,7 @@ def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
     cover = coloured(np.exp(0.05 * dice.noise(3)), natural_colour(dice) * dice.between(0.1, 0.9))
     under = mixed(under, cover, step(uneven + pages + dice.scale(1, 20)) * dice.chance(0.7))
     leaves_seen = 0.8 + dice.between(0.03, 0.2) * np.sin(uneven * dice.between(1, 2.5))
-    return mixed(under, coloured(leaves_seen, paper), step(uneven + pages))
+    return mixed(under, coloured(leaves_seen.astype(np.float32), paper), step(uneven + pages))
 
 
 def arm(dice: Dice) -> tuple[Plane, Plane]:
