@@ -28,8 +28,8 @@ FEWEST_CRESTS = 1000  # px along the lines; a glyph or an icon has too few to be
 FIRMEST = 0.95  # the quantile of the marks that counts as the ink, so that a speck does not
 PALE_LINE = 0.7  # of that; where full ink wavers, it is only the line's width
 WAVER = 0.1  # of a line's strength: more than its place between two pixels changes it
-UNEVEN_SHARE = 0.08  # of the lines that are pale and waver: clip art has half that, and crayon about 0.3
-ONE_STRENGTH, ALIKE_SHARE = 1.5, 0.55  # a ratio, and the share of the lines within it that shows one ink
+ONE_STRENGTH = 1.5  # the ratio within which lines count as equally strong
+UNEVEN = 0.15  # of pale, wavering line for each pixel of the commonest strength; clip art has about 0.01
 
 DITHER_FLIPS = 0.2  # the share of neighbours that are black against white; lines give far less
 SCREEN_FLIPS = 0.03  # below this there are too few edges for a halftone screen
@@ -83,7 +83,7 @@ def is_scanned(pixels: Pixels, page: Pixels) -> bool:
     uneven = np.mean(wavering & (inks < PALE_LINE * np.quantile(inks, FIRMEST)))
     crests.sort()
     alike = (np.searchsorted(crests, crests * ONE_STRENGTH) - np.arange(len(crests))).max() / len(crests)
-    return bool(uneven > UNEVEN_SHARE and alike < ALIKE_SHARE)
+    return bool(uneven > UNEVEN * alike)
 
 
 def lies_on_dark(pixels: Pixels) -> bool:

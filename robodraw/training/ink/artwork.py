@@ -164,7 +164,8 @@ def add_ruled_lines(dice: Dice, front: Front) -> None:
     firm = tool.strength * min(tool.width / 2, 1) > DARKEST_RULE
     if dice.chance(0.45 if firm else 0.12):  # paler ones are told from printed rules only by their ends
         front.add_lines(dice, figures.parallels(dice, tool.width, front.angle, 300 if firm else 70), tool)
-    else:
+    else:  # a long, quick line is often paler than the writing
+        tool = replace(tool, density=tool.density * min(dice.between(0.55, 1.3), 1))
         front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
 
 

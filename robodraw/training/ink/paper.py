@@ -147,9 +147,10 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
 
 def _add_box(dice: Dice, front: Front, outside: list[Plane]) -> None:
     """A box or a line drawn on the rules, which is ink. `outside` is the distance from each two sides."""
-    off = np.abs(np.maximum(*outside) + dice.scale(0.1, 2) * dice.noise(120))
+    off = np.abs(np.maximum(*outside) + dice.scale(0.2, 3) * dice.noise(120))
     front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
     pressure = np.exp(front.tool.fade * dice.noise(40)) * (1 + 0.5 * front.tool.grain * dice.noise(1))
+    pressure *= min(dice.between(0.6, 1.3), 1)
     front.density += coloured(step(max(front.tool.width, 1) / 2 - off) * pressure, front.tool.density)
 
 

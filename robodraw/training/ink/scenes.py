@@ -96,8 +96,11 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
     unbounded = edge is None
-    if (small or not unbounded) and not bound and dice.chance(0.5 if ruled else 0.25 * (kind == "writing")):
-        punched = world.holes(dice, edge, small)
+    wire = blank() + SIDE
+    if not bound and dice.chance(
+        (0.5 if ruled else 0.25 * (kind == "writing")) / (1 + unbounded * (not small))
+    ):
+        punched, wire = world.holes(dice, edge, small)
         edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
         front.keep(step(edge - dice.between(0, 12)))
@@ -124,8 +127,10 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         picture, surround = _laid_on(
             dice, picture, edge, world.binding(dice, desk, edge, colour) if bound else desk
         )
+    if wire.min() < 0:
+        picture, surround = _under(dice, picture, surround, *world.wire(dice, wire))
     if dice.chance(0.04 if unbounded else 0.2):
-        picture, surround = _under_an_arm(dice, picture, surround)
+        picture, surround = _under(dice, picture, surround, *world.arm(dice))
     front.keep(1 - surround)
     whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
     whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
@@ -151,12 +156,13 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plane, Plane]:
     """With the desk around the sheet; and where that is."""
     lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
-    shadow = 1 - lift * np.exp(np.minimum(edge, 0) / dice.scale(0.8, 9))
+    cast = np.roll(edge, dice.rng.integers(-4, 5, 2) * dice.chance(0.5), (0, 1))  # by a lamp at one side
+    shadow = 1 - lift * np.exp(np.minimum(cast, 0) / dice.scale(0.8, 9))
     return mixed(picture, desk * spread(shadow), step(-edge)), step(-edge)
 
 
-def _under_an_arm(dice: Dice, picture: Plane, surround: Plane) -> tuple[Plane, Plane]:
-    cover, look = world.arm(dice)
+def _under(dice: Dice, picture: Plane, surround: Plane, cover: Plane, look: Plane) -> tuple[Plane, Plane]:
+    """With something over the page, and its shadow; and where that or the desk is."""
     cast = np.roll(filters.blur(cover, dice.between(2, 6)), dice.rng.integers(-9, 9, 2), (0, 1))
     return mixed(picture * spread(1 - dice.between(0, 0.5) * cast), look, cover), np.maximum(surround, cover)
 

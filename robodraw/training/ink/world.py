@@ -64,18 +64,37 @@ def sheet(dice: Dice, whole: bool) -> Plane:
     return distance + dice.scale(0.1, 3) * dice.clouds(90, dice.pick([0.1, 0.1, 0.6]))
 
 
-def holes(dice: Dice, edge: Plane | None, far: bool) -> Plane:
-    """The signed distance from a row of punched holes, beside the sheet's `edge` or else the frame."""
+def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane]:
+    """The signed distances from a row of punched holes, and from any wire that is wound through them.
+
+    They lie beside the sheet's `edge`, or else beside the frame.
+    """
     radius = dice.between(2, 5) if far else dice.scale(5, 25)
-    inset = radius * dice.between(2, 4.5)
+    spiral = dice.chance(0.45)
+    inset = radius * dice.between(1.8, 8 if far and not spiral else 4)  # further in, a disc is a drawing
     if edge is None:
         edge = np.rot90(X, dice.count(0, 3))
     y, x = np.unravel_index(np.abs(edge - inset + 0.1 * dice.noise(1)).argmin(), edge.shape)
     down, across = np.array(np.gradient(filters.blur(np.ascontiguousarray(edge), 8)))[:, y, x].tolist()
-    pitch = radius * dice.pick([dice.between(2.8, 4.5), dice.between(15, 30), dice.between(15, 30)])
+    pitch = radius * (dice.between(2.8, 4.5) if spiral else dice.between(15, 30))
     heading, at = np.arctan2(down, across), np.array([x, y], float)
-    along, off = dice.ramp(heading, at) / pitch, dice.ramp(heading + np.pi / 2, at)
-    return np.asarray(np.hypot((along - np.rint(along)) * pitch, off) - radius, np.float32)
+    along, outward = dice.ramp(heading, at), dice.ramp(heading + np.pi / 2, at)
+
+    def from_nearest(offset: Plane) -> Plane:
+        return np.asarray(np.abs(offset - pitch * np.rint(offset / pitch)), np.float32)
+
+    punched = np.hypot(from_nearest(along), outward) - radius
+    if not (spiral and dice.chance(0.85)):
+        return punched, blank() + SIDE
+    strands = from_nearest(along + dice.between(-0.5, 0.5) * outward) - dice.pick([0, 0.5]) * radius
+    ends = np.maximum(np.abs(outward - inset) - inset, 0)
+    return punched, np.hypot(strands, ends) - radius * dice.between(0.2, 0.45)
+
+
+def wire(dice: Dice, outside: Plane) -> tuple[Plane, Plane]:
+    """The cover and the look of a notebook's spiral, which gleams along its middle."""
+    gleam = step(-outside / -outside.min() - 0.6, 0.5) * np.clip(dice.noise(12) + dice.between(-1, 1), 0, 1)
+    return step(-outside), spread(dice.scale(0.02, 0.4) + 0.6 * gleam)
 
 
 def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
