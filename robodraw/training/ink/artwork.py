@@ -206,7 +206,7 @@ def distant_page(dice: Dice) -> Front:
 def _second_tool(dice: Dice, first: Tool, kinds: tuple[str, ...], zoom: float) -> Tool:
     tool = choose_tool(dice, dice.pick(kinds), zoom)
     return replace(
-        tool, density=tool.density * max(1, first.strength * dice.between(0.2, 0.7) / tool.strength)
+        tool, density=tool.density * max(1, first.strength * dice.between(0.28, 0.7) / tool.strength)
     )
 
 

@@ -38,9 +38,12 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
     if ruled:
         density += _ruling(dice, front, strength)
-    if dice.chance(0.6 * max(wear, 0.7 * ruled)):  # a notebook's paper is thin
+    if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
-        density += coloured(_show_through(dice, front, library), hue * strength * dice.between(0.08, 0.55))
+        # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
+        sharp = dice.chance(0.45) and not front.tint.any()
+        share = dice.scale(0.06, 0.24) if sharp else dice.between(0.08, 0.55)
+        density += coloured(_show_through(dice, front, library, sharp), hue * strength * share)
     return density
 
 
@@ -154,9 +157,11 @@ def _add_box(dice: Dice, front: Front, outside: list[Plane]) -> None:
     front.density += coloured(step(max(front.tool.width, 1) / 2 - off) * pressure, front.tool.density)
 
 
-def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
+def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Plane:
     """The same hand from behind: mirrored, and blurred and mottled by the paper."""
-    tool = replace(front.tool, width=front.tool.width * dice.between(0.9, 1.6), passes=1, pooling=0)
+    tool = replace(
+        front.tool, width=front.tool.width * (1 if sharp else dice.between(0.9, 1.6)), passes=1, pooling=0
+    )
     if dice.chance(0.12):
         back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
     elif dice.chance(0.15):
@@ -166,6 +171,7 @@ def _show_through(dice: Dice, front: Front, library: Library) -> Plane:
     else:
         angle = -front.angle + (np.pi / 2 if dice.chance(0.1) else 0)
         back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
-    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), 0.6 + tool.width * dice.scale(0.04, 0.6))
+    blur = dice.between(0.3, 0.7) if sharp else 0.6 + tool.width * dice.scale(0.06, 0.6)
+    back = filters.blur(np.ascontiguousarray(back[:, ::-1]), blur)
     mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
     return np.asarray(back * np.clip(1 + mottle, 0, 1.6), np.float32)

@@ -88,7 +88,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     if whole and edge is not None:  # people fill the frame with the sheet
         edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
     firmest = float((front.density @ LUMA)[::3, ::3].max())
-    partial = dice.chance({"writing": 0.35, "drawing": 0.15 * (not whole)}.get(kind, 0))
+    partial = dice.chance({"writing": 0.35, "drawing": 0.2 * (not whole)}.get(kind, 0))
     if partial:  # the writing ends here, but the page's flaws go on
         front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 110), 1))
     elif dice.chance(0.06):  # a blank page, whose grain or ruling is the firmest thing on it
@@ -146,7 +146,9 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     if partial:
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
     # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
-    contrast *= dice.scale(1, 3) if dice.chance(0.15) and not partial else dice.scale(0.7, 1.3)
+    contrast *= (
+        dice.scale(1, 2 + (kind in COLOURED)) if dice.chance(0.15) and not partial else dice.scale(0.7, 1.3)
+    )
     bare = np.clip(1 - front.solid - front.tint - surround, 0, 1)
     return PageScene(
         kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
