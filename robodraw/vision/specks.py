@@ -11,6 +11,7 @@ from robodraw.vision.filters import Blobs
 SPECK_AREA = 5  # pixels: one, and what JPEG smears around it
 LARGEST_CLUMP = 12  # pixels: specks that happen to touch, yet smaller than a dot 5 px across
 STREWN = 0.74  # of the cells; a dotted line or a patch of stippling reaches far fewer
+BLACK, PALE = 0.5, 0.75  # of the mean level of a photo
 FEWEST_SPECKS = 6  # fewer cannot be seen to be strewn
 
 
@@ -26,7 +27,9 @@ def despeckle(darkness: Darkness) -> Darkness:
 def without_dust(darkness: Darkness, pixels: Pixels) -> Darkness:
     """For the network's reading of `pixels`: it sees too little at once to know that specks are strewn."""
     grey = filters.grey(pixels)
-    black = (grey < grey.mean() / 2).astype(np.float32)
+    # Any one level breaks some line into specks. Dust is black, and yet as small at a far paler level.
+    spots, level = Blobs.of(grey < PALE * grey.mean()), BLACK * grey.mean()
+    black = spots.mask(spots.count(grey < level) > 0).astype(np.float32)
     dust = despeckle(black) < black
     if not dust.any():
         return darkness

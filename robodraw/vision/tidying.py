@@ -18,7 +18,7 @@ def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
 
 
 def tidied(ink: Darkness) -> Darkness:
-    """The sure marks. A gap between two passes of a pencil must be sure too, or they are one line."""
+    """The sure marks. A gap between two passes of a pencil must be likely too, or they are one line."""
     ink = sure_marks(ink)
     gaps = Blobs.of(ink < 0.5, connectivity=4)
-    return np.where(gaps.mask(gaps.count(ink < 1 - SURE) == 0), np.float32(SURE), ink)
+    return np.where(gaps.mask(gaps.count(ink < 1 - LIKELY_INK) == 0), np.float32(SURE), ink)
