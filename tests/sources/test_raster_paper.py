@@ -225,3 +225,36 @@ def test_a_firm_line_that_runs_along_a_rule_stays():
     notes = drawn(house(), ink=(30, 30, 110), page=ruled(degrees=0))
     scene, matrix = on_desk(notes, WHOLE, desk((900, 675)))
     assert_same_lines(traced(photographed(scene, shadow=0.35)), [transform(line, matrix) for line in house()])
+
+
+def test_a_scan_whose_paper_was_whitened_loses_its_uneven_ruling():
+    wear = filters.blur(np.random.default_rng(0).uniform(-2, 4, (480, 640, 1)), 1.5)[..., None].clip(0, 2)
+    page = 255 - (255 - ruled(squared=True, degrees=1.5, colour=(190, 200, 215))) * wear
+    scan = as_bytes(drawn(house(), ink=(30, 30, 110), page=page))
+    assert open_raster(scan, PlanOptions()).content.description == "a drawing on paper"
+    assert_same_lines(traced(scan), house())
+
+
+@pytest.mark.parametrize("quality", [50, 75])
+def test_keeping_more_faint_marks_does_not_bring_out_the_ringing_of_a_jpeg(quality):
+    picture = samples.jpeg(drawn(house(), ink=(110, 110, 160)), quality)
+    assert open_raster(picture, PlanOptions()).content.description == "a digital drawing"
+    strokes = traced(picture, faint=3)
+    assert_same_lines(strokes, house(), share=0.995)
+    assert len(strokes) <= len(house())
+
+
+def test_the_dots_of_a_pale_hand_are_not_dust():
+    tops = [(x, y) for x in range(50, 600, 90) for y in range(50, 440, 90)]
+    letters = [np.array(part, float) for x, y in tops for part in ([(x, y)], [(x, y + 12), (x - 3, y + 45)])]
+    ink = read_ink(photographed(drawn(letters, ink=(70, 70, 120)))).mask
+    assert all(ink[y - 1 : y + 2, x - 1 : x + 2].any() for x, y in tops)
+
+
+def test_a_box_that_is_drawn_along_the_squares_stays_whole():
+    box = [
+        np.array([(112.0, 108), (476, 108), (476, 332), (112, 332), (112, 108)]),
+        samples.ring(290, 220, 60),
+    ]
+    page = ruled(squared=True, degrees=0, colour=(175, 185, 205))
+    assert_same_lines(traced(photographed(drawn(box, width=2, ink=(40, 40, 120), page=page))), box)

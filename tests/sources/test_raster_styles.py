@@ -207,3 +207,14 @@ def test_pale_writing_on_black_is_traced():
     picture = samples.photographed(samples.drawn(lines, ink=(250,) * 3, page=(0, 0, 0)))
     assert open_raster(picture, PlanOptions()).kind == "drawing"
     assert trace(picture).ink_length == pytest.approx(stroke_lengths(lines).sum(), rel=0.2)
+
+
+def test_hatching_keeps_clear_of_the_lines_that_are_drawn_on_a_pale_colour():
+    face, smile = samples.ring(320, 240, 180), samples.ring(320, 240, 100, turns=0.5)
+    skin = samples.drawn([np.array([(320.0, 240)])], width=360, ink=(235, 170, 120))
+    drawing = trace(samples.as_bytes(samples.drawn([face, smile], page=skin)))
+    beside = filters.depth(~render([smile], samples.SIZE, 1).mask)
+    covered = paper(drawing)
+    assert covered[beside == 0].mean() > 0.5
+    assert covered[120:220, 240:400].mean() > 0.05
+    assert covered[(beside > 1.6) & (beside < 2.2)].mean() < 0.03
