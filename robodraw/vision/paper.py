@@ -155,6 +155,8 @@ def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation)
     far = filters.resize(view.ground, near.shape)
     # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
     far = far + (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
+    # From close by, a large dark shape looks like a desk.
+    near[..., Ground.SOLID] = np.maximum(near[..., Ground.SOLID], near[..., Ground.SURROUND] / 2)
     return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
 
 

@@ -27,6 +27,7 @@ DRAWING_TOOLS = (
     "nib",
 )
 DARKEST_RULE = 0.9  # the density that stationery is printed in, at most
+LARGEST_DOT = 16  # px
 BOLD_TYPE = 26  # px to the em, from which bold letters are shapes rather than lines
 
 
@@ -183,7 +184,10 @@ def add_pale_lines(dice: Dice, front: Front, library: Library) -> None:
 
 def add_dots(dice: Dice, front: Front) -> None:
     """Full stops and stippling; and eyes and colons, which lie close together and yet are no broken line."""
-    tool = replace(front.tool, passes=1, stray=0, skip=0, nib=0, fade=0.1, width=max(front.tool.width, 2.2))
+    width = max(front.tool.width, 2.2)
+    if dice.chance(0.5):  # a bullet or a node is gone over, and is no hole
+        width = max(min(width * dice.scale(1.3, 3), LARGEST_DOT), width)
+    tool = replace(front.tool, passes=1, stray=0, skip=0, nib=0, fade=0.1, width=width)
     dots = [dice.point(-5) for _ in range(dice.count(1, 5))]
     dots += [
         dot + turned(np.array([tool.width * dice.between(1.6, 4) + 1, 0]), dice.angle()) for dot in dots[::2]
