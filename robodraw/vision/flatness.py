@@ -23,6 +23,7 @@ SHADING, SHADING_RANGE = 0.25, (0.015, 0.06)
 FRAME_VOTE = 0.45  # how much being on the frame counts, beside being large, in choosing the page's colour
 BLACK_VOTE = 0.55  # and how much black counts beside white
 
+FEWEST_LEVELS = 64  # black and white that is reduced has fewer, and wavers only by its jagged edges
 CREST_REACH = 7  # px over which a line is compared with itself
 FEWEST_CRESTS = 1000  # px along the lines; a glyph or an icon has too few to be judged
 FIRMEST = 0.95  # the quantile of the marks that counts as the ink, so that a speck does not
@@ -72,6 +73,8 @@ def is_scanned(pixels: Pixels, page: Pixels) -> bool:
 
     A computer's lines come in a few strengths and keep them. A pen's, and the ruling under it, do neither.
     """
+    if np.count_nonzero(filters.histogram(filters.grey(pixels))) < FEWEST_LEVELS:
+        return False
     contrast = difference(pixels, page)
     smooth = filters.blur(contrast.astype(np.float32), 1)
     around = filters.square(CREST_REACH)
