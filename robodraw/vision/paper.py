@@ -37,6 +37,7 @@ ENOUGH_PIXELS = 2.5e6  # a ballpoint's line on a whole A4 page is then 2 px wide
 MOST_REDUCED = 3  # times in area: a larger picture was loaded for larger paper or a finer pen
 MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
+MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
 FURTHER = 0.6  # the ratio from one scale that is tried to the next
 CLEARER = 1.08  # times as much sure line as makes up for the detail that is lost
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
@@ -152,12 +153,21 @@ def _sure_length(seen: Segmentation) -> int:
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
     """As logits. The overview knows what an area is, and the nearer views where it ends."""
     near = (close.ground + filters.resize(trial.ground, close.ground.shape)) / 2
-    far = filters.resize(view.ground, near.shape)
+    far, inland = (filters.resize(plane, near.shape) for plane in (view.ground, _inland(view)))
+    for ground in near, far:
+        ground[..., Ground.SOLID] += ground[..., Ground.SURROUND] * inland
+        ground[..., Ground.SURROUND] *= ~inland
     # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
     far = far + (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
     # From close by, a large dark shape looks like a desk.
     near[..., Ground.SOLID] = np.maximum(near[..., Ground.SOLID], near[..., Ground.SURROUND] / 2)
     return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
+
+
+def _inland(view: Segmentation) -> Mask:
+    """Far from the frame and from any desk, where what looks like a hole is a shape that was filled in."""
+    beyond = filters.Blobs.of(np.pad(~view.page, 1, constant_values=True))
+    return filters.depth(beyond.labels != beyond.labels[0, 0])[1:-1, 1:-1] > MARGIN * min(view.page.shape)
 
 
 def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:

@@ -194,6 +194,10 @@ def add_dots(dice: Dice, front: Front) -> None:
     ]
     dabs = [dot + dice.rng.normal(0, tool.width / 4, (dice.count(1, 2), 2)) for dot in dots]
     front.add_lines(dice, dabs, tool)
+    if front.tool.strength > 0.5 and dice.chance(0.3):  # a filled disc or box that stands alone
+        turns = np.linspace(0, 2 * np.pi, dice.pick([4, 24, 24]), endpoint=False) + front.angle + np.pi / 4
+        shape = np.column_stack([np.cos(turns), np.sin(turns)]) * (front.tool.width + dice.scale(3, 22))
+        front.add_solid(dice, filled([shape + dice.point(-SIDE / 4)]))
 
 
 def distant_page(dice: Dice) -> Front:
