@@ -127,6 +127,25 @@ def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> 
     return front
 
 
+def plain_page(dice: Dice, zoom: float) -> Front:
+    """A few lines along a ruler, in any ink, with nothing freehand to show that a hand drew them."""
+    tool = choose_tool(dice, dice.pick(DRAWING_TOOLS), zoom)
+    if dice.chance(0.5):
+        ink = dice.near(dice.pick([BLACK, *INKS]), 0.1) * dice.scale(0.7, 4)
+        tool = Tool(dice.scale(1.5, 10), ink, dice.pick([0, 0.1]), 0.03)
+    front = Front(tool, dice.tilt())
+    if _is_firmer_than_print(tool) and dice.chance(0.35):
+        front.add_lines(dice, figures.parallels(dice, tool.width, front.angle, 300), tool)
+    elif dice.chance(0.85):
+        front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
+    if dice.chance(0.3):
+        other = _second_tool(dice, tool, DRAWING_TOOLS, zoom)
+        front.add_lines(dice, figures.ruled(dice, other.width, front.angle), other)
+    if not front.ink.any() or dice.chance(0.4):
+        add_dots(dice, front)
+    return front
+
+
 def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
     """Type, diagrams, logos, woodcuts and comics."""
     ink = choose_tool(dice, "marker", zoom).density
@@ -162,12 +181,16 @@ def printed_page(dice: Dice, library: Library, zoom: float) -> Front:
 def add_ruled_lines(dice: Dice, front: Front) -> None:
     """Underlining, a horizon, a table or a stave, which runs with the page's rules and yet is ink."""
     tool = replace(front.tool, passes=1, nib=0)
-    firm = tool.strength * min(tool.width / 2, 1) > DARKEST_RULE
+    firm = _is_firmer_than_print(tool)
     if dice.chance(0.45 if firm else 0.12):  # paler ones are told from printed rules only by their ends
         front.add_lines(dice, figures.parallels(dice, tool.width, front.angle, 300 if firm else 70), tool)
     else:  # a long, quick line is often paler than the writing
         tool = replace(tool, density=tool.density * min(dice.between(0.55, 1.3), 1))
         front.add_lines(dice, figures.ruled(dice, tool.width, front.angle), tool)
+
+
+def _is_firmer_than_print(tool: Tool) -> bool:
+    return tool.strength * min(tool.width / 2, 1) > DARKEST_RULE
 
 
 def add_pale_lines(dice: Dice, front: Front, library: Library) -> None:

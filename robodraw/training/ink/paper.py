@@ -96,7 +96,8 @@ def _creases(dice: Dice) -> Plane:
 def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
     kind = dice.pick(["lined"] * 4 + ["squared"] * 4 + ["dotted"])
-    pitch = max(dice.scale(6, 130 if kind == "lined" else 90), 3 * front.tool.width)
+    widest = 40 if not front.ink.any() else 130 if kind == "lined" else 90  # a line by itself is ink
+    pitch = max(dice.scale(6, widest), 3 * front.tool.width)
     width = min(dice.scale(0.8, 5), max(pitch / 8, 0.8), 1.5 * front.tool.width)
     angle = front.angle + dice.rng.normal(0, 0.03)
     # A rule far finer than the pen is no stroke of it, however dark.
@@ -134,17 +135,14 @@ def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
     hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
     like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
     # Where several rules are in view, their even spacing gives them away.
-    darkest = 1.25 if not like_the_ink else 0.9 if pitch < SIDE / 4 else 0.55
+    darkest = (0.7 if like_the_ink else 1.25) * (1 if pitch < SIDE / 5 else 0.6)
     darkness = min(strength * dice.between(0.1, darkest), DARKEST_RULE)
     density = coloured(rules, hue * darkness)
-    if dice.chance(0.3):  # the margin
+    if dice.chance(0.25):  # the margin
         margin = lines(np.pi / 2, 2 * SIDE)
         for _ in range(dice.pick([0, 0, 0, 1, 2])):
             margin = np.maximum(margin, np.roll(margin, round(3 * width), (0, 1)))
-        own = dice.chance(0.25)
-        density += coloured(
-            margin, darkness * (hue if own else dice.near(RED, 0.15) * dice.between(0.7, 1.6))
-        )
+        density += coloured(margin, dice.near(RED, 0.15) * min(darkness * dice.between(0.7, 1.6), strength))
     return density
 
 

@@ -15,10 +15,10 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.29,
-    "drawing": 0.23,
+    "writing": 0.27,
+    "drawing": 0.28,
     "colouring": 0.05,
-    "picture": 0.24,
+    "picture": 0.21,
     "comic": 0.04,
     "print": 0.1,
     "chalk": 0.05,
@@ -63,7 +63,10 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     far = dice.chance(0.06 if whole else 0.18)
     small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
     zoom = dice.between(0.22, 0.6) if small else 1
-    if (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
+    plain = kind == "drawing" and not whole and dice.chance(0.35)
+    if plain:
+        front = artwork.plain_page(dice, zoom)
+    elif (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
         front = artwork.distant_page(dice)
     elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
         front = artwork.written_page(dice, library, zoom)
@@ -73,7 +76,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = artwork.printed_page(dice, library, zoom)
     else:
         front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
-    ruled = dice.chance(0.18 if front.tint.any() or front.solid.any() else 0.5)
+    ruled = dice.chance(0.18 if plain or front.tint.any() or front.solid.any() else 0.5)
     if kind != "comic" and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1)):
         artwork.add_ruled_lines(dice, front)
     if kind in ("picture", "colouring") and dice.chance(0.4):
@@ -98,7 +101,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     unbounded = edge is None
     wire = blank() + SIDE
     if not bound and dice.chance(
-        (0.5 if ruled else 0.25 * (kind == "writing")) / (1 + unbounded * (not small))
+        (0.5 if ruled else 0.15 * (kind == "writing")) / (1 + unbounded * (not small))
     ):
         punched, wire = world.holes(dice, edge, small)
         edge = punched if edge is None else np.minimum(edge, punched)
@@ -158,6 +161,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plane, Plane]:
     """With the desk around the sheet; and where that is."""
     lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
+    lift *= dice.chance(0.8)  # a flat one casts none
     cast = np.roll(edge, dice.rng.integers(-4, 5, 2) * dice.chance(0.5), (0, 1))  # by a lamp at one side
     shadow = 1 - lift * np.exp(np.minimum(cast, 0) / dice.scale(0.8, 9))
     return mixed(picture, desk * spread(shadow), step(-edge)), step(-edge)
