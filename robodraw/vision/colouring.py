@@ -51,10 +51,10 @@ def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork
     cores = filters.middles(filters.depth(inked)) & ~coloured
     pen = np.median(small[cores], axis=0) if cores.any() else 0
     # With no room for hatching, a patch in the drawing's own pen stays as it is, and a dark one is filled.
-    as_drawn = (np.abs(palette - pen).max(axis=1) < ONE_CRAYON)[labels] & narrow
-    filled = (
-        _voted_patches(labels, solid > tint) | (palette @ LUMA < DARK_COLOUR)[labels] & narrow & ~as_drawn
-    )
+    own = (np.abs(palette - pen).max(axis=1) < ONE_CRAYON)[labels]
+    as_drawn = own & narrow
+    filled = _voted_patches(labels, (solid > tint) | inked & own & ~narrow)
+    filled |= (palette @ LUMA < DARK_COLOUR)[labels] & narrow & ~own
     labels = labels * ~(filled | as_drawn)
     shapes = filters.resize(filters.blur(filled.astype(np.float32), 1), shape)
     cleared = filters.dilate(broad, filters.NEARBY) & filters.dilate(labels > 0, filters.NEARBY) & ~filled

@@ -159,8 +159,9 @@ def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation)
         ground[..., Ground.SURROUND] *= ~inland
     # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
     far = far + (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
-    # From close by, a large dark shape looks like a desk.
-    near[..., Ground.SOLID] = np.maximum(near[..., Ground.SOLID], near[..., Ground.SURROUND] / 2)
+    # From close by, the inside of a large shape looks like a desk or dark paper, so there they have none.
+    inside = filters.resize(filters.erode(view.ground[..., Ground.SOLID], filters.TOUCHING), near.shape) > 0.5
+    near[inside] = far[inside]
     return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
 
 
