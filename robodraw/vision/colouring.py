@@ -53,7 +53,7 @@ def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork
     # With no room for hatching, a patch in the drawing's own pen stays as it is, and a dark one is filled.
     own = (np.abs(palette - pen).max(axis=1) < ONE_CRAYON)[labels]
     as_drawn = own & narrow
-    filled = _voted_patches(labels, (solid > tint) | inked & own & ~narrow)
+    filled = _voted_patches(labels, (solid > tint) | broad & own & ~narrow)
     filled |= (palette @ LUMA < DARK_COLOUR)[labels] & narrow & ~own
     labels = labels * ~(filled | as_drawn)
     shapes = filters.resize(filters.blur(filled.astype(np.float32), 1), shape)

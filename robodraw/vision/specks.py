@@ -31,8 +31,8 @@ def without_dust(darkness: Darkness, pixels: Pixels) -> Darkness:
     spots, level = Blobs.of(grey < PALE * grey.mean()), BLACK * grey.mean()
     black = spots.mask(spots.count(grey < level) > 0).astype(np.float32)
     dust = despeckle(black) < black
-    if not dust.any():
-        return darkness
+    if not dust.any() or filters.line_width(darkness >= 0.5) * len(grey) / len(darkness) < SPECK_AREA**0.5:
+        return darkness  # so fine a pen's own dots are as small
     near = filters.resize(filters.dilate(dust, filters.NEARBY), darkness.shape)
     marks = Blobs.of(darkness >= 0.5)
     return marks.keep(darkness, marks.count(~near) > 0)
