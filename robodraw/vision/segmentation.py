@@ -82,8 +82,17 @@ def is_photograph(network: InkNet, pixels: Pixels) -> bool:
 
 
 def overview(network: InkNet, pixels: Pixels) -> Segmentation:
-    """Of a small copy, in which desks, large areas and photographs are plain to see."""
-    return segment(network, filters.scaled(pixels, math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2]))))
+    """Of a small copy, in which desks and large areas are plain to see. It is shown each way round.
+
+    Where a desk is almost as pale as the sheet, any one view may miss a corner.
+    """
+    shape = np.multiply(pixels.shape[:2], math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2])))
+    small = filters.resize(pixels, tuple(2 * np.ceil(shape / 2).astype(int)))  # even, as the ground is halved
+    views = [segment(network, np.rot90(small, turns).copy()) for turns in range(4)]
+    return Segmentation(
+        np.mean([np.rot90(view.ink_logits, -turns) for turns, view in enumerate(views)], axis=0),
+        np.mean([np.rot90(view.ground_logits, -turns) for turns, view in enumerate(views)], axis=0),
+    )
 
 
 def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:

@@ -8,6 +8,7 @@ from robodraw.vision.filters import Blobs
 SURE = 0.9  # the probability of ink, or of paper, that leaves no doubt
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 1.0  # that a mark must add up to: a plain dot has it, and so has a long faint line
+SLIVER = 15, 3  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 
 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
@@ -18,7 +19,9 @@ def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
 
 
 def tidied(ink: Darkness) -> Darkness:
-    """The sure marks. A gap between two passes of a pencil must be likely too, or they are one line."""
+    """The sure marks. Two passes of a pencil are one line if the gap between them is doubtful or a sliver."""
     ink = sure_marks(ink)
     gaps = Blobs.of(ink < 0.5, connectivity=4)
-    return np.where(gaps.mask(gaps.count(ink < 1 - LIKELY_INK) == 0), np.float32(SURE), ink)
+    doubtful = gaps.count(ink < 1 - LIKELY_INK) == 0
+    slivers = gaps.areas < gaps.extents * np.minimum(gaps.extents / SLIVER[0], SLIVER[1])
+    return np.where(gaps.mask(doubtful | slivers), np.float32(SURE), ink)

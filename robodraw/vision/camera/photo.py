@@ -5,31 +5,40 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from robodraw.core.drawing import Points
 from robodraw.core.errors import RobodrawError
 from robodraw.core.ink import Ink
 from robodraw.machine.placement import Placement
 from robodraw.vision import filters
 from robodraw.vision.camera.rectify import inside, sheet_placement
 from robodraw.vision.camera.sheet_camera import EDGE_BAND, HALO
-from robodraw.vision.files import PictureLike, load
+from robodraw.vision.files import PictureLike, Pixels, load
+from robodraw.vision.network import Ground
 from robodraw.vision.paper import paper_darkness
-from robodraw.vision.segmentation import load_network, overview
+from robodraw.vision.segmentation import Segmentation, load_network, overview
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 
 SIDE = 1500  # px along the sheet, at most
 LEAST_SCALE = 3.0  # px a mm, for smooth strokes
+DESK_LEVELS = 0.5, 0.1, 0.02  # probabilities; there is known to be a desk, so a pale one needs less
 WRONG_SHAPE = 1.2  # the ratio of two proportions
+
+
+def _corners(pixels: Pixels, view: Segmentation) -> Points:
+    surround = filters.resize(view.ground[..., Ground.SURROUND], view.page.shape)
+    for level in DESK_LEVELS:
+        if (corners := sheet_corners(pixels, surround < level)) is not None:
+            return corners
+    raise RobodrawError(
+        "No sheet was found in the photo; take it from above, with some desk showing on all four sides."
+    )
 
 
 def read_photo(photo: PictureLike, paper: tuple[float, float]) -> tuple[list[Ink], Placement]:
     """The ink on the sheet for each way round that it could lie, the most upright first."""
     pixels = filters.thumbnail(load(photo).pixels, 2 * SIDE)
-    page = overview(load_network(), pixels).page
-    corners = sheet_corners(pixels, page)
-    if corners is None:
-        raise RobodrawError(
-            "No sheet was found in the photo; take it from above, with some desk showing on all four sides."
-        )
+    whole = overview(load_network(), pixels)
+    page, corners = whole.page, _corners(pixels, whole)
     height, width = straighten(pixels, corners)[0].shape[:2]
     turns = list(_fitting_turns(width / height, paper[0] / paper[1]))
     if not turns:
