@@ -158,7 +158,7 @@ def _add_box(dice: Dice, front: Front, outside: list[Plane]) -> None:
 def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Plane:
     """The same hand from behind: mirrored, and blurred and mottled by the paper."""
     tool = replace(
-        front.tool, width=front.tool.width * (1 if sharp else dice.between(0.9, 1.6)), passes=1, pooling=0
+        front.tool, width=front.tool.width * (1 if sharp else dice.scale(0.9, 2)), passes=1, pooling=0
     )
     if dice.chance(0.12):
         back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
@@ -167,7 +167,7 @@ def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Pl
     elif dice.chance(0.2):
         back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
     else:
-        angle = -front.angle + (np.pi / 2 if dice.chance(0.1) else 0)
+        angle = -front.angle + (np.pi / 2 if dice.chance(0.2) else 0)
         back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
     blur = dice.between(0.3, 0.7) if sharp else 0.6 + tool.width * dice.scale(0.06, 0.6)
     back = filters.blur(np.ascontiguousarray(back[:, ::-1]), blur)
