@@ -48,7 +48,8 @@ def test_solid_areas_are_filled_and_lines_stay_lines(photographed, caplog):
     with caplog.at_level(logging.INFO, "robodraw"):
         drawing = trace(samples.photographed(poster, shadow=0.3) if photographed else poster)
     covered, ink = paper(drawing), poster[..., 0] < 128
-    assert covered[filters.erode(ink, filters.square(5))].min() > 0.9
+    black = poster[..., 0] < 64  # the e has a grey hairline across its opening
+    assert covered[filters.erode(black, filters.square(5))].min() > 0.9
     assert covered[~filters.dilate(ink, filters.square(5))].max() == 0
     assert covered[390:].sum() == pytest.approx(550 * PEN, rel=0.1)  # the wave, drawn once
     joint = covered[368:373, 210:290].sum(axis=0).min()  # where the floor meets the door
