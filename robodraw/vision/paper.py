@@ -157,9 +157,10 @@ def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation)
     for ground in near, far:
         ground[..., Ground.SOLID] += ground[..., Ground.SURROUND] * inland
         ground[..., Ground.SURROUND] *= ~inland
-    # What is a line on paper in the overview may be narrow colouring, so there it has no opinion.
-    far = far + (filters.resize(view.ink, near.shape) * far[..., Ground.PAPER])[..., None] * (near - far)
-    # From close by, the inside of a large shape looks like a desk or dark paper, so there they have none.
+    # What is a line on paper in the overview may be narrow colouring, but it is no desk.
+    line = filters.resize(view.ink, near.shape) * far[..., Ground.PAPER]
+    far[..., : Ground.SURROUND] += line[..., None] * (near - far)[..., : Ground.SURROUND]
+    # From close by, the inside of a large shape looks like a desk or dark paper.
     inside = filters.resize(filters.erode(view.ground[..., Ground.SOLID], filters.TOUCHING), near.shape) > 0.5
     near[inside] = far[inside]
     return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
