@@ -164,7 +164,7 @@ def main():
     starts = read_starts(use_shared(arguments) / "strokes/quickdraw.ndjson.gz")
     profile, options = load_profile(REFERENCE), PlanOptions.parse(method=arguments.method, paper="a6")
     with tempfile.TemporaryDirectory() as gallery:
-        sheet = SharedSheet(None, profile, options, ContinueOptions(exhibit=True, gallery=gallery))
+        sheet = SharedSheet(None, profile, options, ContinueOptions(exhibit=True, gallery=Path(gallery)))
         with scratch_home(profile, sheet.sheet):
             calibration = simulated_calibration(profile, sheet.sheet, optics=replace(OPTICS, noise=1.5))
             save_calibration(profile, calibration)

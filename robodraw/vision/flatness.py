@@ -73,8 +73,9 @@ def is_scanned(pixels: Pixels, page: Pixels) -> bool:
 
     A computer's lines come in a few strengths and keep them. A pen's, and the ruling under it, do neither.
     """
-    if np.count_nonzero(filters.histogram(filters.grey(pixels))) < FEWEST_LEVELS:
-        return False
+    counts = filters.histogram(filters.grey(pixels))
+    if np.count_nonzero(counts) < FEWEST_LEVELS or counts.sum() - counts.max() < FEWEST_CRESTS * 4:
+        return False  # a scanned line and its blur are that many pixels wide
     contrast = difference(pixels, page)
     smooth = filters.blur(contrast.astype(np.float32), 1)
     around = filters.square(CREST_REACH)

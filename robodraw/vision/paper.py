@@ -153,7 +153,7 @@ def _sure_length(seen: Segmentation) -> int:
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
     """As logits. The overview knows what an area is, and the nearer views where it ends."""
     near = (close.ground + filters.resize(trial.ground, close.ground.shape)) / 2
-    far, inland = (filters.resize(plane, near.shape) for plane in (view.ground, _inland(view)))
+    far, inland = filters.resize(view.ground, near.shape), filters.resize(_inland(view), near.shape)
     for ground in near, far:
         ground[..., Ground.SOLID] += ground[..., Ground.SURROUND] * inland
         ground[..., Ground.SURROUND] *= ~inland
@@ -169,7 +169,8 @@ def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation)
 def _inland(view: Segmentation) -> Mask:
     """Far from the frame and from any desk, where what looks like a hole is a shape that was filled in."""
     beyond = filters.Blobs.of(np.pad(~view.page, 1, constant_values=True))
-    return filters.depth(beyond.labels != beyond.labels[0, 0])[1:-1, 1:-1] > MARGIN * min(view.page.shape)
+    inset = filters.depth(beyond.labels != beyond.labels[0, 0])[1:-1, 1:-1]
+    return np.asarray(inset > MARGIN * min(view.page.shape))
 
 
 def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:

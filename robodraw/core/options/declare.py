@@ -64,7 +64,9 @@ def switch(value: Any) -> bool:
 
 def number(low: float, high: float) -> Parser[float]:
     def parse(value: Any) -> float:
-        if not (isinstance(value, Real) and low <= float(value) <= high):
+        if not isinstance(value, Real):
+            raise ValueError(f"a number from {low:g} to {high:g}, not a {type(value).__name__}")
+        if not low <= float(value) <= high:
             raise ValueError(f"{low:g} to {high:g}")
         return float(value)
 

@@ -215,7 +215,7 @@ def captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixel
         picture += (picture - float(np.median(picture[::8, ::8]))) * dice.between(0.2, 0.8)
     if dice.chance(0.2):  # the shadows deepened, and with them the paper's grain and tint
         white = float(np.percentile(picture[::8, ::8], 95)) + 0.01
-        picture = white * (np.maximum(picture, 0) / white) ** dice.between(1.2, 2.2)
+        picture[:] = white * (np.maximum(picture, 0) / white) ** dice.between(1.2, 2.2)
     pixels = np.asarray(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), np.uint8)
     if dice.chance(0.12):
         pixels = filters.rgb(filters.grey(pixels))

@@ -83,7 +83,7 @@ def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane]:
     def from_nearest(offset: Plane) -> Plane:
         return np.asarray(np.abs(offset - pitch * np.rint(offset / pitch)), np.float32)
 
-    punched = np.hypot(from_nearest(along), outward) - radius
+    punched = np.asarray(np.hypot(from_nearest(along), outward) - radius, np.float32)
     if not (spiral and dice.chance(0.85)):
         return punched, blank() + SIDE
     strands = from_nearest(along + dice.between(-0.5, 0.5) * outward) - dice.pick([0, 0.5]) * radius
