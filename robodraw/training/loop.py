@@ -1,6 +1,7 @@
 """The training loop that every network shares: one process, or several under torchrun."""
 
 import atexit
+import importlib
 import itertools
 import json
 import logging
@@ -166,6 +167,8 @@ def _join_processes(device: torch.device) -> None:
     """Under torchrun. The group stays open, since one command may train several networks."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or distributed.is_initialized():
         return
+    # Imported later, as an optimiser does, this module would hold the group for good.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     atexit.register(distributed.destroy_process_group)  # or its threads may abort the exit
 

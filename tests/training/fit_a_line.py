@@ -1,5 +1,6 @@
 """A tiny training run. As a script, it is one of torchrun's processes."""
 
+import atexit
 import os
 import sys
 from pathlib import Path
@@ -26,5 +27,11 @@ def fit(checkpoint=None, stop_at=None, **schedule):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
+
+    @atexit.register  # first, so that it runs last
+    def note_threads():
+        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+        (folder / f"{os.environ['RANK']}.threads").write_text("".join(names))
+
     weights, _ = fit(folder / "checkpoint", minutes=10)
     (folder / f"{os.environ['RANK']}.txt").write_text(" ".join(map(str, weights.tolist())))

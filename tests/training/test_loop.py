@@ -60,4 +60,5 @@ def test_two_processes_learn_one_network_from_different_batches(tmp_path):
     subprocess.run([*torchrun, "--nproc-per-node=2", fit_a_line.__file__, tmp_path], check=True, timeout=300)
     first, second = ((tmp_path / f"{rank}.txt").read_text() for rank in (0, 1))
     assert first == second
+    assert "gloo" not in (tmp_path / "1.threads").read_text()  # such a thread can abort the exit
     assert list(map(float, first.split())) != fit()[0].tolist()
