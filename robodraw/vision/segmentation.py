@@ -45,7 +45,7 @@ class Segmentation:
 
     @cached_property
     def ground(self) -> Planes:
-        """The probability of each Ground."""
+        """The probability of each Ground. Over so short an axis, torch's softmax is 15 times as slow."""
         odds = np.exp(self.ground_logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT))
         return np.asarray(odds / (odds @ np.ones((len(Ground), 1), np.float32)), np.float32)
 
@@ -55,10 +55,15 @@ class Segmentation:
         near_ink = filters.dilate(filters.resize(self.ink, self.ground_logits.shape), filters.TOUCHING)
         return np.minimum(self.ground[..., Ground.PAPER], 1 - near_ink) > 1 - LIKELY
 
+    @cached_property
+    def surround(self) -> Planes:
+        """The probability of a desk or a hand, at the full resolution."""
+        return filters.resize(self.ground[..., Ground.SURROUND], self.ink_logits.shape)
+
     @property
     def page(self) -> Mask:
         """Where there is neither desk nor hand."""
-        return filters.resize(self.ground[..., Ground.SURROUND], self.ink_logits.shape) < 0.5
+        return self.surround < 0.5
 
 
 def probability(logits: Planes) -> Planes:

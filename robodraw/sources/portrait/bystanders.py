@@ -20,11 +20,13 @@ FRINGE = 0.03  # around a bystander, where the maps fade out
 
 def without_bystanders(pixels: Pixels, parts: Parts) -> Parts:
     """Each blurred face takes with it all that can be reached without crossing a sitter's sharp outline."""
-    faces, tone = faces_in(parts.face), filters.tone(pixels)
-    if len(faces) < 2:
+    if len(faces := faces_in(parts.face)) < 2:
         return parts
+    tone = filters.tone(pixels)
     distances = np.array([filters.depth(~face.mask) / face.width for face in faces])
-    sharpness = np.array([_sharpness(tone, face, distances) for face in faces])
+    # An outline counts too, as a face in shadow has little else, but not where a neighbour's lies near.
+    outlines = (distances < OUTLINE) & (np.sum(distances < NEIGHBOUR, axis=0) == 1)
+    sharpness = np.array([_sharpness(tone, face, edge) for face, edge in zip(faces, outlines, strict=True)])
     blurred = sharpness < LEAST_SHARPNESS * max(sharpness.max(), 0)
     if not blurred.any() or blurred.all():
         return parts
@@ -37,12 +39,10 @@ def without_bystanders(pixels: Pixels, parts: Parts) -> Parts:
     return parts.mapped(lambda part: part * kept)
 
 
-def _sharpness(tone: Grid, face: Face, distances: Grid) -> float:
-    """Its outline counts too, as a face in shadow has little else, but not where a neighbour's lies near."""
-    reach = filters.depth(~face.mask) / face.width
-    judged = face.mask | (reach < OUTLINE) & (np.sum(distances < NEIGHBOUR, axis=0) == 1)
+def _sharpness(tone: Grid, face: Face, outline: Mask) -> float:
+    judged = face.mask | outline
     fine, coarse = (np.percentile(_slopes(tone, size * face.width)[judged], EDGES) for size in (FINE, COARSE))
-    return float((fine - coarse) / max(coarse, 1e-6))
+    return float((fine - coarse) / np.maximum(coarse, 1e-6))
 
 
 def _slopes(tone: Grid, sigma: float) -> Grid:

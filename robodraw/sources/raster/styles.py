@@ -65,13 +65,15 @@ def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -
     """The strokes for those areas of flat colour that fall to this pen."""
     strokes: list[Points] = []
     if artwork.tints is not None:
-        from_lines = filters.depth(artwork.darkness < 0.5)
+        from_lines = None  # measured only for a pen that hatches
         for label, chosen in enumerate(tint_pens, 1):
             coverage = colours.tint_coverage(artwork.tints.colours[label], chosen)
             if chosen != pen or coverage < PALEST_HATCH:
                 continue
             area, slants = artwork.tints.labels == label, artwork.tints.slants
             if coverage < SOLID_TINT:
+                if from_lines is None:
+                    from_lines = filters.depth(artwork.darkness < 0.5)
                 area = _room_to_hatch(area, from_lines, pen_width / coverage - pen_width)
             if area.any():
                 strokes += _cover(area, None, pen_width, coverage, slants[(label - 1) % len(slants)])

@@ -13,7 +13,6 @@ from robodraw.vision import filters
 from robodraw.vision.camera.rectify import inside, sheet_placement
 from robodraw.vision.camera.sheet_camera import EDGE_BAND, HALO
 from robodraw.vision.files import PictureLike, Pixels, load
-from robodraw.vision.network import Ground
 from robodraw.vision.paper import paper_darkness
 from robodraw.vision.segmentation import Segmentation, load_network, overview
 from robodraw.vision.sheet_finding import sheet_corners, straighten
@@ -25,9 +24,8 @@ WRONG_SHAPE = 1.2  # the ratio of two proportions
 
 
 def _corners(pixels: Pixels, view: Segmentation) -> Points:
-    surround = filters.resize(view.ground[..., Ground.SURROUND], view.page.shape)
     for level in DESK_LEVELS:
-        if (corners := sheet_corners(pixels, surround < level)) is not None:
+        if (corners := sheet_corners(pixels, view.surround < level)) is not None:
             return corners
     raise RobodrawError(
         "No sheet was found in the photo; take it from above, with some desk showing on all four sides."
