@@ -19,7 +19,9 @@ import robodraw
 from robodraw.core.drawing import resample
 from robodraw.core.render import render
 from robodraw.sources.portrait import model, webcam
+from robodraw.sources.portrait.lips import with_exact_lips
 from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
+from robodraw.sources.shading.brush import brushed
 from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.irises import irises
 from robodraw.sources.shading.jaw import jaw
@@ -171,19 +173,63 @@ def test_a_white_pen_alone_outlines_a_dark_sitter(cut_out):
 
 
 def eye_of(tone_at, furred):
-    """The irises of a face with one eye. `tone_at` is given the steps from its middle, in pixels."""
+    """The left of two like eyes, and its lids. `tone_at` is given the steps from its middle, in pixels."""
     y, x = np.indices((400, 400)) - np.array([170, 200])[:, None, None]
-    face, eye = np.float32(np.hypot(x, y - 30) < 170), np.float32(np.hypot(x / 36, y / 22) < 1)
+    face, x = np.float32(np.hypot(x, y - 30) < 170), x % 140 - 70
+    eye = np.float32(np.hypot(x / 36, y / 22) < 1) * face
     parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face)
-    inked, bare = irises(np.float32(tone_at(x, y)), parts, 2)
-    return inked[140:200, 150:250], bare[140:200, 150:250]
+    (inked, bare), lids = irises(np.float32(tone_at(x, y)), parts, 1)
+    return [plane[140:200, 80:180] for plane in (inked, bare, render(lids, (400, 400), 1.5).darkness)]
+
+
+@pytest.mark.parametrize("opening", [8, 11])
+def test_lids_follow_the_opening_and_not_the_crease_above_it(opening):
+    def tone_at(x, y):
+        arc = (1 - (x / 30) ** 2).clip(0)
+        lashes, crease = (np.abs(y + height * arc + 1) < 2 for height in (opening, opening + 11))
+        inside = np.abs(y) < opening * arc
+        parts = [(lashes | crease) & (arc > 0), inside & (np.hypot(x, y) < 12), inside]
+        return np.select(parts, [0.9, 0.9, 0.0], 0.35)
+
+    inked, bare, lids = eye_of(tone_at, furred=False)
+    assert inked[33, 50] and bare[30, 34] and bare[30, 66]
+    rows = np.flatnonzero(lids[:, 50] > 0.5) - 30
+    assert abs(rows[rows < 0].max() + opening) <= 2 and abs(rows.max() - opening) <= 2
+    assert (rows < 0).sum() >= 2 * (rows > 0).sum()  # the lashes are bolder
+
+
+def test_closed_eyes_are_not_drawn_open():
+    inked, _, lids = eye_of(lambda x, y: np.where(np.abs(y - 6 + x**2 / 150) < 3, 0.9, 0.2), furred=False)
+    assert not inked.any() and not lids.any()
+
+
+def test_a_brushed_line_is_one_stroke_that_holds_the_ink_of_its_mark():
+    y, x = np.indices((40, 120))
+    mark = np.float32(np.abs(y - 21) < 4 * (1 - ((x - 60) / 50) ** 2))
+    stroke = brushed(resample(np.array([[10.0, 20], [110, 20]]), 1), mark, 8)
+    ink = render([stroke], (120, 40), 1.5).darkness
+    assert np.minimum(ink, mark).sum() > 0.75 * np.maximum(ink, mark).sum()
+
+
+@pytest.mark.parametrize("smiling", [True, False])
+def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
+    y, x = np.indices((300, 300)) - np.array([210, 150])[:, None, None]
+    face, arc = np.float32(np.hypot(x, y + 60) < 140), 1 - (x / 45) ** 2
+    pixels = np.full((300, 300, 3), (170, 115, 85), np.uint8)
+    pixels[(y > -12 * arc) & (y < 28 * arc)] = (160, 80, 80)
+    light = (y > 0) & (y < 16 * arc)
+    pixels[light] = (235, 230, 215) if smiling else (225, 160, 160)
+    mouth = np.float32(np.hypot(x / 54, (y - 7) / 28) < 1)
+    teeth = with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face)).lips < 0
+    assert teeth[light].mean() > 0.95 if smiling else not teeth.any()
+    assert not teeth[(y < -4) | (y > 20)].any()
 
 
 def test_an_iris_is_not_put_in_the_dark_corner_of_an_eye():
     def tone_at(x, y):
         return np.select([np.hypot(x, y) < 12, (x > -40) & (np.abs(y) < 14)], [0.9, 0.6 - 0.005 * x], 0.0)
 
-    inked, _ = eye_of(tone_at, furred=False)
+    inked, _, _ = eye_of(tone_at, furred=False)
     assert abs(np.nonzero(inked)[1].mean() - 50) < 3
 
 
@@ -192,9 +238,9 @@ def test_a_pale_eyed_animal_keeps_its_pupil_and_a_dark_eyed_one_gets_a_glint():
         reach = np.hypot(x / 28, y / 16)
         return np.select([np.hypot(x / 3, y / 9) < 1, reach < 0.85, reach < 1.05], [1, 0.45, 1], 0.3)
 
-    inked, bare = eye_of(cat, furred=True)
+    inked, bare, _ = eye_of(cat, furred=True)
     assert inked[30, 50] and bare[30, 38] and bare[30, 62]
-    inked, bare = eye_of(lambda x, y: np.where(np.hypot(x / 22, y / 14) < 1, 0.97, 0.88), furred=True)
+    inked, bare, _ = eye_of(lambda x, y: np.where(np.hypot(x / 22, y / 14) < 1, 0.97, 0.88), furred=True)
     assert inked[24:37, 38:63].mean() > 0.7 and bare[20:33, 38:63].any()
     assert bare[42:, 45:55].any()  # a rim of light, against the black coat
 

@@ -20,12 +20,12 @@ from robodraw.vision import filters
 
 PITCH = 3.8  # cells
 PALE, FULL = 0.12, 0.18  # the tones from which every second line is drawn, and the others may be
-NARROWEST_PALE, NARROWEST_FULL = 15, 7  # cells across a patch
+NARROWEST_PALE, NARROWEST_FULL = 15, 8  # cells across a patch
 SWEEPS = 4
 EYE = 1.15  # pitches: the blur at which tones are compared, times root 2 since the error is squared
 SHARP = 0.12  # the share of the error that is taken with no blur across the lines
 FEWEST_LINES = 3  # side by side in a patch
-SHORTEST = 7  # cells
+SHORTEST = 9  # cells
 # For no pass of the pen up to three: the least and the most width that they make, and what their time costs.
 THINNEST, THICKEST = np.array([0, 1, 1.001, 2.001]), np.array([0, 1, 1.95, 2.7])
 TOLLS = np.array([0, 0.02, 0.07, 0.12])

@@ -1,5 +1,8 @@
 """The lines of a sitter: eyes, brows, nostrils and lips, the jaw and folds."""
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -7,9 +10,11 @@ from robodraw.core.drawing import Points, resample
 from robodraw.core.ink import Mask
 from robodraw.sources.fills import fill_region
 from robodraw.sources.regions import region
+from robodraw.sources.shading.brush import brushed
 from robodraw.sources.shading.follow import STEP, Grid, stamp
 from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks
 from robodraw.sources.shading.irises import irises
+from robodraw.sources.shading.outline import silhouette
 from robodraw.sources.shading.sitters import Parts, ramp
 from robodraw.sources.shading.strokes import Clock, join, smoothed
 from robodraw.vision import filters
@@ -23,8 +28,17 @@ _LIP_CORNER = 0.12  # of a mouth's width at each end, where the lower lip melts 
 _RAGGED_LIP = 0.006  # face widths from a smooth curve; an edge that strays further is not a lip's
 _IRIS = 32  # per cent of an eye and its lids that is solid
 _SOCKET = 0.07  # face widths around an animal's eye, in which more solid ink would spoil its shape
+_BROWS = 0.15  # face widths from an eye, within which its lids and brow are lines and no solid shapes
+_NOSTRIL = 0.1  # face widths; a longer mark on a person is a line
+_BOLDNESS = 1.7  # of a feature's line, against the ink that would match its tone
+_WIDEST_MARK = 0.03  # face widths on each side of a line
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
+
+
+class Pose(NamedTuple):
+    width: float  # of the face, in cells
+    tilt: float  # of the line through the eyes, in radians
 
 
 def combed(tone: Grid, field: Field) -> Grid:
@@ -46,7 +60,7 @@ def without_marks(tone: Grid, width: float) -> Grid:
 
 
 def solids(tone: Grid, parts: Parts, width: float) -> tuple[list[Points], Mask]:
-    """Solid ink for irises, lashes, brows, nostrils and the parting of the lips; and where it is all."""
+    """Eyes, nostrils and an animal's dark features; and where nothing else may go."""
     zone = ramp(blur(np.maximum(parts.features, parts.eyes), width / 60), 0.15, 0.4) * parts.body
     eyes = ramp(parts.eyes, 0.2, 0.6)
     # Measured from the skin or fur around it, an eye in shadow does not become a blot.
@@ -70,17 +84,23 @@ def solids(tone: Grid, parts: Parts, width: float) -> tuple[list[Points], Mask]:
         short = _SOLID - float(np.percentile(depth[middle], 100 - _IRIS))
         depth += np.clip(short, 0, 0.8) * blur(middle.astype(np.float32), width / 100)
     pen = _ZOOM * PEN
-    inked, bare = irises(filters.scaled(tone, _ZOOM), parts, pen)
+    (inked, bare), lids = irises(tone, parts, _ZOOM)
+    finished = filters.resize(inked | bare, tone.shape)
+    traced = (parts.eyes > 0.4) & (filters.depth(~blobs.mask(blobs.count(finished) > 0)) > _SOCKET * width)
+    brushwork = (filters.depth(parts.eyes < 0.5) < _BROWS * width) & ~traced
+    zone *= ~brushwork | (parts.coat > 0.5)
     area = blur(filters.scaled(depth * zone, _ZOOM), 0.9) > _SOLID
     blobs, thick = filters.Blobs.of(area), filters.opening(area, filters.disc(pen))
-    area = blobs.mask(blobs.count(thick) > 2 * pen**2) & filters.dilate(thick, filters.disc(3))
+    anyhow = filters.resize(traced | (parts.coat > 0.5), area.shape)
+    compact = (blobs.extents < _ZOOM * _NOSTRIL * width) | (blobs.count(anyhow) > 0)
+    area = blobs.mask((blobs.count(thick) > 2 * pen**2) & compact) & filters.dilate(thick, filters.disc(3))
     area &= (filters.depth(~inked) > _ZOOM * _SOCKET * width) | (filters.resize(parts.coat, area.shape) < 0.5)
-    return _filled((area | inked) & ~bare), filters.resize(inked | bare, tone.shape)
+    return _filled((area | inked) & ~bare) + lids, finished
 
 
 def eye_lights(tone: Grid, parts: Parts) -> tuple[list[Points], Mask]:
     """Solid ink for a light pen, in the glints and the whites of the eyes; and where nothing else may go."""
-    inked, bare = irises(filters.scaled(blur(tone, 0.7), _ZOOM), parts, _ZOOM * PEN)
+    (inked, bare), _ = irises(blur(tone, 0.7), parts, _ZOOM)
     return _filled(filters.opening(bare, filters.disc(PEN))), filters.resize(inked | bare, tone.shape)
 
 
@@ -92,20 +112,24 @@ def _filled(area: Mask) -> list[Points]:
 
 
 def contours(
-    tone: Grid, parts: Parts, free: Grid, width: float, clock: Clock, seconds: float, keenness: float
+    tone: Grid, parts: Parts, free: Grid, pose: Pose, clock: Clock, seconds: float, keenness: float
 ) -> list[Points]:
     """The most telling lines that `seconds` buy, where the paper is `free` for them.
 
     A line needs least contrast in a feature, and most on bare skin, where it would be a wrinkle.
     """
-    unit = max(width / _USUAL_WIDTH, 0.7)
+    width, unit = pose.width, max(pose.width / _USUAL_WIDTH, 0.7)
+    field = Field(*(blur(part, 2.5 * unit) for part in Field.along_edges(tone, unit)))
     features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 50), 0.15, 0.5)
+    brows, sockets = (features * part for part in _around_eyes(parts, field, pose))
     skin = ramp(blur(parts.face, width / 30), 0.6, 0.9) * (1 - features)
     face = blur(parts.face, width / 20)
     firm = np.maximum(features, (4 * face * (1 - face)) ** 2 * (1 - parts.hair))  # the jaw is a feature too
     shadow = blur(tone, 5).clip(0, 1) * (1 - 0.7 * firm)  # where the shading shows an edge
-    masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.09 * skin
-    need = np.tanh((blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)) / masking).clip(-0.3, 1)
+    masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.09 * skin + 0.2 * sockets
+    ridges = blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)
+    ridges += brows * (blur(tone, 1.8 * unit) - blur(tone, 5 * unit) - ridges)  # they are broad and soft
+    need = np.tanh(ridges / masking).clip(-0.3, 1)
     usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
     gleam = features * ramp(blur(tone, 1.6 * unit) - min(usual, 0.3), -0.02, -0.15)  # teeth are left white
     thick_hair = ramp(blur(parts.hair, width / 25), 0.6, 0.9) * (1 - features)  # it has strands instead
@@ -113,15 +137,47 @@ def contours(
     need = (need * (1 - gleam) - 0.45 / keenness * thick_hair - 2 * (1 - free)).clip(-0.5)
     need = need.astype(np.float32)
 
-    field = Field(*(blur(part, 2.5 * unit) for part in Field.along_edges(tone, unit)))
     worth = 1 + 5 * features + 2 * ramp(blur(parts.face, width / 15), 0.05, 0.4)
+    # A bold nose is unkind, and so is a bold fold.
+    marks = _marks(tone, width) * np.maximum(0.65 * features + 0.35 * brows, 0.45 * parts.face)
     found = []
     for line, reward in lines_through_peaks(need, field, _CONTOUR, 1.5 * _CONTOUR.toll):
         if reward > 4 - 2.5 * at(features, line).mean():
             stamp(need, line, 1.3, -4.5 * STEP)
             found.append((reward * at(worth, line).mean(), line))
-    lines = join(clock.best(found, seconds), 4, lambda middles, _: at(tone, middles) > 0.3)
-    return smoothed(lines, 2)
+
+    def inked(allowed: float) -> list[Points]:
+        lines = join(clock.best(found, allowed), 4, lambda middles, _: at(tone, middles) > 0.3)
+        return [brushed(line, marks, _WIDEST_MARK * width) for line in smoothed(lines, 5)]
+
+    lines, thin = inked(seconds), min(seconds, clock.seconds([line for _, line in found]))
+    over = clock.seconds(lines) - seconds  # a swelling line takes longer
+    return inked(max(thin - over, thin / 2)) if over > 0 else lines
+
+
+def _around_eyes(parts: Parts, field: Field, pose: Pose) -> tuple[Grid, Grid]:
+    """Where a line would be a person's brow; and where it would be the rim of a socket, which ages a face."""
+    away = np.minimum(filters.depth(parts.eyes < 0.5) / pose.width, 1)
+    near = ramp(away, 1.2 * _BROWS, 0.6 * _BROWS) * (1 - parts.coat)
+    down, across = np.gradient(blur(away, pose.width / 60) * pose.width)
+    below = ramp(down * math.cos(pose.tilt) - across * math.sin(pose.tilt), -0.1, 0.4)
+    level = np.cos(np.arctan2(field.sines, field.cosines) - 2 * pose.tilt)
+    upper = ramp(level, -0.2, 0.5) * (1 - below)
+    return near * upper * ramp(away, 0.01, 0.04), near * (1 - upper) * ramp(away, 0, 0.01)
+
+
+def smiles(tone: Grid, lips: Grid, width: float) -> list[Points]:
+    """A line around the teeth of each."""
+    if not (teeth := lips < -0.5).any():
+        return []
+    marks = 0.65 * _marks(tone, width)
+    return [brushed(line, marks, _WIDEST_MARK * width) for line in silhouette(teeth, np.ones_like(teeth), 4)]
+
+
+def _marks(tone: Grid, width: float) -> Grid:
+    """The share of ink for a line, from how much darker than the skin it is."""
+    skin = without_marks(tone, width / 9).clip(None, 0.7)
+    return np.asarray(_BOLDNESS * (tone - skin) / (1 - skin), np.float32)
 
 
 def lower_lips(lips: Grid, tilt: float, width: float) -> list[Points]:

@@ -6,63 +6,88 @@ Traced from the tones, a pale iris falls apart and a dark one runs into its sock
 import cv2
 import numpy as np
 
+from robodraw.core.drawing import Points
 from robodraw.core.ink import Mask
+from robodraw.sources.shading.almonds import Almond, Places
 from robodraw.sources.shading.animal_eyes import Eye, animal_eyes
+from robodraw.sources.shading.eyelids import Iris, lid_lines, lids_around
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import blur
+from robodraw.sources.shading.grid import PEN, blur
 from robodraw.sources.shading.sitters import Parts, faces_in, is_furred
 from robodraw.vision import filters
 
 RADII = 0.034, 0.039, 0.044, 0.05  # in face widths; a child's are the largest
 LEAST_RADIUS = 3  # pen widths
-LEAST_CONTRAST = 0.12  # with the white beside it; a closed eye or a dark lens has less
+LEAST_CONTRAST = 0.12  # of a pair with the whites beside them; a closed eye or a dark lens has less
 BOTH_SIDES = 0.8  # the weight of the side with less; the corner of an eye has contrast on one side only
-GAZE = 1.1  # how far an iris usually strays from the middle of its eye
-PALE = 0.7  # the tone below which an iris is drawn open, with a rim and a pupil
-LEAST_SHOWN = 0.5  # of its disc; less is a squint, or the corner of an eye
+EYE_WIDTH, MARGIN = 0.2, 0.1  # in face widths: from corner to corner, and what is looked at around its map
+GRAIN = 1 / 300  # face widths of blur, which take out a photograph's grain
+GAZE = 0.055  # face widths; how far an iris usually strays from the middle of its eye
+PALE = 0.72  # the tone below which an iris is drawn open, with a rim and a pupil
+LEAST_SHOWN = 0.4  # of its disc; less is a squint, or the corner of an eye
 PUPIL, GLINT = 0.45, 0.2
 GLINT_USUALLY = -0.3 - 0.3j  # where the photograph has none
 
 
-def irises(tone: Grid, parts: Parts, pen: float) -> Eye:
-    """Of all the sitters. `parts` may be coarser than `tone`."""
-    found = Eye(*np.zeros((2, *tone.shape), bool))
-    zoom = len(tone) / len(parts.eyes)
-    blobs = filters.Blobs.of(filters.resize(parts.eyes, tone.shape) > 0.5)
+def irises(tone: Grid, parts: Parts, zoom: int) -> tuple[Eye, list[Points]]:
+    """Of all the sitters, on a grid that is `zoom` times as fine as `tone`; and their lids, in its cells."""
+    fine, pen = filters.scaled(tone, zoom), zoom * PEN
+    found, lines = Eye(*np.zeros((2, *fine.shape), bool)), []
+    blobs = filters.Blobs.of(filters.resize(parts.eyes, fine.shape) > 0.5)
     for face in faces_in(parts.face):
-        radii = [share * zoom * face.width for share in RADII]
-        if radii[-1] < LEAST_RADIUS * pen:
+        width = face.width * len(fine) / len(parts.face)
+        if RADII[-1] * width < LEAST_RADIUS * pen:
             continue
-        sizes, reach = blobs.count(filters.resize(face.mask, tone.shape)), round(2 * radii[-1])
+        sizes, reach = blobs.count(filters.resize(face.mask, fine.shape)), round(MARGIN * width)
         labels = [label for label in np.argsort(-sizes[1:])[:2] + 1 if sizes[label]]
         windows = [
             np.s_[max(top - reach, 0) : top + down + reach, max(left - reach, 0) : left + across + reach]
             for left, top, across, down in blobs.boxes[labels].tolist()
         ]
         eyes = [
-            (tone[near], blobs.labels[near] == label) for near, label in zip(windows, labels, strict=True)
+            (fine[near], blobs.labels[near] == label) for near, label in zip(windows, labels, strict=True)
         ]
-        drawn = (
-            animal_eyes(eyes, pen) if is_furred(face, parts) else [_iris(*eye, radii, pen) for eye in eyes]
-        )
-        for near, eye in zip(windows, drawn, strict=True):
-            if eye:
+        if is_furred(face, parts):
+            for near, eye in zip(windows, animal_eyes(eyes, pen), strict=True):
                 found.inked[near] |= eye.inked
                 found.bare[near] |= eye.bare
-    return found
+        elif len(eyes) == 2:  # in profile, an iris is no disc
+            middles = blobs.centres[labels] @ (1, 1j)
+            way = np.exp(1j * np.angle((middles[1] - middles[0]) ** 2) / 2)
+            pair = _pair(eyes, width, pen)
+            pale = sum(iris.dark - PALE for iris in pair if iris) < 0
+            for near, middle, iris in zip(windows, middles, pair, strict=True):
+                if iris is None:
+                    continue
+                corner, view = complex(near[1].start, near[0].start), blur(fine[near], GRAIN * width)
+                lids = lids_around(iris, view, middle - corner, way * EYE_WIDTH * width)
+                eye = _drawn(iris, view, lids.inside(view.shape), pale, pen)
+                found.inked[near] |= eye.inked
+                found.bare[near] |= eye.bare
+                in_cells = Almond(*((arc + corner + 0.5 + 0.5j) / zoom - 0.5 - 0.5j for arc in lids))
+                lines += lid_lines(in_cells, tone, iris.radius / zoom)
+    return found, lines
 
 
-def _iris(tone: Grid, eye: Mask, radii: list[float], pen: float) -> Eye | None:
-    y, x = np.indices(tone.shape)
-    astray = np.hypot(*(np.indices(tone.shape).T - np.argwhere(eye).mean(axis=0)).T) / (GAZE * radii[-1])
-    # A larger disc gains contrast from the whole socket, and so is held to more.
-    fits = np.array([_fit(tone, radius) * (radii[0] / radius) ** 0.5 for radius in radii])
-    fits *= np.exp(-(astray**2) / 2)
-    size, row, column = map(int, np.unravel_index(fits.argmax(), fits.shape))
-    if fits.max() < LEAST_CONTRAST or not 2 * radii[size] < column < tone.shape[1] - 2 * radii[size]:
+def _pair(eyes: list[tuple[Grid, Mask]], width: float, pen: float) -> list[Iris | None]:
+    """The irises of one face, which are of one size."""
+    radii, fits = [share * width for share in RADII], []
+    for tone, eye in eyes:
+        astray = np.hypot(*(np.indices(tone.shape).T - np.argwhere(eye).mean(axis=0)).T) / (GAZE * width)
+        # A larger disc gains contrast from the whole socket, and so is held to more.
+        each = np.array([_fit(tone, radius) * (radii[0] / radius) ** 0.5 for radius in radii])
+        fits.append(each * np.exp(-(astray**2) / 2))
+    size = int(np.argmax(sum(each.max(axis=(1, 2)) for each in fits)))
+    if np.mean([each[size].max() for each in fits]) < LEAST_CONTRAST:
+        return [None, None]
+    return [_iris(tone, each[size], radii[size], pen) for (tone, _), each in zip(eyes, fits, strict=True)]
+
+
+def _iris(tone: Grid, fits: Grid, radius: float, pen: float) -> Iris | None:
+    row, column = map(int, np.unravel_index(fits.argmax(), fits.shape))
+    if fits.max() < LEAST_CONTRAST / 2 or not 2 * radius < column < tone.shape[1] - 2 * radius:
         return None
-    radius = radii[size]
-    place = ((x - column) + 1j * (y - row)) / radius
+    place = _places(tone, complex(column, row), radius)
     reach, level = np.abs(place), np.abs(place.imag) < 0.4
     dark = float(np.median(tone[level & (reach > PUPIL) & (reach < 0.9)]))
     beside = level & (reach > 1) & (reach < 1.7)
@@ -70,17 +95,25 @@ def _iris(tone: Grid, eye: Mask, radii: list[float], pen: float) -> Eye | None:
     shown = filters.opening((reach < 1) & (tone > (dark + white) / 2), filters.disc(pen))
     if shown.sum() < LEAST_SHOWN * (reach < 1).sum():
         return None
-    hull = cv2.convexHull(np.argwhere(shown)[:, ::-1].astype(np.int32))
-    shown = cv2.fillConvexPoly(np.zeros(tone.shape, np.uint8), hull, (1,)).astype(bool)
-    inner = filters.depth(shown) > pen
-    bare = inner & (reach > PUPIL) & (place.imag > -0.1) & (dark < PALE)
+    return Iris(complex(column, row), radius, dark, white)
+
+
+def _drawn(iris: Iris, tone: Grid, opening: Mask, pale: bool, pen: float) -> Eye:
+    place, radius = _places(tone, iris.middle, iris.radius), iris.radius
+    reach = np.abs(place)
+    shown = (reach < 1) & filters.dilate(opening, filters.disc(pen))
+    bare = (filters.depth(shown) > pen) & (reach > PUPIL) & (place.imag > -0.1) & pale
     lightness = -blur(tone, GLINT * radius / 2) - 0.3 * np.abs(place - GLINT_USUALLY)
     room = (filters.depth(shown & ~bare) > pen + GLINT * radius / 2) & (reach < 0.7)
     if room.any():
         glint = place.flat[np.where(room, lightness, -np.inf).argmax()]
         bare |= np.abs(place - glint) < max(GLINT, 0.7 * pen / radius)
-    bare |= (reach > 1) & (reach < 1.6) & level & (tone < white + 0.55 * (dark - white))
-    return Eye(shown & ~bare, bare)
+    return Eye(shown & ~bare, bare | opening & ~shown)
+
+
+def _places(grid: Grid, middle: complex, radius: float) -> Places:
+    y, x = np.indices(grid.shape)
+    return np.asarray((x + 1j * y - middle) / radius)
 
 
 def _fit(tone: Grid, radius: float) -> Grid:

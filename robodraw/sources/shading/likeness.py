@@ -20,7 +20,7 @@ from robodraw.sources.shading.jaw import jaw
 from robodraw.sources.shading.outline import silhouette, swollen
 from robodraw.sources.shading.settling import cover_of, settled
 from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp, surroundings
-from robodraw.sources.shading.strokes import Clock, join
+from robodraw.sources.shading.strokes import Clock, join, spans
 from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
@@ -36,8 +36,8 @@ LIP_TINT = 0.2  # of the tones, for their colour
 KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one without
 SPECK = 6  # points; a ruled line that has shrunk to so few is dropped
 CORRECTIONS, CORRECTION = 3, 0.8
-FEATURES_SHARE = 0.1  # of the time, at most, for the tone in brows, eyes and lips
-CONTOURS_SHARE = 0.14, 0.4  # of the time, for one face's lines in a drawing with tone and without
+FEATURES_SHARE = 0.1  # of the time, at most, for the tone in lips and an animal's features
+CONTOURS_SHARE = 0.17, 0.4  # of the time, for one face's lines in a drawing with tone and without
 CONTRAST = 1.12  # of a face's features against its broad tones: lines blur them, and are coarse beside them
 FAR_FADE = 0.7  # the most of its tone that is taken from what is far from the face, to save time
 TILT = -0.2  # radians; a head that leans further is ruled the other way
@@ -92,7 +92,7 @@ class Likeness:
         self.near_face = ramp(blur(parts.face, width / 8), 0.03, 0.25) * shown
         self.edges = Field(*(blur(part, 2.5) for part in Field.along_edges(tone, 1.2)))
         self.clean = face_lines.combed(tone, self.edges)
-        self.wanted = weighted(tone + LIP_TINT * parts.lips * role.outlines, parts, shown, width)
+        self.wanted = weighted(tone + LIP_TINT * parts.lips.clip(0) * role.outlines, parts, shown, width)
         self.furred = bool(faces) and is_furred(faces[0], parts)
         self._divide()
 
@@ -101,19 +101,19 @@ class Likeness:
         tone, parts, width, furred = self.tone, self.parts, self.width, self.furred
         self.body = parts.body > 0.5
         self.features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 70), 0.35, 0.6)
-        skin = face_lines.without_marks(tone, width / 7)
-        marks = ramp((tone - skin) * self.features - 0.6 * skin.clip(0), 0.1, 0.2)
-        eyes = (blur(parts.eyes, 1) > 0.75) & self.role.outlines
+        eyes = blur(parts.eyes, 1) > 0.75
         lighter = blur(tone, width / 25) - blur(tone, 1)
-        frames = self.clean - face_lines.without_marks(self.clean, width / 14)
-        marks = np.maximum(marks, ramp(frames * parts.face, 0.35, 0.5))  # of glasses
         whites = eyes & (lighter > (0.1 if furred else -0.05))
-        whites |= (self.features > 0.5) & (lighter > 0.15) & self.role.outlines  # teeth
-        self.solids, self.finished = face_lines.solids(self.clean, parts, width)
-        whites = whites & (parts.lips < 0.5) | self.finished & self.role.outlines
-        self.formed = (
-            ((blur(marks, 2) > 0.5) | eyes | (parts.lips > 0.3)) & self.body & self.role.outlines & ~whites
-        )
+        whites |= (self.features > 0.5) & (lighter > 0.15)  # teeth
+        self.solids, finished = face_lines.solids(self.clean, parts, width)
+        self.finished = (finished | (parts.lips < -0.5)) & self.role.outlines
+        whites = whites & (parts.lips < 0.5) & self.role.outlines | self.finished
+        formed = parts.lips > 0.3
+        if (coat := parts.coat > 0.5).any():
+            fur = face_lines.without_marks(tone, width / 7)
+            marks = ramp((tone - fur) * self.features - 0.6 * fur.clip(0), 0.1, 0.2)
+            formed |= coat & (eyes | (blur(marks, 2) > 0.5))
+        self.formed = formed & self.body & self.role.outlines & ~whites
 
         inner = filters.depth(self.body) > width / 20  # at the edge, the network mixes hair with background
         hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
@@ -188,7 +188,7 @@ class Likeness:
         sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
         strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)
         drawn, left = self._cover(fixed + strands), max(seconds - clock.seconds(fixed + strands), 0)
-        target = self.wanted - 0.7 * drawn
+        target = self.wanted - blur(drawn, 1)
         sheen = hair.sheen() * self.shown * (1 - self.face.matters / 2)
         ink = max(float((self.wanted * hair.area).sum()), 1)
         for_hair = left * ink / max(float(self.wanted.sum()), ink)
@@ -207,11 +207,15 @@ class Likeness:
 
         ruled = self._ruled(target, self._cover(fixed + strands), seconds - clock.seconds(fixed + strands))
         moved = settled(strands, ruled, fixed, sharp + sheen, self.face)
-        lines = fixed + moved[: len(strands)]
-        lines += self._joined([line for line in moved[len(strands) :] if len(line) > SPECK])
-        return clock.best(
-            [(len(line) * (0.2 + at(self.near_face, line).mean()), line) for line in lines], seconds
-        )
+        lines = moved[: len(strands)] + self._joined(self._off_whites(moved[len(strands) :]))
+        worths = [len(line) * (0.2 + at(self.near_face, line).mean()) for line in lines]
+        return clock.best(list(zip([math.inf] * len(fixed) + worths, fixed + lines, strict=True)), seconds)
+
+    def _off_whites(self, ruled: list[Points]) -> list[Points]:
+        """Settling may have pushed them into the eyes and the teeth."""
+        away = filters.depth(~self.finished)
+        pieces = (line[start:end] for line in ruled for start, end in spans(at(away, line) > PEN / 2))
+        return [piece for piece in pieces if len(piece) > SPECK]
 
     def _jaws(self) -> list[Points]:
         free = (filters.depth(self.body) > 2 * PEN) & (self.shown > 0.2) & ~self.hair.area
@@ -238,6 +242,7 @@ class Likeness:
         """The `outline`, the solid shapes, and a `share` of the time in contours."""
         parts, clock = self.parts, self.clock
         lines = outline + self.solids + face_lines.lower_lips(parts.lips * self.body, self.tilt, self.width)
+        lines += face_lines.smiles(self.clean, parts.lips, self.width)
         lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
         inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97) * ~self.finished
         free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
@@ -245,15 +250,14 @@ class Likeness:
             free *= filters.depth(ink_of(outline, inside.shape) == 0) > BESIDE_OUTLINE * self.width
         share = min(share * max(len(self.faces), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.role.detail**0.5
-        return lines + face_lines.contours(
-            self.clean, parts, free, self.width, clock, share * seconds, keenness
-        )
+        pose = face_lines.Pose(self.width, self.tilt)
+        return lines + face_lines.contours(self.clean, parts, free, pose, clock, share * seconds, keenness)
 
     def _along_form(self, wanted: Grid, drawn: Grid, seconds: float) -> list[Points]:
-        """The tone in brows, eyes and lips."""
+        """The tone in lips, and in an animal's features."""
         if not self.formed.any():
             return []
-        level = 0.02 * self.parts.lips  # or a lip's gloss would be drawn around
+        level = 0.02 * self.parts.lips.clip(0)  # or a lip's gloss would be drawn around
         cosines, sines = (blur(part, 6) for part in self.edges)
         field = Field(cosines + level * math.cos(2 * self.tilt), sines + level * math.sin(2 * self.tilt))
         hatching = Hatching(

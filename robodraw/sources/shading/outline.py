@@ -8,7 +8,7 @@ from robodraw.core.drawing import Points, resample
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import STEP, Grid
 from robodraw.sources.shading.grid import PEN, at
-from robodraw.sources.shading.strokes import smoothed, spans
+from robodraw.sources.shading.strokes import normals_of, smoothed, spans
 
 SHORTEST = 20  # cells
 SMOOTHING = 7.0  # points along the outline, so that it swells and tapers as a brush's line does
@@ -17,7 +17,7 @@ STAND_OFF = 0.3  # of the reach, by which a bold line moves out to where the dar
 PASS = 0.98 * PEN  # cells between passes
 
 
-def silhouette(body: Mask, visible: Mask) -> list[Points]:
+def silhouette(body: Mask, visible: Mask, smoothings: int = 14) -> list[Points]:
     """The edge of `body` where it is `visible`, but not along the frame. The body is on each line's left."""
     visible = np.pad(visible[2:-2, 2:-2], 2)
     lines = []
@@ -27,15 +27,14 @@ def silhouette(body: Mask, visible: Mask) -> list[Points]:
         for start, end in spans(visible[points[:, 1], points[:, 0]]):
             if end - start > SHORTEST:
                 lines.append(resample(points[start:end].astype(float), STEP))
-    return smoothed(lines, 14)
+    return smoothed(lines, smoothings)
 
 
 def swollen(outline: list[Points], behind: Grid, reach: float) -> list[Points]:
     """With further passes, which hold the ink that is wanted `behind` it, within `reach`."""
     passes = []
     for line in outline:
-        tangents = gaussian_filter1d(np.gradient(line, axis=0), SMOOTHING, axis=0)
-        outwards = tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
+        outwards = normals_of(line, SMOOTHING)
         ink = np.sum([at(behind, line + step * outwards) for step in range(round(reach) + 1)], axis=0)
         ink[: round(SMOOTHING)] = ink[-round(SMOOTHING) :] = 0  # it must meet the hair at its ends
         extra = (gaussian_filter1d(ink, SMOOTHING) - PEN / 2).clip(0, MOST_PASSES * PASS)

@@ -26,7 +26,7 @@ class Parts(NamedTuple):
     hair: Grid  # or fur
     eyes: Grid
     features: Grid  # around the eyes and brows, the nostrils and the lips
-    lips: Grid
+    lips: Grid  # once they are placed exactly, this is -1 on the teeth between them
     coat: Grid  # of an animal
 
     def mapped(self, change: Callable[[Grid], Grid]) -> "Parts":

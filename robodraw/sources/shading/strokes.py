@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from robodraw.core.drawing import MoveCosts, Points, pack, stroke_lengths, unpack
@@ -78,6 +79,12 @@ def spans(chosen: Mask) -> list[list[int]]:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
     runs: list[list[int]] = edges.reshape(-1, 2).tolist()
     return runs
+
+
+def normals_of(line: Points, smoothing: float) -> Points:
+    """Unit steps to its right, as the picture is seen. They are smoothed over so many points."""
+    tangents = gaussian_filter1d(np.gradient(line, axis=0), smoothing, axis=0)
+    return np.asarray(tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-9))
 
 
 def smoothed(strokes: list[Points], rounds: int) -> list[Points]:
