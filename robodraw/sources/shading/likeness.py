@@ -34,7 +34,8 @@ SWELLING = 0.24, 0.12  # face widths from a face, between which its outline may 
 HAIRLINE = 0.06  # face widths by which the map of the hair may fall short
 LIP_TINT = 0.2  # of the tones, for their colour
 KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one without
-SPECK = 6  # points; a ruled line that has shrunk to so few is dropped
+SPECKS = 7, 4  # points; after each settling, a ruled line that has shrunk to so few is dropped
+HIDING = 0.33  # the share of the paper that is ruled, from which a short line is not seen by itself
 CORRECTIONS, CORRECTION = 3, 0.8
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in lips and an animal's features
 CONTOURS_SHARE = 0.17, 0.4  # of the time, for one face's lines in a drawing with tone and without
@@ -206,16 +207,20 @@ class Likeness:
             strands += hair.strands(tone, drawn, DARKEST * max(in_full / ink, 1), self.role.detail, for_hair)
 
         ruled = self._ruled(target, self._cover(fixed + strands), seconds - clock.seconds(fixed + strands))
-        moved = settled(strands, ruled, fixed, sharp + sheen, self.face)
-        lines = moved[: len(strands)] + self._joined(self._off_whites(moved[len(strands) :]))
+        for shortest in SPECKS:  # what is dropped is made up for in the next round
+            moved = settled(strands, ruled, fixed, sharp + sheen, self.face)
+            strands, ruled = moved[: len(strands)], self._tidied(moved[len(strands) :], shortest)
+        lines = strands + self._joined(ruled)
         worths = [len(line) * (0.2 + at(self.near_face, line).mean()) for line in lines]
         return clock.best(list(zip([math.inf] * len(fixed) + worths, fixed + lines, strict=True)), seconds)
 
-    def _off_whites(self, ruled: list[Points]) -> list[Points]:
-        """Settling may have pushed them into the eyes and the teeth."""
-        away = filters.depth(~self.finished)
+    def _tidied(self, ruled: list[Points], shortest: int) -> list[Points]:
+        """Without what has strayed into the eyes and the teeth, or has shrunk to a tick on pale skin."""
+        away, cover = filters.depth(~self.finished), blur(self._cover(ruled), PITCH)
         pieces = (line[start:end] for line in ruled for start, end in spans(at(away, line) > PEN / 2))
-        return [piece for piece in pieces if len(piece) > SPECK]
+        return [
+            piece for piece in pieces if len(piece) > (2 if at(cover, piece).min() > HIDING else shortest)
+        ]
 
     def _jaws(self) -> list[Points]:
         free = (filters.depth(self.body) > 2 * PEN) & (self.shown > 0.2) & ~self.hair.area

@@ -12,7 +12,7 @@ from robodraw.sources.shading.sitters import ramp
 from robodraw.vision import filters
 
 ZOOM = 3  # at the grid's own size, lines that touch would seem to have paper between them
-STEPS = 28
+STEPS = 16
 STIFFNESS = 55  # rounds in which forces are spread along a line; ruled lines that bent would read as wrinkles
 STIFF_WIDTH = 250  # cells; in a narrower face they must bend sooner
 DENSE = 0.18, 0.45  # the tones between which ruled lines come to slide; sparse ones would show their bends
