@@ -222,7 +222,7 @@ def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
     mouth = np.float32(np.hypot(x / 54, (y - 7) / 28) < 1)
     teeth = with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face)).lips < 0
     assert teeth[light].mean() > 0.95 if smiling else not teeth.any()
-    assert teeth.sum() < 1.7 * light.sum()  # its outline lies on the lips
+    assert teeth.sum() < 1.5 * light.sum()  # its outline lies on the lips
 
 
 def test_an_iris_is_not_put_in_the_dark_corner_of_an_eye():

@@ -69,7 +69,7 @@ def _teeth(lightness: Grid, red: Grid, mouth: Mask, skin: Mask, width: float) ->
         """For each arc, how much redder it is outside than inside, and how dark a line it lies in."""
         arcs, middle = np.array(opening), tones(red, opening.across(0.5)[0])
         inwards = EDGE * width * np.array([downwards(opening.upper), -downwards(opening.lower)])
-        redder = tones(red, arcs - inwards) - np.minimum(tones(red, arcs + inwards), middle)
+        redder = tones(red, arcs - inwards) - 0.3 * tones(red, arcs + inwards) - 0.7 * middle
         redder *= (opening.heights / (2 * EDGE * width)).clip(0, 1)
         line = tones(dark, arcs) - np.maximum(*(tones(dark, arcs + way * inwards) for way in (-2, 2)))
         return redder.mean(axis=-1), line.mean(axis=-1)
