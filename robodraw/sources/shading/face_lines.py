@@ -30,6 +30,7 @@ _IRIS = 32  # per cent of an eye and its lids that is solid
 _SOCKET = 0.07  # face widths around an animal's eye, in which more solid ink would spoil its shape
 _BROWS = 0.15  # face widths from an eye, within which its lids and brow are lines and no solid shapes
 _NOSTRIL = 0.1  # face widths; a longer mark on a person is a line
+_MOUTH = 0.24, 0.32  # face widths from the eyes, between which a feature comes to be the mouth
 _BOLDNESS = 1.7  # of a feature's line, against the ink that would match its tone
 _WIDEST_MARK = 0.03  # face widths on each side of a line
 _COMBINGS = 3
@@ -139,7 +140,8 @@ def contours(
 
     worth = 1 + 5 * features + 2 * ramp(blur(parts.face, width / 15), 0.05, 0.4)
     # A bold nose is unkind, and so is a bold fold.
-    marks = _marks(tone, width) * np.maximum(0.65 * features + 0.35 * brows, 0.45 * parts.face)
+    mouth = ramp(filters.depth(parts.eyes < 0.5).clip(0, width) / width, *_MOUTH)
+    marks = _marks(tone, width) * np.maximum(features * (0.6 + 0.4 * brows + 0.6 * mouth), 0.45 * parts.face)
     found = []
     for line, reward in lines_through_peaks(need, field, _CONTOUR, 1.5 * _CONTOUR.toll):
         if reward > 4 - 2.5 * at(features, line).mean():
