@@ -39,7 +39,7 @@ MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
 MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
 FURTHER = 0.6  # the ratio from one scale that is tried to the next
-CLEARER = 1.08  # times as much sure line as makes up for the detail that is lost
+CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that is lost
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -127,9 +127,10 @@ def _read_marks(
 
 
 def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:
-    """The picture and its reading at this scale, or at a smaller one if that is sure of more line.
+    """The picture and its reading at this scale, or at a smaller one if that leaves less doubt.
 
-    From further off, the passes of a rough or blurred line are one, while small writing runs together.
+    From further off, the passes of a rough line are one, and wide ruling shows its even spacing. But small
+    writing runs together.
     """
     pixels = filters.scaled(original, scale)
     seen = segment(network, pixels, faint)
@@ -137,17 +138,19 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
         further = segment(network, smaller, faint)
-        if _sure_length(further) <= CLEARER * FURTHER * _sure_length(seen):
+        (sure, doubtful), (sure_there, doubtful_there) = _lengths(seen), _lengths(further)
+        if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + CLEARER * sure:
             break
         pixels, seen = smaller, further
     return pixels, seen
 
 
-def _sure_length(seen: Segmentation) -> int:
-    """In pixels, from the outlines of the lines that are sure somewhere across their width."""
-    inked = seen.ink_logits > 0
+def _lengths(seen: Segmentation) -> tuple[int, int]:
+    """Of the outlines of the lines that are sure somewhere across their width, and of the other lines."""
+    inked = (seen.ink_logits > 0) & seen.page
     outlines = inked & ~filters.erode(inked, filters.TOUCHING)
-    return int(np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY))) // 2
+    sure = int(np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY)))
+    return sure, int(np.count_nonzero(outlines)) - sure
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
