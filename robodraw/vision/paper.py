@@ -40,6 +40,7 @@ NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to 
 MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
 FURTHER = 0.6  # the ratio from one scale that is tried to the next
 CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that is lost
+LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -146,11 +147,12 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
 
 
 def _lengths(seen: Segmentation) -> tuple[int, int]:
-    """Of the outlines of the lines that are sure somewhere across their width, and of the other lines."""
+    """Of the outlines of the lines that are sure somewhere across their width, and of the other long lines."""
     inked = (seen.ink_logits > 0) & seen.page
     outlines = inked & ~filters.erode(inked, filters.TOUCHING)
-    sure = int(np.count_nonzero(outlines & filters.dilate(seen.ink > SURE, filters.NEARBY)))
-    return sure, int(np.count_nonzero(outlines)) - sure
+    sure, marks = filters.dilate(seen.ink > SURE, filters.NEARBY), filters.Blobs.of(inked)
+    long = marks.mask(marks.extents > LONG * max(inked.shape))  # specks are tidied away at any scale
+    return int(np.count_nonzero(outlines & sure)), int(np.count_nonzero(outlines & long & ~sure))
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:

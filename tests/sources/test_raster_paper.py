@@ -179,6 +179,13 @@ def test_speckle_goes_and_a_dot_stays(noise, specks):
     assert np.ptp(line[:, 1]) > 80
 
 
+def test_wide_ruling_is_left_out_of_a_close_up_in_pencil():
+    rules = [np.array([(0.0, y), (640, y + 14)]) for y in range(30, 640, 78)]
+    face = [samples.ring(320, 300, 120), samples.ring(280, 270, 18), samples.ring(365, 270, 18)]
+    page = drawn(rules, (640, 640), 1.6, (175, 175, 175))
+    assert_same_lines(traced(photographed(drawn(face, (640, 640), 5, (150, 150, 150), page=page))), face)
+
+
 def test_a_dotted_line_of_single_pixels_is_not_speckle():
     picture = np.full((200, 300), 255, np.uint8)
     picture[100, 20:280:8] = 0
