@@ -147,7 +147,7 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
 
 
 def _lengths(seen: Segmentation) -> tuple[int, int]:
-    """Of the outlines of the lines that are sure somewhere across their width, and of the other long lines."""
+    """Of the outlines of lines that are sure somewhere across their width, and of the other long lines."""
     inked = (seen.ink_logits > 0) & seen.page
     outlines = inked & ~filters.erode(inked, filters.TOUCHING)
     sure, marks = filters.dilate(seen.ink > SURE, filters.NEARBY), filters.Blobs.of(inked)
