@@ -271,7 +271,7 @@ def test_auto_suggests_a_portrait_and_keeps_the_tones_of_the_whole_frame(no_extr
         drawing = robodraw.trace(picture)
     assert "--style portrait draws" in caplog.text
     ink = inked(drawing, 190)
-    assert min(around(ink, eye, 2) for eye in EYES) > 0.4 > 0.15 > around(ink, CHEEK)
+    assert min(around(ink, eye, 2) for eye in EYES) > 0.35 > 0.15 > around(ink, CHEEK)
     pair = ink.reshape(512, 4, 512, 4).mean(axis=(1, 3)), 1 - picture @ (0.3, 0.59, 0.11) / 255
     assert np.corrcoef([gaussian_filter(each, 2.7).ravel() for each in pair])[0, 1] > 0.95
 

@@ -54,7 +54,8 @@ def _around_tree(points: Points, spacings: np.typing.NDArray[np.float64], field:
     middles = (points[sources] + points[targets]) / 2
     along = at(field.cosines, middles) + 1j * at(field.sines, middles) + 1e-4
     across = (1 - np.cos(np.angle(along) - 2 * np.angle(steps))) / 2
-    costs = coo_array((np.abs(steps) * (1 + ACROSS * across) + 1e-9, (sources, targets)))
+    ends = np.array([sources, targets], np.int32)  # SciPy 1.14's graphs take no wider indices
+    costs = coo_array((np.abs(steps) * (1 + ACROSS * across) + 1e-9, tuple(ends)))
     tree = minimum_spanning_tree(costs)
     in_tree = np.asarray((tree + tree.T).tocsr()[sources, targets]).ravel() > 0
 
