@@ -248,7 +248,10 @@ class Likeness:
         parts, clock = self.parts, self.clock
         lines = outline + self.solids + face_lines.lower_lips(parts.lips * self.body, self.tilt, self.width)
         lines += face_lines.smiles(self.clean, parts.lips, self.width)
-        lines = clock.best([(len(line) ** 0.5, line) for line in lines], 0.5 * seconds)
+        # With little time, the outline and the eyes come first, and then a nose before any scraps.
+        worths = [len(line) * (1 + 20 * at(parts.eyes, line).max()) for line in lines]
+        worths[: len(outline)] = [math.inf] * len(outline)
+        lines = clock.best(list(zip(worths, lines, strict=True)), 0.6 * seconds)
         inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97) * ~self.finished
         free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
         if outline:
