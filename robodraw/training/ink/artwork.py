@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from robodraw.core.drawing import Points
+from robodraw.core.drawing import Points, resample
 from robodraw.training.ink import figures, motifs
-from robodraw.training.ink.colouring import BY_HAND, PRINTED, colouring
+from robodraw.training.ink.colouring import BY_HAND, PRINTED, coloured_in, colouring
 from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step, turned
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import BLACK, CRAYONS, INKS, Tool, choose_tool, draw
@@ -99,7 +99,7 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
     return front
 
 
-def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> Front:
+def drawn_page(dice: Dice, library: Library, zoom: float, in_colour: bool) -> Front:
     front = Front(choose_tool(dice, dice.pick(DRAWING_TOOLS), zoom), dice.tilt())
     strokes = figures.doodles(dice, library, front.tool.width) if dice.chance(0.9) else []
     if dice.chance(0.2):
@@ -108,10 +108,10 @@ def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> 
         strokes = [stroke * size + head for part in motifs.person(dice)[-2:] for stroke in part] + strokes[:3]
     if not strokes or dice.chance(0.3):
         strokes += figures.diagram(dice, front.tool.width, front.angle)
-    for _ in range(coloured_in * dice.pick([0, 0, 1, 1, 3] if front.tool.width < 3 else [0, 1])):
+    for _ in range(in_colour * dice.pick([0, 0, 1, 1, 3] if front.tool.width < 3 else [0, 1])):
         strokes += figures.crowd(dice, library, front.tool.width)
     front.add_lines(dice, strokes, front.tool)
-    if coloured_in:
+    if in_colour:
         front.add_colouring(dice, dice.pick(BY_HAND), zoom)
         for _ in range(dice.pick([0, 0, 1, 2, 3])):
             crayon = replace(front.tool, density=dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 2))
@@ -124,6 +124,47 @@ def drawn_page(dice: Dice, library: Library, zoom: float, coloured_in: bool) -> 
         front.add_lines(dice, figures.doodles(dice, library, other.width), other)
     if front.tool.strength > 0.5 and dice.chance(0.3):
         front.add_solid(dice, _solid_shapes(dice, front))
+    return front
+
+
+def notebook_page(dice: Dice, library: Library) -> Front:
+    """A few words, boxes and long lines in a fine pen, as large as they are in a photo of a whole page."""
+    tool = choose_tool(dice, dice.pick(["ballpoint", "ballpoint", "pencil"]), 1)
+    tool = replace(tool, width=dice.scale(1, 3), passes=1, stray=0, skip=0, grain=tool.grain / 2)
+    front = Front(tool, dice.tilt())
+    if dice.chance(0.6):
+        front.add_lines(dice, figures.writing(dice, library, tool.width, front.angle, (4, 11), 0.6), tool)
+    if dice.chance(0.4):
+        front.add_lines(dice, figures.diagram(dice, tool.width, front.angle)[:12], tool)
+    return front
+
+
+def outlined_page(dice: Dice, library: Library, zoom: float) -> Front:
+    """One large thing, whose outline runs as near to the frame as a sheet's edge does, and yet is a line."""
+    tool = choose_tool(dice, dice.pick(["marker", "marker", "marker", "ballpoint", "crayon"]), zoom)
+    front = Front(replace(tool, nib=dice.pick([0, 0.4, 0.7]), passes=1, stray=0), dice.tilt())
+    half = dice.rng.uniform(0.55, 1, 2) * dice.pick([SIDE / 2, SIDE / 2, SIDE])
+    box = figures.rounded(resample(figures.SQUARE * half, dice.scale(25, 120)), 2)
+    outline = turned(box if dice.chance(0.5) else figures.blob(dice, half.max()), front.angle)
+    outline = np.vstack([outline, outline[:1]]) + figures.CENTRE + dice.rng.normal(0, half.max() / 8, 2)
+    within = figures.crowd(dice, library, tool.width) if dice.chance(0.6) else []
+    front.add_lines(dice, [outline, *within], front.tool)
+    if dice.chance(0.3):  # the soft shadow that clip art has
+        shape = filled([outline])
+        cast = np.roll(filters.blur(shape, dice.between(1, 5)), dice.rng.integers(-7, 8, 2), (0, 1))
+        front.density += spread(cast * (1 - shape) * min(dice.between(0.1, 0.3) * tool.strength, 0.5))
+    return front
+
+
+def patched_page(dice: Dice, zoom: float) -> Front:
+    """A few shapes in paint or a broad marker, with no line around them."""
+    front = Front(Tool(3, dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 1.4)), dice.tilt())
+    for _ in range(dice.count(1, 4)):
+        shape = filled([figures.blob(dice, dice.scale(25, 110)) + dice.point(-50)])
+        colour = front.tool.density if dice.chance(0.6) else dice.near(dice.pick(CRAYONS), 0.2)
+        colours = np.array([0 * colour, colour * min(dice.between(0.4, 1), 0.9 / colour.min())], np.float32)
+        front.density += coloured_in(dice, (shape > 0.5).astype(np.int32), colours, dice.pick(BY_HAND), zoom)
+        front.tint = np.maximum(front.tint, shape)
     return front
 
 

@@ -41,13 +41,21 @@ def crowd(dice: Dice, library: Library, width: float) -> Strokes:
 
 
 def writing(
-    dice: Dice, library: Library, width: float, angle: float, heights: tuple[float, float] = (2.6, 11)
+    dice: Dice,
+    library: Library,
+    width: float,
+    angle: float,
+    heights: tuple[float, float] = (2.6, 11),
+    unwritten: float = 0,
 ) -> Strokes:
-    """Rows of joined or separate letters, which mostly lean to the right. `heights` is in line widths."""
+    """Rows of joined or separate letters, which mostly lean to the right.
+
+    `heights` is in line widths, and at least the `unwritten` share of the words is left out.
+    """
     height = max(width * dice.scale(*heights), 2.8)  # of a small letter
     slant = dice.between(-0.15, 0.3) if dice.chance(0.35) else dice.between(0.3, 1.0)
     joined, pitch = dice.chance(0.68 if height > 3 * width else 0.35), height * dice.between(2.4, 5)
-    gaps = dice.pick([0, 0, 0.15, 0.6])
+    gaps = max(dice.pick([0, 0, 0.15, 0.6]), unwritten)
     strokes = []
     for y in np.arange(-SIDE / 2 + dice.between(0, min(pitch, SIDE / 2)), SIDE / 2 + height, pitch):
         x = -SIDE / 2 - dice.between(0, 3 * height)

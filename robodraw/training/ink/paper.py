@@ -1,14 +1,15 @@
-"""Paper and all that is on it but is not ink: grain, stains, rules, creases and the back's writing."""
+"""Paper and all that is on it but is not ink: grain, stains, creases and the back's writing."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from robodraw.training.ink import figures
-from robodraw.training.ink.artwork import DARKEST_RULE, Front
-from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloured, spread, step
+from robodraw.training.ink.artwork import Front
+from robodraw.training.ink.dice import Colour, Dice, Plane, blank, coloured, spread, step
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import BLACK, BLUE, GREEN, RED, SEPIA, SKY, THINNEST_LABEL, Tool, draw
+from robodraw.training.ink.pens import BLACK, SEPIA, Tool, draw
+from robodraw.training.ink.ruling import ruling
 from robodraw.vision import filters
 
 # Densities in red, green and blue.
@@ -37,7 +38,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
     if dice.chance(0.4 * wear):
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
     if ruled:
-        density += _ruling(dice, front, strength)
+        density += ruling(dice, front, strength)
     if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
@@ -91,68 +92,6 @@ def _creases(dice: Dice) -> Plane:
         valley = np.exp(-np.square(across / dice.scale(0.8, 5))) * dice.between(-0.3, 0.5)
         shade += (slope + valley) * np.clip(0.7 + 0.4 * dice.noise(80), 0, 1.3)
     return shade
-
-
-def _ruling(dice: Dice, front: Front, strength: float) -> Plane:
-    """Lined, squared or dotted paper. Coloured rules may be as dark as the writing; grey ones are paler."""
-    kind = dice.pick(["lined"] * 4 + ["squared"] * 4 + ["dotted"])
-    widest = 40 if not front.ink.any() else 130 if kind == "lined" else 90  # a line by itself is ink
-    pitch = max(dice.scale(6, widest), 3 * front.tool.width)
-    width = min(dice.scale(0.8, 5), max(pitch / 8, 0.8), 1.5 * front.tool.width)
-    angle = front.angle + dice.rng.normal(0, 0.03)
-    # A rule far finer than the pen is no stroke of it, however dark.
-    strength *= min(max(front.tool.width / width / 3, 1), 1.5)
-    bow, perspective = dice.scale(0.03, 3) * dice.noise(250), dice.rng.normal(0, 0.04)
-
-    origin = dice.point()
-
-    def count(turn: float, apart: float) -> Plane:
-        """Of rules, from the origin."""
-        across = (dice.ramp(angle + turn, origin) + bow) / apart
-        return np.asarray(across * (1 + perspective * dice.ramp(turn + angle, origin) / SIDE), np.float32)
-
-    def lines(turn: float, apart: float) -> Plane:
-        across = count(turn, apart)
-        return step(width / 2 - np.abs(across - np.rint(across)) * apart)
-
-    rules = lines(0, pitch)
-    if kind != "lined":
-        rules = (np.maximum if kind == "squared" else np.minimum)(rules, lines(np.pi / 2, pitch))
-    if kind == "squared" and pitch < 20 and dice.chance(0.4):
-        rules = rules * 0.6 + 0.5 * np.maximum(lines(0, 5 * pitch), lines(np.pi / 2, 5 * pitch))
-    if dice.chance(0.2):  # those on the back
-        rules += dice.between(0.1, 0.4) * filters.blur(
-            np.roll(rules, dice.count(2, round(pitch)), (0, 1)), 0.8
-        )
-    if dice.chance(0.12):  # the head of the page has none
-        rules *= step(count(dice.pick([0, np.pi]), pitch) * pitch + width)
-    for _ in range(dice.pick([0, 1, 1, 2, 3] if kind == "squared" else [0, 0, 1]) * front.ink.any()):
-        cells = dice.rng.integers(-round(100 / pitch), round(100 / pitch) + 1, 2)
-        sides = [np.abs(count(turn, pitch) - cell) for turn, cell in zip((0, np.pi / 2), cells, strict=True)]
-        _add_box(dice, front, [pitch * (side - dice.count(0, round(150 / pitch) + 1)) for side in sides])
-    for size in (dice.scale(1, 3), dice.scale(4, 80)):  # the printer's screen, and uneven inking
-        rules *= np.clip(1 + dice.scale(0.02, 0.4) * dice.noise(size), 0, 2)
-    hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
-    like_the_ink = np.abs(hue / hue.sum() - front.tool.density / front.tool.density.sum()).sum() < 0.2
-    # Where several rules are in view, their even spacing gives them away.
-    darkest = (0.7 if like_the_ink else 1.25) * (1 if pitch < SIDE / 5 else 0.6)
-    darkness = min(strength * dice.between(0.1, darkest), DARKEST_RULE)
-    density = coloured(rules, hue * darkness)
-    if dice.chance(0.25):  # the margin
-        margin = lines(np.pi / 2, 2 * SIDE)
-        for _ in range(dice.pick([0, 0, 0, 1, 2])):
-            margin = np.maximum(margin, np.roll(margin, round(3 * width), (0, 1)))
-        density += coloured(margin, dice.near(RED, 0.15) * min(darkness * dice.between(0.7, 1.6), strength))
-    return density
-
-
-def _add_box(dice: Dice, front: Front, outside: list[Plane]) -> None:
-    """A box or a line drawn on the rules, which is ink. `outside` is the distance from each two sides."""
-    off = np.abs(np.maximum(*outside) + dice.scale(0.2, 3) * dice.noise(120))
-    front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
-    pressure = np.exp(front.tool.fade * dice.noise(40)) * (1 + 0.5 * front.tool.grain * dice.noise(1))
-    pressure *= min(dice.between(0.6, 1.3), 1)
-    front.density += coloured(step(max(front.tool.width, 1) / 2 - off) * pressure, front.tool.density)
 
 
 def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Plane:

@@ -15,15 +15,17 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.27,
-    "drawing": 0.28,
+    "writing": 0.25,
+    "notes": 0.13,
+    "drawing": 0.23,
     "colouring": 0.05,
-    "picture": 0.21,
-    "comic": 0.04,
+    "picture": 0.17,
+    "comic": 0.03,
     "print": 0.1,
-    "chalk": 0.05,
+    "chalk": 0.04,
 }
 HAIRLINE_SLACK = 0.7  # px on each side of a label
+PALE_DESK = 0.75  # of the brightness of the sheet
 COLOURED = ("colouring", "picture", "comic")
 
 
@@ -64,8 +66,14 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
     zoom = dice.between(0.22, 0.6) if small else 1
     plain = kind == "drawing" and not whole and dice.chance(0.35)
-    if plain:
+    if kind == "notes":
+        front = artwork.notebook_page(dice, library)
+    elif plain:
         front = artwork.plain_page(dice, zoom)
+    elif kind in ("drawing", "print") and dice.chance(0.14):
+        front = artwork.outlined_page(dice, library, zoom)
+    elif kind == "colouring" and dice.chance(0.2):
+        front = artwork.patched_page(dice, zoom)
     elif (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
         front = artwork.distant_page(dice)
     elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
@@ -75,13 +83,14 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     elif kind == "print":
         front = artwork.printed_page(dice, library, zoom)
     else:
-        front = artwork.drawn_page(dice, library, zoom, coloured_in=kind == "colouring")
+        front = artwork.drawn_page(dice, library, zoom, in_colour=kind == "colouring")
     ruled = dice.chance(0.18 if plain or front.tint.any() or front.solid.any() else 0.5)
+    ruled |= kind == "notes" and dice.chance(0.85)
     if kind != "comic" and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1)):
         artwork.add_ruled_lines(dice, front)
     if kind in ("picture", "colouring") and dice.chance(0.4):
         artwork.add_pale_lines(dice, front, library)
-    if dice.chance(0.35):
+    if dice.chance(0.1 if kind == "notes" else 0.35):
         artwork.add_dots(dice, front)
     edge = (
         world.sheet(dice, whole=far and dice.chance(0.6 + whole))
@@ -109,7 +118,9 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front.keep(step(edge - dice.between(0, 12)))
 
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
-    if (whole or kind in COLOURED) and dice.chance(0.6 if kind == "writing" else 0.85 + 0.12 * whole):
+    if (whole or kind in (*COLOURED, "notes")) and dice.chance(
+        0.6 if kind == "writing" else 0.85 + 0.12 * whole
+    ):
         colour = colour**0.3
     flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75), ruled=ruled)
     if whole:  # from afar, grain and noise have averaged out
@@ -126,7 +137,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     front.tint = front.tint * (1 - front.solid)
     surround = blank()
     if edge is not None:
-        desk = world.lid(dice) if unbounded and dice.chance(0.5) else world.desk(dice, colour, tidy=whole)
+        desk = world.behind_holes(dice, colour) if unbounded else world.desk(dice, colour, tidy=whole)
         picture, surround = _laid_on(
             dice, picture, edge, world.binding(dice, desk, edge, colour) if bound else desk
         )
@@ -148,6 +159,8 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     contrast = contrast_of(pixels)
     if partial:
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
+    elif kind == "notes":  # there is writing elsewhere
+        contrast = max(contrast, front.tool.strength * min(width / 3, 1) * dice.between(0.3, 0.7))
     # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
     contrast *= (
         dice.scale(1, 2 + (kind in COLOURED)) if dice.chance(0.15) and not partial else dice.scale(0.7, 1.3)
@@ -162,6 +175,8 @@ def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plan
     """With the desk around the sheet; and where that is."""
     lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
     lift *= dice.chance(0.8)  # a flat one casts none
+    if float(desk.mean()) > PALE_DESK * float(picture.mean()):  # a darker shadow there would be a drawn line
+        lift = lift * 0.5
     cast = np.roll(edge, dice.rng.integers(-4, 5, 2) * dice.chance(0.5), (0, 1))  # by a lamp at one side
     shadow = 1 - lift * np.exp(np.minimum(cast, 0) / dice.scale(0.8, 9))
     return mixed(picture, desk * spread(shadow), step(-edge)), step(-edge)
@@ -207,8 +222,8 @@ def captured(dice: Dice, picture: Plane, strength: float, width: float) -> Pixel
         picture *= spread(1 - step(dice.noise(1) - dice.between(1.9, 3.3), 0.1) * dice.pick([1, 1, 0.6, 0.3]))
     if dice.chance(0.3):
         picture += coloured(dice.noise(dice.scale(1, 5)), dice.rng.normal(0, grain, 3).astype(np.float32))
-    if dice.chance(0.35):
-        picture += dice.between(0.3, 1.5) * (picture - filters.blur(picture, dice.between(0.8, 2.5)))
+    if dice.chance(0.35):  # sharpened, which leaves a light halo
+        picture += dice.between(0.3, 1.5) * (picture - filters.blur(picture, dice.scale(0.8, 4)))
     if dice.chance(0.15):  # the colours turned up
         picture += (picture - spread(picture @ LUMA)) * dice.between(0.3, 1.3)
     if dice.chance(0.15):  # the contrast turned up

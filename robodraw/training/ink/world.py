@@ -26,6 +26,14 @@ def lid(dice: Dice) -> Plane:
     return spread(blank() + dice.scale(0.005, 0.12))
 
 
+def behind_holes(dice: Dice, paper: Colour) -> Plane:
+    """A scanner's lid, the desk, or the next page in the shade."""
+    if dice.chance(0.4):
+        shade = np.exp(dice.between(0, 0.4) * dice.noise(25)).clip(0, 1) * dice.between(0.35, 0.85)
+        return coloured(shade, dice.near(paper.tolist(), 0.05))
+    return lid(dice) if dice.chance(0.4) else desk(dice, paper, tidy=True)
+
+
 def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
     kind = dice.pick(
         ["wood", "wood", "wood", "cloth", "plain", "pale", "pale", "lid", "plain" if tidy else "clutter"]
