@@ -11,7 +11,7 @@ from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloure
 from robodraw.training.ink.pens import BLACK, BLUE, GREEN, PINK, RED, SKY, THINNEST_LABEL
 from robodraw.vision import filters
 
-ACROSS, DOWN = 0, np.pi / 2  # the two ways in which rules run
+ACROSS, DOWN = 0.0, np.pi / 2  # the two ways in which rules run
 
 
 class Grid(NamedTuple):
@@ -78,7 +78,7 @@ def _rules(dice: Dice, grid: Grid, kind: str, width: float) -> Plane:
         behind = np.roll(rules, dice.count(2, round(grid.pitch)), (0, 1))
         rules += dice.between(0.1, 0.4) * filters.blur(behind, 0.8)
     if dice.chance(0.25):  # the head of the page has none, and nor may its sides
-        for way in dice.pick([[ACROSS], [ACROSS], [DOWN], [ACROSS, DOWN]]):
+        for way in (ACROSS, DOWN)[: dice.pick([1, 1, 2])]:
             rules *= step(grid.offset(way) * dice.pick([1, -1]) + dice.pick([width, width, grid.pitch / 2]))
     if dice.chance(0.15):  # a label, correcting fluid or a glare hides some
         patch = filled([figures.blob(dice, dice.scale(20, 110)) + dice.point()])
