@@ -15,14 +15,14 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.25,
-    "notes": 0.13,
-    "drawing": 0.23,
-    "colouring": 0.05,
-    "picture": 0.17,
+    "writing": 0.22,
+    "notes": 0.1,
+    "drawing": 0.22,
+    "colouring": 0.13,
+    "picture": 0.18,
     "comic": 0.03,
-    "print": 0.1,
-    "chalk": 0.04,
+    "print": 0.09,
+    "chalk": 0.03,
 }
 HAIRLINE_SLACK = 0.7  # px on each side of a label
 PALE_DESK = 0.75  # of the brightness of the sheet
@@ -84,7 +84,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = artwork.printed_page(dice, library, zoom)
     else:
         front = artwork.drawn_page(dice, library, zoom, in_colour=kind == "colouring")
-    ruled = dice.chance(0.18 if plain or front.tint.any() or front.solid.any() else 0.5)
+    ruled = dice.chance(0.18 if plain or front.solid.any() else 0.3 if front.tint.any() else 0.5)
     ruled |= kind == "notes" and dice.chance(0.85)
     if kind != "comic" and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1)):
         artwork.add_ruled_lines(dice, front)
