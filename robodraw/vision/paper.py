@@ -43,6 +43,7 @@ CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that i
 LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
+FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 FIRM_LINES = 90  # the percentile of the ink that counts as firm, so that one blot does not
 
@@ -102,7 +103,7 @@ def _read_marks(
     network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
 ) -> Artwork:
     pixels, close = _clearest(network, original, _reading_scale(trial, original.shape), faint)
-    seen = Segmentation(close.ink_logits + math.log(faint), _agreed_ground(close, trial, view))
+    seen = Segmentation(close.ink_logits, _agreed_ground(close, trial, view))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
@@ -133,12 +134,17 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
     From further off, the passes of a rough line are one, and wide ruling shows its even spacing. But small
     writing runs together.
     """
+
+    def read(pixels: Pixels) -> Segmentation:
+        seen = segment(network, pixels, faint)
+        return replace(seen, ink_logits=seen.ink_logits + FAINT_ODDS * math.log(faint))
+
     pixels = filters.scaled(original, scale)
-    seen = segment(network, pixels, faint)
+    seen = read(pixels)
     while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
-        further = segment(network, smaller, faint)
+        further = read(smaller)
         (sure, doubtful), (sure_there, doubtful_there) = _lengths(seen), _lengths(further)
         if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + CLEARER * sure:
             break

@@ -8,7 +8,7 @@ from robodraw.vision.filters import Blobs
 SURE = 0.9  # the probability of ink that leaves no doubt
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 1.0  # that a mark must add up to: a plain dot has it, and so has a long faint line
-SLIVER = 15, 3  # its least length in widths, and its greatest width in px; a letter's loop is rounder
+SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 
 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:

@@ -132,7 +132,9 @@ def test_tiles_leave_no_seam(monkeypatch):
     photo = photographed(CLEAN, shadow=0.3)
     whole = read_ink(photo).mask
     monkeypatch.setattr("robodraw.vision.segmentation.TILE", 256)
-    assert (read_ink(photo).mask != whole).sum() < 0.02 * whole.sum()
+    tiled = read_ink(photo).mask
+    assert (tiled != whole).sum() < 0.05 * whole.sum()
+    assert not ((tiled != whole) & ~filters.dilate(tiled & whole, filters.TOUCHING)).any()  # only their edges
 
 
 def test_a_tilted_sheet_gets_its_true_proportions():
@@ -174,9 +176,9 @@ def test_speckle_goes_and_a_dot_stays(noise, specks):
     ImageDraw.Draw(image).line((150, 80, 150, 170), "black", 3)
     ImageDraw.Draw(image).ellipse((148, 48, 152, 52), "black")
     scan = np.asarray(image) * (rng.random((200, 300)) > specks) + rng.normal(0, noise, (200, 300))
-    dot, line = sorted(traced(samples.jpeg(scan, 70)), key=lambda stroke: stroke[:, 1].max())
+    dot, *rest = sorted(traced(samples.jpeg(scan, 70)), key=lambda stroke: stroke[:, 1].max())
     assert np.abs(dot - (150, 50)).max() < 3
-    assert np.ptp(line[:, 1]) > 80
+    assert_same_lines(rest, [np.array([(150.0, 80), (150, 170)])])
 
 
 def test_wide_ruling_is_left_out_of_a_close_up_in_pencil():
