@@ -141,14 +141,15 @@ def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> 
 
     pixels = filters.scaled(original, scale)
     seen = read(pixels)
+    sure, doubtful = _lengths(seen)
     while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
         further = read(smaller)
-        (sure, doubtful), (sure_there, doubtful_there) = _lengths(seen), _lengths(further)
+        sure_there, doubtful_there = _lengths(further)
         if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + CLEARER * sure:
             break
-        pixels, seen = smaller, further
+        pixels, seen, sure, doubtful = smaller, further, sure_there, doubtful_there
     return pixels, seen
 
 

@@ -13,7 +13,7 @@ from skimage.data import lbp_frontal_face_cascade_filename
 from skimage.feature import Cascade
 
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import at, blur
+from robodraw.sources.shading.grid import as_points, at, blur
 from robodraw.sources.shading.sitters import Parts, ramp
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
@@ -155,7 +155,7 @@ def _on_features(grey: Pixels, middle: complex, side: complex) -> tuple[Square, 
     fit = -RELUCTANCE * float(spots.std()) * (across**2 + down**2 + scale**2 + turn**2)
     for place, weight in LANDMARKS:
         points = middles + sides * place
-        fit += weight * at(spots, np.column_stack([points.real, points.imag]))
+        fit += weight * at(spots, as_points(points))
     best = Square(complex(middles[fit.argmax()]), complex(sides[fit.argmax()]))
     nose = best.middle + best.side * BRIDGE
     return best, bool(at(spots, np.array([[nose.real, nose.imag]]))[0] < DARK_SPOT)

@@ -5,15 +5,11 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from robodraw.core.drawing import Points
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import at
+from robodraw.sources.shading.grid import Places, as_points, at
 from robodraw.sources.shading.strokes import Floats
-
-Places = NDArray[np.complex128]
 
 ALONG = np.linspace(0, 1, 25)
 ROUNDS, TRIES, KEPT = 9, 300, 30  # of the search, which draws each round's tries around the best of the last
@@ -40,10 +36,6 @@ class Almond(NamedTuple):
     def inside(self, shape: tuple[int, ...]) -> Mask:
         corners = np.rint(16 * as_points(np.concatenate([self.upper, self.lower[::-1]]))).astype(np.int32)
         return cv2.fillPoly(np.zeros(shape, np.uint8), [corners], (1,), shift=4).astype(bool)
-
-
-def as_points(places: Places) -> Points:
-    return np.stack([places.real, places.imag], -1).reshape(-1, 2)
 
 
 def tones(grid: Grid, places: Places) -> Floats:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from robodraw.core.drawing import Points, resample
-from robodraw.sources.shading.almonds import Almond, Places, Shapes, as_points, best_almond, downwards, tones
+from robodraw.sources.shading.almonds import Almond, Shapes, best_almond, downwards, tones
 from robodraw.sources.shading.brush import widened
 from robodraw.sources.shading.follow import STEP, Grid
-from robodraw.sources.shading.grid import at
+from robodraw.sources.shading.grid import Places, at
 from robodraw.sources.shading.strokes import Floats, normals_of
 
 SHAPES = Shapes((0, 0.05, 0, 0.05, -0.2, 0.1, 0), (0.13, 0.08, 0.13, 0.08, 0.07, 0.05, 0.25), 0.008)
@@ -56,9 +56,9 @@ def lids_around(iris: Iris, tone: Grid, middle: complex, span: complex) -> Almon
     return best_almond(iris.middle + way * ((middle - iris.middle) / way).real / 2, span, SHAPES, worth)
 
 
-def lid_lines(lids: Almond, tone: Grid, radius: float) -> list[Points]:
-    """In cells. The upper one is as bold as its lashes are dark."""
-    upper, lower = (resample(as_points(arc), STEP) for arc in lids)
+def lid_lines(lids: list[Points], tone: Grid, radius: float) -> list[Points]:
+    """For the upper and the lower, in cells. The upper one is as bold as its lashes are dark."""
+    upper, lower = (resample(arc, STEP) for arc in lids)
     darkness = float(at(tone, upper - normals_of(upper, 1) * radius * np.mean(LASHES)).mean())
     taper = np.sin(np.linspace(0, np.pi, len(upper))).clip(0) ** 0.6
     swell = radius * np.interp(darkness, LASH_TONES, LASHES) * taper

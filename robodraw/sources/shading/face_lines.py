@@ -1,7 +1,6 @@
 """The lines of a sitter: eyes, brows, nostrils and lips, the jaw and folds."""
 
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from robodraw.sources.fills import fill_region
 from robodraw.sources.regions import region
 from robodraw.sources.shading.brush import brushed
 from robodraw.sources.shading.follow import STEP, Grid, stamp
-from robodraw.sources.shading.grid import PEN, Field, Gait, at, blur, lines_through_peaks
+from robodraw.sources.shading.grid import PEN, Field, Gait, as_points, at, blur, lines_through_peaks
 from robodraw.sources.shading.irises import irises
 from robodraw.sources.shading.outline import silhouette
 from robodraw.sources.shading.sitters import Parts, ramp
@@ -35,11 +34,6 @@ _BOLDNESS = 1.7  # of a feature's line, against the ink that would match its ton
 _WIDEST_MARK = 0.03  # face widths on each side of a line
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
-
-
-class Pose(NamedTuple):
-    width: float  # of the face, in cells
-    tilt: float  # of the line through the eyes, in radians
 
 
 def combed(tone: Grid, field: Field) -> Grid:
@@ -113,16 +107,24 @@ def _filled(area: Mask) -> list[Points]:
 
 
 def contours(
-    tone: Grid, parts: Parts, free: Grid, pose: Pose, clock: Clock, seconds: float, keenness: float
+    tone: Grid,
+    parts: Parts,
+    free: Grid,
+    width: float,
+    tilt: float,
+    clock: Clock,
+    seconds: float,
+    keenness: float,
 ) -> list[Points]:
     """The most telling lines that `seconds` buy, where the paper is `free` for them.
 
     A line needs least contrast in a feature, and most on bare skin, where it would be a wrinkle.
     """
-    width, unit = pose.width, max(pose.width / _USUAL_WIDTH, 0.7)
+    unit = max(width / _USUAL_WIDTH, 0.7)
     field = Field(*(blur(part, 2.5 * unit) for part in Field.along_edges(tone, unit)))
     features = ramp(blur(np.maximum(parts.features, parts.eyes), width / 50), 0.15, 0.5)
-    brows, sockets = (features * part for part in _around_eyes(parts, field, pose))
+    from_eyes = np.minimum(filters.depth(parts.eyes < 0.5) / width, 1)
+    brows, sockets = (features * part for part in _around_eyes(from_eyes, parts.coat, field, width, tilt))
     skin = ramp(blur(parts.face, width / 30), 0.6, 0.9) * (1 - features)
     face = blur(parts.face, width / 20)
     firm = np.maximum(features, (4 * face * (1 - face)) ** 2 * (1 - parts.hair))  # the jaw is a feature too
@@ -140,7 +142,7 @@ def contours(
 
     worth = 1 + 5 * features + 2 * ramp(blur(parts.face, width / 15), 0.05, 0.4)
     # A bold nose is unkind, and so is a bold fold.
-    mouth = ramp(filters.depth(parts.eyes < 0.5).clip(0, width) / width, *_MOUTH)
+    mouth = ramp(from_eyes, *_MOUTH)
     marks = _marks(tone, width) * np.maximum(features * (0.6 + 0.4 * brows + 0.6 * mouth), 0.45 * parts.face)
     found = []
     for line, reward in lines_through_peaks(need, field, _CONTOUR, 1.5 * _CONTOUR.toll):
@@ -157,13 +159,12 @@ def contours(
     return inked(max(thin - over, thin / 2)) if over > 0 else lines
 
 
-def _around_eyes(parts: Parts, field: Field, pose: Pose) -> tuple[Grid, Grid]:
+def _around_eyes(away: Grid, coat: Grid, field: Field, width: float, tilt: float) -> tuple[Grid, Grid]:
     """Where a line would be a person's brow; and where it would be the rim of a socket, which ages a face."""
-    away = np.minimum(filters.depth(parts.eyes < 0.5) / pose.width, 1)
-    near = ramp(away, 1.2 * _BROWS, 0.6 * _BROWS) * (1 - parts.coat)
-    down, across = np.gradient(blur(away, pose.width / 60) * pose.width)
-    below = ramp(down * math.cos(pose.tilt) - across * math.sin(pose.tilt), -0.1, 0.4)
-    level = np.cos(np.arctan2(field.sines, field.cosines) - 2 * pose.tilt)
+    near = ramp(away, 1.2 * _BROWS, 0.6 * _BROWS) * (1 - coat)
+    down, across = np.gradient(blur(away, width / 60) * width)
+    below = ramp(down * math.cos(tilt) - across * math.sin(tilt), -0.1, 0.4)
+    level = np.cos(np.arctan2(field.sines, field.cosines) - 2 * tilt)
     upper = ramp(level, -0.2, 0.5) * (1 - below)
     return near * upper * ramp(away, 0.01, 0.04), near * (1 - upper) * ramp(away, 0, 0.01)
 
@@ -195,5 +196,5 @@ def lower_lips(lips: Grid, tilt: float, width: float) -> list[Points]:
         curve = np.polynomial.Polynomial.fit(along, lowest[along], 3)
         if np.std(curve(along) - lowest[along]) < _RAGGED_LIP * width:
             line = (cells.real.min() + along + 1j * curve(along)) * turn
-            lines.append(resample(np.column_stack([line.real, line.imag]), STEP))
+            lines.append(resample(as_points(line), STEP))
     return lines

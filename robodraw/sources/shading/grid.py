@@ -16,6 +16,8 @@ PEN = 1.5  # the pen's width
 _MOST_CELLS = 4e6  # about A1 for a 0.5 mm pen; a larger sheet is shaded as if for a wider pen
 _LEAST_SIDE = 8
 
+Places = NDArray[np.complex128]  # points, as x + iy
+
 
 class Field(NamedTuple):
     """A direction at each cell, as a vector at twice its angle: opposite directions then agree."""
@@ -84,6 +86,10 @@ def links(offsets: NDArray[np.int64]) -> NDArray[np.float64]:
     linked = np.ones(max(offsets[-1] - 1, 0))
     linked[offsets[1:-1] - 1] = 0
     return linked
+
+
+def as_points(places: Places) -> Points:
+    return np.stack([places.real, places.imag], -1).reshape(-1, 2)
 
 
 def at(grid: Grid, points: Points) -> NDArray[np.float64]:

@@ -8,11 +8,10 @@ import numpy as np
 
 from robodraw.core.drawing import Points
 from robodraw.core.ink import Mask
-from robodraw.sources.shading.almonds import Almond, Places
 from robodraw.sources.shading.animal_eyes import Eye, animal_eyes
 from robodraw.sources.shading.eyelids import Iris, lid_lines, lids_around
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import PEN, blur
+from robodraw.sources.shading.grid import PEN, Places, as_points, blur, rescaled
 from robodraw.sources.shading.sitters import Parts, faces_in, is_furred
 from robodraw.vision import filters
 
@@ -64,7 +63,7 @@ def irises(tone: Grid, parts: Parts, zoom: int) -> tuple[Eye, list[Points]]:
                 eye = _drawn(iris, view, lids.inside(view.shape), pale, pen)
                 found.inked[near] |= eye.inked
                 found.bare[near] |= eye.bare
-                in_cells = Almond(*((arc + corner + 0.5 + 0.5j) / zoom - 0.5 - 0.5j for arc in lids))
+                in_cells = rescaled([as_points(arc + corner) for arc in lids], fine, tone)
                 lines += lid_lines(in_cells, tone, iris.radius / zoom)
     return found, lines
 

@@ -258,8 +258,9 @@ class Likeness:
             free *= filters.depth(ink_of(outline, inside.shape) == 0) > BESIDE_OUTLINE * self.width
         share = min(share * max(len(self.faces), 1) ** 0.5, 0.5)  # each face needs its features
         keenness *= self.role.detail**0.5
-        pose = face_lines.Pose(self.width, self.tilt)
-        return lines + face_lines.contours(self.clean, parts, free, pose, clock, share * seconds, keenness)
+        return lines + face_lines.contours(
+            self.clean, parts, free, self.width, self.tilt, clock, share * seconds, keenness
+        )
 
     def _along_form(self, wanted: Grid, drawn: Grid, seconds: float) -> list[Points]:
         """The tone in lips, and in an animal's features."""

@@ -11,7 +11,7 @@ from PIL import Image
 
 from robodraw.core.drawing import Points
 from robodraw.sources.shading.follow import Grid
-from robodraw.sources.shading.grid import PEN, at, blur
+from robodraw.sources.shading.grid import PEN, as_points, at, blur
 from robodraw.sources.shading.strokes import Floats
 from robodraw.vision import filters
 
@@ -70,4 +70,4 @@ def _dot(centre: Floats, radius: float) -> Points:
     turns = 1 + max(reach - PEN / 2, 0) / TURN + 0.5 * (reach > PEN / 2)
     around = np.linspace(0, turns, math.ceil(turns * POINTS_A_TURN * max(reach / PEN, 1) ** 0.5) + 1)
     path = (reach - TURN * (around - 1).clip(0)).clip(0) * np.exp(2j * np.pi * around)
-    return np.asarray(centre + np.column_stack([path.real, path.imag]))
+    return np.asarray(centre + as_points(path))

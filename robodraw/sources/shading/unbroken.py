@@ -10,7 +10,7 @@ from scipy.spatial import Delaunay
 
 from robodraw.core.drawing import Indices, Points, resample
 from robodraw.sources.shading.follow import STEP, Grid
-from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of
+from robodraw.sources.shading.grid import PEN, Field, as_points, at, blur, ink_of
 from robodraw.sources.shading.hatching import Hatching
 from robodraw.sources.shading.stipple import spread
 from robodraw.sources.shading.strokes import smoothed
@@ -68,4 +68,4 @@ def _around_tree(points: Points, spacings: np.typing.NDArray[np.float64], field:
         walk.append(edge)
     offsets = steps / np.abs(steps) * np.minimum(0.3 * np.abs(steps), 0.45 * spacings[sources])
     walk = [edge for edge in walk if not in_tree[edge]]
-    return np.asarray(points[sources] + np.column_stack([offsets.real, offsets.imag]))[walk]
+    return np.asarray(points[sources] + as_points(offsets))[walk]
