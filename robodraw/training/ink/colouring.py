@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from robodraw.core.drawing import Indices, Points
 from robodraw.core.jit import jit
 from robodraw.training.ink import figures
-from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, filled, spread, step
+from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, blank, coloured, filled, spread, step
 from robodraw.training.ink.pens import CRAYONS, LUMA, Tool
+from robodraw.training.ink.scribbles import scribbled
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -53,6 +54,9 @@ def coloured_in(dice: Dice, spaces: Spaces, colours: Colour, medium: str, zoom: 
     if medium in PRINTED:
         return np.asarray(filters.blur(colours[spaces], 0.5) * spread(_printed(dice, spaces, medium)))
     kind, count = MEDIA[medium], len(colours)
+    if dice.chance(0.25):
+        tool = Tool(max(zoom * dice.scale(*kind.width), 1.5), colours[0], 0.1, kind.fade, 0, kind.tooth[0])
+        return _each_scribbled(dice, spaces, colours, tool)
     widths = np.maximum(zoom * dice.scale(*kind.width) * np.exp(dice.rng.normal(0, 0.2, count)), 0.9)
     spacings = dice.between(*kind.spacing) * np.exp(dice.rng.normal(0, 0.15, count))
     angles = dice.angle() + dice.rng.normal(0, dice.pick([0.3, 2, 2]), count)
@@ -72,6 +76,18 @@ def coloured_in(dice: Dice, spaces: Spaces, colours: Colour, medium: str, zoom: 
     if dice.chance(0.3):  # a second colour, worked into the first
         density *= np.exp(0.25 * np.dstack([dice.noise(50 * zoom, 3, float(angles[0])) for _ in range(3)]))
     return np.asarray(density, np.float32)
+
+
+def _each_scribbled(dice: Dice, spaces: Spaces, colours: Colour, tool: Tool) -> Plane:
+    """A colour at a time, over all of its spaces."""
+    distinct, owners = np.unique(colours, axis=0, return_inverse=True)
+    density = spread(blank())
+    for index, colour in enumerate(distinct):
+        area = owners.ravel()[spaces] == index
+        area[0, 0] = False  # so that it has an edge
+        if colour.any() and area.any():
+            density += coloured(scribbled(dice, area, tool), colour)
+    return density
 
 
 def _printed(dice: Dice, spaces: Spaces, medium: str) -> Plane:

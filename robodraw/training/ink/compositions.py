@@ -85,7 +85,7 @@ def composed_page(dice: Dice, library: Library, zoom: float, comic: bool) -> Fro
             own = main if dice.chance(0.4) else dice.count(0, len(palette) - 1)
             colours = [palette[own], *(dice.pick(palette) for _ in part[1:])]
             colours = [colour * (not outlined or dice.chance(filling)) for colour in colours]
-            strokes = [_freehand(dice, turned(stroke * reach, lean) + at, comic) for stroke in part]
+            strokes = [freehand(dice, turned(stroke * reach, lean) + at, comic) for stroke in part]
             collage.lay(strokes, colours, 1 + own if dice.chance(own_colours) else 0, outlined)
     balloons = _lay_panels(dice, collage) if comic else []
 
@@ -128,7 +128,7 @@ def _places(dice: Dice, size: float) -> list[Points]:
     return list((cells + dice.rng.normal(0.5, 0.22, cells.shape)) * SIDE / across)
 
 
-def _freehand(dice: Dice, stroke: Points, steady: bool) -> Points:
+def freehand(dice: Dice, stroke: Points, steady: bool) -> Points:
     points = resample(stroke, 2.5)
     knots = dice.rng.normal(0, 0.4 if steady else 0.9, (2, len(points) // 8 + 2))
     along = np.arange(len(points)) / 8
@@ -144,7 +144,7 @@ def _lay_scenery(dice: Dice, collage: Collage, palette: list[Colour], strength: 
     across = np.linspace(-20, SIDE + 20, 7)
     for top, bottom, usual in bands:
         upper, lower = (np.column_stack([across, y + dice.rng.normal(0, 9, 7)]) for y in (top, bottom))
-        outline = _freehand(
+        outline = freehand(
             dice, figures.rounded(np.vstack([upper - (0, 15 * (top < 0)), lower[::-1]]), 2), False
         )
         colour = dice.near(usual, 0.25) * strength if dice.chance(0.7) else dice.pick(palette)

@@ -32,6 +32,7 @@ class Tool:
     nib: float = 0.0  # how much thinner and paler an upstroke is
     grain: float = 0.0  # how much it skips over the paper's tooth
     pooling: float = 0.0  # how much paler the middle of a line is than its edges
+    streaks: float = 0.0  # how much paler the grooves are that a drying felt tip leaves along a line
     skip: float = 0.0  # px: the gaps that it leaves now and then, which the eye closes
     passes: int = 1  # how often a sketcher goes over each line
     stray: float = 0.0  # px by which the short strokes of a rough sketch leave the line that they feel for
@@ -65,6 +66,7 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
         tool = replace(
             tool, grain=dice.pick([0, 0.1, 0.25]), nib=dice.pick([0, 0, 0.3]), pooling=dice.pick([0, 0, 0.3])
         )
+        tool = replace(tool, streaks=dice.pick([0, 1]) * dice.between(0.2, 0.8))
     elif kind == "pencil":
         tool = Tool(dice.scale(1.2, 7), dice.near(BLACK, 0.03) * dice.scale(0.14, 1.1), 0.2)
         tool = replace(tool, fade=dice.between(0.15, 0.45), grain=dice.between(0.2, 0.8))
@@ -98,6 +100,10 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
             amount = 0.85 * amount + inked * dice.between(0.3, 0.8)
     if tool.pooling and tool.width > 4:
         amount *= 1 - tool.pooling * step(filters.blur(label, tool.width / 4) - 0.78, 0.3)
+    if tool.streaks and tool.width > 4:
+        across = filters.depth(label > 0.5) * dice.between(0.8, 2.5) + 1.5 * dice.noise(5 * tool.width)
+        dryness = step(dice.noise(6 * tool.width) + 0.5, 2)
+        amount *= 1 - tool.streaks * dryness * step(np.cos(across) + 0.2, 1.2)
     if tool.grain:
         tooth = dice.noise(dice.between(0.8, 1.4 + tool.width / 8))
         amount *= np.clip(1 + tool.grain * 0.8 * tooth, 0, 1.7)

@@ -56,12 +56,22 @@ def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     for _ in range(dice.pick([0, 1, 1, 2, 3] if kind == "squared" else [0, 0, 1]) * front.ink.any()):
         _add_box(dice, front, grid)
     margin = np.zeros_like(front.density)
-    if dice.chance(0.3):
+    if dice.chance(0.4):
         way = dice.pick([DOWN, DOWN, ACROSS])
         margin = _margin(dice, front, grid, way, width, hue * darkness, strength)
         if dice.chance(0.3):  # the rules end there
             rules *= step(grid.offset(way) * dice.pick([1, -1]))
     return coloured(rules, hue * darkness) + margin
+
+
+def exercise_book(dice: Dice, front: Front) -> Plane:
+    """The density of a few rules from close by. They may be as dark as a pencil, but are finer."""
+    bow, perspective = dice.scale(0.03, 2) * dice.noise(250), dice.rng.normal(0, 0.06)
+    grid = Grid(dice, dice.scale(14, 75), front.angle, dice.point(), bow, perspective)
+    width = min(max(front.tool.width * dice.between(0.25, 0.8), 0.6), grid.pitch / 12)
+    rules = _rules(dice, grid, dice.pick(["lined"] * 4 + ["squared"]), width)
+    hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, SKY]), 0.06)
+    return coloured(rules, hue * min(front.tool.strength * dice.between(0.2, 1), DARKEST_RULE / 2))
 
 
 def _is_like_the_ink(hue: Colour, front: Front) -> bool:
@@ -92,10 +102,10 @@ def _margin(
     dice: Dice, front: Front, grid: Grid, way: float, width: float, rule: Colour, strength: float
 ) -> Plane:
     """Right across the page and perfectly even: in red, or bolder than the rules but in their colour."""
-    own = dice.chance(0.45) and not _is_like_the_ink(rule, front)
+    own = dice.chance(0.6) and not _is_like_the_ink(rule, front)
     colour = rule * dice.between(1, 2.2) if own else dice.near(dice.pick([RED, RED, PINK]), 0.15)
     if not own:
-        colour *= min(strength * dice.between(0.25, 0.7 if _is_like_the_ink(colour, front) else 1.6), 1)
+        colour *= min(strength * dice.between(0.25, 0.7 if _is_like_the_ink(colour, front) else 2.2), 1)
     width *= dice.between(1, 1.8)
     line = blank()
     for number in range(dice.pick([1, 1, 1, 2, 3])):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, compositions, paper, world
+from robodraw.training.ink import artwork, compositions, paper, ruling, snapshots, world
 from robodraw.training.ink.dice import SIDE, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import LUMA
@@ -15,18 +15,20 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.22,
-    "notes": 0.1,
-    "drawing": 0.22,
-    "colouring": 0.13,
-    "picture": 0.18,
+    "writing": 0.19,
+    "notes": 0.11,
+    "drawing": 0.16,
+    "snapshot": 0.19,
+    "colouring": 0.08,
+    "picture": 0.13,
     "comic": 0.03,
-    "print": 0.09,
+    "print": 0.08,
     "chalk": 0.03,
 }
 HAIRLINE_SLACK = 0.7  # px on each side of a label
 PALE_DESK = 0.75  # of the brightness of the sheet
-COLOURED = ("colouring", "picture", "comic")
+FINE_PEN = 5  # px; a broader one is seldom used in an exercise book
+COLOURED = ("snapshot", "colouring", "picture", "comic")
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,15 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 
     Its desk is tidy: among clutter, a sheet is found first and then judged alone.
     """
-    far = dice.chance(0.06 if whole else 0.18)
+    close = kind == "snapshot"
+    far = not close and dice.chance(0.06 if whole else 0.18)
     small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
     zoom = dice.between(0.22, 0.6) if small else 1
     plain = kind == "drawing" and not whole and dice.chance(0.35)
     if kind == "notes":
         front = artwork.notebook_page(dice, library)
+    elif close:
+        front = snapshots.snapshot_page(dice, library)
     elif plain:
         front = artwork.plain_page(dice, zoom)
     elif kind in ("drawing", "print") and dice.chance(0.14):
@@ -86,15 +91,20 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = artwork.drawn_page(dice, library, zoom, in_colour=kind == "colouring")
     ruled = dice.chance(0.18 if plain or front.solid.any() else 0.3 if front.tint.any() else 0.5)
     ruled |= kind == "notes" and dice.chance(0.85)
-    if kind != "comic" and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1)):
+    ruled &= not close
+    if (
+        kind != "comic"
+        and not close
+        and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1))
+    ):
         artwork.add_ruled_lines(dice, front)
     if kind in ("picture", "colouring") and dice.chance(0.4):
         artwork.add_pale_lines(dice, front, library)
-    if dice.chance(0.1 if kind == "notes" else 0.35):
+    if dice.chance(0.1 if kind == "notes" or close else 0.35):
         artwork.add_dots(dice, front)
     edge = (
         world.sheet(dice, whole=far and dice.chance(0.6 + whole))
-        if dice.chance(0.7 if far else 0.18)
+        if dice.chance(0.7 if far else 0.08 if close else 0.18)
         else None
     )
     if whole and edge is not None:  # people fill the frame with the sheet
@@ -103,19 +113,20 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     partial = dice.chance({"writing": 0.35, "drawing": 0.2 * (not whole)}.get(kind, 0))
     if partial:  # the writing ends here, but the page's flaws go on
         front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 110), 1))
-    elif dice.chance(0.06):  # a blank page, whose grain or ruling is the firmest thing on it
+    elif dice.chance(0.06 * (not close)):  # a blank page, whose grain or ruling is the firmest thing on it
         front.keep(blank())
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
     bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
     unbounded = edge is None
-    wire = blank() + SIDE
+    wire, bound_strip = blank() + SIDE, blank()
     if not bound and dice.chance(
-        (0.5 if ruled else 0.15 * (kind == "writing")) / (1 + unbounded * (not small))
+        (0.5 if ruled else 0.15 * (kind == "writing" or close))
+        / (1 + unbounded * (not small) * (kind != "notes"))
     ):
-        punched, wire = world.holes(dice, edge, small)
+        punched, wire, bound_strip = world.holes(dice, edge, small)
         edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
-        front.keep(step(edge - dice.between(0, 12)))
+        front.keep(step(edge - dice.between(0, 12)) * (1 - bound_strip))
 
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
     if (whole or kind in (*COLOURED, "notes")) and dice.chance(
@@ -123,6 +134,10 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     ):
         colour = colour**0.3
     flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75), ruled=ruled)
+    if close:  # on a fresh sheet, or in an exercise book
+        flaws *= dice.scale(0.1, 0.8)
+        if dice.chance(0.7 if front.tool.width < FINE_PEN else 0.12):
+            flaws += ruling.exercise_book(dice, front)
     if whole:  # from afar, grain and noise have averaged out
         flaws = filters.blur(flaws, 0.8) * dice.between(0.15, 0.8)
     if kind == "chalk":
@@ -145,8 +160,9 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         picture, surround = _under(dice, picture, surround, *world.wire(dice, wire))
     if dice.chance(0.04 if unbounded else 0.2):
         picture, surround = _under(dice, picture, surround, *world.arm(dice))
+    surround = np.maximum(surround, bound_strip)
     front.keep(1 - surround)
-    whitened = dice.chance(0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
+    whitened = dice.chance(0.1 if close else 0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
     whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
     if whitened and kind != "chalk" and (unbounded or dice.chance(0.3 * (not whole))):
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))

@@ -29,19 +29,32 @@ def lid(dice: Dice) -> Plane:
 def behind_holes(dice: Dice, paper: Colour) -> Plane:
     """A scanner's lid, the desk, or the next page in the shade."""
     if dice.chance(0.4):
-        shade = np.exp(dice.between(0, 0.4) * dice.noise(25)).clip(0, 1) * dice.between(0.35, 0.85)
+        shade = np.exp(dice.between(0, 0.6) * dice.noise(25)).clip(0, 1) * dice.between(0.35, 0.95)
         return coloured(shade, dice.near(paper.tolist(), 0.05))
     return lid(dice) if dice.chance(0.4) else desk(dice, paper, tidy=True)
 
 
 def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
     kind = dice.pick(
-        ["wood", "wood", "wood", "cloth", "plain", "pale", "pale", "lid", "plain" if tidy else "clutter"]
+        [
+            "wood",
+            "wood",
+            "wood",
+            "cloth",
+            "pattern",
+            "plain",
+            "pale",
+            "pale",
+            "lid",
+            "plain" if tidy else "clutter",
+        ]
     )
     if kind == "clutter":
         return leaves(dice, dice.count(3, 250))
     if kind == "lid":
         return lid(dice)
+    if kind == "pattern":
+        return _patterned(dice)
     if kind == "wood":
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
         if dice.chance(0.4):  # dark veins and the joints of planks, which are no pen's lines
@@ -54,6 +67,17 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
     if kind == "pale":
         return coloured(np.exp(texture), dice.near(paper.tolist(), 0.025) * dice.between(0.78, 0.98))
     return coloured(np.exp(texture), natural_colour(dice) * 0.8)
+
+
+def _patterned(dice: Dice) -> Plane:
+    """A tablecloth, a rug or a cutting mat: checks, a trellis or spots, which are no drawing."""
+    angle, pitch = dice.tilt(), dice.scale(2, 14)
+    waves = [np.cos(dice.ramp(angle + turn) / pitch) for turn in (0, np.pi / 2)]
+    field = dice.pick([waves[0] + waves[1], np.maximum(*waves), waves[0], dice.noise(3 * pitch)])
+    level = field - dice.between(0, 0.9)
+    figure = step(level if dice.chance(0.5) else 0.2 - np.abs(level), 1 / pitch)
+    ground = coloured(np.exp(dice.scale(0.02, 0.2) * dice.noise(2)), natural_colour(dice) * 0.7)
+    return mixed(ground, coloured(blank() + 0.9, natural_colour(dice)), figure * dice.between(0.3, 1))
 
 
 def sheet(dice: Dice, whole: bool) -> Plane:
@@ -72,13 +96,13 @@ def sheet(dice: Dice, whole: bool) -> Plane:
     return distance + dice.scale(0.1, 3) * dice.clouds(90, dice.pick([0.1, 0.1, 0.6]))
 
 
-def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane]:
-    """The signed distances from a row of punched holes, and from any wire that is wound through them.
+def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane, Plane]:
+    """The signed distances from a row of holes and from any wire through them; and the strip that it binds.
 
     They lie beside the sheet's `edge`, or else beside the frame.
     """
-    radius = dice.between(2, 5) if far else dice.scale(5, 25)
-    spiral = dice.chance(0.45)
+    radius = dice.between(1.5, 5) if far else dice.scale(3, 22)
+    spiral = dice.chance(0.6)
     inset = radius * dice.between(1.8, 8 if far and not spiral else 4)  # further in, a disc is a drawing
     if edge is None:
         edge = np.rot90(X, dice.count(0, 3))
@@ -92,17 +116,22 @@ def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane]:
         return np.asarray(np.abs(offset - pitch * np.rint(offset / pitch)), np.float32)
 
     punched = np.asarray(np.hypot(from_nearest(along), outward) - radius, np.float32)
-    if not (spiral and dice.chance(0.85)):
-        return punched, blank() + SIDE
+    if not spiral:
+        return punched, blank() + SIDE, blank()
+    if dice.chance(0.5):
+        punched = np.asarray(np.maximum(from_nearest(along), np.abs(outward)) - radius, np.float32)
+    strip = step(outward + 1.5 * radius)
+    if dice.chance(0.15):  # torn out
+        return punched, blank() + SIDE, strip
     strands = from_nearest(along + dice.between(-0.5, 0.5) * outward) - dice.pick([0, 0.5]) * radius
     ends = np.maximum(np.abs(outward - inset) - inset, 0)
-    return punched, np.hypot(strands, ends) - radius * dice.between(0.2, 0.45)
+    return punched, np.hypot(strands, ends) - radius * dice.between(0.12, 0.45), strip
 
 
 def wire(dice: Dice, outside: Plane) -> tuple[Plane, Plane]:
     """The cover and the look of a notebook's spiral, which gleams along its middle."""
     gleam = step(-outside / -outside.min() - 0.6, 0.5) * np.clip(dice.noise(12) + dice.between(-1, 1), 0, 1)
-    return step(-outside), spread(dice.scale(0.02, 0.4) + 0.6 * gleam)
+    return step(-outside), spread(dice.pick([dice.scale(0.02, 0.4), dice.between(0.2, 0.6)]) + 0.6 * gleam)
 
 
 def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
