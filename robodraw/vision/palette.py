@@ -30,13 +30,7 @@ def vividness(inks: Absorbed) -> NDArray[np.float32]:
 
 def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:
     """The colours, each as its firmer pixels show it, and which of them each pixel has."""
-    chroma = _chroma(inks)
-    hue = (
-        chroma
-        / np.linalg.norm(chroma, axis=1, keepdims=True).clip(np.finfo(np.float32).eps)
-        * vividness(inks)
-    )
-    looks = np.column_stack([hue, DARKNESS_WEIGHT * inks @ LUMA]).astype(np.float32)
+    looks = _looks(inks)
     used, labels = np.unique(
         _nearest(looks, _centres(looks[:: 1 + len(looks) // SAMPLES], most)), return_inverse=True
     )
@@ -45,6 +39,31 @@ def distinct_colours(inks: Absorbed, most: int) -> tuple[Absorbed, Indices]:
         own = inks[labels == label]
         colours.append(own[own @ LUMA >= np.quantile(own @ LUMA, 0.5, method="lower")].mean(axis=0))
     return np.array(colours), labels
+
+
+def crayons(inks: Absorbed) -> Indices:
+    """Which crayon each pixel of a picture was coloured with, however many there are and however firmly."""
+    return _groups(_looks(inks), DISTINCT)
+
+
+def shades(inks: Absorbed) -> Indices:
+    """Which of a few flat colours each pixel has. A pale blue and a deep one are two."""
+    return _groups(inks, DISTINCT / 2)
+
+
+def _groups(points: NDArray[np.float32], apart: float) -> Indices:
+    """Numbered from 0, such that the points of two groups lie at least so far `apart` on average."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    sample = points[np.linspace(0, len(points) - 1, CANDIDATES).astype(int)]
+    groups = fcluster(linkage(sample, "average"), apart, "distance")
+    return _nearest(points, np.array([sample[groups == group].mean(axis=0) for group in np.unique(groups)]))
+
+
+def _looks(inks: Absorbed) -> Looks:
+    chroma = _chroma(inks)
+    hue = chroma / np.linalg.norm(chroma, axis=1, keepdims=True).clip(np.finfo(np.float32).eps)
+    return np.column_stack([hue * vividness(inks), DARKNESS_WEIGHT * inks @ LUMA]).astype(np.float32)
 
 
 def _chroma(inks: Absorbed) -> NDArray[np.float32]:

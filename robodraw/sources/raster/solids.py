@@ -18,7 +18,6 @@ HAIR = 1.5  # px; less than this is only the roughness of pixels
 BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and a line with a blot has not
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
-FAINTLY_SEEN = 0.25  # the mean probability of a shape in wide ink, which may be only a doubled line
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
 
 
@@ -52,11 +51,9 @@ def solid_areas(
         shapes = marks.as_their_words(shapes)
         usual = marks.commonest(~shapes)
         widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
-        surely = np.maximum(2 * widths + 2, _pixels(ANY_LINE, pen_width))
-        probably = np.maximum(SWELLING * widths, one_pass)
-        smallest = max(SMALLEST_PATCH, SWELLING * BLOT * usual / pen_width)
-        wide = Blobs.of(_areas(mask, depths, surely, probably, pen_width, smallest))
-        areas = wide.mask(wide.means(seen)[:, 0] > FAINTLY_SEEN)
+        swollen = np.maximum(SWELLING * widths, one_pass)
+        wide = Blobs.of(_areas(mask, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
+        areas = wide.mask(wide.means(seen)[:, 0] > 0.5)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
 SOLID_TINT = 0.7  # hatching closer than this would only look like a bad fill
-LINE_CLEARANCE = 0.15  # of the gap between two lines of hatching: how far they keep from a drawn line
+LINE_CLEARANCE = 2  # pen widths that hatching keeps from a drawn line, which would be lost in it
 
 
 def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
@@ -65,24 +65,24 @@ def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -
     """The strokes for those areas of flat colour that fall to this pen."""
     strokes: list[Points] = []
     if artwork.tints is not None:
-        from_lines = None  # measured only for a pen that hatches
+        clear_of_lines = None  # measured only for a pen that hatches
         for label, chosen in enumerate(tint_pens, 1):
             coverage = colours.tint_coverage(artwork.tints.colours[label], chosen)
             if chosen != pen or coverage < PALEST_HATCH:
                 continue
             area, slants = artwork.tints.labels == label, artwork.tints.slants
             if coverage < SOLID_TINT:
-                if from_lines is None:
-                    from_lines = filters.depth(artwork.darkness < 0.5)
-                area = _room_to_hatch(area, from_lines, pen_width / coverage - pen_width)
+                if clear_of_lines is None:
+                    clear_of_lines = filters.depth(artwork.darkness < 0.5) > LINE_CLEARANCE * pen_width
+                area = _room_to_hatch(area & clear_of_lines, pen_width / coverage - pen_width)
             if area.any():
                 strokes += _cover(area, None, pen_width, coverage, slants[(label - 1) % len(slants)])
     return strokes
 
 
-def _room_to_hatch(area: Mask, from_lines: Darkness, gap: float) -> Mask:
+def _room_to_hatch(area: Mask, gap: float) -> Mask:
     """Hatching that crosses a face, or that has room for one line alone, would be taken for the drawing."""
-    middle = filters.depth(area & (from_lines > LINE_CLEARANCE * gap)) > gap / 2
+    middle = filters.depth(area) > gap / 2
     return filters.depth(~middle) <= gap / 2 if middle.any() else middle
 
 
