@@ -48,7 +48,7 @@ def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     grid = Grid(
         dice, pitch, front.angle + dice.rng.normal(0, 0.03), dice.point(), bow, dice.rng.normal(0, 0.04)
     )
-    hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, BLUE, SKY, SKY, GREEN, RED]), 0.12)
+    hue = dice.near(dice.pick([*[BLACK] * 5, BLUE, BLUE, SKY, SKY, GREEN, RED]), dice.scale(0.03, 0.15))
     # Where several rules are in view, their even spacing gives them away.
     darkest = (0.8 if _is_like_the_ink(hue, front) else 1.4) * (1 if pitch < SIDE / 5 else 0.55)
     darkness = min(strength * dice.between(0.1, darkest), DARKEST_RULE)
@@ -103,7 +103,7 @@ def _margin(
 ) -> Plane:
     """Right across the page and perfectly even: in red, or bolder than the rules but in their colour."""
     own = dice.chance(0.6) and not _is_like_the_ink(rule, front)
-    colour = rule * dice.between(1, 2.2) if own else dice.near(dice.pick([RED, RED, PINK]), 0.15)
+    colour = rule * dice.scale(1, 3.5) if own else dice.near(dice.pick([RED, RED, PINK]), 0.15)
     if not own:
         colour *= min(strength * dice.between(0.25, 0.7 if _is_like_the_ink(colour, front) else 2.2), 1)
     width *= dice.between(1, 1.8)

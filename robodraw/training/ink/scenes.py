@@ -15,12 +15,12 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.19,
-    "notes": 0.11,
-    "drawing": 0.16,
-    "snapshot": 0.19,
+    "writing": 0.18,
+    "notes": 0.17,
+    "drawing": 0.15,
+    "snapshot": 0.16,
     "colouring": 0.08,
-    "picture": 0.13,
+    "picture": 0.12,
     "comic": 0.03,
     "print": 0.08,
     "chalk": 0.03,
@@ -95,7 +95,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     if (
         kind != "comic"
         and not close
-        and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in COLOURED else 1))
+        and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in (*COLOURED, "notes") else 1))
     ):
         artwork.add_ruled_lines(dice, front)
     if kind in ("picture", "colouring") and dice.chance(0.4):
@@ -123,7 +123,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         (0.5 if ruled else 0.15 * (kind == "writing" or close))
         / (1 + unbounded * (not small) * (kind != "notes"))
     ):
-        punched, wire, bound_strip = world.holes(dice, edge, small)
+        punched, wire, bound_strip = world.holes(dice, edge, small, ruled)
         edge = punched if edge is None else np.minimum(edge, punched)
     if edge is not None:
         front.keep(step(edge - dice.between(0, 12)) * (1 - bound_strip))
@@ -169,7 +169,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     else:
         picture = lit(dice, picture, whole)
     strength, width = (0.15, 0.5) if whole else (min(front.tool.strength, 1), front.tool.width)
-    strength *= 0.5 if kind in COLOURED else 1
+    strength *= 0.5 if kind in (*COLOURED, "notes") else 1
     pixels = captured(dice, picture, strength, width)
 
     contrast = contrast_of(pixels)

@@ -96,14 +96,16 @@ def sheet(dice: Dice, whole: bool) -> Plane:
     return distance + dice.scale(0.1, 3) * dice.clouds(90, dice.pick([0.1, 0.1, 0.6]))
 
 
-def holes(dice: Dice, edge: Plane | None, far: bool) -> tuple[Plane, Plane, Plane]:
+def holes(dice: Dice, edge: Plane | None, far: bool, ruled: bool) -> tuple[Plane, Plane, Plane]:
     """The signed distances from a row of holes and from any wire through them; and the strip that it binds.
 
     They lie beside the sheet's `edge`, or else beside the frame.
     """
     radius = dice.between(1.5, 5) if far else dice.scale(3, 22)
     spiral = dice.chance(0.6)
-    inset = radius * dice.between(1.8, 8 if far and not spiral else 4)  # further in, a disc is a drawing
+    inset = radius * dice.between(
+        1.8, 8 if (far or ruled) and not spiral else 4
+    )  # further in, a disc is a drawing
     if edge is None:
         edge = np.rot90(X, dice.count(0, 3))
     y, x = np.unravel_index(np.abs(edge - inset + 0.1 * dice.noise(1)).argmin(), edge.shape)
