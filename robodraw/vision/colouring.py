@@ -81,9 +81,10 @@ def _in_ink(
     narrow = patches.mostly(
         areas.mask(areas.count(filters.depth(patches.numbers > 0) > max(ROOM, width)) == 0)
     )
-    filled = patches.mostly(solid) | (patches.colours.max(axis=1) < DARKEST_TINT)
+    dark = patches.colours @ LUMA < DARK_COLOUR
+    filled = patches.mostly(solid) & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
     # With no room for hatching, as in lips, a dark patch is filled, unless it is in the drawing's own pen.
-    filled |= np.where(narrow, (patches.colours @ LUMA < DARK_COLOUR) & ~own, patches.mostly(broad) & own)
+    filled |= np.where(narrow, dark & ~own, patches.mostly(broad) & own)
     return patches.mask(filled), patches.mask(own & narrow)
 
 

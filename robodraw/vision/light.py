@@ -42,7 +42,7 @@ def balanced(pixels: Pixels, bare: Mask) -> Pixels:
     small = filters.thumbnail(pixels, SIDE)
     bare = filters.erode(filters.resize(bare, small.shape), filters.TOUCHING)
     if bare.mean() < LEAST_BARE:  # the paler colours stand for the paper, or all would be hatched alike
-        white = max(float(np.percentile(filters.grey(small), PAPER_PERCENTILE)), 1)
+        white = max(float(np.percentile(filters.grey(small), PAPER_PERCENTILE)), filters.MID_GREY)
         return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / white), np.uint8)
     paper = filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)
     return np.asarray(cv2.divide(pixels, np.maximum(paper, 1), scale=255), np.uint8)

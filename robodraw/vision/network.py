@@ -46,7 +46,7 @@ class Ground(IntEnum):
 @dataclass(frozen=True)
 class InkConfig:
     widths: tuple[int, ...] = (32, 48, 64, 96, 96)  # channels at 1/2, 1/4 ... 1/32 of the resolution
-    depths: tuple[int, ...] = (0, 0, 1, 2, 2)  # residual blocks at each, on the way up
+    depths: tuple[int, ...] = (0, 0, 2, 3, 3)  # residual blocks at each, on the way up
 
 
 class InkLogits(NamedTuple):

@@ -10,10 +10,11 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import with_colouring
+from robodraw.vision.colouring import DARK_COLOUR, with_colouring
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
+from robodraw.vision.printed import as_printed, is_printed
 from robodraw.vision.segmentation import (
     LIKELY,
     OVERVIEW_PIXELS,
@@ -41,7 +42,6 @@ MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
 FURTHER = 0.6  # the ratio from one scale that is tried to the next
 CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that is lost
 LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
-JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
@@ -107,25 +107,23 @@ def _read_marks(
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
+    bare = seen.bare & filters.resize(view.ground[..., Ground.PAPER] > 1 - LIKELY, ground.shape)
+    colours = balanced(pixels, bare)
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
+    solid *= filters.erode(filters.weakest(colours), filters.NEARBY) < DARK_COLOUR  # or it is only a shadow
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
     ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
     darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
 
     inked = darkness >= 0.5
-    colours = balanced(
-        pixels, seen.bare & filters.resize(view.ground[..., Ground.PAPER] > 1 - LIKELY, ground.shape)
-    )
     if faint < 1 and inked.any():
         contrast = filters.dilate(255 - filters.weakest(colours), filters.NEARBY)
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
     to_pixels = filters.scaling(pixels.shape, original.shape)
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, ground[..., Ground.TINT], ground[..., Ground.SOLID])
-    # In printer's black, outlines are exact, and the shapes alone tell lines from areas, as in digital art.
-    printed = inked.any() and np.median(filters.strongest(colours)[inked]) < JET_BLACK
-    return replace(artwork, solid=None) if printed else artwork
+    return as_printed(artwork) if is_printed(colours, inked) else artwork
 
 
 def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:

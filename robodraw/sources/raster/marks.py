@@ -23,7 +23,7 @@ EVEN_SHARE = 0.75  # of a pen's lines that keep within that; a brush's have abou
 SHORTEST_LINES = 20  # widths that a pen's marks add up to; one fat ring or bar is a shape
 SLENDER = 12  # widths across, from which a mark is allowed a line's two square ends
 END_CORNERS = 4  # that those two ends have
-ROOMY_SHARE = 0.25  # of the marks of one width that must be wider than one stroke, for any to be filled
+FAIR_SHARE = 0.25  # of the length of some marks: what so much has is no accident
 LETTER_SIZE = 15  # times its widest stroke: the most that a letter is across
 LETTER_GAP = 0.3  # of its height, on each side of a letter, within which the next one begins
 CORNER_CHORD = 0.35  # widths; between two such chords a round end turns by 40 degrees
@@ -74,7 +74,7 @@ class Marks:
     def shapes(self, narrowest: float, worth_filling: float, seen: Darkness | None) -> Mask:
         """The marks whose outline matters: those with many corners or, on paper, those `seen` as solid."""
         length = self._pooled(self.lengths)
-        roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > ROOMY_SHARE * length
+        roomy = self._pooled(self.lengths * (self.widest > worth_filling)) > FAIR_SHARE * length
         roomy &= self.stems > max(narrowest - 1, THINNEST_SHAPE)
         roomy[0] = False
         if not roomy.any():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from robodraw.core.ink import Darkness, Mask
-from robodraw.sources.raster.marks import Marks
+from robodraw.sources.raster.marks import FAIR_SHARE, Marks
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -63,11 +63,9 @@ def _wide_marks(
 ) -> tuple[Mask, Mask]:
     """With only widths to go by: the marks that stay `shapes`, and the pixels of bold strokes and blots."""
     blobs, nibs = marks.blobs, marks.nibs()
-    nib, one_pass, any_line = (
-        marks.commonest(nibs),
-        _pixels(ONE_PASS, pen_width),
-        _pixels(ANY_LINE, pen_width),
-    )
+    # One small mark that happens to be even says nothing of how the rest was drawn.
+    nib = marks.commonest(nibs) if marks.lengths @ nibs > FAIR_SHARE * marks.lengths.sum() else 0
+    one_pass, any_line = _pixels(ONE_PASS, pen_width), _pixels(ANY_LINE, pen_width)
     # A mark that is mostly bold keeps its changes of width. Beside a pen's lines it must be far wider.
     wide = _wider(depths, max(any_line, 2 * nib + 1))
     bold = (blobs.count(wide) > BOLD_SHARE * blobs.areas) & ~nibs & ~shapes
