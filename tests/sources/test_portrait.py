@@ -253,6 +253,14 @@ def test_a_faint_jaw_is_found_above_a_dark_collar():
     assert np.abs(np.hypot(*((line - (200, 180)) / (100, 130)).T) - 1).max() < 0.05
 
 
+def test_a_shaded_portrait_has_a_line_round_its_chin(portrait):
+    def spans_the_chin(line):
+        (left, _), (right, lowest) = line.min(axis=0), line.max(axis=0)
+        return 180 < left < 200 and 245 < right < 270 and 165 < lowest < 182
+
+    assert any(spans_the_chin(line) for line in portrait.strokes)
+
+
 def test_a_backlit_face_is_exposed_as_a_lit_one_is():
     lit, backlit = (exposed(*face_of(0.7, light))[120, 60:140] for light in (1, 0.25))
     assert np.abs(lit - backlit).max() < 0.02

@@ -174,7 +174,10 @@ class Likeness:
 
     def _in_tone(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        fixed = self._features([], seconds, CONTOURS_SHARE[0], KEENNESS[0]) if self.role.outlines else []
+        fixed = []
+        if self.role.outlines:
+            jaws = [] if self.scene else self._jaws()  # there, the face may be only a guessed oval
+            fixed = self._features(jaws, seconds, CONTOURS_SHARE[0], KEENNESS[0])
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
