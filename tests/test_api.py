@@ -14,6 +14,15 @@ from tests.machine.pty_machine import serve
 ZIGZAG = [[(150, 100), (20, 100)], [(20, 20), (60, 20), (60, 50)], [(100, 70)]]
 
 
+def test_drawings_compare_by_their_strokes_frame_and_pens():
+    def drawing(strokes=ZIGZAG, **fields):
+        return robodraw.Drawing([np.array(stroke, float) for stroke in strokes], **fields)
+
+    assert drawing() == drawing()
+    for other in drawing(ZIGZAG[:2]), drawing(ZIGZAG[::-1]), drawing(size=(148, 105)), drawing(pens="red"), 3:
+        assert drawing() != other
+
+
 def test_a_dry_run_has_what_json_prints(cli):
     robodraw.save(robodraw.Drawing(ZIGZAG), "zigzag.json")
     result = robodraw.simulate(robodraw.Drawing(ZIGZAG), output="zigzag.png")

@@ -56,6 +56,14 @@ class Drawing:
         if len(self.pens) != len(self.strokes):
             raise RobodrawError("A drawing needs one pen for each stroke; give as many pens, or none.")
 
+    def __eq__(self, other: object) -> bool:
+        """A dataclass's own would fail on the arrays."""
+        return (
+            isinstance(other, Drawing)
+            and vars(self) | {"strokes": None} == vars(other) | {"strokes": None}
+            and all(map(np.array_equal, self.strokes, other.strokes))
+        )
+
     @property
     def ink_length(self) -> float:
         return float(stroke_lengths(self.strokes).sum())
