@@ -131,16 +131,20 @@ def notebook_page(dice: Dice, library: Library) -> Front:
     """A few words, boxes and long lines in a fine pen, as large as they are in a photo of a whole page."""
     tool = choose_tool(dice, dice.pick(["ballpoint", "ballpoint", "pencil"]), 1)
     tool = replace(tool, width=dice.scale(1, 3), passes=1, stray=0, skip=0, grain=tool.grain / 2)
-    if dice.chance(0.5):  # the commonest pen of all
+    if dice.chance(0.35):  # the commonest pen of all
         tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.8, 1.8) * dice.scale(0.5, 2))
     front = Front(tool, dice.tilt())
-    if dice.chance(0.7):
-        front.add_lines(dice, figures.writing(dice, library, tool.width, front.angle, (4, 11), 0.5), tool)
-    if dice.chance(0.6):  # drawn quickly, and so finer and paler than the writing
+    if dice.chance(0.75):
+        front.add_lines(
+            dice,
+            figures.writing(dice, library, tool.width, front.angle, (4, 11), dice.pick([0.1, 0.6])),
+            tool,
+        )
+    if dice.chance(0.35):  # drawn quickly, and so finer and paler than the writing
         quick = replace(
             tool, width=tool.width * dice.between(0.6, 1), density=tool.density * dice.between(0.35, 0.9)
         )
-        lines = figures.ruled(dice, tool.width, front.angle)[:4]
+        lines = figures.ruled(dice, tool.width, front.angle)[:3]
         sway = dice.scale(0.3, 5)
         front.add_lines(
             dice, [line + sway * np.sin(line[:, ::-1] / 45 + dice.angle()) for line in lines], quick

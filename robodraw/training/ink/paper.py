@@ -29,7 +29,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
     """Their density. Most are in proportion to the ink, so that a person could still tell it from them."""
     strength = min(front.tool.strength * min(front.tool.width / 2, 1), 1.6)
     wear = 1 if worn else 0.1 if front.tint.any() else 0.3
-    grey = _grain(dice) * min(strength * dice.scale(0.012, 0.13 if worn else 0.09), 0.12)
+    grey = _grain(dice) * min(strength * dice.scale(0.004 if ruled else 0.012, 0.13 if worn else 0.09), 0.12)
     if dice.chance(0.25):
         grey += _creases(dice) * min(dice.scale(0.1, 0.9), 1.2 * strength)
     density = spread(grey)
@@ -42,8 +42,8 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
     if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
-        sharp = dice.chance(0.45) and not front.tint.any()
-        share = dice.scale(0.06, 0.24) if sharp else dice.between(0.08, 0.55)
+        sharp = dice.chance(0.65 if ruled else 0.45) and not front.tint.any()
+        share = dice.between(0.07, 0.28) if sharp else dice.between(0.08, 0.55)
         density += coloured(_show_through(dice, front, library, sharp), hue * strength * share)
     return density
 
@@ -107,8 +107,10 @@ def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Pl
         back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
     else:
         angle = -front.angle + (np.pi / 2 if dice.chance(0.2) else 0)
-        back = draw(dice, figures.writing(dice, library, front.tool.width, angle), tool).amount
-    blur = dice.between(0.3, 0.7) if sharp else 0.6 + tool.width * dice.scale(0.06, 0.6)
+        heights = (3.5, 8) if sharp else (2.6, 11)
+        words = figures.writing(dice, library, front.tool.width, angle, heights, dice.pick([0, 0.3, 0.6]))
+        back = draw(dice, words, replace(tool, grain=0, skip=0) if sharp else tool).amount
+    blur = dice.between(0.3, 1) if sharp else 0.6 + tool.width * dice.scale(0.06, 0.6)
     back = filters.blur(np.ascontiguousarray(back[:, ::-1]), blur)
     mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
-    return np.asarray(back * np.clip(1 + mottle, 0, 1.6), np.float32)
+    return np.asarray(back * np.clip(1 + mottle * dice.pick([0, 1] if sharp else [1]), 0, 1.6), np.float32)

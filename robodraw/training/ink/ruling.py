@@ -36,9 +36,9 @@ class Grid(NamedTuple):
 
 def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     """Its density. Coloured rules may be as dark as the writing; those in the ink's colour are paler."""
-    kind = dice.pick(["lined"] * 4 + ["squared"] * 5 + ["dotted"])
+    kind = dice.pick(["lined"] * 7 + ["squared"] * 6 + ["dotted"])
     widest = 40 if not front.ink.any() else 130 if kind == "lined" else 90  # a line by itself is ink
-    pitch = max(dice.scale(6, widest) if dice.chance(0.6) else dice.between(16, 40), 3 * front.tool.width)
+    pitch = max(dice.scale(6, widest) if dice.chance(0.6) else dice.between(16, 55), 3 * front.tool.width)
     width = min(dice.scale(0.8, 5), max(pitch / 8, 0.8), 1.5 * front.tool.width)
     # A rule far finer than the pen is no stroke of it, however dark.
     strength *= min(max(front.tool.width / width / 3, 1), 1.5)
@@ -48,7 +48,8 @@ def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     grid = Grid(
         dice, pitch, front.angle + dice.rng.normal(0, 0.03), dice.point(), bow, dice.rng.normal(0, 0.04)
     )
-    hue = dice.near(dice.pick([*[BLACK] * 5, BLUE, BLUE, SKY, SKY, GREEN, RED]), dice.scale(0.03, 0.15))
+    usual = [BLUE, BLUE, SKY] if kind == "lined" else [BLACK] * 3
+    hue = dice.near(dice.pick([*usual, *usual, BLACK, BLUE, SKY, GREEN, RED]), dice.scale(0.03, 0.15))
     # Where several rules are in view, their even spacing gives them away.
     darkest = (0.8 if _is_like_the_ink(hue, front) else 1.4) * (1 if pitch < SIDE / 5 else 0.55)
     darkness = min(strength * dice.between(0.1, darkest), DARKEST_RULE)

@@ -178,9 +178,8 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     elif kind == "notes":  # there is writing elsewhere
         contrast = max(contrast, front.tool.strength * min(width / 3, 1) * dice.between(0.3, 0.7))
     # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
-    contrast *= (
-        dice.scale(1, 2 + (kind in COLOURED)) if dice.chance(0.15) and not partial else dice.scale(0.7, 1.3)
-    )
+    firmer = dice.chance(0.15) and not partial and kind != "notes"
+    contrast *= dice.scale(1, 2 + (kind in COLOURED)) if firmer else dice.scale(0.7, 1.3)
     bare = np.clip(1 - front.solid - front.tint - surround, 0, 1)
     return PageScene(
         kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
