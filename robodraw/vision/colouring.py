@@ -11,6 +11,7 @@ from robodraw.vision import filters
 from robodraw.vision.artwork import SLANTS, Artwork, Tints
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
+from robodraw.vision.light import exposed
 from robodraw.vision.palette import LUMA
 from robodraw.vision.patches import STREAKS, Patches, sorted_by_crayon
 from robodraw.vision.segmentation import LIKELY
@@ -25,10 +26,10 @@ FAINTEST_EDGE = 20  # levels by which a colour must change at an edge; less is u
 ONE_CRAYON = 70  # levels by which a colour varies with the pressure
 
 
-def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork:
+def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Darkness) -> Artwork:
     """Each patch of one colour becomes a tint or solid ink, as a whole, by the two probabilities.
 
-    A line is added wherever a tint has a clear edge but no outline.
+    A line is added wherever a tint has a clear edge in the picture's own `pixels`, but no outline.
     """
     darkness, shape = artwork.darkness, artwork.darkness.shape
     seeds = (tint > solid) & (tint + solid > 0.5)
@@ -68,7 +69,9 @@ def with_colouring(artwork: Artwork, tint: Darkness, solid: Darkness) -> Artwork
     # Hatched several ways, one crayon's uneven tone would make a patchwork.
     tints = Tints(_enlarged(labels, shape), palette, SLANTS[:1])
     edges = filters.spread(tints.labels, filters.square(max(2 * zoom, 3))) > 0
-    edges &= filters.resize(_unlined_edges(small, labels, palette, inked & ~cleared | filled, cleared), shape)
+    # Where pale colouring was partly taken for paper, evening out the light has made a false edge.
+    photo = exposed(filters.resize(pixels, small.shape))
+    edges &= filters.resize(_unlined_edges(photo, labels, palette, inked & ~cleared | filled, cleared), shape)
     return replace(artwork, darkness=np.maximum(darkness, edges), solid=solid, tints=tints)
 
 
@@ -95,7 +98,7 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
     outline is worse than none.
     """
     reach = filters.disc(2 * LINE_REACH)
-    steps = filters.strongest(filters.spread(filters.blur(small, STREAKS / 2), filters.disc(3 * LINE_REACH)))
+    steps = filters.strongest(filters.spread(filters.blur(small, STREAKS), filters.disc(3 * LINE_REACH)))
     whole = filters.strongest(filters.spread(palette[labels], filters.TOUCHING))
     clear = steps > np.maximum(whole / 2, FAINTEST_EDGE)
     borders = (whole > FAINTEST_EDGE) & ~filters.dilate(inked, reach)

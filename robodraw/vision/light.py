@@ -41,8 +41,13 @@ def balanced(pixels: Pixels, bare: Mask) -> Pixels:
     """The picture as it would be on evenly lit white paper, given where the paper is `bare`."""
     small = filters.thumbnail(pixels, SIDE)
     bare = filters.erode(filters.resize(bare, small.shape), filters.TOUCHING)
-    if bare.mean() < LEAST_BARE:  # the paler colours stand for the paper, or all would be hatched alike
-        white = max(float(np.percentile(filters.grey(small), PAPER_PERCENTILE)), filters.MID_GREY)
-        return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / white), np.uint8)
+    if bare.mean() < LEAST_BARE:
+        return exposed(pixels)
     paper = filters.resize(filters.blur(filters.extend(small, bare), SMOOTHING), pixels.shape)
     return np.asarray(cv2.divide(pixels, np.maximum(paper, 1), scale=255), np.uint8)
+
+
+def exposed(pixels: Pixels) -> Pixels:
+    """With the paper made white; or the paler colours, in a painting that leaves none bare."""
+    white = float(np.percentile(filters.grey(filters.thumbnail(pixels, SIDE)), PAPER_PERCENTILE))
+    return np.asarray(cv2.convertScaleAbs(pixels, alpha=255 / max(white, filters.MID_GREY)), np.uint8)

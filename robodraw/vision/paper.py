@@ -122,7 +122,7 @@ def _read_marks(
         darkness *= contrast >= np.percentile(contrast[inked], FIRM_LINES) * FAINT_STEP * (1 / faint - 1)
     to_pixels = filters.scaling(pixels.shape, original.shape)
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
-    artwork = with_colouring(artwork, ground[..., Ground.TINT], ground[..., Ground.SOLID])
+    artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     return as_printed(artwork) if is_printed(colours, inked) else artwork
 
 
