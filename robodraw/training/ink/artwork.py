@@ -9,7 +9,7 @@ from robodraw.training.ink import figures, motifs
 from robodraw.training.ink.colouring import BY_HAND, PRINTED, coloured_in, colouring
 from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step, turned
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import BLACK, BLUE, CRAYONS, INKS, Tool, choose_tool, draw
+from robodraw.training.ink.pens import BLACK, BLUE, CRAYONS, INKS, RED, Tool, choose_tool, draw
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -135,11 +135,11 @@ def notebook_page(dice: Dice, library: Library) -> Front:
         tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.8, 1.8) * dice.scale(0.5, 2))
     front = Front(tool, dice.tilt())
     if dice.chance(0.75):
-        front.add_lines(
-            dice,
-            figures.writing(dice, library, tool.width, front.angle, (4, 11), dice.pick([0.1, 0.6])),
-            tool,
-        )
+        words = figures.writing(dice, library, tool.width, front.angle, (3.5, 11), dice.pick([0.1, 0.6]))
+        split = dice.count(0, len(words)) * dice.chance(0.3)  # some of it in another pen
+        other = replace(tool, density=dice.near(dice.pick([BLACK, BLUE, RED]), 0.1) * tool.strength)
+        front.add_lines(dice, words[:split], other)
+        front.add_lines(dice, words[split:], tool)
     if dice.chance(0.35):  # drawn quickly, and so finer and paler than the writing
         quick = replace(
             tool, width=tool.width * dice.between(0.6, 1), density=tool.density * dice.between(0.35, 0.9)
