@@ -10,14 +10,14 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import DARK_COLOUR, with_colouring
+from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
+from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
 from robodraw.vision.segmentation import (
     LIKELY,
-    OVERVIEW_PIXELS,
     Segmentation,
     is_photograph,
     load_network,
@@ -29,21 +29,10 @@ from robodraw.vision.sheet_finding import sheet_corners, straighten
 from robodraw.vision.specks import without_dust
 from robodraw.vision.tidying import SURE, sure_marks, tidied
 
-WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
-WIDE_LINES = 85  # the percentile of the lines that counts as their width, so that a few blots do not
-THINNEST_LINE = 2  # px that the network gives to any line, however fine
 TRIAL_PIXELS = 500**2  # at which the lines are measured
-FEWEST_PIXELS = 750**2  # a smaller picture of thin lines is enlarged, so that they do not run together
-ENOUGH_PIXELS = 2.5e6  # a ballpoint's line on a whole A4 page is then 2 px wide
-MOST_REDUCED = 3  # times in area: a larger picture was loaded for larger paper or a finer pen
-MOST_ENLARGED = 3  # times; beyond that, the network sees only blur
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
 MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
-FURTHER = 0.6  # the ratio from one scale that is tried to the next
-CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that is lost
-LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
-FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 FIRM_LINES = 90  # the percentile of the ink that counts as firm, so that one blot does not
 
@@ -84,10 +73,10 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
     """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
     small = filters.scaled(original, min(math.sqrt(TRIAL_PIXELS / math.prod(original.shape[:2])), 1))
-    trial = segment(network, small, faint)
+    trial = segment(network, small, max(faint, 1))
     if not _is_light_on_dark(small, trial):
         return _read_marks(network, original, view, trial, faint)
-    negative, trial = filters.inverted(original), segment(network, filters.inverted(small), faint)
+    negative, trial = filters.inverted(original), segment(network, filters.inverted(small), max(faint, 1))
     marks = _read_marks(network, negative, overview(network, negative), trial, faint)
     return replace(marks, description="a drawing on a dark ground")
 
@@ -102,19 +91,23 @@ def _is_light_on_dark(pixels: Pixels, seen: Segmentation) -> bool:
 def _read_marks(
     network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
 ) -> Artwork:
-    pixels, close = _clearest(network, original, _reading_scale(trial, original.shape), faint)
+    pixels, close = clearest(network, original, reading_scale(trial, original.shape), faint)
     seen = Segmentation(close.ink_logits, _agreed_ground(close, trial, view))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
+    inked_in = filters.opening(view.ink_logits > 0, filters.square(WIDEST_LINE))
     bare = seen.bare & filters.resize(view.ground[..., Ground.PAPER] > 1 - LIKELY, ground.shape)
+    bare &= ~filters.resize(inked_in, ground.shape)
     colours = balanced(pixels, bare)
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     solid *= filters.erode(filters.weakest(colours), filters.NEARBY) < DARK_COLOUR  # or it is only a shadow
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
     ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
-    darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
+    whole = _whole_shapes(colours, solid > 0.5)
+    solid = np.maximum(solid, whole)
+    darkness = without_dust(tidied(np.maximum(np.minimum(ink, 2 * on_page), whole)), original)
 
     inked = darkness >= 0.5
     if faint < 1 and inked.any():
@@ -126,38 +119,14 @@ def _read_marks(
     return as_printed(artwork) if is_printed(colours, inked) else artwork
 
 
-def _clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:
-    """The picture and its reading at this scale, or at a smaller one if that leaves less doubt.
-
-    From further off, the passes of a rough line are one, and wide ruling shows its even spacing. But small
-    writing runs together.
-    """
-
-    def read(pixels: Pixels) -> Segmentation:
-        seen = segment(network, pixels, faint)
-        return replace(seen, ink_logits=seen.ink_logits + FAINT_ODDS * math.log(faint))
-
-    pixels = filters.scaled(original, scale)
-    seen = read(pixels)
-    sure, doubtful = _lengths(seen)
-    while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
-        scale *= FURTHER
-        smaller = filters.scaled(original, scale)
-        further = read(smaller)
-        sure_there, doubtful_there = _lengths(further)
-        if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + CLEARER * sure:
-            break
-        pixels, seen, sure, doubtful = smaller, further, sure_there, doubtful_there
-    return pixels, seen
-
-
-def _lengths(seen: Segmentation) -> tuple[int, int]:
-    """Of the outlines of lines that are sure somewhere across their width, and of the other long lines."""
-    inked = (seen.ink_logits > 0) & seen.page
-    outlines = inked & ~filters.erode(inked, filters.TOUCHING)
-    sure, marks = filters.dilate(seen.ink > SURE, filters.NEARBY), filters.Blobs.of(inked)
-    long = marks.mask(marks.extents > LONG * max(inked.shape))  # specks are tidied away at any scale
-    return int(np.count_nonzero(outlines & sure)), int(np.count_nonzero(outlines & long & ~sure))
+def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
+    """The flat areas that are mostly `solid`. The network may doubt a corner that is plain to see."""
+    if not solid.any():
+        return solid
+    grey = filters.grey(colours)
+    alike = np.abs(grey - np.float32(np.median(grey[solid]))) < ONE_CRAYON / 2
+    areas = filters.Blobs.of(filters.opening(alike, filters.square(2 * WIDEST_LINE)))
+    return areas.mask(areas.count(solid) > areas.areas / 2)
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
@@ -181,14 +150,3 @@ def _inland(view: Segmentation) -> Mask:
     beyond = filters.Blobs.of(np.pad(~view.page, 1, constant_values=True))
     inset = filters.depth(beyond.labels != beyond.labels[0, 0])[1:-1, 1:-1]
     return np.asarray(inset > MARGIN * min(view.page.shape))
-
-
-def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
-    """The factor that brings the lines within the widths that the network knows best."""
-    size, trial_scale = math.prod(shape[:2]), len(trial.ink_logits) / shape[0]
-    solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
-    widths = filters.line_widths(filters.depth(np.pad((trial.ink_logits > 0) & ~solid & trial.page, 1)))
-    wide = (float(np.percentile(widths, WIDE_LINES)) if len(widths) else 0) - THINNEST_LINE
-    wanted = np.clip(size, FEWEST_PIXELS, max(ENOUGH_PIXELS, size / MOST_REDUCED))
-    scale = min(math.sqrt(wanted / size), MOST_ENLARGED)
-    return min(scale, WIDEST_LINE * trial_scale / wide) if wide > 0 else scale

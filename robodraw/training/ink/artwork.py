@@ -163,6 +163,12 @@ def outlined_page(dice: Dice, library: Library, zoom: float) -> Front:
     outline = turned(box if dice.chance(0.5) else figures.blob(dice, half.max()), front.angle)
     outline = np.vstack([outline, outline[:1]]) + figures.CENTRE + dice.rng.normal(0, half.max() / 8, 2)
     within = figures.crowd(dice, library, tool.width) if dice.chance(0.6) else []
+    if dice.chance(0.3):  # a form or a timetable, with square corners and even rows
+        half = SIDE / 2 - dice.rng.uniform(3, 25, 2)
+        rows = np.linspace(-half[1], half[1], dice.count(2, 2 + round(20 / max(tool.width, 2))))
+        form = [figures.SQUARE * half, *(np.array([(-half[0], y), (half[0], y)]) for y in rows[1:-1])]
+        outline, *rows_drawn = (turned(line, front.angle) + figures.CENTRE for line in form)
+        within += rows_drawn
     front.add_lines(dice, [outline, *within], front.tool)
     if dice.chance(0.3):  # the soft shadow that clip art has
         shape = filled([outline])

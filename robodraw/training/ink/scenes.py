@@ -75,7 +75,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = snapshots.snapshot_page(dice, library)
     elif plain:
         front = artwork.plain_page(dice, zoom)
-    elif kind in ("drawing", "print") and dice.chance(0.14):
+    elif kind in ("drawing", "print") and dice.chance(0.2):
         front = artwork.outlined_page(dice, library, zoom)
     elif kind == "colouring" and dice.chance(0.2):
         front = artwork.patched_page(dice, zoom)
