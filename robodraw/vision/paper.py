@@ -96,10 +96,7 @@ def _read_marks(
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
-    inked_in = filters.opening(view.ink_logits > 0, filters.square(WIDEST_LINE))
-    bare = seen.bare & filters.resize(view.ground[..., Ground.PAPER] > 1 - LIKELY, ground.shape)
-    bare &= ~filters.resize(inked_in, ground.shape)
-    colours = balanced(pixels, bare)
+    colours = balanced(pixels, seen.bare & filters.resize(_open_paper(view), ground.shape))
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     solid *= filters.erode(filters.weakest(colours), filters.NEARBY) < DARK_COLOUR  # or it is only a shadow
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
@@ -117,6 +114,12 @@ def _read_marks(
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     return as_printed(artwork) if is_printed(colours, inked) else artwork
+
+
+def _open_paper(view: Segmentation) -> Mask:
+    """Where the overview has paper and at most lines; from close by, the inside of a shape looks bare too."""
+    inked_in = filters.opening(view.ink_logits > 0, filters.square(WIDEST_LINE))
+    return (view.ground[..., Ground.PAPER] > 1 - LIKELY) & ~filters.resize(inked_in, view.ground.shape)
 
 
 def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
