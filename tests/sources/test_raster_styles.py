@@ -219,3 +219,49 @@ def test_hatching_keeps_clear_of_the_lines_that_are_drawn_on_a_pale_colour():
     assert covered[beside == 0].mean() > 0.5
     assert covered[120:220, 240:400].mean() > 0.05
     assert covered[(beside > 1.6) & (beside < 2.2)].mean() < 0.03
+
+
+def coloured_in(patches, lines=(), outline=(40, 40, 40)):
+    """A photo of crayon: each (x, y, radius, colour) has streaks, with paper between them."""
+    y, x = np.indices(samples.SIZE[::-1])
+    grain = filters.blur(np.random.default_rng(0).normal(size=x.shape), 1)
+    pressure = (0.8 + 0.2 * np.sin((x + 2 * y) / 2.5 + 4 * grain) + 0.3 * grain).clip(0, 1)
+    page = np.full((*x.shape, 3), 255.0)
+    for across, down, radius, colour in patches:
+        inside = np.hypot(x - across, y - down) < radius
+        page[inside] = 255 - np.outer(pressure[inside], 255 - np.array(colour))
+    return samples.photographed(samples.drawn(list(lines), ink=outline, page=page))
+
+
+def test_a_colour_that_is_too_pale_to_hatch_is_outlined_all_round():
+    covered = paper(trace(coloured_in([(320, 240, 190, (250, 225, 40))])))
+    x, y = np.rint(samples.ring(320, 240, 190)).astype(int).T
+    assert (filters.depth(covered < 0.5)[y, x] < 6).mean() > 0.97
+    assert covered[150:330, 230:410].mean() < 0.1
+
+
+def test_a_pale_patch_is_hatched_more_openly_than_a_deep_one_of_its_hue():
+    discs = [(170, 240, 110, (30, 70, 190)), (470, 240, 110, (140, 165, 230))]
+    covered = paper(trace(coloured_in(discs, [samples.ring(*disc[:3]) for disc in discs])))
+    deep, pale = covered[180:300, 110:230].mean(), covered[180:300, 410:530].mean()
+    assert 0.05 < pale < 0.7 * deep
+
+
+def test_each_of_many_crayons_keeps_its_own_pen():
+    hues = {"red": (220, 40, 40), "orange": (250, 150, 20), "green": (30, 150, 50), "blue": (40, 70, 220)}
+    discs = [(95 + 150 * index, 240, 65, colour) for index, colour in enumerate(hues.values())]
+    picture = coloured_in(discs, [samples.ring(*disc[:3]) for disc in discs])
+    drawing = trace(picture, pens=",".join([*hues, "black"]))
+    for (x, *_), name in zip(discs, hues, strict=True):
+        covered = paper(drawing, name)
+        assert covered[215:265, x - 25 : x + 25].mean() > 0.4
+        assert covered[:, x - 70 : x + 70].sum() > 0.95 * covered.sum()
+
+
+def test_a_fine_white_line_in_a_photographed_print_stays_open():
+    image = Image.fromarray(samples.as_bytes(samples.drawn(samples.house()[:4], ink=(0, 0, 0))))
+    ImageDraw.Draw(image).rectangle((400, 100, 580, 380), "black")
+    ImageDraw.Draw(image).line((490, 130, 490, 350), "white", 4)
+    covered = paper(trace(samples.photographed(np.asarray(image, float))))
+    assert covered[140:340, 490].mean() < 0.1
+    assert covered[140:340, 420:480].mean() > 0.98
