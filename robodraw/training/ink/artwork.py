@@ -85,6 +85,10 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
         split, other = dice.count(0, len(strokes)), _second_tool(dice, tool, WRITING_TOOLS, zoom)
         front.add_lines(dice, strokes[split:], replace(other, width=min(other.width, tool.width), passes=1))
         strokes = strokes[:split]
+    if not fat and dice.chance(0.2):  # a dip pen runs dry, and old ink fades
+        split = dice.count(0, len(strokes))
+        front.add_lines(dice, strokes[split:], replace(tool, density=tool.density * dice.between(0.2, 0.55)))
+        strokes = strokes[:split]
     if dice.chance(0.2):
         strokes += figures.diagram(dice, tool.width, front.angle)[:3]
     # The dot of an i is often a mere touch, told from a speck only by its place.

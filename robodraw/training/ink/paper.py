@@ -42,8 +42,8 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
     if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
-        sharp = dice.chance(0.65 if ruled else 0.45) and not front.tint.any()
-        share = dice.between(0.07, 0.28) if sharp else dice.between(0.08, 0.55)
+        sharp = dice.chance(0.6 if ruled else 0.35) and not front.tint.any()
+        share = dice.scale(0.06, 0.24 if ruled else 0.16) if sharp else dice.between(0.08, 0.55)
         density += coloured(_show_through(dice, front, library, sharp), hue * strength * share)
     return density
 

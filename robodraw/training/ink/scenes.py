@@ -15,10 +15,10 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 SHARES = {
-    "writing": 0.18,
-    "notes": 0.17,
-    "drawing": 0.15,
-    "snapshot": 0.16,
+    "writing": 0.21,
+    "notes": 0.13,
+    "drawing": 0.18,
+    "snapshot": 0.14,
     "colouring": 0.08,
     "picture": 0.12,
     "comic": 0.03,
@@ -65,7 +65,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     Its desk is tidy: among clutter, a sheet is found first and then judged alone.
     """
     close = kind == "snapshot"
-    far = not close and dice.chance(0.06 if whole else 0.18)
+    far = not close and dice.chance(0.06 if whole else 0.24)
     small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
     zoom = dice.between(0.22, 0.6) if small else 1
     plain = kind == "drawing" and not whole and dice.chance(0.35)
@@ -75,7 +75,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         front = snapshots.snapshot_page(dice, library)
     elif plain:
         front = artwork.plain_page(dice, zoom)
-    elif kind in ("drawing", "print") and dice.chance(0.2):
+    elif kind in ("drawing", "print") and dice.chance(0.16):
         front = artwork.outlined_page(dice, library, zoom)
     elif kind == "colouring" and dice.chance(0.2):
         front = artwork.patched_page(dice, zoom)
@@ -103,8 +103,8 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     if dice.chance(0.1 if kind == "notes" or close else 0.35):
         artwork.add_dots(dice, front)
     edge = (
-        world.sheet(dice, whole=far and dice.chance(0.6 + whole))
-        if dice.chance(0.7 if far else 0.08 if close else 0.18)
+        world.sheet(dice, whole=(far or close) and dice.chance(0.7 + whole))
+        if dice.chance(0.75 if far else 0.18)
         else None
     )
     if whole and edge is not None:  # people fill the frame with the sheet

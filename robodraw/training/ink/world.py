@@ -43,8 +43,7 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
             "cloth",
             "pattern",
             "plain",
-            "pale",
-            "pale",
+            *["pale"] * 4,
             "lid",
             "plain" if tidy else "clutter",
         ]
@@ -65,6 +64,8 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
         )
     texture = dice.clouds(dice.scale(2, 25), 0.9) * dice.scale(0.004, 0.3 if kind == "cloth" else 0.04)
     if kind == "pale":
+        if dice.chance(0.4):  # birch or laminate
+            texture = dice.noise(dice.scale(1, 4), dice.scale(6, 50), dice.tilt()) * dice.scale(0.005, 0.04)
         return coloured(np.exp(texture), dice.near(paper.tolist(), 0.025) * dice.between(0.78, 0.98))
     return coloured(np.exp(texture), natural_colour(dice) * 0.8)
 
