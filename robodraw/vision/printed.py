@@ -10,6 +10,7 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs
 from robodraw.vision.network import GRAIN
+from robodraw.vision.segmentation import LIKELY
 
 JET_BLACK = 40  # the level on white paper; pens in a photo are paler
 
@@ -30,7 +31,9 @@ def as_printed(artwork: Artwork) -> Artwork:
         exact = np.where(artwork.tints.labels > 0, artwork.darkness, exact)
     bold = Blobs.of(filters.opening(exact >= 0.5, filters.TOUCHING))
     believed = bold.mask(bold.count(artwork.darkness >= 0.5) > bold.areas / 2)
-    known = filters.dilate(believed, filters.TOUCHING) | (artwork.solid > 0.5) & ~_coloured(artwork.colours)
+    plain = np.abs(exact - 0.5) > LIKELY  # a middle grey may be a stroke that fades, or ink that has spread
+    known = filters.dilate(believed, filters.TOUCHING) & plain
+    known |= filters.dilate(artwork.solid > 0.5, filters.NEARBY) & ~_coloured(artwork.colours)
     return replace(artwork, darkness=np.where(known, exact, artwork.darkness), solid=None)
 
 

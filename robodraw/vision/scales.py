@@ -8,7 +8,7 @@ import numpy as np
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground, InkNet
-from robodraw.vision.segmentation import OVERVIEW_PIXELS, Segmentation, segment
+from robodraw.vision.segmentation import LIKELY, OVERVIEW_PIXELS, Segmentation, segment
 from robodraw.vision.tidying import SURE
 
 WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
@@ -64,7 +64,8 @@ def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> t
 def _seconded(close: Segmentation, further: Segmentation) -> Segmentation:
     """Where a line is in doubt from close by, the reading from further off has half of the say."""
     own, other = (filters.dilate(seen.ink_logits, filters.TOUCHING) for seen in (close, further))
-    doubt = (1 - np.abs(own) / PLAIN).clip(0)
+    marks = filters.Blobs.of(close.ink > LIKELY)
+    doubt = (1 - np.abs(own) / PLAIN).clip(0) * marks.mask(marks.extents > 2 * LONG * max(own.shape))
     other = filters.resize(other, own.shape).clip(-PLAIN, PLAIN)
     return replace(close, ink_logits=close.ink_logits + doubt * (other - own) / 2)
 

@@ -263,5 +263,5 @@ def test_a_fine_white_line_in_a_photographed_print_stays_open():
     ImageDraw.Draw(image).rectangle((400, 100, 580, 380), "black")
     ImageDraw.Draw(image).line((490, 130, 490, 350), "white", 4)
     covered = paper(trace(samples.photographed(np.asarray(image, float))))
-    assert covered[140:340, 490].mean() < 0.1
+    assert covered[140:340, 486:495].min(axis=1).max() < 0.1
     assert covered[140:340, 420:480].mean() > 0.98
