@@ -51,7 +51,7 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
         return artwork
     cores = filters.middles(filters.depth(inked)) & ~coloured
     pen = np.median(small[cores], axis=0) if cores.any() else np.zeros(3)
-    filled, as_drawn = _in_ink(Patches.of(small, crayons, lines), pen, width, solid > tint, broad)
+    filled, as_drawn = _in_ink(Patches.of(small, crayons, lines), pen, width, solid > tint, broad | lines)
     firm = filters.erode(small, filters.NEARBY)  # the eye takes a streaky patch for its firmer strokes
     patches = Patches.of(firm, crayons * ~(filled | as_drawn), filters.dilate(lines, filters.NEARBY), lines)
     labels, palette = patches.in_flat_colours()
@@ -76,10 +76,11 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
 
 
 def _in_ink(
-    patches: Patches, pen: NDArray[np.float64], width: float, solid: Mask, broad: Mask
+    patches: Patches, pen: NDArray[np.float64], width: float, solid: Mask, inked: Mask
 ) -> tuple[Mask, Mask]:
     """The pixels of the patches to fill, and of those to leave as lines. The lines have the colour `pen`."""
-    own = np.abs(patches.colours - pen).max(axis=1) < ONE_CRAYON
+    off = patches.colours - pen
+    own = np.maximum(np.abs(off).max(axis=1), np.ptp(off, axis=1)) < ONE_CRAYON  # in depth, and in hue
     areas = Blobs.of(patches.numbers > 0)
     narrow = patches.mostly(
         areas.mask(areas.count(filters.depth(patches.numbers > 0) > max(ROOM, width)) == 0)
@@ -87,7 +88,7 @@ def _in_ink(
     dark = patches.colours @ LUMA < DARK_COLOUR
     filled = patches.mostly(solid) & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
     # With no room for hatching, as in lips, a dark patch is filled, unless it is in the drawing's own pen.
-    filled |= np.where(narrow, dark & ~own, patches.mostly(broad) & own)
+    filled |= dark & np.where(narrow, ~own, patches.mostly(inked) & own)
     return patches.mask(filled), patches.mask(own & narrow)
 
 

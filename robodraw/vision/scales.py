@@ -47,6 +47,7 @@ def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> t
         seen = segment(network, pixels, max(faint, 1))
         return replace(seen, ink_logits=seen.ink_logits + FAINT_ODDS * math.log(faint))
 
+    price = CLEARER if scale * FURTHER <= 1 else 0  # a thumbnail has no fine writing to lose
     pixels = filters.scaled(original, scale)
     seen = read(pixels)
     sure, doubtful = _lengths(seen)
@@ -55,7 +56,7 @@ def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> t
         smaller = filters.scaled(original, scale)
         further = read(smaller)
         sure_there, doubtful_there = _lengths(further)
-        if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + CLEARER * sure:
+        if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + price * sure:
             return pixels, _seconded(seen, further)
         pixels, seen, sure, doubtful = smaller, further, sure_there, doubtful_there
     return pixels, seen
