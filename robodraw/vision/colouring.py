@@ -107,9 +107,7 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
     needed = cleared.copy()
     for border in borders & outer, borders & ~outer & (whole > ONE_CRAYON):
         stretches = Blobs.of(border)
-        needed |= stretches.mask(
-            (stretches.count(clear) > stretches.areas / 2) & (stretches.extents > LINE_REACH)
-        )
+        needed |= stretches.mask(stretches.mostly(clear) & (stretches.extents > LINE_REACH))
     return filters.dilate(needed, reach)
 
 

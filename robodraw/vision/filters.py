@@ -111,6 +111,11 @@ def weakest(plane: Plane) -> Plane:
     return _fold(np.minimum, plane)
 
 
+def chroma(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """How far each pixel is from grey."""
+    return strongest(pixels) - weakest(pixels)
+
+
 def _fold(choose: Callable[[Any, Any], Any], plane: Plane) -> Plane:
     return reduce(choose, channels(plane))
 
@@ -200,6 +205,10 @@ class Blobs:
     def count(self, mask: Mask) -> NDArray[np.intp]:
         """How many of each blob's pixels are in `mask`."""
         return np.bincount(self.labels[mask], minlength=len(self.areas))
+
+    def mostly(self, mask: Mask) -> Mask:
+        """For each blob, whether most of it lies in `mask`."""
+        return self.count(mask) > self.areas / 2
 
     def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
         """Each blob's mean, with a column a channel."""

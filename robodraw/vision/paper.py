@@ -126,6 +126,8 @@ def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:
     beside = filters.depth(~bare) < MARGIN / 2 * min(bare.shape)
     alike = filters.weakest(small / filters.extend(small, bare).clip(1)) > 1 - GRAIN
     false = desks.mask(desks.count(beside & alike) > desks.count(beside) / 2)
+    if not false.any():
+        return seen
     logits = seen.ground_logits.copy()
     logits[filters.resize(false, logits.shape), Ground.SURROUND] = -np.inf
     return replace(seen, ground_logits=logits)
@@ -144,7 +146,7 @@ def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
     grey = filters.grey(colours)
     alike = np.abs(grey - np.float32(np.median(grey[solid]))) < ONE_CRAYON / 2
     areas = filters.Blobs.of(filters.opening(alike, filters.square(2 * WIDEST_LINE)))
-    return areas.mask(areas.count(solid) > areas.areas / 2)
+    return areas.mask(areas.mostly(solid))
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:

@@ -30,12 +30,10 @@ def as_printed(artwork: Artwork) -> Artwork:
     if artwork.tints is not None:  # a dark colour is hatched, and the lines on it have no edge at this level
         exact = np.where(artwork.tints.labels > 0, artwork.darkness, exact)
     bold = Blobs.of(filters.opening(exact >= 0.5, filters.TOUCHING))
-    believed = bold.mask(bold.count(artwork.darkness >= 0.5) > bold.areas / 2)
+    believed = bold.mask(bold.mostly(artwork.darkness >= 0.5))
     plain = np.abs(exact - 0.5) > LIKELY  # a middle grey may be a stroke that fades, or ink that has spread
     known = filters.dilate(believed, filters.TOUCHING) & plain
-    known |= filters.dilate(artwork.solid > 0.5, filters.NEARBY) & ~_coloured(artwork.colours)
+    known |= filters.dilate(artwork.solid > 0.5, filters.NEARBY) & (
+        filters.chroma(artwork.colours) <= JET_BLACK
+    )
     return replace(artwork, darkness=np.where(known, exact, artwork.darkness), solid=None)
-
-
-def _coloured(colours: Pixels) -> Mask:
-    return filters.strongest(colours) - filters.weakest(colours) > JET_BLACK

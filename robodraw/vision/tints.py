@@ -75,7 +75,7 @@ def _inscribed(width: float) -> filters.Kernel:
 
 def _tinted(pixels: Pixels, contrast: Pixels) -> Mask:
     value = filters.strongest(pixels)
-    ink = (value <= DARKEST_TINT) | (value <= MID_GREY) & (_chroma(pixels) <= PALEST_TINT)
+    ink = (value <= DARKEST_TINT) | (value <= MID_GREY) & (filters.chroma(pixels) <= PALEST_TINT)
     return (contrast >= PALEST_TINT) & ~ink
 
 
@@ -85,7 +85,7 @@ def _worth_a_look(pixels: Pixels, page: Pixels, widest: float) -> bool:
     broad = filters.opening(_tinted(pixels, contrast), _inscribed(widest))
     if not broad.any():
         return False
-    coloured = (_chroma(pixels)[broad] > PALEST_TINT / 2).any()
+    coloured = (filters.chroma(pixels)[broad] > PALEST_TINT / 2).any()
     return bool(
         coloured or np.count_nonzero(broad) > GREY_TOUCHES * np.count_nonzero(contrast >= PALEST_TINT)
     )
@@ -96,10 +96,6 @@ def _one_pale_ink(colours: Pixels, contrast: Pixels) -> bool:
     taken = colours[0] - colours[1:].astype(float)
     hues = taken / np.linalg.norm(taken, axis=1, keepdims=True).clip(1)
     return bool(contrast.max() < MID_GREY and (hues @ hues[0]).min() > SAME_HUE)
-
-
-def _chroma(pixels: Pixels) -> Pixels:
-    return filters.strongest(pixels) - filters.weakest(pixels)
 
 
 def _palette(pixels: Pixels, page: Pixels, patches: Blobs, broad: Mask) -> tuple[NDArray[np.uint8], Pixels]:
