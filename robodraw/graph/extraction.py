@@ -12,13 +12,35 @@ from robodraw.graph.skeleton import Bytes, pixel_graph
 from robodraw.graph.topology import Clearance, tidy
 
 BORDER = 2  # blank pixels round the picture, so that no loop checks its bounds
+ZOOM = 2
 PINHOLE_PIXELS, PINHOLE_WIDTHS = 2, 0.15  # a hole's area, and its side in line widths
 
 
 def extract(ink: Ink) -> Graph:
     """The centre lines of the ink. Unknown pixels count as paper."""
-    darkness = np.zeros((ink.size[1] + 2 * BORDER, ink.size[0] + 2 * BORDER), np.float32)
-    darkness[BORDER:-BORDER, BORDER:-BORDER] = ink.darkness if ink.known is None else ink.darkness * ink.known
+    darkness = ink.darkness if ink.known is None else ink.darkness * ink.known
+    if ink.fine is None or not (ink.fine & ink.mask).any():
+        return _centre_lines(darkness)
+    plain, fine = _centre_lines(darkness * ~ink.fine), _enlarged_lines(darkness * ink.fine)
+    longer = max(plain, fine, key=lambda graph: sum(map(len, graph.components)))
+    ends = np.vstack([plain.ends, fine.ends + len(plain.nodes)])
+    return Graph(
+        np.vstack([plain.nodes, fine.nodes]), plain.components + fine.components, ends, longer.line_width
+    )
+
+
+def _enlarged_lines(darkness: Darkness) -> Graph:
+    """Thinning and its repairs work in whole pixels, which is too coarse for a small letter's hooks."""
+    left, top, across, down = cv2.boundingRect((darkness > 0).view(np.uint8))
+    window = np.pad(darkness[top : top + down, left : left + across], 1)
+    enlarged = cv2.resize(window, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    graph, corner = _centre_lines(np.asarray(enlarged)), np.array([left, top]) - 1.5
+    nodes, *components = ((points + 0.5) / ZOOM + corner for points in (graph.nodes, *graph.components))
+    return Graph(nodes, components, graph.ends, graph.line_width / ZOOM)
+
+
+def _centre_lines(darkness: Darkness) -> Graph:
+    darkness = np.pad(np.asarray(darkness, np.float32), BORDER)
     mask = (darkness >= 0.5).view(np.uint8)
     if not mask.any():
         return Graph(np.empty((0, 2)), [], node_pairs([]))

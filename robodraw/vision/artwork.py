@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.ink import Darkness
+from robodraw.core.ink import Darkness, Ink
 from robodraw.vision.files import Pixels
 
 SLANTS = (45, -45, 0, 90)  # degrees of hatching, taken in turn, so that colours of one tone still differ
@@ -27,6 +27,7 @@ class Artwork:
     description: str
     tints: Tints | None = None
     solid: Darkness | None = None  # on paper, the probability of a shape rather than a line
+    ridges: Ink | None = None  # on paper, what is traced of any ink that is no shape
     to_pixels: NDArray[np.float64] = field(
         default_factory=lambda: np.eye(3)
     )  # undoes straightening and scaling
@@ -38,4 +39,11 @@ class Artwork:
             colours=self.colours[window],
             tints=self.tints and replace(self.tints, labels=self.tints.labels[window].copy()),
             solid=None if self.solid is None else self.solid[window],
+            ridges=self.ridges and self.ridges.cut(window),
         )
+
+    def lines(self, darkness: Darkness) -> Ink:
+        """Some of its darkness, as it is to be traced."""
+        if self.ridges is None:
+            return Ink(darkness)
+        return replace(self.ridges, darkness=np.minimum(darkness, self.ridges.darkness))

@@ -81,9 +81,9 @@ def _in_ink(
     """The pixels of the patches to fill, and of those to leave as lines. The lines have the colour `pen`."""
     off = patches.colours - pen
     own = np.maximum(np.abs(off).max(axis=1), np.ptp(off, axis=1)) < ONE_CRAYON  # in depth, and in hue
-    areas = Blobs.of(patches.numbers > 0)
+    areas = Blobs.of(patches.labels > 0)
     narrow = patches.mostly(
-        areas.mask(areas.count(filters.depth(patches.numbers > 0) > max(ROOM, width)) == 0)
+        areas.mask(areas.count(filters.depth(patches.labels > 0) > max(ROOM, width)) == 0)
     )
     dark = patches.colours @ LUMA < DARK_COLOUR
     filled = patches.mostly(solid) & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
@@ -104,6 +104,11 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
     clear = steps > np.maximum(whole / 2, FAINTEST_EDGE)
     borders = (whole > FAINTEST_EDGE) & ~filters.dilate(inked, reach)
     outer = filters.dilate(labels == 0, filters.TOUCHING)
+    # A pale patch is not hatched, so one that stands alone needs an outline however soft its edge is.
+    areas = Blobs.of(labels > 0)
+    alone = areas.mostly(filters.chroma(palette[labels]) > FAINTEST_EDGE)
+    alone &= areas.count(outer & borders) > areas.count(outer & ~borders)
+    clear |= filters.dilate(areas.mask(alone), filters.TOUCHING) & outer
     needed = cleared.copy()
     for border in borders & outer, borders & ~outer & (whole > ONE_CRAYON):
         stretches = Blobs.of(border)

@@ -180,19 +180,41 @@ def line_width(mask: Mask) -> float:
 
 
 @dataclass(frozen=True)
-class Blobs:
-    """The connected parts of a mask. Arrays have a row a blob, and row 0 is the background."""
+class Regions:
+    """Numbered parts of a picture. Arrays have a row a part, and row 0 is the background."""
 
     labels: NDArray[np.int32]
+    areas: NDArray[np.integer]
+
+    def count(self, mask: Mask) -> NDArray[np.intp]:
+        """How many of each part's pixels are in `mask`."""
+        return np.bincount(self.labels[mask], minlength=len(self.areas))
+
+    def mostly(self, mask: Mask) -> Mask:
+        """For each part, whether most of it lies in `mask`."""
+        return self.count(mask) > self.areas / 2
+
+    def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
+        """Each part's mean, with a column a channel."""
+        sums = [np.bincount(self.labels.ravel(), each.ravel(), len(self.areas)) for each in channels(plane)]
+        return np.asarray(np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None])
+
+    def mask(self, chosen: Mask) -> Mask:
+        return np.concatenate([[False], chosen[1:]]).take(self.labels)
+
+
+@dataclass(frozen=True)
+class Blobs(Regions):
+    """The connected parts of a mask."""
+
     boxes: NDArray[np.int32]  # left, top, width, height
-    areas: NDArray[np.int32]
     centres: NDArray[np.float64]
 
     @classmethod
     def of(cls, mask: Mask, connectivity: int = 8) -> "Blobs":
         found: Any = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
         _, labels, stats, centres = found
-        return cls(labels, stats[:, : cv2.CC_STAT_AREA], stats[:, cv2.CC_STAT_AREA], centres)
+        return cls(labels, stats[:, cv2.CC_STAT_AREA], stats[:, : cv2.CC_STAT_AREA], centres)
 
     @property
     def extents(self) -> NDArray[np.float64]:
@@ -201,22 +223,6 @@ class Blobs:
     @property
     def round(self) -> Mask:
         return self.areas > ROUND * self.extents**2
-
-    def count(self, mask: Mask) -> NDArray[np.intp]:
-        """How many of each blob's pixels are in `mask`."""
-        return np.bincount(self.labels[mask], minlength=len(self.areas))
-
-    def mostly(self, mask: Mask) -> Mask:
-        """For each blob, whether most of it lies in `mask`."""
-        return self.count(mask) > self.areas / 2
-
-    def means(self, plane: NDArray[Any]) -> NDArray[np.float64]:
-        """Each blob's mean, with a column a channel."""
-        sums = [np.bincount(self.labels.ravel(), channel.ravel()) for channel in channels(plane)]
-        return np.stack(sums, axis=1) / np.maximum(self.areas, 1)[:, None]
-
-    def mask(self, chosen: Mask) -> Mask:
-        return np.concatenate([[False], chosen[1:]]).take(self.labels)
 
     def keep(self, darkness: Darkness, chosen: Mask) -> Darkness:
         """The darkness of the chosen blobs, with their soft edges."""

@@ -15,6 +15,7 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
+from robodraw.vision.ridges import ridges
 from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
 from robodraw.vision.segmentation import (
     LIKELY,
@@ -73,10 +74,10 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:
     """Light marks on a dark ground are read in the negative, as the network knows dark ones far better."""
     small = filters.scaled(original, min(math.sqrt(TRIAL_PIXELS / math.prod(original.shape[:2])), 1))
-    trial = segment(network, small, max(faint, 1))
+    trial = segment(network, small, faint)
     if not _is_light_on_dark(small, trial):
         return _read_marks(network, original, view, trial, faint)
-    negative, trial = filters.inverted(original), segment(network, filters.inverted(small), max(faint, 1))
+    negative, trial = filters.inverted(original), segment(network, filters.inverted(small), faint)
     marks = _read_marks(network, negative, overview(network, negative), trial, faint)
     return replace(marks, description="a drawing on a dark ground")
 
@@ -92,7 +93,7 @@ def _read_marks(
     network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
 ) -> Artwork:
     pixels, close = clearest(network, original, reading_scale(trial, original.shape), faint)
-    seen = Segmentation(close.ink_logits, _agreed_ground(close, trial, view))
+    seen = replace(close, ground_logits=_agreed_ground(close, trial, view))
     seen = _without_false_desks(seen, filters.resize(pixels, view.ink_logits.shape))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
@@ -114,7 +115,8 @@ def _read_marks(
     to_pixels = filters.scaling(pixels.shape, original.shape)
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
-    return as_printed(artwork) if is_printed(colours, inked) else artwork
+    artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
+    return replace(artwork, ridges=ridges(seen.ink_logits, colours, artwork.darkness))
 
 
 def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:

@@ -1,6 +1,6 @@
 """The coloured part of a page as patches, each of which is treated as a whole."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,16 +8,14 @@ from numpy.typing import NDArray
 from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.filters import Blobs
+from robodraw.vision.filters import Blobs, Regions
 from robodraw.vision.palette import absorbed, crayons, shades
 
 STREAKS = 4.0  # px of blur that even out a crayon's strokes, in a picture 800 px across
 
 
-class Patches(NamedTuple):
-    """Arrays have a row a patch, and row 0 is the paper."""
-
-    numbers: NDArray[np.int32]  # of each pixel's patch
+@dataclass(frozen=True)
+class Patches(Regions):
     colours: NDArray[np.float64]
 
     @classmethod
@@ -26,28 +24,17 @@ class Patches(NamedTuple):
         apart = Blobs.of(
             (labels > 0) & (filters.spread(labels, filters.TOUCHING) == 0) & ~np.asarray(parting), 4
         )
-        seen = apart.count(~hidden)
-        sums = [
-            np.bincount(apart.labels[~hidden], plane[~hidden], len(seen))
-            for plane in filters.channels(pixels)
-        ]
-        kept = apart.mask(seen > STREAKS**2)
+        seen = Regions(apart.labels * ~hidden, apart.count(~hidden))
+        kept = apart.mask(seen.areas > STREAKS**2)
         numbers = filters.extend(apart.labels, kept) * (labels > 0) if kept.any() else 0 * apart.labels
-        return cls(numbers, np.column_stack(sums) / seen.clip(1)[:, None])
-
-    def mostly(self, mask: Mask) -> Mask:
-        """For each patch, whether most of it lies in `mask`."""
-        return np.bincount(self.numbers.ravel(), mask.ravel() - 0.5, len(self.colours)) > 0
-
-    def mask(self, chosen: Mask) -> Mask:
-        return np.asarray(chosen[self.numbers] & (self.numbers > 0))
+        return cls(numbers, np.bincount(numbers.ravel(), minlength=len(seen.areas)), seen.means(pixels))
 
     def in_flat_colours(self) -> tuple[Pixels, Pixels]:
         """Each pixel's label, from 1, and each label's colour."""
-        tinted = self.numbers > 0
+        tinted = self.labels > 0
         labels, palette = np.zeros(tinted.shape, np.uint8), [np.full(3, 255)]
         if tinted.any():
-            colours = self.colours[self.numbers[tinted]]
+            colours = self.colours[self.labels[tinted]]
             used, members = np.unique(shades(absorbed(colours)), return_inverse=True)
             labels[tinted] = members + 1
             palette += [colours[members == member].mean(axis=0) for member in range(len(used))]

@@ -22,7 +22,6 @@ FURTHER = 0.6  # the ratio from one scale that is tried to the next
 CLEARER = 0.08  # of the sure line: the gain that makes up for the detail that is lost
 PLAIN = 3.0  # the logit from which a reading needs no second opinion
 LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
-FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 
 
 def reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
@@ -42,19 +41,14 @@ def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> t
     From further off, the passes of a rough line are one, and wide ruling shows its even spacing. But small
     writing runs together.
     """
-
-    def read(pixels: Pixels) -> Segmentation:
-        seen = segment(network, pixels, max(faint, 1))
-        return replace(seen, ink_logits=seen.ink_logits + FAINT_ODDS * math.log(faint))
-
     price = CLEARER if scale * FURTHER <= 1 else 0  # a thumbnail has no fine writing to lose
     pixels = filters.scaled(original, scale)
-    seen = read(pixels)
+    seen = segment(network, pixels, faint)
     sure, doubtful = _lengths(seen)
     while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
-        further = read(smaller)
+        further = segment(network, smaller, faint)
         sure_there, doubtful_there = _lengths(further)
         if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + price * sure:
             return pixels, _seconded(seen, further)

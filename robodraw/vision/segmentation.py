@@ -29,6 +29,7 @@ TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
 LARGEST_LOGIT = 40  # whose exponential is still finite
 LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
+FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 BLANK = 6  # levels of deviation, which noise reaches; with less there is nothing to shade
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
 
@@ -100,10 +101,10 @@ def overview(network: InkNet, pixels: Pixels) -> Segmentation:
     )
 
 
-def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
-    """With a `gain` above 1, faint marks are shown to the network as firmer than they are."""
+def segment(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
+    """`faint` shifts the odds of ink. Above 1, it also shows faint marks to the network as firmer."""
     height, width = pixels.shape[:2]
-    contrast = contrast_of(pixels) / gain
+    contrast = contrast_of(pixels) / max(faint, 1)
     rgb = filters.rgb(pixels)
     padded = np.asarray(
         cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE), np.uint8
@@ -117,6 +118,7 @@ def segment(network: InkNet, pixels: Pixels, gain: float = 1) -> Segmentation:
         ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
         kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
         ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
+    ink += FAINT_ODDS * math.log(faint)
     return Segmentation(ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2])
 
 

@@ -14,7 +14,7 @@ from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import shipped
 from robodraw.training.ink import recipe
 from robodraw.training.ink.dice import Dice
-from robodraw.training.ink.scenes import SHARES, generate, page
+from robodraw.training.ink.scenes import KINDS, generate, page
 from robodraw.training.loop import Schedule
 from robodraw.training.strokes import fit
 from robodraw.vision.segmentation import load_network
@@ -25,7 +25,7 @@ PHOTO = samples.photographed(samples.drawn(samples.house()))
 
 def test_scenes_are_repeatable_and_every_pixel_has_one_ground():
     scenes = [generate(np.random.default_rng(seed), LIBRARY) for seed in range(40)]
-    scenes += [page(Dice(np.random.default_rng(0)), LIBRARY, kind, whole=True) for kind in SHARES]
+    scenes += [page(Dice(np.random.default_rng(0)), LIBRARY, kind, whole=True) for kind in KINDS]
     for scene in scenes:
         np.testing.assert_allclose(scene.ground.sum(axis=2), 1, atol=0.01)
         assert scene.ink.min() >= 0 and scene.ink.max() <= 1.001 and scene.contrast > 0

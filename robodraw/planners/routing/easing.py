@@ -16,6 +16,7 @@ SPACING = 0.4
 FILLET = 0.55  # how far the turn at a junction of clean lines is spread
 SPREAD, PULL = 4.0, 4.5  # of the smoothing, on rough lines
 WIGGLE_SPAN, SWELL_SPAN = 6.0, 14.0  # to each side, over which roughness is judged
+WORD = 16  # from top to bottom; the wiggles of a smaller mark are its letters
 LEAST_ROOM = 0.4  # under a half, so that lines which met still touch on paper
 
 INK_ROOM = 0.8  # of the distance from the centre line to the edge of the ink
@@ -38,7 +39,9 @@ def eased(strokes: list[Points], graph: Graph, target: Ink, pen_width: float) ->
     pen = pen_width / spacing  # in points
     clearance = cv2.distanceTransform(target.mask.view(np.uint8), cv2.DIST_L2, 5)
     radii = np.maximum(clearance[pixels_at(path, target.size)] - 0.25, 0.5)
-    rough = _roughness(path, bounds, radii, pen)
+    _, marks, boxes, _ = cv2.connectedComponentsWithStats(target.mask.view(np.uint8))
+    heights = boxes[:, 2:4].min(axis=1)[marks[pixels_at(path, target.size)]]
+    rough = _roughness(path, bounds, radii, pen) * (heights > WORD * pen_width)
 
     least = min(LEAST_ROOM * pen_width, MOST_PIXELS)
     room = np.maximum(INK_ROOM * rough * radii, least)

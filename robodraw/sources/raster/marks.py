@@ -85,8 +85,9 @@ class Marks:
         if seen is None:
             return roomy & cornered
         # On paper a crayon's ragged edge has corners too, but not an even width.
-        shares = self.blobs.count(seen > 0.5) / self.blobs.areas.clip(1)
-        return roomy & ((self._pooled(self.lengths * shares) > length / 2) | cornered & self.nibs())
+        # Cramped writing has both, but the network does not take it for solid.
+        solid = self._pooled(self.lengths * self.blobs.means(seen)[:, 0])
+        return roomy & (solid > length * np.where(cornered & self.nibs(), FAIR_SHARE, 0.5))
 
     def as_their_words(self, filled: Mask) -> Mask:
         """Small marks that stand side by side, as the letters of a word do, go with the most of them."""

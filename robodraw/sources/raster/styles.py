@@ -4,7 +4,7 @@ import logging
 
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Pen, Points
-from robodraw.core.ink import Darkness, Ink, Mask
+from robodraw.core.ink import Darkness, Mask
 from robodraw.sources.layer import Layer
 from robodraw.sources.raster import colours
 from robodraw.sources.raster.solids import lines_beside, solid_areas
@@ -32,7 +32,7 @@ def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
             if solid is not None:
                 strokes += _cover(solid, darkness, pen_width)
                 darkness = lines_beside(darkness, solid, pen_width)
-        ink = Ink(darkness)
+        ink = artwork.lines(darkness)
         if ink.mask.any():
             layers.append(Layer(pen, ink))
         if strokes:

@@ -260,13 +260,12 @@ def _is_firmer_than_print(tool: Tool) -> bool:
 
 
 def add_pale_lines(dice: Dice, front: Front, library: Library) -> None:
-    """Pencil or a light crayon on the bare paper of a picture whose colouring is far stronger."""
+    """Pencil or a light crayon on the bare paper of a picture whose other marks are far stronger."""
     tool = choose_tool(dice, dice.pick(["pencil", "crayon"]), dice.between(0.3, 0.7))
     tool = replace(tool, density=tool.density * dice.between(0.25, 0.6) / tool.density.max())
     pale = Front(tool, front.angle)
-    pale.add_lines(
-        dice, figures.crowd(dice, library, tool.width) + figures.ruled(dice, tool.width, 0)[:2], tool
-    )
+    small = figures.crowd(dice, library, tool.width) + figures.ruled(dice, tool.width, 0)[:2]
+    pale.add_lines(dice, small if dice.chance(0.5) else figures.doodles(dice, library, 12)[:8], tool)
     pale.keep(1 - np.maximum(front.tint, front.solid))
     front.density, front.ink = front.density + pale.density, np.maximum(front.ink, pale.ink)
 

@@ -25,8 +25,8 @@ def paper_colour(dice: Dice, aged: bool) -> Colour:
     return dice.near(dice.pick([*[WHITE] * 6, CREAM, CREAM, AGED, AGED, BROWN, LEGAL_PAD]), 0.15)
 
 
-def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -> Plane:
-    """Their density. Most are in proportion to the ink, so that a person could still tell it from them."""
+def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool, amount: float) -> Plane:
+    """Their density. Most are in proportion to the ink, and all but the ruling to the `amount`."""
     strength = min(front.tool.strength * min(front.tool.width / 2, 1), 1.6)
     wear = 1 if worn else 0.1 if front.tint.any() else 0.3
     grey = _grain(dice) * min(strength * dice.scale(0.004 if ruled else 0.012, 0.13 if worn else 0.09), 0.12)
@@ -37,15 +37,13 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool) -
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
-    if ruled:
-        density += ruling(dice, front, strength)
     if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
         sharp = dice.chance(0.6 if ruled else 0.35) and not front.tint.any()
         share = dice.scale(0.06, 0.24 if ruled else 0.16) if sharp else dice.between(0.08, 0.55)
         density += coloured(_show_through(dice, front, library, sharp), hue * strength * share)
-    return density
+    return density * amount + (ruling(dice, front, strength) if ruled else 0)
 
 
 def _dirt(dice: Dice) -> Colour:

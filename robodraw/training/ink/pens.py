@@ -34,6 +34,7 @@ class Tool:
     pooling: float = 0.0  # how much paler the middle of a line is than its edges
     streaks: float = 0.0  # how much paler the grooves are that a drying felt tip leaves along a line
     skip: float = 0.0  # px: the gaps that it leaves now and then, which the eye closes
+    easing: float = 0.0  # how much paler a long stretch gets where the hand hurries
     passes: int = 1  # how often a sketcher goes over each line
     stray: float = 0.0  # px by which the short strokes of a rough sketch leave the line that they feel for
 
@@ -75,6 +76,8 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
     else:
         tool = Tool(dice.scale(3, 16), dice.near(dice.pick(CRAYONS), 0.2) * dice.scale(0.5, 1.6), 0.15, 0.25)
         tool = replace(tool, grain=dice.between(0.5, 1), passes=dice.pick([1, 1, 1, 2]))
+    if kind != "marker" and dice.chance(0.25):
+        tool = replace(tool, easing=dice.between(0.3, 0.75))
     if tool.passes > 1 and kind != "crayon" and dice.chance(0.6):
         tool = replace(tool, stray=dice.between(0.5, 1) * min(1.8 + 0.6 * tool.width * zoom, 5), skip=0)
     return replace(tool, width=max(tool.width * zoom, dice.between(0.6, 1.1)))
@@ -98,6 +101,8 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
             inked, flicks = blank(), _flicks(dice, strokes, tool.stray)
             _stamp(*pack(flicks), shape, dice.rng.normal(size=(1024, 4)), inked, blank())
             amount = 0.85 * amount + inked * dice.between(0.3, 0.8)
+    if tool.easing:
+        amount *= 1 - tool.easing * step(dice.noise(dice.scale(40, 140)) - 0.3, 1.2)
     if tool.pooling and tool.width > 4:
         amount *= 1 - tool.pooling * step(filters.blur(label, tool.width / 4) - 0.78, 0.3)
     if tool.streaks and tool.width > 4:

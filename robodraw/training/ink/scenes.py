@@ -1,12 +1,14 @@
 """A whole generated scene as a camera or a scanner would deliver it, with what is true of each pixel."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, compositions, paper, ruling, snapshots, world
-from robodraw.training.ink.dice import SIDE, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
+from robodraw.training.ink import artwork, compositions, fragments, paper, ruling, snapshots, world
+from robodraw.training.ink.artwork import Front
+from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import LUMA
 from robodraw.training.ink.things import WOOD
@@ -14,21 +16,49 @@ from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
-SHARES = {
-    "writing": 0.21,
-    "notes": 0.13,
-    "drawing": 0.18,
-    "snapshot": 0.14,
-    "colouring": 0.08,
-    "picture": 0.12,
-    "comic": 0.03,
-    "print": 0.08,
-    "chalk": 0.03,
-}
 HAIRLINE_SLACK = 0.7  # px on each side of a label
 PALE_DESK = 0.75  # of the brightness of the sheet
 FINE_PEN = 5  # px; a broader one is seldom used in an exercise book
-COLOURED = ("snapshot", "colouring", "picture", "comic")
+
+
+class Odds(NamedTuple):
+    """How often a kind of page is made, and how often it has each thing."""
+
+    share: float
+    far: float = 0.24  # seen from so far that the sheet's edges may be in view
+    small: float = 0  # drawn small, though seen from close by
+    ruled: float = 0.5
+    ruled_lines: float = 0.3  # drawn along the rules, or with a ruler
+    pale_lines: float = 0
+    dots: float = 0.35
+    partial: float = 0  # the marks end, but the page's flaws go on
+    blank: float = 0.06  # its grain or ruling is then the firmest thing on it
+    edge: float = 0.18  # the sheet's, seen from close by
+    holes: float = 0  # in unruled paper
+    clean: float = 0  # paper that is nearly white
+    fresh: float = 0  # paper with hardly a flaw
+    whitened: float = 0.25  # by a scanner
+    firmer: float = 0.15  # marks elsewhere on the page,
+    firmest: float = 2  # by up to this factor
+    noise: float = 1  # of the camera, in proportion to the main pen
+
+
+_COLOURED = Odds(0, small=0.5, ruled=0.3, ruled_lines=0.15, clean=0.85, whitened=0.35, firmest=3, noise=0.5)
+_FILLING_THE_FRAME = _COLOURED._replace(far=0, small=0, ruled=0, ruled_lines=0, dots=0.1, blank=0, fresh=1)
+KINDS = {
+    "writing": Odds(0.21, partial=0.35, holes=0.15),
+    "notes": Odds(0.16, ruled=0.92, ruled_lines=0.15, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
+    "drawing": Odds(0.15, pale_lines=0.15, partial=0.2, fresh=0.3),
+    "fragment": _FILLING_THE_FRAME._replace(
+        share=0.06, ruled=0.4, blank=0.12, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
+    ),
+    "snapshot": _FILLING_THE_FRAME._replace(share=0.13, pale_lines=0.2, holes=0.15, whitened=0.1),
+    "colouring": _COLOURED._replace(share=0.07, pale_lines=0.4),
+    "picture": _COLOURED._replace(share=0.1, pale_lines=0.4),
+    "comic": _COLOURED._replace(share=0.02, ruled_lines=0),
+    "print": Odds(0.07),
+    "chalk": Odds(0.03, whitened=0),
+}
 
 
 @dataclass(frozen=True)
@@ -55,8 +85,18 @@ class PageScene:
         return replace(self, **parts)
 
 
+class Outline(NamedTuple):
+    """Where the paper ends. The distances are signed, in px."""
+
+    edge: Plane | None  # into the paper, from its sides and its holes
+    on_desk: bool  # whether any side is in view
+    bound: bool  # whether a notebook shows around it
+    wire: Plane  # from its spiral
+    strip: Plane  # 1 where the spiral holds it
+
+
 def generate(rng: np.random.Generator, library: Library) -> PageScene:
-    return page(Dice(rng), library, str(rng.choice(list(SHARES), p=list(SHARES.values()))))
+    return page(Dice(rng), library, str(rng.choice(list(KINDS), p=[odds.share for odds in KINDS.values()])))
 
 
 def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageScene:
@@ -64,126 +104,128 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 
     Its desk is tidy: among clutter, a sheet is found first and then judged alone.
     """
-    close = kind == "snapshot"
-    far = not close and dice.chance(0.06 if whole else 0.24)
-    small = far or dice.chance(1 if whole else 0.5 * (kind in COLOURED))
-    zoom = dice.between(0.22, 0.6) if small else 1
-    plain = kind == "drawing" and not whole and dice.chance(0.35)
-    if kind == "notes":
-        front = artwork.notebook_page(dice, library)
-    elif close:
-        front = snapshots.snapshot_page(dice, library)
-    elif plain:
-        front = artwork.plain_page(dice, zoom)
-    elif kind in ("drawing", "print") and dice.chance(0.16):
-        front = artwork.outlined_page(dice, library, zoom)
-    elif kind == "colouring" and dice.chance(0.2):
-        front = artwork.patched_page(dice, zoom)
-    elif (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
-        front = artwork.distant_page(dice)
-    elif kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
-        front = artwork.written_page(dice, library, zoom)
-    elif kind in ("picture", "comic"):
-        front = compositions.composed_page(dice, library, zoom, comic=kind == "comic")
-    elif kind == "print":
-        front = artwork.printed_page(dice, library, zoom)
-    else:
-        front = artwork.drawn_page(dice, library, zoom, in_colour=kind == "colouring")
-    ruled = dice.chance(0.18 if plain or front.solid.any() else 0.3 if front.tint.any() else 0.5)
-    ruled |= kind == "notes" and dice.chance(0.85)
-    ruled &= not close
-    if (
-        kind != "comic"
-        and not close
-        and dice.chance((0.4 if ruled else 0.25) * (0.5 if kind in (*COLOURED, "notes") else 1))
-    ):
+    odds = KINDS[kind]
+    if whole:
+        odds = odds._replace(far=odds.far / 4, small=1, clean=0.6 if kind == "writing" else 0.97)
+    far = dice.chance(odds.far)
+    small = far or dice.chance(odds.small)
+    front = _front(dice, library, kind, dice.between(0.22, 0.6) if small else 1, whole, far)
+    ruled = dice.chance(odds.ruled * (0.4 if front.solid.any() else 1))
+    if dice.chance(odds.ruled_lines * (1.3 if ruled else 0.8)):
         artwork.add_ruled_lines(dice, front)
-    if kind in ("picture", "colouring") and dice.chance(0.4):
+    if dice.chance(odds.pale_lines):
         artwork.add_pale_lines(dice, front, library)
-    if dice.chance(0.1 if kind == "notes" or close else 0.35):
+    if dice.chance(odds.dots):
         artwork.add_dots(dice, front)
-    edge = (
-        world.sheet(dice, whole=(far or close) and dice.chance(0.7 + whole))
-        if dice.chance(0.75 if far else 0.18)
-        else None
-    )
-    if whole and edge is not None:  # people fill the frame with the sheet
-        edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
     firmest = float((front.density @ LUMA)[::3, ::3].max())
-    partial = dice.chance({"writing": 0.35, "drawing": 0.2 * (not whole)}.get(kind, 0))
-    if partial:  # the writing ends here, but the page's flaws go on
+    if partial := dice.chance(odds.partial):
         front.keep(step(dice.ramp(front.angle + dice.pick([0, np.pi / 2, np.pi])) - dice.between(0, 110), 1))
-    elif dice.chance(0.06 * (not close)):  # a blank page, whose grain or ruling is the firmest thing on it
+    elif dice.chance(odds.blank):
         front.keep(blank())
         front.tool = replace(front.tool, density=front.tool.density * dice.between(0.2, 1))
-    bound = edge is not None and dice.chance(0.4 if ruled else 0.15)
-    unbounded = edge is None
-    wire, bound_strip = blank() + SIDE, blank()
-    if not bound and dice.chance(
-        (0.5 if ruled else 0.15 * (kind == "writing" or close))
-        / (1 + unbounded * (not small) * (kind != "notes"))
-    ):
-        punched, wire, bound_strip = world.holes(dice, edge, small, ruled)
-        edge = punched if edge is None else np.minimum(edge, punched)
-    if edge is not None:
-        front.keep(step(edge - dice.between(0, 12)) * (1 - bound_strip))
+    outline = _outline(dice, kind, whole, far, small, ruled)
+    if outline.edge is not None:
+        front.keep(step(outline.edge - dice.between(0, 12)) * (1 - outline.strip))
 
     colour = np.exp(-paper.paper_colour(dice, aged=kind == "writing"))
-    if (whole or kind in (*COLOURED, "notes")) and dice.chance(
-        0.6 if kind == "writing" else 0.85 + 0.12 * whole
-    ):
-        colour = colour**0.3
-    flaws = paper.flaws(dice, front, library, worn=kind == "writing" and dice.chance(0.75), ruled=ruled)
-    if close:  # on a fresh sheet, or in an exercise book
-        flaws *= dice.scale(0.1, 0.8)
-        if dice.chance(0.7 if front.tool.width < FINE_PEN else 0.12):
-            flaws += ruling.exercise_book(dice, front)
+    colour **= 0.3 if dice.chance(odds.clean) else 1
+    flaws = _flaws(dice, library, kind, front, ruled)
     if whole:  # from afar, grain and noise have averaged out
         flaws = filters.blur(flaws, 0.8) * dice.between(0.15, 0.8)
+    black = dice.scale(0.01, 0.2)  # no ink takes all of the light
+    picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
     if kind == "chalk":
-        board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(
-            0.04, 0.33
-        )
-        chalk = 1 - np.exp(-(front.density + 0.5 * flaws)[..., ::-1] * max(1, 0.7 / front.tool.strength))
-        picture = board + (0.95 - board) * chalk
-    else:
-        black = dice.scale(0.01, 0.2)  # no ink takes all of the light
-        picture = (black + (1 - black) * np.exp(-front.density - flaws)) * colour
+        picture = _on_board(dice, front, flaws)
+    picture, surround = _surrounded(dice, picture, colour, outline, whole)
     front.tint = front.tint * (1 - front.solid)
-    surround = blank()
-    if edge is not None:
-        desk = world.behind_holes(dice, colour) if unbounded else world.desk(dice, colour, tidy=whole)
-        picture, surround = _laid_on(
-            dice, picture, edge, world.binding(dice, desk, edge, colour) if bound else desk
-        )
-    if wire.min() < 0:
-        picture, surround = _under(dice, picture, surround, *world.wire(dice, wire))
-    if dice.chance(0.04 if unbounded else 0.2):
-        picture, surround = _under(dice, picture, surround, *world.arm(dice))
-    surround = np.maximum(surround, bound_strip)
     front.keep(1 - surround)
-    whitened = dice.chance(0.1 if close else 0.35 if whole or kind in COLOURED else 0.25)  # by a scanner
-    whitened |= whole and dice.chance(1.5 * float(front.tint.mean()))  # a finished picture is well lit
-    if whitened and kind != "chalk" and (unbounded or dice.chance(0.3 * (not whole))):
+
+    whitened = dice.chance(odds.whitened + whole * 1.5 * float(front.tint.mean()))
+    if whitened and (not outline.on_desk or dice.chance(0.3 * (not whole))):
         picture = picture / colour * (1 + dice.between(0.01, 0.15) * min(front.tool.strength, 1))
     else:
         picture = lit(dice, picture, whole)
     strength, width = (0.15, 0.5) if whole else (min(front.tool.strength, 1), front.tool.width)
-    strength *= 0.5 if kind in (*COLOURED, "notes") else 1
-    pixels = captured(dice, picture, strength, width)
+    pixels = captured(dice, picture, strength * odds.noise, width)
 
     contrast = contrast_of(pixels)
     if partial:
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
     elif kind == "notes":  # there is writing elsewhere
         contrast = max(contrast, front.tool.strength * min(width / 3, 1) * dice.between(0.3, 0.7))
-    # Elsewhere on the page there may be firmer marks than these, or mostly bare paper.
-    firmer = dice.chance(0.15) and not partial and kind != "notes"
-    contrast *= dice.scale(1, 2 + (kind in COLOURED)) if firmer else dice.scale(0.7, 1.3)
+    firmer = dice.chance(odds.firmer) and not partial
+    contrast *= dice.scale(1, odds.firmest) if firmer else dice.scale(0.7, 1.3)
     bare = np.clip(1 - front.solid - front.tint - surround, 0, 1)
-    return PageScene(
-        kind, pixels, contrast, front.ink, front.skipped, np.dstack([bare, front.solid, front.tint, surround])
-    )
+    ground = np.dstack([bare, front.solid, front.tint, surround])
+    return PageScene(kind, pixels, contrast, front.ink, front.skipped, ground)
+
+
+def _front(dice: Dice, library: Library, kind: str, zoom: float, whole: bool, far: bool) -> Front:
+    if kind == "notes":
+        return artwork.notebook_page(dice, library)
+    if kind == "fragment":
+        return fragments.fragment_page(dice, library)
+    if kind == "snapshot":
+        return snapshots.snapshot_page(dice, library)
+    if kind in ("picture", "comic"):
+        return compositions.composed_page(dice, library, zoom, comic=kind == "comic")
+    if kind == "drawing" and not whole and dice.chance(0.25):
+        return artwork.plain_page(dice, zoom)
+    if kind in ("drawing", "print") and dice.chance(0.16):
+        return artwork.outlined_page(dice, library, zoom)
+    if kind == "colouring" and dice.chance(0.2):
+        return artwork.patched_page(dice, zoom)
+    if (far or whole) and kind in ("writing", "print") and dice.chance(0.35):
+        return artwork.distant_page(dice)
+    if kind == "writing" or (kind == "chalk" and dice.chance(0.4)):
+        return artwork.written_page(dice, library, zoom)
+    if kind == "print":
+        return artwork.printed_page(dice, library, zoom)
+    return artwork.drawn_page(dice, library, zoom, in_colour=kind == "colouring")
+
+
+def _outline(dice: Dice, kind: str, whole: bool, far: bool, small: bool, ruled: bool) -> Outline:
+    odds, edge = KINDS[kind], None
+    if on_desk := dice.chance(0.75 if far else odds.edge):
+        edge = world.sheet(dice, whole=(far or kind == "snapshot") and dice.chance(0.7 + whole))
+        if whole:  # people fill the frame with the sheet
+            edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
+    bound = on_desk and dice.chance(0.4 if ruled else 0.15)
+    seldom = not (on_desk or small or kind == "notes")  # the middle of a page, from close by
+    if bound or not dice.chance((0.5 if ruled else odds.holes) / (1 + seldom)):
+        return Outline(edge, on_desk, bound, blank() + SIDE, blank())
+    punched, wire, strip = world.holes(dice, edge, small, ruled)
+    return Outline(punched if edge is None else np.minimum(edge, punched), on_desk, False, wire, strip)
+
+
+def _flaws(dice: Dice, library: Library, kind: str, front: Front, ruled: bool) -> Plane:
+    worn, fresh = kind == "writing" and dice.chance(0.75), dice.chance(KINDS[kind].fresh)
+    flaws = paper.flaws(dice, front, library, worn, ruled, dice.scale(0.1, 0.8) if fresh else 1)
+    if kind == "snapshot" and dice.chance(0.7 if front.tool.width < FINE_PEN else 0.12):
+        flaws += ruling.exercise_book(dice, front)
+    return flaws
+
+
+def _on_board(dice: Dice, front: Front, flaws: Plane) -> Plane:
+    board = dice.near(dice.pick([(1, 1, 1), (0.7, 1.1, 0.9), (0.5, 0.8, 1.6)]), 0.1) * dice.scale(0.04, 0.33)
+    chalk = 1 - np.exp(-(front.density + 0.5 * flaws)[..., ::-1] * max(1, 0.7 / front.tool.strength))
+    return np.asarray(board + (0.95 - board) * chalk, np.float32)
+
+
+def _surrounded(
+    dice: Dice, picture: Plane, colour: Colour, outline: Outline, tidy: bool
+) -> tuple[Plane, Plane]:
+    """With all that is under the page and over it; and where that is."""
+    surround = blank()
+    if outline.edge is not None:
+        desk = world.desk(dice, colour, tidy) if outline.on_desk else world.behind_holes(dice, colour)
+        desk = world.binding(dice, desk, outline.edge, colour) if outline.bound else desk
+        picture, surround = _laid_on(dice, picture, outline.edge, desk)
+    if outline.wire.min() < 0:
+        picture, surround = _under(dice, picture, surround, *world.wire(dice, outline.wire))
+    if dice.chance(0.2 if outline.on_desk else 0.04):
+        picture, surround = _under(dice, picture, surround, *world.arm(dice))
+    return picture, np.maximum(surround, outline.strip)
 
 
 def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plane, Plane]:

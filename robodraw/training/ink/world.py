@@ -28,9 +28,13 @@ def lid(dice: Dice) -> Plane:
 
 def behind_holes(dice: Dice, paper: Colour) -> Plane:
     """A scanner's lid, the desk, or the next page in the shade."""
+    if dice.chance(0.2):  # as white as the page, so that only the rim's shadow shows
+        return coloured(blank() + dice.between(0.95, 1.05), paper)
     if dice.chance(0.4):
-        shade = np.exp(dice.between(0, 0.6) * dice.noise(25)).clip(0, 1) * dice.between(0.35, 0.95)
-        return coloured(shade, dice.near(paper.tolist(), 0.05))
+        shade = np.exp(dice.between(0, 0.6) * dice.noise(dice.scale(8, 30))).clip(0, 1)
+        pages = coloured(shade * dice.between(0.35, 0.95), dice.near(paper.tolist(), 0.05))
+        through = step(dice.noise(dice.scale(12, 40)), 0.3) * dice.chance(0.5)  # their holes do not line up
+        return mixed(pages, desk(dice, paper, tidy=True) * dice.between(0.3, 1), through)
     return lid(dice) if dice.chance(0.4) else desk(dice, paper, tidy=True)
 
 
@@ -134,7 +138,7 @@ def holes(dice: Dice, edge: Plane | None, far: bool, ruled: bool) -> tuple[Plane
 def wire(dice: Dice, outside: Plane) -> tuple[Plane, Plane]:
     """The cover and the look of a notebook's spiral, which gleams along its middle."""
     gleam = step(-outside / -outside.min() - 0.6, 0.5) * np.clip(dice.noise(12) + dice.between(-1, 1), 0, 1)
-    return step(-outside), spread(dice.pick([dice.scale(0.02, 0.4), dice.between(0.2, 0.6)]) + 0.6 * gleam)
+    return step(-outside), spread(dice.pick([dice.scale(0.02, 0.4), dice.between(0.2, 0.9)]) + 0.6 * gleam)
 
 
 def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
