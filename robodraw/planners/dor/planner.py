@@ -24,6 +24,7 @@ SEARCHES: dict[Kind, BeamSearch] = {
     "writing": BeamSearch(),
     "drawing": BeamSearch(beams=4, retrace=False, time_weight=5),
 }
+LONG_PAGE, FEW_BEAMS = 1000, 3  # components, and beams then: more would double the wait, and gain little
 COMPONENT_SECONDS = 4e-4  # what the networks take for a component on one core
 
 
@@ -60,6 +61,8 @@ def _order_parts(
     regions = [region for region, _ in listed]
     parts = [make_part(page.lines, region.members) for region in regions]
     search, rules = replace(SEARCHES[kind], costs=context.costs), None
+    if len(page.ink) > LONG_PAGE:
+        search = replace(search, beams=min(search.beams, FEW_BEAMS))
     if context.options.retrace is False:
         search = replace(search, retrace=False)
     if kind == "drawing":
