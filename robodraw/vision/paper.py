@@ -15,7 +15,6 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
-from robodraw.vision.ridges import ridges
 from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
 from robodraw.vision.segmentation import (
     LIKELY,
@@ -29,6 +28,7 @@ from robodraw.vision.segmentation import (
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 from robodraw.vision.specks import without_dust
 from robodraw.vision.tidying import SURE, sure_marks, tidied
+from robodraw.vision.writing import Writing
 
 TRIAL_PIXELS = 500**2  # at which the lines are measured
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
@@ -116,7 +116,8 @@ def _read_marks(
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
-    return replace(artwork, ridges=ridges(seen.ink_logits, colours, artwork.darkness))
+    writing = Writing.of(artwork.darkness, seen.ink_logits > 0)  # the outline of a tint has no ridge
+    return replace(artwork, ridges=writing and writing.ridges(seen.ink_logits, colours))
 
 
 def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:

@@ -139,7 +139,7 @@ def notebook_page(dice: Dice, library: Library) -> Front:
         tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.8, 1.8) * dice.scale(0.5, 2))
     front = Front(tool, dice.tilt())
     if dice.chance(0.75):
-        words = figures.writing(dice, library, tool.width, front.angle, (3.5, 11), dice.pick([0.1, 0.6]))
+        words = figures.writing(dice, library, tool.width, front.angle, (2.6, 11), dice.pick([0.1, 0.6]))
         split = dice.count(0, len(words)) * dice.chance(0.3)  # some of it in another pen
         other = replace(tool, density=dice.near(dice.pick([BLACK, BLUE, RED]), 0.1) * tool.strength)
         front.add_lines(dice, words[:split], other)

@@ -188,13 +188,24 @@ def _joined_word(dice: Dice) -> Strokes:
 
 def _separate_letters(dice: Dice, library: Library) -> Strokes:
     word, x = [], 0.0
-    for _ in range(dice.count(1, 5)):
+    for _ in range(dice.count(1, 6)):
+        if dice.chance(0.4):
+            word += [stroke + (x + 0.5, -0.5) for stroke in _round_letter(dice)]
+            x += dice.between(1.1, 1.5)
+            continue
         size = dice.pick([1.3, 1.5, 2.2])
         letter = min((dice.pick(library) for _ in range(4)), key=lambda strokes: sum(map(len, strokes)))
         word += [rounded(stroke, 1) * (0.8 * size, size) + (x + size / 2, -size / 2) for stroke in letter]
         x += size
     marks = dice.pick(STOPS)
     return word + [np.array([[x + 0.3, y]]) for y in marks]
+
+
+def _round_letter(dice: Dice) -> Strokes:
+    """An o, a c, an e, an a or a d, in a unit square. In cramped writing it is all but a blot."""
+    bowl = ring(20)[: dice.count(15, 20)] * (dice.between(0.3, 0.5), -dice.between(0.35, 0.5))
+    bar, stem = np.array([-bowl[0], bowl[0]]), bowl[0] + [(0, -dice.pick([0.4, 1.3])), (0.1, 0.5)]
+    return [bowl, *dice.pick([[], [bar], [bar], [stem], [stem]])]
 
 
 @functools.cache
