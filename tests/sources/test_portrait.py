@@ -253,6 +253,16 @@ def test_a_faint_jaw_is_found_above_a_dark_collar():
     assert np.abs(np.hypot(*((line - (200, 180)) / (100, 130)).T) - 1).max() < 0.05
 
 
+def test_dark_hair_that_is_lit_from_behind_has_an_outline(cut_out):
+    y, x = np.indices((512, 512))
+    radius, lit = np.hypot((x - 224) / 70, (y - 98) / 84), cut_out.copy()
+    lit[(y < 66) | (y < 110) & (radius > 0.7), :3] = 30
+    lit[(y < 50) & (radius > 0.88), :3] = 240
+    ink, turns = inked(robodraw.trace(lit, style="portrait")), np.linspace(-0.7, 0.7, 20)
+    crown = np.rint(np.column_stack([224 + 70 * np.sin(turns), 98 - 84 * np.cos(turns)])).astype(int)
+    assert np.mean([around(ink, place, 2) > 0.03 for place in crown]) > 0.9
+
+
 def test_a_shaded_portrait_has_a_line_round_its_chin(portrait):
     def spans_the_chin(line):
         (left, _), (right, lowest) = line.min(axis=0), line.max(axis=0)

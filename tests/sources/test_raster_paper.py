@@ -267,3 +267,10 @@ def test_a_box_that_is_drawn_along_the_squares_stays_whole():
     ]
     page = ruled(squared=True, degrees=0, colour=(175, 185, 205))
     assert_same_lines(traced(photographed(drawn(box, width=2, ink=(40, 40, 120), page=page))), box)
+
+
+def test_a_long_pale_line_far_from_other_marks_has_no_gap():
+    along = np.linspace(0, 1, 200)
+    wire = np.column_stack([1150 + 25 * along + 4 * np.sin(9 * along), 100 + 800 * along])
+    page = drawn([wire], (1300, 1000), 2.5, (190, 190, 195), drawn(house(), (1300, 1000), ink=(60, 60, 70)))
+    assert_same_lines(traced(photographed(page, noise=1.5, blur=1.3)), [wire, *house()])

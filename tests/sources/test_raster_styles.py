@@ -265,3 +265,13 @@ def test_a_fine_white_line_in_a_photographed_print_stays_open():
     covered = paper(trace(samples.photographed(np.asarray(image, float))))
     assert covered[140:340, 486:495].min(axis=1).max() < 0.1
     assert covered[140:340, 420:480].mean() > 0.98
+
+
+def test_a_pale_patch_with_a_soft_edge_is_not_lost():
+    y, x = np.indices(samples.SIZE[::-1])
+    depth = ((150 - np.hypot(x - 420, y - 240)) / 60).clip(0, 1)
+    grain = filters.blur(np.random.default_rng(0).normal(size=x.shape), 1)
+    page = 255 - (depth * (0.7 + 0.4 * np.sin((x + 2 * y) / 2.5 + 4 * grain)))[..., None] * (85, 40, 5)
+    covered = paper(trace(samples.photographed(samples.drawn([samples.ring(110, 240, 60)], page=page))))
+    x, y = np.rint(samples.ring(420, 240, 125)).astype(int).T
+    assert (filters.depth(covered < 0.5)[y, x] < 25).mean() > 0.9

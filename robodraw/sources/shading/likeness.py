@@ -10,7 +10,7 @@ from robodraw.core.drawing import Points, pack
 from robodraw.core.ink import Mask
 from robodraw.sources.shading import face_lines
 from robodraw.sources.shading.balance import BACKDROP_REACH, Resemblance, balanced
-from robodraw.sources.shading.engraving import PITCH, engrave
+from robodraw.sources.shading.engraving import PALE, PITCH, engrave
 from robodraw.sources.shading.exposure import with_clear_eyes, with_clear_nose, with_fill_light
 from robodraw.sources.shading.follow import STEP, Grid
 from robodraw.sources.shading.grid import PEN, Field, at, blur, ink_of, mean_within
@@ -208,6 +208,8 @@ class Likeness:
         else:
             tone = (self.wanted * hair.area + sheen) / DARKEST
             strands += hair.strands(tone, drawn, DARKEST * max(in_full / ink, 1), self.role.detail, for_hair)
+        if self.role.outlines and not self.scene:
+            fixed += self._missing_outline(fixed, strands)
 
         ruled = self._ruled(target, self._cover(fixed + strands), seconds - clock.seconds(fixed + strands))
         for shortest in SPECKS:  # what is dropped is made up for in the next round
@@ -218,8 +220,10 @@ class Likeness:
         return clock.best(list(zip([math.inf] * len(fixed) + worths, fixed + lines, strict=True)), seconds)
 
     def _tidied(self, ruled: list[Points], shortest: int) -> list[Points]:
-        """Without what has strayed into the eyes and the teeth, or has shrunk to a tick on pale skin."""
-        away, cover = filters.depth(~self.finished), blur(self._cover(ruled), PITCH)
+        """Without what has strayed off the sitter or into eyes and teeth, or is a tick on pale skin."""
+        reach = PEN + BACKDROP_REACH / 2 * self.width * self.face.matters  # there, it stands for a backdrop
+        allowed = (self.scene | (filters.depth(~self.body) < reach)) & ~self.finished
+        away, cover = filters.depth(allowed), blur(self._cover(ruled), PITCH)
         pieces = (line[start:end] for line in ruled for start, end in spans(at(away, line) > PEN / 2))
         return [
             piece for piece in pieces if len(piece) > (2 if at(cover, piece).min() > HIDING else shortest)
@@ -245,6 +249,14 @@ class Likeness:
             if (at(away, pack(lines)[0]) > PEN).sum() <= allowed:
                 break
         return lines
+
+    def _missing_outline(self, fixed: list[Points], strands: list[Points]) -> list[Points]:
+        """Where hair was to make its own edge, but is lit from behind or too fair to have been drawn."""
+        reach = BESIDE_OUTLINE * self.width
+        bare = self.hair.area & ~filters.erode(self.body, filters.TOUCHING)
+        bare &= mean_within(self._cover(strands), self.body, reach / 2) < PALE
+        bare &= filters.depth(self._cover(fixed) == 0) > reach
+        return silhouette(self.body, (self.shown > 0.2) & (filters.depth(~bare) < reach))
 
     def _features(self, outline: list[Points], seconds: float, share: float, keenness: float) -> list[Points]:
         """The `outline`, the solid shapes, and a `share` of the time in contours."""
