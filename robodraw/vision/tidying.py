@@ -3,6 +3,7 @@
 import numpy as np
 
 from robodraw.core.ink import Darkness
+from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
 SURE = 0.9  # the probability of ink that leaves no doubt
@@ -21,7 +22,8 @@ def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
 def tidied(ink: Darkness) -> Darkness:
     """The sure marks. Two passes of a pencil are one line if the gap between them is doubtful or a sliver."""
     ink = sure_marks(ink)
+    around = filters.blur(ink, filters.line_width(ink >= 0.5) / 2)
+    ink = np.maximum(ink, around * (ink > 1 - SURE))
     gaps = Blobs.of(ink < 0.5, connectivity=4)
-    doubtful = gaps.count(ink < 1 - LIKELY_INK) == 0
     slivers = gaps.areas < gaps.extents * np.minimum(gaps.extents / SLIVER[0], SLIVER[1])
-    return np.where(gaps.mask(doubtful | slivers), np.float32(SURE), ink)
+    return np.where(gaps.mask(slivers), np.float32(SURE), ink)

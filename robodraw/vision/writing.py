@@ -17,7 +17,7 @@ from robodraw.vision.filters import Blobs
 WORD = 2, 28  # line widths from top to bottom; in other marks, strokes side by side are passes of one line
 DENSE = 1.2  # lines that a word has side by side, on average along it; a curve or a corner has one
 FEWEST_WORDS = 12  # or letters; fewer are parts of a drawing
-EVENED = 0.2  # line widths of blur; with less, a crossing opens into a hole
+EVENED = 0.18  # line widths of blur; with less, a crossing opens into a hole
 FIRM = 4  # logits at the crest of a plain line; the picture's shade counts for as many
 MOST_ENLARGED = 4e6  # px of a page that is traced at twice its size, for the sake of memory
 

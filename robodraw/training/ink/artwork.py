@@ -73,7 +73,7 @@ class Front:
 
 def written_page(dice: Dice, library: Library, zoom: float) -> Front:
     front = Front(choose_tool(dice, dice.pick(WRITING_TOOLS), zoom), dice.tilt())
-    tool = replace(front.tool, passes=1)
+    tool = replace(front.tool, passes=1, easing=0)
     fat = zoom == 1 and dice.chance(0.12)  # a heading in marker, which is no bold type
     if fat:
         tool = replace(

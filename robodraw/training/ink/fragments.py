@@ -19,14 +19,14 @@ def fragment_page(dice: Dice, library: Library) -> Front:
     if dice.chance(0.3):
         tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.6, 1.6) * dice.scale(0.3, 1.5))
     front = Front(tool, dice.tilt())
-    if dice.chance(0.35):  # a label or a symbol at one side, where the hand was slow and firm
-        front.add_lines(dice, figures.crowd(dice, library, tool.width)[:6], tool)
     for _ in range(dice.pick([1, 1, 2, 3])):
         quick = replace(tool, density=tool.density * dice.between(0.5, 1), easing=dice.between(0.15, 0.6))
         front.add_lines(dice, [_passing_line(dice, front.angle)], quick)
     front.tool = replace(tool, density=(tool.density + quick.density) / 2)  # which the rules are paler than
     if dice.chance(0.4):  # far from the middle of the photo, and out of focus
         front.density = filters.blur(front.density, dice.between(0.7, 1 + tool.width / 3))
+    elif dice.chance(0.5):  # a label or a symbol, which is firm and sharp, or it would be show-through
+        front.add_lines(dice, figures.crowd(dice, library, tool.width)[:6], tool)
     return front
 
 

@@ -37,11 +37,11 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool, a
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
         density += coloured(_specks(dice, front.tool), _dirt(dice) * strength * dice.scale(0.15, 0.8))
-    if dice.chance(0.7 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
+    if dice.chance(0.75 * max(wear, 0.8 * ruled)):  # a notebook's paper is thin
         hue = front.tool.density / front.tool.strength if dice.chance(0.6) else _dirt(dice)
         # Through thin paper it is as sharp as the front, and so is pencil that was rubbed out or inked over.
         sharp = dice.chance(0.6 if ruled else 0.35) and not front.tint.any()
-        share = dice.scale(0.06, 0.24 if ruled else 0.16) if sharp else dice.between(0.08, 0.55)
+        share = dice.scale(0.06, 0.24 if ruled else 0.16) if sharp else dice.between(0.08 + 0.1 * worn, 0.6)
         density += coloured(_show_through(dice, front, library, sharp), hue * strength * share)
     return density * amount + (ruling(dice, front, strength) if ruled else 0)
 
