@@ -116,7 +116,7 @@ def _read_marks(
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
-    writing = Writing.of(artwork.darkness, seen.ink_logits > 0)  # the outline of a tint has no ridge
+    writing = Writing.of(artwork.darkness, seen.ink > SURE)
     return replace(artwork, ridges=writing and writing.ridges(seen.ink_logits, colours))
 
 

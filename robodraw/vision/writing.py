@@ -30,8 +30,8 @@ class Writing:
     width: float
 
     @classmethod
-    def of(cls, darkness: Darkness, among: Mask | bool = True) -> "Writing | None":
-        """None if the page has too few words that lie mostly `among` those pixels."""
+    def of(cls, darkness: Darkness, sure: Mask) -> "Writing | None":
+        """None if the page has too few words."""
         inked = darkness >= 0.5
         marks = Blobs.of(inked)
         if len(marks.areas) <= FEWEST_WORDS:
@@ -41,9 +41,8 @@ class Writing:
         width = 2 * float(np.median(depths[middles]))
         height, length = np.sort(marks.boxes[:, 2:] / width).T
         chosen = (height > WORD[0]) & (height < WORD[1]) & (marks.areas > DENSE * length * width**2)
-        # A line twice as wide as the others is flat on top, and would be hollowed out.
-        chosen &= marks.count(middles & (depths > width)) < marks.count(middles) / 2
-        chosen &= marks.mostly(inked & among)
+        # A doubtful smudge, or a line twice as wide as the others, has no ridge and would be hollowed out.
+        chosen &= marks.count(middles & sure & (depths <= width)) > marks.count(middles) / 2
         if np.count_nonzero(chosen[1:]) < FEWEST_WORDS:
             return None
         return cls(inked, marks.keep(np.ones_like(darkness), chosen) > 0, middles, width)

@@ -9,7 +9,7 @@ from robodraw.training.ink import figures, motifs
 from robodraw.training.ink.colouring import BY_HAND, PRINTED, coloured_in, colouring
 from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, spread, step, turned
 from robodraw.training.ink.figures import Library
-from robodraw.training.ink.pens import BLACK, BLUE, CRAYONS, INKS, RED, Tool, choose_tool, draw
+from robodraw.training.ink.pens import BLACK, BLUE, BROWN, CRAYONS, INKS, RED, SEPIA, Tool, choose_tool, draw
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -80,6 +80,12 @@ def written_page(dice: Dice, library: Library, zoom: float) -> Front:
             choose_tool(dice, "marker", 1), width=dice.scale(7, 22), swell=dice.between(0.08, 0.25)
         )
         front.tool = tool = replace(tool, density=dice.near(BLACK, 0.08) * 2) if dice.chance(0.5) else tool
+    elif dice.chance(0.3):  # a few words in a fine steel nib, as on an envelope
+        ink = dice.near(dice.pick([BLACK, SEPIA, BROWN]), 0.08) * dice.scale(0.6, 2.2)
+        front.tool = tool = Tool(dice.scale(1.8, 4), ink, 0.2, 0.25, dice.between(0.2, 0.7))
+        strokes = figures.writing(dice, library, tool.width, front.angle, (5, 16), dice.pick([0.2, 0.6]))
+        front.add_lines(dice, strokes, tool)
+        return front
     strokes = figures.writing(dice, library, tool.width, front.angle, (1.8, 3.2) if fat else (2.6, 11))
     if dice.chance(0.25):  # some of it in another pen
         split, other = dice.count(0, len(strokes)), _second_tool(dice, tool, WRITING_TOOLS, zoom)

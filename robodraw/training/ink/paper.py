@@ -95,7 +95,7 @@ def _creases(dice: Dice) -> Plane:
 def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Plane:
     """The same hand from behind: mirrored, and blurred and mottled by the paper."""
     tool = replace(
-        front.tool, width=front.tool.width * (1 if sharp else dice.scale(0.9, 2)), passes=1, pooling=0
+        front.tool, width=front.tool.width * (1 if sharp else dice.scale(0.9, 2.5)), passes=1, pooling=0
     )
     if dice.chance(0.12):
         back = figures.printed(dice, dice.scale(12, 50), False, -front.angle)
@@ -104,11 +104,11 @@ def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Pl
     elif dice.chance(0.2):
         back = draw(dice, figures.doodles(dice, library, tool.width), tool).amount
     else:
-        angle = -front.angle + (np.pi / 2 if dice.chance(0.2) else 0)
-        heights = (3.5, 8) if sharp else (2.6, 11)
+        angle = -front.angle + (np.pi / 2 if dice.chance(0.3) else 0)
+        heights = (3.5, 8) if sharp else (2.6, 16)
         words = figures.writing(dice, library, front.tool.width, angle, heights, dice.pick([0, 0.3, 0.6]))
         back = draw(dice, words, replace(tool, grain=0, skip=0) if sharp else tool).amount
     blur = dice.between(0.3, 1) if sharp else 0.6 + tool.width * dice.scale(0.06, 0.6)
     back = filters.blur(np.ascontiguousarray(back[:, ::-1]), blur)
-    mottle = dice.scale(0.05, 0.4) * dice.noise(dice.scale(1, 4)) + dice.between(0, 0.35) * dice.noise(20)
+    mottle = dice.between(0.05, 0.45) * dice.noise(dice.scale(1, 3)) + dice.between(0, 0.35) * dice.noise(20)
     return np.asarray(back * np.clip(1 + mottle * dice.pick([0, 1] if sharp else [1]), 0, 1.6), np.float32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, compositions, fragments, locks, paper, ruling, snapshots, world
+from robodraw.training.ink import artwork, compositions, fragments, paper, ruling, snapshots, world
 from robodraw.training.ink.artwork import Front
 from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
 from robodraw.training.ink.figures import Library
@@ -30,7 +30,6 @@ class Odds(NamedTuple):
     ruled: float = 0.5
     ruled_lines: float = 0.3  # drawn along the rules, or with a ruler
     pale_lines: float = 0
-    locks: float = 0
     dots: float = 0.35
     partial: float = 0  # the marks end, but the page's flaws go on
     blank: float = 0.06  # its grain or ruling is then the firmest thing on it
@@ -49,15 +48,13 @@ _FILLING_THE_FRAME = _COLOURED._replace(far=0, small=0, ruled=0, ruled_lines=0, 
 KINDS = {
     "writing": Odds(0.26, partial=0.4, holes=0.15),
     "notes": Odds(0.13, ruled=0.92, ruled_lines=0.15, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
-    "drawing": Odds(0.13, pale_lines=0.08, locks=0.15, partial=0.2, fresh=0.3),
+    "drawing": Odds(0.13, pale_lines=0.08, partial=0.2, fresh=0.3),
     "fragment": _FILLING_THE_FRAME._replace(
         share=0.05, ruled=0.4, blank=0.12, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
     ),
-    "snapshot": _FILLING_THE_FRAME._replace(
-        share=0.14, pale_lines=0.12, locks=0.25, holes=0.15, whitened=0.1
-    ),
-    "colouring": _COLOURED._replace(share=0.08, pale_lines=0.3, locks=0.3),
-    "picture": _COLOURED._replace(share=0.1, pale_lines=0.3, locks=0.2),
+    "snapshot": _FILLING_THE_FRAME._replace(share=0.14, pale_lines=0.12, holes=0.15, whitened=0.1),
+    "colouring": _COLOURED._replace(share=0.08, pale_lines=0.3),
+    "picture": _COLOURED._replace(share=0.1, pale_lines=0.3),
     "comic": _COLOURED._replace(share=0.02, ruled_lines=0),
     "print": Odds(0.06),
     "chalk": Odds(0.03, whitened=0),
@@ -118,8 +115,6 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         artwork.add_ruled_lines(dice, front)
     if dice.chance(odds.pale_lines):
         artwork.add_pale_lines(dice, front, library)
-    if dice.chance(odds.locks) and front.tool.width < 2 * FINE_PEN:
-        locks.add_locks(dice, front)
     if dice.chance(odds.dots):
         artwork.add_dots(dice, front)
     firmest = float((front.density @ LUMA)[::3, ::3].max())
