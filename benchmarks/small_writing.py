@@ -42,17 +42,12 @@ def pages(letters):
 
 
 def main():
-    command = parser(__doc__)
-    command.add_argument("--split", default="test")
-    arguments = command.parse_args()
-    shared = use_shared(arguments)
+    shared = use_shared(parser(__doc__).parse_args())
     from judge import lines
 
     records = lines.load(shared / "strokes" / "unipen.ndjson.gz")
     chosen = set("abcdefghklmnopqrstuvwxyz")
-    letters = [
-        record for record in records if record["split"] == arguments.split and record["label"] in chosen
-    ]
+    letters = [record for record in records if record["split"] == "test" and record["label"] in chosen]
     for method in "dor", "fast":
         scores = []
         for (width, _), (truth, photo) in zip(HANDS, pages(letters), strict=True):

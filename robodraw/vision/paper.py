@@ -117,7 +117,7 @@ def _read_marks(
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
     writing = Writing.of(artwork.darkness, seen.ink > SURE)
-    return replace(artwork, ridges=writing and writing.ridges(seen.ink_logits, colours))
+    return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)
 
 
 def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:

@@ -20,6 +20,7 @@ TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts 
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
 FOCAL_LENGTHS = (0.4, 3)  # and the range that is believed
 LEAST_CONVERGENCE = 0.03  # of opposite sides, from which their vanishing point can be trusted
+SAME_PAPER = 0.02  # of the brightness, in each channel; a white desk differs by more
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
@@ -33,7 +34,21 @@ def sheet_corners(pixels: Pixels, page: Mask) -> Points | None:
     reach = round(EDGE_REACH * np.sqrt(cv2.contourArea(rough.astype(np.float32)))) + 1
     sides = [_edge(view, *ends, reach) for ends in zip(rough, np.roll(rough, -1, axis=0), strict=True)]
     corners = _meetings(sides)
-    return None if corners is None else transform(corners, filters.scaling(view.shape, pixels.shape))
+    if corners is None or _is_drawn_frame(view, corners, reach):
+        return None
+    return transform(corners, filters.scaling(view.shape, pixels.shape))
+
+
+def _is_drawn_frame(view: Pixels, corners: Points, reach: int) -> bool:
+    """Whether the same paper lies on both sides. A slope of the light cancels between opposite sides."""
+    rim = np.linspace(corners, np.roll(corners, -1, axis=0), reach)
+    outwards = rim - corners.mean(axis=0)
+    outwards *= reach / np.linalg.norm(outwards, axis=2, keepdims=True)
+    inside, outside = (
+        cv2.remap(view, (rim + way * outwards).astype(np.float32), None, cv2.INTER_LINEAR) for way in (-1, 1)
+    )
+    steps = np.median(np.log((outside + 1.0) / (inside + 1.0)), axis=0)
+    return bool(np.abs(steps.mean(axis=0)).max() < SAME_PAPER)
 
 
 def quadrilateral(mask: Mask) -> Points | None:

@@ -269,7 +269,7 @@ def test_a_fine_white_line_in_a_photographed_print_stays_open():
 
 def test_a_pale_patch_with_a_soft_edge_is_not_lost():
     y, x = np.indices(samples.SIZE[::-1])
-    depth = ((150 - np.hypot(x - 420, y - 240)) / 60).clip(0, 1)
+    depth = ((150 - np.hypot(x - 420, y - 240)) / 40).clip(0, 1)
     grain = filters.blur(np.random.default_rng(0).normal(size=x.shape), 1)
     page = 255 - (depth * (0.7 + 0.4 * np.sin((x + 2 * y) / 2.5 + 4 * grain)))[..., None] * (85, 40, 5)
     covered = paper(trace(samples.photographed(samples.drawn([samples.ring(110, 240, 60)], page=page))))

@@ -41,7 +41,7 @@ def test_the_pen_goes_round_each_small_loop(method, crop):
     assert len(strokes) < 1.5 * len(WRITING)
 
 
-def test_a_frame_around_small_writing_is_still_one_stroke():
+def test_a_frame_around_small_writing_is_one_stroke_and_no_sheet():
     frame = np.array([(60.0, 80), (800, 80), (800, 450), (60, 450), (60, 80)])
     strokes = robodraw.trace(photo([frame, *WRITING]), method="fast").strokes
     assert share_drawn([frame], [max(strokes, key=len)]) > 0.95

@@ -190,7 +190,7 @@ def _separate_letters(dice: Dice, library: Library) -> Strokes:
     word, x = [], 0.0
     for _ in range(dice.count(1, 6)):
         if dice.chance(0.4):
-            word += [stroke + (x + 0.5, -0.5) for stroke in _round_letter(dice)]
+            word += [np.add(stroke, (x + 0.5, -0.5)) for stroke in _round_letter(dice)]
             x += dice.between(1.1, 1.5)
             continue
         size = dice.pick([1.3, 1.5, 2.2])

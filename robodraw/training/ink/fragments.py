@@ -17,7 +17,7 @@ def fragment_page(dice: Dice, library: Library) -> Front:
     tool = choose_tool(dice, dice.pick(["ballpoint"] * 4 + ["pencil"] * 3 + ["marker", "crayon"]), 1)
     tool = replace(tool, width=dice.scale(1, 4 if dice.chance(0.7) else 8), passes=1, stray=0, skip=0)
     if dice.chance(0.3):
-        tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.6, 1.6) * dice.scale(0.3, 1.5))
+        tool = replace(tool, density=dice.near(BLUE, 0.08) ** dice.between(0.6, 1.6) * dice.scale(0.3, 2.2))
     front = Front(tool, dice.tilt())
     for _ in range(dice.pick([1, 1, 2, 3])):
         quick = replace(tool, density=tool.density * dice.between(0.5, 1), easing=dice.between(0.15, 0.6))

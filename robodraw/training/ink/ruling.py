@@ -57,7 +57,7 @@ def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     for _ in range(dice.pick([0, 1, 1, 2, 3] if kind == "squared" else [0, 0, 1]) * front.ink.any()):
         _add_box(dice, front, grid)
     margin = np.zeros_like(front.density)
-    if dice.chance(0.55):
+    if dice.chance(0.45):
         way = dice.pick([DOWN, DOWN, ACROSS])
         margin = _margin(dice, front, grid, way, width, hue * darkness, strength)
         if dice.chance(0.3):  # the rules end there
@@ -104,11 +104,7 @@ def _margin(
 ) -> Plane:
     """Right across the page and perfectly even: in red, or bolder than the rules but in their colour."""
     own = dice.chance(0.6) and not _is_like_the_ink(rule, front)
-    colour = (
-        rule * min(dice.scale(1, 7), DARKEST_RULE / float(rule.mean()))
-        if own
-        else dice.near(dice.pick([RED, RED, PINK]), 0.15)
-    )
+    colour = rule * dice.scale(1, 3.5) if own else dice.near(dice.pick([RED, RED, PINK]), 0.15)
     if not own:
         colour *= min(strength * dice.between(0.25, 0.7 if _is_like_the_ink(colour, front) else 2.2), 1)
     width *= dice.between(1, 1.8)

@@ -46,13 +46,13 @@ class Odds(NamedTuple):
 _COLOURED = Odds(0, small=0.5, ruled=0.3, ruled_lines=0.15, clean=0.85, whitened=0.35, firmest=3, noise=0.5)
 _FILLING_THE_FRAME = _COLOURED._replace(far=0, small=0, ruled=0, ruled_lines=0, dots=0.1, blank=0, fresh=1)
 KINDS = {
-    "writing": Odds(0.26, partial=0.4, holes=0.15),
-    "notes": Odds(0.13, ruled=0.92, ruled_lines=0.15, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
+    "writing": Odds(0.24, partial=0.4, holes=0.15),
+    "notes": Odds(0.12, ruled=0.92, ruled_lines=0.2, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
     "drawing": Odds(0.13, pale_lines=0.08, partial=0.2, fresh=0.3),
     "fragment": _FILLING_THE_FRAME._replace(
-        share=0.05, ruled=0.4, blank=0.12, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
+        share=0.09, ruled=0.55, blank=0.08, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
     ),
-    "snapshot": _FILLING_THE_FRAME._replace(share=0.14, pale_lines=0.12, holes=0.15, whitened=0.1),
+    "snapshot": _FILLING_THE_FRAME._replace(share=0.13, pale_lines=0.12, holes=0.15, whitened=0.1),
     "colouring": _COLOURED._replace(share=0.08, pale_lines=0.3),
     "picture": _COLOURED._replace(share=0.1, pale_lines=0.3),
     "comic": _COLOURED._replace(share=0.02, ruled_lines=0),
