@@ -54,7 +54,8 @@ def solid_areas(
         widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
         swollen = np.maximum(SWELLING * widths, one_pass)
         wide = Blobs.of(_areas(mask, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
-        areas = wide.mask(wide.means(seen)[:, 0] > 0.5)
+        blots = wide.count(_core(depths, BLOT * widths)) > 0  # too wide to be a crossing
+        areas = wide.mask(wide.means(seen)[:, 0] > np.where(blots, FAIR_SHARE, 0.5))
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 
