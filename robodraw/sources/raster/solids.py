@@ -54,8 +54,11 @@ def solid_areas(
         widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
         swollen = np.maximum(SWELLING * widths, one_pass)
         wide = Blobs.of(_areas(mask, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
-        blots = wide.count(_core(depths, BLOT * widths)) > 0  # too wide to be a crossing
-        areas = wide.mask(wide.means(seen)[:, 0] > np.where(blots, FAIR_SHARE, 0.5))
+        areas = wide.mask(wide.means(seen)[:, 0] > 0.5)
+        # What is too wide to be a crossing needs less of the network's say.
+        blot = np.maximum(BLOT * widths, 2 * one_pass)
+        blots = Blobs.of(_areas(mask, depths, blot, blot / 2, pen_width, SMALLEST_SHAPE))
+        areas |= blots.mask(blots.means(seen)[:, 0] > FAIR_SHARE)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 
