@@ -49,7 +49,7 @@ def solid_areas(
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
         shapes = marks.as_their_words(shapes)
-        spots &= marks.widest > blobs.extents / 3  # a cramped letter is round too, but thin within
+        spots &= marks.widest > blobs.extents / 2.4  # a cramped letter is round too, but thin within
         usual = marks.commonest(~shapes)
         widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
         swollen = np.maximum(SWELLING * widths, one_pass)
