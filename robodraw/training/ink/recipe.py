@@ -42,6 +42,7 @@ BATCH = 8
 REPLAY_AFTER = 30  # steps; a scene costs as much to make as to learn from, so each is shown twice
 DRAWINGS_A_FILE = 4000
 GROUND_WEIGHT = 0.4  # of its loss, beside that of the ink
+UNDER_INK = 2  # how much more the ground counts there, where it tells a line from a shape
 EDGE_WEIGHT = 0.4  # where exactly a line ends hardly moves its middle, and cannot always be seen
 LINE_WEIGHT = 2.5  # how much more a pixel on the middle of a line counts: a gap there breaks a stroke
 SLIGHT_WEIGHT = 3  # and a dot or a skip, which has too few pixels to be learned otherwise
@@ -137,7 +138,8 @@ def losses(network: InkNet, examples: Sequence[PageScene], device: torch.device)
     ink, weights = batch([example.ink for example in examples]), batch([_weights(e) for e in examples])
     ground = batch([filters.resize(example.ground, (SIDE // 2, SIDE // 2)) for example in examples])
     ink_loss = F.binary_cross_entropy_with_logits(ink_logits, ink, weights)
-    ground_loss = F.cross_entropy(ground_logits.contiguous(), ground.permute(0, 3, 1, 2))
+    ground_losses = F.cross_entropy(ground_logits.contiguous(), ground.permute(0, 3, 1, 2), reduction="none")
+    ground_loss = (ground_losses * (1 + UNDER_INK * F.avg_pool2d(ink, 2))).mean()
     return {"loss": ink_loss + GROUND_WEIGHT * ground_loss, "ink": ink_loss, "ground": ground_loss}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from robodraw.training.ink import artwork, compositions, fragments, paper, ruling, snapshots, world
+from robodraw.training.ink import artwork, compositions, fragments, inking, paper, ruling, snapshots, world
 from robodraw.training.ink.artwork import Front
 from robodraw.training.ink.dice import SIDE, Colour, Dice, Plane, X, Y, blank, coloured, mixed, spread, step
 from robodraw.training.ink.figures import Library
@@ -46,18 +46,25 @@ class Odds(NamedTuple):
 _COLOURED = Odds(0, small=0.5, ruled=0.3, ruled_lines=0.15, clean=0.85, whitened=0.35, firmest=3, noise=0.5)
 _FILLING_THE_FRAME = _COLOURED._replace(far=0, small=0, ruled=0, ruled_lines=0, dots=0.1, blank=0, fresh=1)
 KINDS = {
-    "writing": Odds(0.24, partial=0.4, holes=0.15),
+    "writing": Odds(0.22, partial=0.4, holes=0.15),
     "notes": Odds(0.12, ruled=0.92, ruled_lines=0.2, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
-    "drawing": Odds(0.13, pale_lines=0.08, partial=0.2, fresh=0.3),
+    "drawing": Odds(0.11, pale_lines=0.08, partial=0.2, fresh=0.3),
     "fragment": _FILLING_THE_FRAME._replace(
         share=0.09, ruled=0.55, blank=0.08, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
     ),
-    "snapshot": _FILLING_THE_FRAME._replace(share=0.13, pale_lines=0.12, holes=0.15, whitened=0.1),
-    "colouring": _COLOURED._replace(share=0.08, pale_lines=0.3),
-    "picture": _COLOURED._replace(share=0.1, pale_lines=0.3),
+    "snapshot": _FILLING_THE_FRAME._replace(share=0.11, pale_lines=0.12, holes=0.15, whitened=0.1),
+    "inking": _FILLING_THE_FRAME._replace(share=0.08, ruled=0.15, edge=0.1, fresh=0.7, whitened=0.15),
+    "colouring": _COLOURED._replace(share=0.07, pale_lines=0.3),
+    "picture": _COLOURED._replace(share=0.09, pale_lines=0.3),
     "comic": _COLOURED._replace(share=0.02, ruled_lines=0),
-    "print": Odds(0.06),
-    "chalk": Odds(0.03, whitened=0),
+    "print": Odds(0.05),
+    "chalk": Odds(0.04, whitened=0),
+}
+_AT_THEIR_OWN_SIZE = {
+    "notes": artwork.notebook_page,
+    "fragment": fragments.fragment_page,
+    "snapshot": snapshots.snapshot_page,
+    "inking": inking.inked_page,
 }
 
 
@@ -147,6 +154,8 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
         picture = lit(dice, picture, whole)
     strength, width = (0.15, 0.5) if whole else (min(front.tool.strength, 1), front.tool.width)
     pixels = captured(dice, picture, strength * odds.noise, width)
+    if kind == "chalk" and not whole and dice.chance(0.65):  # as it is read, once it is known for chalk
+        pixels = filters.inverted(pixels)
 
     contrast = contrast_of(pixels)
     if partial:
@@ -161,12 +170,10 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
 
 
 def _front(dice: Dice, library: Library, kind: str, zoom: float, whole: bool, far: bool) -> Front:
-    if kind == "notes":
-        return artwork.notebook_page(dice, library)
-    if kind == "fragment":
-        return fragments.fragment_page(dice, library)
-    if kind == "snapshot":
-        return snapshots.snapshot_page(dice, library)
+    if kind in _AT_THEIR_OWN_SIZE:
+        return _AT_THEIR_OWN_SIZE[kind](dice, library)
+    if kind == "chalk" and dice.chance(0.4):
+        return inking.inked_page(dice, library)
     if kind in ("picture", "comic"):
         return compositions.composed_page(dice, library, zoom, comic=kind == "comic")
     if kind == "drawing" and not whole and dice.chance(0.25):
