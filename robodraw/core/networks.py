@@ -40,6 +40,13 @@ def device_for(name: Device, cpu_seconds: float) -> Device:
     return "cpu" if name == "auto" and cpu_seconds < GPU_START_SECONDS else name
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in it natively. Emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def send(tensor: Tensor, device: torch.device) -> Tensor:
     """Copy a tensor to a device without waiting for the work that it has queued."""
     if device.type == "cuda":
@@ -80,8 +87,8 @@ def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], Non
 
 
 @contextmanager
-def inference() -> Iterator[None]:
-    """No gradients, and one thread.
+def inference(half: bool = False) -> Iterator[None]:
+    """No gradients, and one thread. With `half`, a CPU works in bfloat16 if that is quicker.
 
     On these small tensors a second thread gains a sixth at best, and on a busy computer the threads'
     waiting for each other makes planning tens of times slower.
@@ -89,7 +96,10 @@ def inference() -> Iterator[None]:
     usual = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.inference_mode():
+        with (
+            torch.inference_mode(),
+            torch.autocast("cpu", enabled=half and has_bfloat16(torch.device("cpu"))),
+        ):
             yield
     finally:
         torch.set_num_threads(usual)

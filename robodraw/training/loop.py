@@ -20,7 +20,7 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
 from robodraw.core.errors import RobodrawError
-from robodraw.core.networks import choose_device, upload
+from robodraw.core.networks import choose_device, has_bfloat16, upload
 from robodraw.core.options import Device
 from robodraw.core.storage import replacing
 from robodraw.training.backward import Losses as Losses
@@ -92,9 +92,7 @@ def train(
     optimisers = _optimisers(network, schedule)
     number, earlier = _resume(checkpoint, network, optimisers, schedule)
     gradients = _kept_gradients(network)
-    backward_pass: Callable[[Step], Terms] = partial(
-        backward, losses, schedule.half and _has_bfloat16(device)
-    )
+    backward_pass: Callable[[Step], Terms] = partial(backward, losses, schedule.half and has_bfloat16(device))
     if as_graph and device.type == "cuda":
         backward_pass = graphed(backward_pass)
     history: list[Terms] = []
@@ -183,12 +181,6 @@ def _kept_gradients(network: nn.Module) -> Tensor:
         if _is_distributed():
             distributed.broadcast(parameter.detach(), 0)
     return gradients
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _is_distributed() -> bool:

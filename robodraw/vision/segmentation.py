@@ -113,7 +113,7 @@ def segment(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
     ground = np.empty((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
     for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
-        with inference():
+        with inference(half=True):  # as it was trained
             tile_ink, tile_ground = network(_batch(padded[y : bottom + MARGIN, x : right + MARGIN], contrast))
         ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
         kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]

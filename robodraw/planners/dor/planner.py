@@ -62,7 +62,7 @@ def _order_parts(
     parts = [make_part(page.lines, region.members) for region in regions]
     search, rules = replace(SEARCHES[kind], costs=context.costs), None
     if len(page.ink) > LONG_PAGE:
-        search = replace(search, beams=min(search.beams, FEW_BEAMS))
+        search = replace(search, beams=min(search.beams, FEW_BEAMS), half=True)
     if context.options.retrace is False:
         search = replace(search, retrace=False)
     if kind == "drawing":

@@ -26,6 +26,7 @@ class BeamSearch:
     seq2order: bool = True  # False lets Im2Seq choose, for the ablation
     hopeless: float = HOPELESS  # log odds behind the best, from which a beam is given up
     retrace: bool = True
+    half: bool = False  # in bfloat16, which may choose the other of two orders that nearly tie
     costs: MoveCosts | None = None
     time_weight: float = 0  # the log odds that are given up to save a second of travel
 
@@ -53,7 +54,7 @@ def find_beams(
     """The likely orders of each part, with the chosen one first."""
     device, numbers = next(network.parameters()).device, [SCRIPTS.index(script) for script in scripts]
     found: list[list[Beam]] = [[] for _ in outlines]
-    with inference():
+    with inference(search.half):
         for batch in in_batches(outlines, numbers, rules, device):
             for index, beams in zip(batch.indices, _beam_search(network, batch, search), strict=True):
                 best = beams[0] if rules else consensus(outlines[index], beams)

@@ -37,7 +37,7 @@ def inked_page(dice: Dice, library: Library) -> Front:
         rests = [line[:1] for line in lines if dice.chance(0.4)]
         front.add_lines(dice, rests, replace(tool, width=tool.width * dice.between(1.1, 1.7), nib=0))
 
-    patches = np.array(collage.colours).any(axis=1)[collage.spaces] | (_patches(dice, tool) > 0.5)
+    patches = np.array(collage.colours)[collage.spaces, 0] + _patches(dice, tool).round() > 0
     patches[0, 0] = False  # so that it has an edge
     if patches.any():
         amount = np.maximum(scribbled(dice, patches, tool), patches * dice.between(0.5, 1))
