@@ -27,7 +27,7 @@ from robodraw.vision.segmentation import (
 )
 from robodraw.vision.sheet_finding import sheet_corners, straighten
 from robodraw.vision.specks import without_dust
-from robodraw.vision.tidying import SURE, sure_marks, tidied
+from robodraw.vision.tidying import SURE, sure_marks, tidied, with_clean_margins
 from robodraw.vision.writing import Writing
 
 TRIAL_PIXELS = 500**2  # at which the lines are measured
@@ -107,6 +107,8 @@ def _read_marks(
     whole = _whole_shapes(colours, solid > 0.5)
     solid = np.maximum(solid, whole)
     darkness = without_dust(tidied(np.maximum(np.minimum(ink, 2 * on_page), whole)), original)
+    inland = filters.resize(_inland(view), darkness.shape)
+    darkness = with_clean_margins(darkness, np.maximum(seen.ink, solid), inland)
 
     inked = darkness >= 0.5
     if faint < 1 and inked.any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robodraw.core.ink import Darkness
+from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -10,6 +10,8 @@ SURE = 0.9  # the probability of ink that leaves no doubt
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 1.0  # that a mark must add up to: a plain dot has it, and so has a long faint line
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
+DOUBTFUL_LINES = 5  # the percentile of a drawing's own lines that is sure enough: crayon is seldom plain
+APART = 0.02  # of the page's shorter side; marks with less between them belong together
 
 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
@@ -17,6 +19,20 @@ def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
     marks, likely = Blobs.of(ink >= 0.5), ink > LIKELY_INK
     sums = np.bincount(marks.labels[likely], ink[likely] - LIKELY_INK, len(marks.areas))
     return marks.keep(ink, sums >= evidence)
+
+
+def with_clean_margins(darkness: Darkness, ink: Darkness, inland: Mask) -> Darkness:
+    """A mark that stands apart in the margin is as often a rule, an edge or a hole's rim, so it must be sure.
+
+    `ink` is the network's own reading. It cannot weigh that, as it never knows where on the page it looks.
+    """
+    inked, crests = darkness >= 0.5, filters.dilate(ink, filters.TOUCHING)
+    if not (inked & inland).any():
+        return darkness
+    sure = crests >= min(SURE, np.percentile(crests[inked & inland], DOUBTFUL_LINES))
+    groups = Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
+    kept = (groups.count(inked & inland) > 0) | (groups.count(inked & sure) > groups.count(inked) / 2)
+    return groups.keep(darkness, kept)
 
 
 def tidied(ink: Darkness) -> Darkness:
