@@ -64,7 +64,7 @@ def sureness(strokes):
     )
     network, counts = (
         segmentation.load_network(),
-        {evidence: np.zeros(4) for evidence in (0, 0.25, 0.5, 1, 2, 4, 8)},
+        {evidence: np.zeros(4) for evidence in (0, 1, 2, 4, 8, 16, 32)},
     )
     for seed in range(600):
         scene = scenes.generate(np.random.default_rng(seed), library)

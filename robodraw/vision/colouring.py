@@ -1,6 +1,7 @@
 """Crayon, felt pen and wash on paper, as areas of a few flat colours."""
 
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,19 +33,24 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     A line is added wherever a tint has a clear edge in the picture's own `pixels`, but no outline.
     """
     darkness, shape = artwork.darkness, artwork.darkness.shape
-    seeds = (tint > solid) & (tint + solid > 0.5)
-    if not seeds.any():
+    if (tint + solid).max() < 0.5:
         return artwork
     small = filters.rgb(filters.scaled(artwork.colours, SIDE / max(shape)))
     zoom = shape[0] / len(small)
     tint, solid = filters.resize(tint, small.shape), filters.resize(solid, small.shape)
     inked = filters.resize(filters.dilate(darkness >= 0.5, filters.square(zoom)), small.shape)
+    firm = filters.erode(small, filters.NEARBY)  # the eye takes a streaky patch for its firmer strokes
+    other = _in_other_colours(firm, inked & (solid > tint), inked & (tint < 0.5))
+    tint, solid = tint + solid * other, solid * ~other
+    seeds = (tint > solid) & (tint + solid > 0.5)
+    if not seeds.any():
+        return artwork
     # Ink that is far wider than the picture's lines is the colouring itself.
-    width = max(filters.line_width(inked), STREAKS)
-    broad = filters.opening(inked, filters.disc(BROAD * width))
+    width = max(filters.line_width(inked & ~other & (solid < 0.5)), STREAKS)
+    broad = filters.opening(inked, filters.disc(BROAD * width)) | inked & other
     lines = filters.dilate(inked, filters.TOUCHING) & ~broad
     likely = Blobs.of(filters.closing(tint + solid > LIKELY, filters.NEARBY))
-    coloured = likely.mask(likely.count(filters.resize(seeds, small.shape) & ~lines) > 0)
+    coloured = likely.mask(likely.count(seeds & ~lines) > 0)
     broad &= coloured
     crayons = sorted_by_crayon(small, coloured, lines)
     if not crayons.any():
@@ -52,7 +58,6 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     cores = filters.middles(filters.depth(inked)) & ~coloured
     pen = np.median(small[cores], axis=0) if cores.any() else np.zeros(3)
     filled, as_drawn = _in_ink(Patches.of(small, crayons, lines), pen, width, solid > tint, broad | lines)
-    firm = filters.erode(small, filters.NEARBY)  # the eye takes a streaky patch for its firmer strokes
     patches = Patches.of(firm, crayons * ~(filled | as_drawn), filters.dilate(lines, filters.NEARBY), lines)
     labels, palette = patches.in_flat_colours()
 
@@ -75,18 +80,36 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     return replace(artwork, darkness=np.maximum(darkness, edges), solid=solid, tints=tints)
 
 
+def _in_other_colours(firm: Pixels, areas: Mask, drawn: Mask) -> Mask:
+    """The broad `areas` that are neither black nor in the pen that has `drawn` most."""
+    if not drawn.any():
+        return drawn
+    pen = np.median(firm[filters.middles(filters.depth(drawn))], axis=0)
+    other = areas & ~_alike(firm, pen) & (filters.strongest(firm) >= DARKEST_TINT)
+    return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
+
+
+def _alike(colours: NDArray[Any], others: NDArray[Any]) -> Mask:
+    """Whether one crayon could have left both, by their depth and their hue."""
+    off = (colours - others).astype(np.float32)
+    most, least = filters.strongest(off), filters.weakest(off)
+    return np.asarray(np.maximum(most, 0) - np.minimum(least, 0) < ONE_CRAYON)
+
+
 def _in_ink(
     patches: Patches, pen: NDArray[np.float64], width: float, solid: Mask, inked: Mask
 ) -> tuple[Mask, Mask]:
     """The pixels of the patches to fill, and of those to leave as lines. The lines have the colour `pen`."""
-    off = patches.colours - pen
-    own = np.maximum(np.abs(off).max(axis=1), np.ptp(off, axis=1)) < ONE_CRAYON  # in depth, and in hue
+    own = _alike(patches.colours[None], pen)[0]
+    # Two hearts in one crayon are both filled, or neither.
+    fellows = _alike(2 * patches.colours[:, None], 2 * patches.colours[1:])
+    inked_in = fellows @ patches.count(solid)[1:] > fellows @ patches.areas[1:] / 2
     areas = Blobs.of(patches.labels > 0)
     narrow = patches.mostly(
         areas.mask(areas.count(filters.depth(patches.labels > 0) > max(ROOM, width)) == 0)
     )
     dark = patches.colours @ LUMA < DARK_COLOUR
-    filled = patches.mostly(solid) & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
+    filled = inked_in & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
     # With no room for hatching, as in lips, a dark patch is filled, unless it is in the drawing's own pen.
     filled |= dark & np.where(narrow, ~own, patches.mostly(inked) & own)
     return patches.mask(filled), patches.mask(own & narrow)

@@ -55,7 +55,10 @@ def _groups(points: NDArray[np.float32], apart: float) -> Indices:
     """Numbered from 0, such that the points of two groups lie at least so far `apart` on average."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    sample = points[np.linspace(0, len(points) - 1, CANDIDATES).astype(int)]
+    # Drawn evenly from each colour, the sample hardly changes when the picture is saved again.
+    sample = points[:: 1 + len(points) // SAMPLES]
+    sample = sample[np.lexsort(np.rint(2 * sample / apart).T)]
+    sample = sample[np.linspace(0, len(sample) - 1, 2 * CANDIDATES).astype(int)]
     groups = fcluster(linkage(sample, "average"), apart, "distance")
     return _nearest(points, np.array([sample[groups == group].mean(axis=0) for group in np.unique(groups)]))
 

@@ -1,14 +1,16 @@
 """From the network's odds of ink to lines that a pen can follow."""
 
 import numpy as np
+from scipy.special import logit
 
 from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
 SURE = 0.9  # the probability of ink that leaves no doubt
+CERTAIN = 0.99  # more adds no evidence, so one pixel is never enough
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
-EVIDENCE = 1.0  # that a mark must add up to: a plain dot has it, and so has a long faint line
+EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it, and so has a long faint line
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 DOUBTFUL_LINES = 5  # the percentile of a drawing's own lines that is sure enough: crayon is seldom plain
 APART = 0.02  # of the page's shorter side; marks with less between them belong together
@@ -17,7 +19,9 @@ APART = 0.02  # of the page's shorter side; marks with less between them belong 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
     """Without the marks that are both small and doubtful."""
     marks, likely = Blobs.of(ink >= 0.5), ink > LIKELY_INK
-    sums = np.bincount(marks.labels[likely], ink[likely] - LIKELY_INK, len(marks.areas))
+    sums = np.bincount(
+        marks.labels[likely], logit(ink[likely].clip(max=CERTAIN)) - logit(LIKELY_INK), len(marks.areas)
+    )
     return marks.keep(ink, sums >= evidence)
 
 
@@ -29,7 +33,7 @@ def with_clean_margins(darkness: Darkness, ink: Darkness, inland: Mask) -> Darkn
     inked, crests = darkness >= 0.5, filters.dilate(ink, filters.TOUCHING)
     if not (inked & inland).any():
         return darkness
-    sure = crests >= min(SURE, np.percentile(crests[inked & inland], DOUBTFUL_LINES))
+    sure = crests >= min(SURE, float(np.percentile(crests[inked & inland], DOUBTFUL_LINES)))
     groups = Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
     kept = (groups.count(inked & inland) > 0) | (groups.count(inked & sure) > groups.count(inked) / 2)
     return groups.keep(darkness, kept)

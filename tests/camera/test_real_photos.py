@@ -61,7 +61,7 @@ def test_real_lines_count_as_present_and_real_paper_as_missing(shared, name):
         return remaining(plan, spans_on_ink(plan, present, 0, 4)).ink_length / plan.ink_length
 
     assert missing([absent]) > 0.9
-    assert missing(real) < 0.25  # a hand's pressure varies, and its faintest stretches count as gaps
+    assert missing(real) < 0.2  # a hand's pressure varies, and its faintest stretches count as gaps
 
 
 @pytest.mark.parametrize("name", PHOTOS[2:])

@@ -134,8 +134,7 @@ def test_tiles_leave_no_seam(monkeypatch):
     monkeypatch.setattr("robodraw.vision.segmentation.TILE", 256)
     tiled = read_ink(photo).mask
     assert (tiled != whole).sum() < 0.05 * whole.sum()
-    # Only their edges differ, and at most one doubtful dot.
-    assert ((tiled != whole) & ~filters.dilate(tiled & whole, filters.TOUCHING)).sum() < 10
+    assert not ((tiled != whole) & ~filters.dilate(tiled & whole, filters.TOUCHING)).any()  # only their edges
 
 
 def test_a_tilted_sheet_gets_its_true_proportions():
@@ -275,3 +274,14 @@ def test_a_long_pale_line_far_from_other_marks_has_no_gap():
     wire = np.column_stack([1150 + 25 * along + 4 * np.sin(9 * along), 100 + 800 * along])
     page = drawn([wire], (1300, 1000), 2.5, (190, 190, 195), drawn(house(), (1300, 1000), ink=(60, 60, 70)))
     assert_same_lines(traced(photographed(page, noise=1.5, blur=1.3)), [wire, *house()])
+
+
+def test_the_rims_of_holes_in_a_scan_are_left_out_but_a_note_in_the_margin_stays():
+    rims = [samples.ring(x, 24, 9)[: len(samples.ring(0, 0, 9)) // 2] for x in (130, 320, 510)]
+    lines = [*house(), np.array([(600.0, 30), (606, 12), (612, 30), (618, 12), (624, 30)])]
+    page = drawn(rims, width=1, ink=(190,) * 3)
+    strokes = traced(photographed(drawn(lines, ink=(30, 30, 110), page=page), noise=2))
+    points = np.concatenate([resample(line, 1) for line in strokes])
+    x = points[points[:, 1] < 50, 0]
+    assert x.min() == pytest.approx(600, abs=3)
+    assert x.max() == pytest.approx(624, abs=3)

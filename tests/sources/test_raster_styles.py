@@ -275,3 +275,33 @@ def test_a_pale_patch_with_a_soft_edge_is_not_lost():
     covered = paper(trace(samples.photographed(samples.drawn([samples.ring(110, 240, 60)], page=page))))
     x, y = np.rint(samples.ring(420, 240, 125)).astype(int).T
     assert (filters.depth(covered < 0.5)[y, x] < 25).mean() > 0.9
+
+
+def in_marker(strokes, page=(255, 255, 255)):
+    return samples.photographed(samples.drawn(strokes, width=14, ink=(50, 40, 130), page=page))
+
+
+def test_a_markers_fingers_are_lines_and_the_hair_that_it_inked_in_is_filled():
+    hand = [np.array([(400.0, 330), (470, 330 + spread)]) for spread in (-40, -15, 12, 38)]
+    hair = [np.array([(170.0, y), (290, y + 4)]) for y in range(70, 125, 9)]
+    arm = np.array([(230.0, 250), (230, 330), (400, 330)])
+    covered = paper(trace(in_marker([samples.ring(230, 180, 70), arm, *hand, *hair])))
+    assert covered[80:115, 180:280].mean() > 0.95
+    assert not filters.erode(covered[280:380, 380:480] > 0.5, filters.disc(7)).any()
+
+
+def test_two_eyes_of_about_one_size_are_drawn_alike():
+    photo = samples.drawn([samples.ring(320, 240, 170)], width=12, ink=(40,) * 3)
+    for x, width in (260, 22), (380, 17):
+        photo = samples.drawn([np.array([(x, 197.0), (x, 203)])], width=width, ink=(40,) * 3, page=photo)
+    covered = paper(trace(samples.photographed(photo)))
+    assert covered[195:205, 255:265].mean() > 0.95
+    assert covered[195:205, 375:385].mean() > 0.95
+
+
+def test_even_felt_pen_in_other_colours_than_the_lines_is_hatched_and_not_blacked_in():
+    page = np.full((480, 640, 3), 255.0)
+    page[70:200, 400:580], page[260:400, 420:560] = (30, 130, 50), (200, 40, 40)
+    covered = paper(trace(samples.photographed(samples.drawn(samples.house()[:3], width=6, page=page))))
+    assert 0.1 < covered[90:180, 420:560].mean() < 0.7
+    assert 0.1 < covered[280:380, 440:540].mean() < 0.7

@@ -112,6 +112,11 @@ class Marks:
         voted[letters] = np.where(alike, mean(filled) > 0.5, filled[letters])
         return voted
 
+    def with_their_like(self, chosen: Mask, among: Mask) -> Mask:
+        """Of those `among`: the `chosen`, and all of a width of which half are chosen, as with two eyes."""
+        among = among & (self.lengths > 0)
+        return among & (chosen | (self._pooled(among * (chosen - 0.5)) >= 0))
+
     def _pooled(self, figures: Figures) -> Figures:
         """For each mark, the sum over all marks of about its width."""
         keys = self.stems + MEASURING_ERROR

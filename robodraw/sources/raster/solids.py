@@ -18,6 +18,7 @@ HAIR = 1.5  # px; less than this is only the roughness of pixels
 BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and a line with a blot has not
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
+DAB = 2.4  # of its own widths across, at most; a cramped letter is round too, but thin within
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
 
 
@@ -49,7 +50,8 @@ def solid_areas(
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
         shapes = marks.as_their_words(shapes)
-        spots &= marks.widest > blobs.extents / 2.4  # a cramped letter is round too, but thin within
+        dabs = ~shapes & (marks.widest > blobs.extents / DAB)
+        spots = marks.with_their_like(spots, dabs)
         usual = marks.commonest(~shapes)
         widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
         swollen = np.maximum(SWELLING * widths, one_pass)

@@ -31,6 +31,9 @@ def inked_page(dice: Dice, library: Library) -> Front:
         strokes = [freehand(dice, turned(stroke * size, front.angle) + at, False) for stroke in part]
         collage.lay(strokes, [firm if dice.chance(filling) else BARE for _ in strokes], 0, True)
     lines = collage.seen_lines()[0]
+    if dice.chance(0.25):
+        lines = _frame(dice) + lines * dice.chance(0.4)
+        front.tool = tool = replace(tool, width=dice.scale(2.5, 8), density=firm * dice.between(1, 2))
     for half in lines[::2], lines[1::2], _gone_over(dice, lines, tool.width):
         front.add_lines(dice, half, tool)
     if dice.chance(0.4):  # where the pen rested
@@ -41,12 +44,24 @@ def inked_page(dice: Dice, library: Library) -> Front:
     patches[0, 0] = False  # so that it has an edge
     if patches.any():
         amount = np.maximum(scribbled(dice, patches, tool), patches * dice.between(0.5, 1))
-        front.density = np.maximum(front.density, coloured(amount.astype(np.float32), firm))
+        front.density = np.maximum(front.density, coloured(amount.astype(np.float32), tool.density))
         lined = patches | filters.dilate(patches, filters.disc(tool.width)) & (front.ink > 0.5)
         cores = filters.erode(lined, filters.disc(NARROWEST_PATCH * tool.width))
         front.solid = np.float32(1) * (lined & filters.dilate(cores, filters.disc(4 * tool.width)))
         front.ink = np.maximum(front.ink, patches)
     return front
+
+
+def _frame(dice: Dice) -> Strokes:
+    """A corner or a side of a box or a table, as near to the picture's edge as a sheet's would be."""
+    near, far = dice.rng.uniform(4, 40, 2), SIDE + dice.rng.uniform(-30, 200, 2)
+    box = SQUARE * (far - near) / 2 + (far + near) / 2
+    rows = np.arange(near[1], far[1], dice.scale(30, 300))[1:]
+    lines = [box, *(np.array([(near[0], y), (far[0], y)]) for y in rows)]
+    angle, ruled = dice.count(0, 3) * np.pi / 2 + dice.rng.normal(0, 0.02), dice.chance(0.6)
+    return [
+        turned((line if ruled else freehand(dice, line, True)) - CENTRE, angle) + CENTRE for line in lines
+    ]
 
 
 def _gone_over(dice: Dice, lines: Strokes, width: float) -> Strokes:
