@@ -48,9 +48,10 @@ def main():
     records = lines.load(shared / "strokes" / "unipen.ndjson.gz")
     chosen = set("abcdefghklmnopqrstuvwxyz")
     letters = [record for record in records if record["split"] == "test" and record["label"] in chosen]
+    photos = list(pages(letters))
     for method in "dor", "fast":
         scores = []
-        for (width, _), (truth, photo) in zip(HANDS, pages(letters), strict=True):
+        for (width, _), (truth, photo) in zip(HANDS, photos, strict=True):
             both = robodraw.trace(photo, method=method).strokes, truth
             scores.append(
                 lines.f1(*([FINE * line for line in each] for each in both), TOLERANCE * FINE * width)
