@@ -10,9 +10,9 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring
+from robodraw.vision.colouring import DARK_COLOUR, with_colouring
 from robodraw.vision.files import Pixels
-from robodraw.vision.light import GRAIN, balanced
+from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
 from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
@@ -94,7 +94,6 @@ def _read_marks(
 ) -> Artwork:
     pixels, close = clearest(network, original, reading_scale(trial, original.shape), faint)
     seen = replace(close, ground_logits=_agreed_ground(close, trial, view))
-    seen = _without_false_desks(seen, filters.resize(pixels, view.ink_logits.shape))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
@@ -104,9 +103,7 @@ def _read_marks(
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
     ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
-    whole = _whole_shapes(colours, solid > 0.5)
-    solid = np.maximum(solid, whole)
-    darkness = without_dust(tidied(np.maximum(np.minimum(ink, 2 * on_page), whole)), original)
+    darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
     inland = filters.resize(_inland(view), darkness.shape)
     darkness = with_clean_margins(darkness, np.maximum(seen.ink, solid), inland)
 
@@ -122,36 +119,10 @@ def _read_marks(
     return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)
 
 
-def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:
-    """A desk is darker than the sheet beside it. What is not may be paper beyond a large outline."""
-    desks = filters.Blobs.of(filters.resize(seen.ground[..., Ground.SURROUND], small.shape) > LIKELY)
-    bare = filters.resize(seen.bare, small.shape)
-    if not (bare.any() and desks.labels.any()):
-        return seen
-    beside = filters.depth(~bare) < MARGIN / 2 * min(bare.shape)
-    alike = filters.weakest(small / filters.extend(small, bare).clip(1)) > 1 - GRAIN
-    false = desks.mask(desks.count(beside & alike) > desks.count(beside) / 2)
-    if not false.any():
-        return seen
-    logits = seen.ground_logits.copy()
-    logits[filters.resize(false, logits.shape), Ground.SURROUND] = -np.inf
-    return replace(seen, ground_logits=logits)
-
-
 def _open_paper(view: Segmentation) -> Mask:
     """Where the overview has paper and at most lines; from close by, the inside of a shape looks bare too."""
     inked_in = filters.opening(view.ink_logits > 0, filters.square(WIDEST_LINE))
     return (view.ground[..., Ground.PAPER] > 1 - LIKELY) & ~filters.resize(inked_in, view.ground.shape)
-
-
-def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
-    """The flat areas that are mostly `solid`. The network may doubt a corner that is plain to see."""
-    if not solid.any():
-        return solid
-    grey = filters.grey(colours)
-    alike = np.abs(grey - np.float32(np.median(grey[solid]))) < ONE_CRAYON / 2
-    areas = filters.Blobs.of(filters.opening(alike, filters.square(2 * WIDEST_LINE)))
-    return areas.mask(areas.mostly(solid))
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:

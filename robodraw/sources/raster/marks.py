@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
-from robodraw.vision.filters import Blobs
+from robodraw.vision.filters import Blobs, Regions
 
 Figures = NDArray[np.float64]  # one for each mark
 
@@ -39,6 +39,7 @@ MOST_ENLARGED = 16e6  # px, for the sake of memory
 class Marks:
     darkness: Darkness
     blobs: Blobs
+    middles: Regions  # the same marks, along their middles alone
     widths: Figures  # the median along the mark
     stems: Figures  # the upper quartile, which letters of thick and thin strokes have in common
     widest: Figures
@@ -48,7 +49,8 @@ class Marks:
     @classmethod
     def of(cls, darkness: Darkness, depths: Darkness) -> "Marks":
         blobs = Blobs.of(depths > 0)
-        owners, along = blobs.labels[filters.middles(depths)], filters.line_widths(depths)
+        middles = filters.middles(depths)
+        owners, along = blobs.labels[middles], filters.line_widths(depths)
         counts = np.bincount(owners, minlength=len(blobs.areas))
         ordered, ends = along[np.lexsort((along, owners))].astype(float), np.cumsum(counts)
         widths, stems, widest = (ordered[ends - 1 - above] for above in (counts // 2, counts // 4, 0))
@@ -57,7 +59,9 @@ class Marks:
         outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.TOUCHING)[1:-1, 1:-1])
         lengths = np.minimum(blobs.areas / widths, outlines / 2)
         lengths[0] = 0
-        return cls(darkness, blobs, widths, stems, widest, lengths, evenness)
+        return cls(
+            darkness, blobs, Regions(blobs.labels * middles, counts), widths, stems, widest, lengths, evenness
+        )
 
     def nibs(self) -> Mask:
         """The marks that are lines of one even width."""
@@ -86,7 +90,7 @@ class Marks:
             return roomy & cornered
         # On paper a crayon's ragged edge has corners too, but not an even width.
         # Cramped writing has both, but the network does not take it for solid.
-        solid = self._pooled(self.lengths * self.blobs.means(seen)[:, 0])
+        solid = self._pooled(self.lengths * self.middles.means(seen)[:, 0])
         return roomy & (solid > length * np.where(cornered & self.nibs(), FAIR_SHARE, 0.5))
 
     def as_their_words(self, filled: Mask) -> Mask:

@@ -18,6 +18,7 @@ HAIR = 1.5  # px; less than this is only the roughness of pixels
 BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and a line with a blot has not
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
+PLAIN_LINE = 0.08  # the probability of a shape, under which the network has no doubt of a line
 DAB = 2.4  # of its own widths across, at most; a cramped letter is round too, but thin within
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
 
@@ -52,17 +53,20 @@ def solid_areas(
         shapes = marks.as_their_words(shapes)
         dabs = ~shapes & (marks.widest > blobs.extents / DAB)
         spots = marks.with_their_like(spots, dabs)
-        usual = marks.commonest(~shapes)
-        widths = np.where(nibs, marks.widths, usual).astype(np.float32)[blobs.labels]
-        swollen = np.maximum(SWELLING * widths, one_pass)
-        wide = Blobs.of(_areas(mask, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
-        areas = wide.mask(wide.means(seen)[:, 0] > 0.5)
-        # What is too wide to be a crossing needs less of the network's say.
-        blot = np.maximum(BLOT * widths, 2 * one_pass)
-        blots = Blobs.of(_areas(mask, depths, blot, blot / 2, pen_width, SMALLEST_SHAPE))
-        areas |= blots.mask(blots.means(seen)[:, 0] > FAIR_SHARE)
+        areas = _seen_areas(marks, depths, shapes, seen, pen_width)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
+
+
+def _seen_areas(marks: Marks, depths: Darkness, shapes: Mask, seen: Darkness, pen_width: float) -> Mask:
+    """Swellings that the network takes for solid. One too wide to be a crossing needs less of its say."""
+    widths = np.where(marks.nibs(), marks.widths, marks.commonest(~shapes)).astype(np.float32)
+    widths, one_pass = widths[marks.blobs.labels], _pixels(ONE_PASS, pen_width)
+    swollen, blot = np.maximum(SWELLING * widths, one_pass), np.maximum(BLOT * widths, 2 * one_pass)
+    # Or a fill would run on along every broad line that touches it.
+    likely = (depths > 0) & (_wider(depths, blot) | (filters.dilate(seen, filters.NEARBY) > PLAIN_LINE))
+    wide = Blobs.of(_areas(likely, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
+    return wide.mask(wide.means(seen)[:, 0] > np.where(wide.count(_core(depths, blot)), FAIR_SHARE, 0.5))
 
 
 def _wide_marks(
