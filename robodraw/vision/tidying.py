@@ -12,7 +12,8 @@ CERTAIN = 0.99  # more adds no evidence, so one pixel is never enough
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it, and so has a long faint line
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
-DOUBTFUL_LINES = 5  # the percentile of a drawing's own lines that is sure enough: crayon is seldom plain
+IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
+DOUBTFUL_LINES = 5  # or that of this percentile of the drawing's own lines, since crayon is seldom plain
 APART = 0.02  # of the page's shorter side; marks with less between them belong together
 
 
@@ -26,14 +27,14 @@ def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
 
 
 def with_clean_margins(darkness: Darkness, ink: Darkness, inland: Mask) -> Darkness:
-    """A mark that stands apart in the margin is as often a rule, an edge or a hole's rim, so it must be sure.
+    """A mark that stands apart in the margin is as often a rule, an edge or a hole's rim, so it needs more.
 
     `ink` is the network's own reading. It cannot weigh that, as it never knows where on the page it looks.
     """
     inked, crests = darkness >= 0.5, filters.dilate(ink, filters.TOUCHING)
     if not (inked & inland).any():
         return darkness
-    sure = crests >= min(SURE, float(np.percentile(crests[inked & inland], DOUBTFUL_LINES)))
+    sure = crests >= min(IN_A_MARGIN, float(np.percentile(crests[inked & inland], DOUBTFUL_LINES)))
     groups = Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
     kept = (groups.count(inked & inland) > 0) | (groups.count(inked & sure) > groups.count(inked) / 2)
     return groups.keep(darkness, kept)
