@@ -155,7 +155,7 @@ class Im2Seq(Attention):
         counts = (undrawn @ encoding.tallies).view(*visits.shape, -1).log1p()
         both_ways = torch.stack([visits, visits.unflatten(2, (-1, 2)).flip(3).flatten(2)], 3)
         facts = [pick(features.links, last).to(counts.dtype), counts, both_ways.to(counts.dtype)]
-        pairs = (self.pair_from_step(torch.cat(facts, 3)) + encoding.move_pairs).relu_()
+        pairs = self.pair_from_step(torch.cat(facts, 3)).add_(encoding.move_pairs).relu_()
         code = self.image_code(features, undrawn, last)
         return StepView(undrawn, pick(encoding.moves, last), code, pick(features.pens, last), pairs)
 

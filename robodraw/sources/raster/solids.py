@@ -60,6 +60,8 @@ def solid_areas(
 
 def _seen_areas(marks: Marks, depths: Darkness, shapes: Mask, seen: Darkness, pen_width: float) -> Mask:
     """Swellings that the network takes for solid. One too wide to be a crossing needs less of its say."""
+    if seen.max() < FAIR_SHARE:
+        return np.zeros(seen.shape, bool)
     widths = np.where(marks.nibs(), marks.widths, marks.commonest(~shapes)).astype(np.float32)
     widths, one_pass = widths[marks.blobs.labels], _pixels(ONE_PASS, pen_width)
     swollen, blot = np.maximum(SWELLING * widths, one_pass), np.maximum(BLOT * widths, 2 * one_pass)
