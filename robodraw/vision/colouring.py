@@ -11,7 +11,7 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.artwork import SLANTS, Artwork, Tints
 from robodraw.vision.files import Pixels
-from robodraw.vision.filters import Blobs
+from robodraw.vision.filters import Blobs, Regions
 from robodraw.vision.light import exposed
 from robodraw.vision.palette import LUMA
 from robodraw.vision.patches import STREAKS, Patches, sorted_by_crayon
@@ -40,7 +40,7 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     tint, solid = filters.resize(tint, small.shape), filters.resize(solid, small.shape)
     inked = filters.resize(filters.dilate(darkness >= 0.5, filters.square(zoom)), small.shape)
     firm = filters.erode(small, filters.NEARBY)  # the eye takes a streaky patch for its firmer strokes
-    other = _in_other_colours(firm, inked & (solid > tint), inked & (tint < 0.5))
+    other = _in_other_colours(firm, inked, solid > tint)
     tint, solid = tint + solid * other, solid * ~other
     seeds = (tint > solid) & (tint + solid > 0.5)
     if not seeds.any():
@@ -80,12 +80,11 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     return replace(artwork, darkness=np.maximum(darkness, edges), solid=solid, tints=tints)
 
 
-def _in_other_colours(firm: Pixels, areas: Mask, drawn: Mask) -> Mask:
-    """The broad `areas` that are neither black nor in the pen that has `drawn` most."""
-    if not drawn.any():
-        return drawn
-    pen = np.median(firm[filters.middles(filters.depth(drawn))], axis=0)
-    other = areas & ~_alike(firm, pen) & (filters.strongest(firm) >= DARKEST_TINT)
+def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
+    """The broad `solid` areas that are neither black nor of one colour with the lines that they touch."""
+    marks, middles = Blobs.of(inked), filters.middles(filters.depth(inked))
+    pens = Regions(marks.labels * middles, marks.count(middles)).means(firm)
+    other = inked & solid & ~_alike(firm, pens[marks.labels]) & (filters.strongest(firm) >= DARKEST_TINT)
     return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
 
 

@@ -10,7 +10,7 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import DARK_COLOUR, with_colouring
+from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
@@ -103,7 +103,9 @@ def _read_marks(
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
     # From close by, the inside of a large shape looks like dark paper.
     ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
-    darkness = without_dust(tidied(np.minimum(ink, 2 * on_page)), original)
+    whole = _whole_shapes(colours, solid > 0.5)
+    solid = np.maximum(solid, whole)
+    darkness = without_dust(tidied(np.maximum(np.minimum(ink, 2 * on_page), whole)), original)
     inland = filters.resize(_inland(view), darkness.shape)
     darkness = with_clean_margins(darkness, np.maximum(seen.ink, solid), inland)
 
@@ -123,6 +125,16 @@ def _open_paper(view: Segmentation) -> Mask:
     """Where the overview has paper and at most lines; from close by, the inside of a shape looks bare too."""
     inked_in = filters.opening(view.ink_logits > 0, filters.square(WIDEST_LINE))
     return (view.ground[..., Ground.PAPER] > 1 - LIKELY) & ~filters.resize(inked_in, view.ground.shape)
+
+
+def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
+    """The flat areas that are mostly `solid`. The network may doubt a corner that is plain to see."""
+    if not solid.any():
+        return solid
+    grey = filters.grey(colours)
+    alike = np.abs(grey - np.float32(np.median(grey[solid]))) < ONE_CRAYON / 2
+    areas = filters.Blobs.of(filters.opening(alike, filters.square(2 * WIDEST_LINE)))
+    return areas.mask(areas.mostly(solid))
 
 
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:

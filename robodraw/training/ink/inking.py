@@ -35,7 +35,7 @@ def inked_page(dice: Dice, library: Library) -> Front:
     lines = collage.seen_lines()[0]
     if dice.chance(0.25):
         lines = _frame(dice) + lines * dice.chance(0.4)
-        front.tool = tool = replace(tool, width=dice.scale(2.5, 8), density=firm * dice.between(1, 2))
+        front.tool = tool = replace(tool, width=dice.scale(2.5, 12), density=firm * dice.between(1, 2))
     for half in lines[::2], lines[1::2], _gone_over(dice, lines, tool.width):
         front.add_lines(dice, half, tool)
     if dice.chance(0.4):  # where the pen rested
@@ -56,7 +56,7 @@ def inked_page(dice: Dice, library: Library) -> Front:
 
 def _frame(dice: Dice) -> Strokes:
     """A corner or a side of a box or a table, as near to the picture's edge as a sheet's would be."""
-    near, far = dice.rng.uniform(4, 40, 2), SIDE + dice.rng.uniform(-30, 200, 2)
+    near, far = dice.rng.uniform(6, 55, 2), SIDE + dice.rng.uniform(-30, 200, 2)
     box = SQUARE * (far - near) / 2 + (far + near) / 2
     rows = np.arange(near[1], far[1], dice.scale(30, 300))[1:]
     lines = [box, *(np.array([(near[0], y), (far[0], y)]) for y in rows)]

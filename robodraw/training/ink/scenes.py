@@ -17,7 +17,6 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import contrast_of
 
 HAIRLINE_SLACK = 0.7  # px on each side of a label
-PALE_DESK = 0.75  # of the brightness of the sheet
 FINE_PEN = 5  # px; a broader one is seldom used in an exercise book
 
 
@@ -239,7 +238,7 @@ def _laid_on(dice: Dice, picture: Plane, edge: Plane, desk: Plane) -> tuple[Plan
     """With the desk around the sheet; and where that is."""
     lift = np.clip(dice.between(0.1, 0.6) + 0.3 * dice.noise(110), 0.05, 0.9)  # a curled edge casts more
     lift *= dice.chance(0.8)  # a flat one casts none
-    if float(desk.mean()) > PALE_DESK * float(picture.mean()):  # a darker shadow there would be a drawn line
+    if world.is_pale(desk, picture):  # a darker shadow there would be a drawn line
         lift = lift * 0.5
     cast = np.roll(edge, dice.rng.integers(-4, 5, 2) * dice.chance(0.5), (0, 1))  # by a lamp at one side
     shadow = 1 - lift * np.exp(np.minimum(cast, 0) / dice.scale(0.8, 9))

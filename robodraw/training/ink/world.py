@@ -20,6 +20,12 @@ from robodraw.training.ink.pens import Tool, draw
 from robodraw.training.ink.things import SKIN, WOOD, leaves, natural_colour
 from robodraw.vision import filters
 
+PALE_DESK = 0.65  # of the brightness of the sheet
+
+
+def is_pale(desk: Plane, paper: Plane) -> bool:
+    return float(desk.mean()) > PALE_DESK * float(paper.mean())
+
 
 def lid(dice: Dice) -> Plane:
     """A scanner's, open or black."""
@@ -146,7 +152,9 @@ def binding(dice: Dice, under: Plane, edge: Plane, paper: Colour) -> Plane:
     pages = dice.scale(1, 12)
     uneven = edge + dice.between(0, 2) * dice.noise(150)
     cover = coloured(np.exp(0.05 * dice.noise(3)), natural_colour(dice) * dice.between(0.1, 0.9))
-    under = mixed(under, cover, step(uneven + pages + dice.scale(1, 20)) * dice.chance(0.7))
+    # On a desk as pale as the page, a narrow rim of the cover could not be told from a drawn frame.
+    rim = dice.between(25, 60) if is_pale(under, paper) else dice.scale(1, 20)
+    under = mixed(under, cover, step(uneven + pages + rim) * dice.chance(0.7))
     leaves_seen = 0.8 + dice.between(0.03, 0.2) * np.sin(uneven * dice.between(1, 2.5))
     return mixed(under, coloured(leaves_seen.astype(np.float32), paper), step(uneven + pages))
 
