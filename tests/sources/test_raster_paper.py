@@ -285,3 +285,9 @@ def test_the_rims_of_holes_in_a_scan_are_left_out_but_a_note_in_the_margin_stays
     x = points[points[:, 1] < 50, 0]
     assert x.min() == pytest.approx(600, abs=3)
     assert x.max() == pytest.approx(624, abs=3)
+
+
+def test_a_firm_frame_close_to_the_edge_of_a_photo_is_no_notebook_cover():
+    frame = np.array([(40.0, 34), (1560, 34), (1560, 1166), (40, 1166), (40, 34)])
+    lines = [frame, samples.ring(800, 600, 200)]
+    assert_same_lines(traced(photographed(drawn(lines, (1600, 1200), 9, (40, 40, 60)), shadow=0.2)), lines)

@@ -302,6 +302,16 @@ def test_two_eyes_of_about_one_size_are_drawn_alike():
 def test_even_felt_pen_in_other_colours_than_the_lines_is_hatched_and_not_blacked_in():
     page = np.full((480, 640, 3), 255.0)
     page[70:200, 400:580], page[260:400, 420:560] = (30, 130, 50), (200, 40, 40)
-    covered = paper(trace(samples.photographed(samples.drawn(samples.house()[:3], width=6, page=page))))
+    box = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0.0)])
+    lines = [*samples.house()[:3], box * (180, 130) + (400, 70), box * 140 + (420, 260)]
+    covered = paper(trace(samples.photographed(samples.drawn(lines, width=6, page=page))))
     assert 0.1 < covered[90:180, 420:560].mean() < 0.7
     assert 0.1 < covered[280:380, 440:540].mean() < 0.7
+
+
+def test_both_colours_of_a_photographed_logo_are_filled():
+    page = np.full((480, 640, 3), 255.0)
+    page[120:360, 80:290], page[120:360, 350:560] = (30, 60, 170), (200, 40, 40)
+    covered = paper(trace(samples.photographed(page)))
+    assert covered[125:355, 85:285].mean() > 0.97
+    assert covered[125:355, 355:555].mean() > 0.97
