@@ -14,7 +14,7 @@ EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it,
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
 DOUBTFUL_LINES = 5  # or that of this percentile of the drawing's own lines, since crayon is seldom plain
-APART = 0.02  # of the page's shorter side; marks with less between them belong together
+APART = 0.04  # of the page's shorter side; marks with less between them belong together
 
 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
