@@ -12,7 +12,7 @@ from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring
 from robodraw.vision.files import Pixels
-from robodraw.vision.light import balanced
+from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
 from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
@@ -94,6 +94,7 @@ def _read_marks(
 ) -> Artwork:
     pixels, close = clearest(network, original, reading_scale(trial, original.shape), faint)
     seen = replace(close, ground_logits=_agreed_ground(close, trial, view))
+    seen = _without_false_desks(seen, filters.resize(pixels, view.ink_logits.shape))
     ground = seen.ground
     on_paper = filters.resize(ground[..., Ground.PAPER] > 0.5, pixels.shape)
     shifts = consensus.shifts(pixels, seen.ink_logits, on_paper)
@@ -119,6 +120,22 @@ def _read_marks(
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
     writing = Writing.of(artwork.darkness, seen.ink > SURE)
     return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)
+
+
+def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:
+    """A desk is darker than the sheet beside it. What is not may be paper beyond a large outline."""
+    desks = filters.Blobs.of(filters.resize(seen.ground[..., Ground.SURROUND], small.shape) > LIKELY)
+    bare = filters.resize(seen.bare, small.shape)
+    if not (bare.any() and desks.labels.any()):
+        return seen
+    beside = filters.depth(~bare) < MARGIN / 2 * min(bare.shape)
+    alike = filters.weakest(small / filters.extend(small, bare).clip(1)) > 1 - GRAIN
+    false = desks.mask(desks.count(beside & alike) > desks.count(beside) / 2)
+    if not false.any():
+        return seen
+    logits = seen.ground_logits.copy()
+    logits[filters.resize(false, logits.shape), Ground.SURROUND] = -np.inf
+    return replace(seen, ground_logits=logits)
 
 
 def _open_paper(view: Segmentation) -> Mask:

@@ -46,7 +46,8 @@ def solid_areas(
     nibs = marks.nibs()
     spots = blobs.round & ~shapes
     spots &= ~nibs | (marks.lengths < 2 * marks.widths)  # a small ring in a wide pen is still a line
-    spots &= blobs.areas > np.pi * (max(spot, SWELLING * max(marks.commonest(nibs), 1)) / 2) ** 2
+    line = marks.commonest(nibs if nibs.any() or seen is None else ~blobs.round)  # a crayon is never even
+    spots &= blobs.areas > np.pi * (max(spot, SWELLING * max(line, 1)) / 2) ** 2
     if seen is None:
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
@@ -60,7 +61,7 @@ def solid_areas(
 
 def _seen_areas(marks: Marks, depths: Darkness, shapes: Mask, seen: Darkness, pen_width: float) -> Mask:
     """Swellings that the network takes for solid. One too wide to be a crossing needs less of its say."""
-    if seen.max() < FAIR_SHARE:
+    if seen.max() < 0.5:
         return np.zeros(seen.shape, bool)
     widths = np.where(marks.nibs(), marks.widths, marks.commonest(~shapes)).astype(np.float32)
     widths, one_pass = widths[marks.blobs.labels], _pixels(ONE_PASS, pen_width)
@@ -68,7 +69,7 @@ def _seen_areas(marks: Marks, depths: Darkness, shapes: Mask, seen: Darkness, pe
     # Or a fill would run on along every broad line that touches it.
     likely = (depths > 0) & (_wider(depths, blot) | (filters.dilate(seen, filters.NEARBY) > PLAIN_LINE))
     wide = Blobs.of(_areas(likely, depths, swollen, swollen, pen_width, SMALLEST_SHAPE))
-    return wide.mask(wide.means(seen)[:, 0] > np.where(wide.count(_core(depths, blot)), FAIR_SHARE, 0.5))
+    return wide.mask(wide.means(seen)[:, 0] > np.where(wide.count(_core(depths, blot)), 0.5, 1 - FAIR_SHARE))
 
 
 def _wide_marks(
