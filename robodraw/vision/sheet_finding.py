@@ -20,7 +20,7 @@ TRIM = 0.006  # of each side: a sheet's edge is never quite straight, and casts 
 USUAL_FOCAL_LENGTH = 0.7  # of the frame's diagonal: a phone's main camera
 FOCAL_LENGTHS = (0.4, 3)  # and the range that is believed
 LEAST_CONVERGENCE = 0.03  # of opposite sides, from which their vanishing point can be trusted
-SAME_PAPER = 0.02  # of the brightness, in each channel; a white desk differs by more
+SAME_PAPER = 0.03  # of the brightness, in each channel; a white desk differs by more
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
@@ -45,7 +45,8 @@ def _is_drawn_frame(view: Pixels, corners: Points, reach: int) -> bool:
     outwards = rim - corners.mean(axis=0)
     outwards *= reach / np.linalg.norm(outwards, axis=2, keepdims=True)
     inside, outside = (
-        cv2.remap(view, (rim + way * outwards).astype(np.float32), None, cv2.INTER_LINEAR) for way in (-1, 1)
+        cv2.remap(view, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for places in (rim - outwards, rim + outwards)
     )
     steps = np.median(np.log((outside + 1.0) / (inside + 1.0)), axis=0)
     return bool(np.abs(steps.mean(axis=0)).max() < SAME_PAPER)

@@ -8,6 +8,7 @@ from robodraw.core.render import render
 from robodraw.sources.raster.solids import solid_areas
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import with_colouring
+from robodraw.vision.sheet_finding import sheet_corners
 from robodraw.vision.tidying import sure_marks, with_clean_margins
 
 
@@ -34,10 +35,10 @@ def test_a_doubtful_mark_in_the_margin_goes_unless_the_whole_drawing_is_as_doubt
 
 
 def test_the_smaller_of_two_dabs_is_filled_with_the_larger():
-    face, smaller = marks([samples.ring(320, 240, 170)], 12), marks([[(380, 200)]], 18)
+    face, smaller = marks([samples.ring(320, 240, 170)], 12), marks([[(380, 200)]], 16)
     unseen = np.zeros_like(face)
     assert solid_areas(face + smaller, 1.3, False, unseen) is None
-    solid = solid_areas(face + smaller + marks([[(260, 200)]], 23), 1.3, False, unseen)
+    solid = solid_areas(face + smaller + marks([[(260, 200)]], 21), 1.3, False, unseen)
     assert solid[200, 260] and solid[200, 380]
 
 
@@ -50,3 +51,12 @@ def test_a_solid_area_is_hatched_unless_it_has_the_colour_of_its_lines(colour, h
     artwork = with_colouring(artwork, pixels, 0 * solid, solid)
     assert (artwork.tints is not None and artwork.tints.labels[250, 180] > 0) == hatched
     assert (artwork.darkness[250, 180] < 0.5) == hatched
+
+
+@pytest.mark.parametrize(("beyond", "is_sheet"), [(255, False), (200, True)])
+def test_a_box_near_the_edge_of_the_picture_is_a_sheet_only_if_something_else_lies_beyond(beyond, is_sheet):
+    inside = np.zeros((480, 640), bool)
+    inside[15:-15, 15:-15] = True
+    box = np.array([(15.0, 15), (624, 15), (624, 464), (15, 464), (15, 15)])
+    photo = samples.photographed(samples.drawn([box], page=np.where(inside, 255, beyond)[..., None]))
+    assert (sheet_corners(photo, inside) is not None) == is_sheet

@@ -16,6 +16,7 @@ from robodraw.vision.filters import Blobs, Regions
 
 Figures = NDArray[np.float64]  # one for each mark
 
+DAB = 2.4  # of its own widths across, at most; a cramped letter is round too, but thin within
 ALIKE = 1.35  # the ratio within which two widths are judged together
 MEASURING_ERROR = 2  # px, one at each edge; it keeps thin marks from being judged apart
 WOBBLE = 0.2  # of its width, and a pixel, by which a pen's line varies
@@ -45,6 +46,7 @@ class Marks:
     widest: Figures
     lengths: Figures
     evenness: Figures  # the share of the length that has about that width
+    dabs: Mask  # the marks that are hardly longer than they are wide
 
     @classmethod
     def of(cls, darkness: Darkness, depths: Darkness) -> "Marks":
@@ -54,13 +56,24 @@ class Marks:
         counts = np.bincount(owners, minlength=len(blobs.areas))
         ordered, ends = along[np.lexsort((along, owners))].astype(float), np.cumsum(counts)
         widths, stems, widest = (ordered[ends - 1 - above] for above in (counts // 2, counts // 4, 0))
+        # A disc's middle is one point, which the steps around its edge would outvote.
+        dabs = widest > blobs.extents / DAB
+        widths, stems = np.where(dabs & blobs.round, widest, (widths, stems))
         even = np.abs(along - widths[owners]) <= WOBBLE * widths[owners] + 1
         evenness = np.bincount(owners, even, len(counts)) / np.maximum(counts, 1)
         outlines = blobs.count(~filters.erode(np.pad(depths > 0, 1), filters.TOUCHING)[1:-1, 1:-1])
         lengths = np.minimum(blobs.areas / widths, outlines / 2)
         lengths[0] = 0
         return cls(
-            darkness, blobs, Regions(blobs.labels * middles, counts), widths, stems, widest, lengths, evenness
+            darkness,
+            blobs,
+            Regions(blobs.labels * middles, counts),
+            widths,
+            stems,
+            widest,
+            lengths,
+            evenness,
+            dabs,
         )
 
     def nibs(self) -> Mask:

@@ -19,7 +19,6 @@ BOLD_SHARE = 0.4  # of a mark, wider than any line: a brush stroke has that, and
 # In widths of a mark's own lines, which make blots of two or three where they cross or run together.
 SWELLING, BLOT = 1.5, 3.3
 PLAIN_LINE = 0.08  # the probability of a shape, under which the network has no doubt of a line
-DAB = 2.4  # of its own widths across, at most; a cramped letter is round too, but thin within
 SMALLEST_SHAPE, SMALLEST_PATCH = 2.5, 10  # pen widths across: on its own, and as part of a line
 
 
@@ -52,8 +51,7 @@ def solid_areas(
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
         shapes = marks.as_their_words(shapes)
-        dabs = ~shapes & (marks.widest > blobs.extents / DAB)
-        spots = marks.with_their_like(spots, dabs)
+        spots = marks.with_their_like(spots, marks.dabs & ~shapes)
         areas = _seen_areas(marks, depths, shapes, seen, pen_width)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
