@@ -25,6 +25,7 @@ BROAD = 3  # line widths; crossings and doubled lines are narrower
 DARK_COLOUR = 165  # the level of grey below which a small patch looks inked in: red does, and orange does not
 FAINTEST_EDGE = 20  # levels by which a colour must change at an edge; less is uneven light
 ONE_CRAYON = 70  # levels by which a colour varies with the pressure
+VOTERS = 100  # the largest patches, which decide for those of their colour; all pairs could fill the memory
 
 
 def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Darkness) -> Artwork:
@@ -88,11 +89,11 @@ def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
     return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
 
 
-def _alike(colours: NDArray[Any], others: NDArray[Any]) -> Mask:
+def _alike(colours: NDArray[Any], others: NDArray[Any], within: float = ONE_CRAYON) -> Mask:
     """Whether one crayon could have left both, by their depth and their hue."""
     off = (colours - others).astype(np.float32)
     most, least = filters.strongest(off), filters.weakest(off)
-    return np.asarray(np.maximum(most, 0) - np.minimum(least, 0) < ONE_CRAYON)
+    return np.asarray(np.maximum(most, 0) - np.minimum(least, 0) < within)
 
 
 def _in_ink(
@@ -101,8 +102,9 @@ def _in_ink(
     """The pixels of the patches to fill, and of those to leave as lines. The lines have the colour `pen`."""
     own = _alike(patches.colours[None], pen)[0]
     # Two hearts in one crayon are both filled, or neither.
-    fellows = _alike(2 * patches.colours[:, None], 2 * patches.colours[1:])
-    inked_in = fellows @ patches.count(solid)[1:] > fellows @ patches.areas[1:] / 2
+    votes, voters = patches.count(solid) - patches.areas / 2, 1 + np.argsort(patches.areas[1:])[-VOTERS:]
+    fellows = _alike(patches.colours[:, None], patches.colours[voters], ONE_CRAYON / 2)
+    inked_in = np.where(fellows.any(axis=1), fellows @ votes[voters], votes) > 0
     areas = Blobs.of(patches.labels > 0)
     narrow = patches.mostly(
         areas.mask(areas.count(filters.depth(patches.labels > 0) > max(ROOM, width)) == 0)
