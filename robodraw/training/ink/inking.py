@@ -24,8 +24,8 @@ def inked_page(dice: Dice, library: Library) -> Front:
     width = size * dice.scale(*(0.018, 0.06) if medium in ("marker", "crayon") else (0.006, 0.02))
     firm = tool.density * max(1, dice.between(0.55, 1.2) / tool.strength)
     tool = replace(tool, width=min(width, 18), density=firm, passes=1, stray=0, skip=0)
-    if medium == "marker" and dice.chance(0.3):  # a chisel tip, broad one way and fine the other
-        tool = replace(tool, width=min(1.6 * width, 26), nib=dice.between(0.5, 0.9), swell=0.2)
+    if tool.chisel:
+        tool = replace(tool, width=min(1.6 * width, 26), swell=0.2)
 
     front, collage, filling = Front(tool, dice.tilt()), Collage(), dice.pick([0, 0, 0.15, 0.3])
     at = CENTRE + dice.rng.normal(0, max(size - 170, 20) / 3, 2)

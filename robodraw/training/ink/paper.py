@@ -6,7 +6,7 @@ import numpy as np
 
 from robodraw.training.ink import figures
 from robodraw.training.ink.artwork import Front
-from robodraw.training.ink.dice import Colour, Dice, Plane, blank, coloured, spread, step
+from robodraw.training.ink.dice import Colour, Dice, Plane, X, Y, blank, coloured, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import BLACK, SEPIA, Tool, draw
 from robodraw.training.ink.ruling import ruling
@@ -32,7 +32,7 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool, a
     grey = _grain(dice) * min(strength * dice.scale(0.004 if ruled else 0.012, 0.13 if worn else 0.09), 0.12)
     if dice.chance(0.25):
         grey += _creases(dice) * min(dice.scale(0.1, 0.9), 1.2 * strength)
-    density = spread(grey)
+    density = spread(grey) + hole_rim(dice, front) * dice.chance(0.2 * ruled)
     if dice.chance(0.4 * wear):
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
@@ -90,6 +90,15 @@ def _creases(dice: Dice) -> Plane:
         valley = np.exp(-np.square(across / dice.scale(0.8, 5))) * dice.between(-0.3, 0.5)
         shade += (slope + valley) * np.clip(0.7 + 0.4 * dice.noise(80), 0, 1.3)
     return shade
+
+
+def hole_rim(dice: Dice, front: Front) -> Plane:
+    """Of a punched hole with white behind it: a crescent of shadow, which is sharp only on the outside."""
+    (x, y), radius, lamp = dice.point(-10).tolist(), dice.scale(7, 30), dice.angle()
+    inset = radius - np.hypot(X - x, Y - y)
+    facing = (np.cos(np.arctan2(Y - y, X - x) - lamp) - dice.between(-0.6, 0.5)).clip(0, 1)
+    shadow = step(inset) * facing * np.exp(-inset.clip(0) / dice.between(1, 1 + radius / 8))
+    return spread(shadow * min(dice.scale(0.1, 0.7), front.tool.strength))
 
 
 def _show_through(dice: Dice, front: Front, library: Library, sharp: bool) -> Plane:

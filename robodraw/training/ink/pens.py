@@ -30,6 +30,7 @@ class Tool:
     swell: float = 0.1  # how much the width wanders
     fade: float = 0.15  # and the density
     nib: float = 0.0  # how much thinner and paler an upstroke is
+    chisel: float = 0.0  # how much paler a chisel tip's broad strokes are; it is fine both up and down
     grain: float = 0.0  # how much it skips over the paper's tooth
     pooling: float = 0.0  # how much paler the middle of a line is than its edges
     streaks: float = 0.0  # how much paler the grooves are that a drying felt tip leaves along a line
@@ -68,6 +69,8 @@ def choose_tool(dice: Dice, kind: str, zoom: float) -> Tool:
             tool, grain=dice.pick([0, 0.1, 0.25]), nib=dice.pick([0, 0, 0.3]), pooling=dice.pick([0, 0, 0.3])
         )
         tool = replace(tool, streaks=dice.pick([0, 1]) * dice.between(0.2, 0.8))
+        if dice.chance(0.25):
+            tool = replace(tool, nib=dice.between(0.4, 0.85), chisel=dice.between(0.1, 0.7))
     elif kind == "pencil":
         tool = Tool(dice.scale(1.2, 7), dice.near(BLACK, 0.03) * dice.scale(0.14, 1.1), 0.2)
         tool = replace(tool, fade=dice.between(0.15, 0.45), grain=dice.between(0.2, 0.8))
@@ -88,11 +91,13 @@ def draw(dice: Dice, strokes: Strokes, tool: Tool) -> Imprint:
         return Imprint(blank(), blank())
     points, offsets = pack(strokes)
     wander = dice.between(0.4, 1) * min(0.5 * tool.width + 1.2, 3.2) if tool.passes > 1 else 0
-    nib_angle = dice.rng.normal(2.1, 0.3)  # the direction of a full stroke: down and a little to the left
+    # The direction of a full stroke: for a nib, down and a little to the left.
+    nib_angle = dice.angle() if tool.chisel else dice.rng.normal(2.1, 0.3)
+    tip = tool.width / 2, tool.swell, tool.fade, tool.nib, nib_angle, tool.chisel
     amount = blank()
     for index in range(tool.passes):
         inked, label = blank(), blank()
-        shape = np.array([tool.width / 2, tool.swell, tool.fade, tool.nib, nib_angle, wander, tool.skip])
+        shape = np.array([*tip, wander, tool.skip])
         _stamp(points, offsets, shape, dice.rng.normal(size=(1024, 4)), inked, label)
         amount += inked * (dice.between(0.3, 1) if index else 1 / tool.passes**0.3)
     if tool.stray:
@@ -138,7 +143,7 @@ def _stamp(
     points: Points, offsets: Indices, shape: Points, noise: Points, inked: Plane, label: Plane
 ) -> None:
     """Press a round tip along each stroke. `label` follows the stroke itself, and `inked` the hand."""
-    radius, swell, fade, nib, nib_angle, wander, skip = shape
+    radius, swell, fade, nib, nib_angle, chisel, wander, skip = shape
     pace = max(0.4, radius / 4)
     along = 0.0  # in periods of the hand's unsteadiness
     for stroke in range(len(offsets) - 1):
@@ -150,7 +155,8 @@ def _stamp(
             x0, y0 = points[index]
             dx, dy = points[min(index + 1, last), 0] - x0, points[min(index + 1, last), 1] - y0
             steps = int(math.hypot(dx, dy) / pace) + 1
-            upstroke = nib * min(1.0, 0.9 * (1 - math.cos(math.atan2(dy, dx) - nib_angle)))
+            askew = (math.atan2(dy, dx) - nib_angle) * (2 if chisel else 1)
+            upstroke = nib * min(1.0, (0.5 if chisel else 0.9) * (1 - math.cos(askew)))
             for part in range(steps):
                 x, y = x0 + dx * part / steps, y0 + dy * part / steps
                 along += math.hypot(dx, dy) / steps / (14 + 5 * radius)
@@ -160,7 +166,8 @@ def _stamp(
                     continue
                 a, b, share = noise[int(along) % 1023], noise[int(along) % 1023 + 1], along % 1
                 size = radius * math.exp(swell * (a[0] + (b[0] - a[0]) * share)) * (1 - 0.85 * thin)
-                press = math.exp(fade * max(a[1] + (b[1] - a[1]) * share, -2)) * (1 - 0.6 * thin)
+                press = math.exp(fade * max(a[1] + (b[1] - a[1]) * share, -2))
+                press *= 1 - (chisel * max(1 - 1.5 * thin, 0.0) if chisel else 0.6 * thin)
                 off_x, off_y = a[2] + (b[2] - a[2]) * share, a[3] + (b[3] - a[3]) * share
                 press *= min(1.0, max(size, 0.25) / 0.5)
                 if skip == 0 or travelled % run < run - skip - radius:

@@ -57,7 +57,7 @@ def ruling(dice: Dice, front: Front, strength: float) -> Plane:
     for _ in range(dice.pick([0, 1, 1, 2, 3] if kind == "squared" else [0, 0, 1]) * front.ink.any()):
         _add_box(dice, front, grid)
     margin = np.zeros_like(front.density)
-    if dice.chance(0.45):
+    if dice.chance(0.65):
         way = dice.pick([DOWN, DOWN, ACROSS])
         margin = _margin(dice, front, grid, way, width, hue * darkness, strength)
         if dice.chance(0.3):  # the rules end there
@@ -73,6 +73,27 @@ def exercise_book(dice: Dice, front: Front) -> Plane:
     rules = _rules(dice, grid, dice.pick(["lined"] * 4 + ["squared"]), width)
     hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLUE, SKY]), 0.06)
     return coloured(rules, hue * min(front.tool.strength * dice.between(0.2, 1), DARKEST_RULE / 2))
+
+
+def squared_pad(dice: Dice, front: Front) -> Plane:
+    """The density of the commonest squared paper: pale, fine rules, of which a bolder one is the margin."""
+    bow, perspective = dice.scale(0.03, 2) * dice.noise(300), dice.rng.normal(0, 0.03)
+    grid = Grid(dice, dice.between(12, 48), front.angle, dice.point(), bow, perspective)
+    width, strength = (
+        dice.between(0.6, 1 + grid.pitch / 35),
+        front.tool.strength * min(front.tool.width / 2, 1),
+    )
+    hue = dice.near(dice.pick([BLACK, BLACK, BLACK, BLACK, BLUE, SKY, GREEN]), 0.05)
+    darkness = min(strength * dice.scale(0.1, 0.6), DARKEST_RULE / 2)
+    rules = darkness * _rules(dice, grid, dice.pick(["squared"] * 4 + ["lined"]), width)
+    if dice.chance(0.6):
+        offset = grid.offset(dice.pick([ACROSS, DOWN])) + dice.pick([0, 0, 0, dice.between(0, grid.pitch)])
+        bold = min(darkness * dice.scale(1.2, 4), strength * (0.7 if _is_like_the_ink(hue, front) else 1.1))
+        margin = step(width * dice.between(0.5, 1.3) - np.abs(offset)) * (1 + 0.06 * dice.noise(1))
+        rules = np.maximum(rules * step(offset + SIDE * 9 * dice.chance(0.8)), margin * max(bold, darkness))
+    for _ in range(dice.pick([0, 0, 1, 1, 2])):
+        _add_box(dice, front, grid)
+    return coloured(rules, hue)
 
 
 def _is_like_the_ink(hue: Colour, front: Front) -> bool:
@@ -103,13 +124,15 @@ def _margin(
     dice: Dice, front: Front, grid: Grid, way: float, width: float, rule: Colour, strength: float
 ) -> Plane:
     """Right across the page and perfectly even: in red, or bolder than the rules but in their colour."""
-    own = dice.chance(0.6) and not _is_like_the_ink(rule, front)
-    colour = rule * dice.scale(1, 3.5) if own else dice.near(dice.pick([RED, RED, PINK]), 0.15)
-    if not own:
+    if dice.chance(0.7):
+        firmest = strength * (0.75 if _is_like_the_ink(rule, front) else 1.3)
+        colour = rule * max(min(dice.scale(1.2, 5), firmest / float(rule.mean())), 1)
+    else:
+        colour = dice.near(dice.pick([RED, RED, PINK]), 0.15)
         colour *= min(strength * dice.between(0.25, 0.7 if _is_like_the_ink(colour, front) else 2.2), 1)
-    width *= dice.between(1, 1.8)
+    width *= dice.between(1, 2.2)
     line = blank()
-    for number in range(dice.pick([1, 1, 1, 2, 3])):
+    for number in range(dice.pick([1, 1, 1, 1, 2, 3])):
         line += step(width / 2 - np.abs(grid.offset(way) - number * (2 * width + 2)))
     return coloured(line, colour)
 
@@ -120,8 +143,9 @@ def _add_box(dice: Dice, front: Front, grid: Grid) -> None:
     for way in ACROSS, DOWN:
         middle, half = dice.count(-cells, cells), dice.count(0, 2 * cells)
         outside.append(np.abs(grid.offset(way) - middle * grid.pitch) - half * grid.pitch)
-    off = np.abs(np.maximum(*outside) + dice.scale(0.2, 3) * dice.noise(120))
+    off = np.abs(np.maximum(*outside) + dice.scale(0.35, 3) * dice.noise(120))
     front.ink = np.maximum(front.ink, step(max(front.tool.width / 2, THINNEST_LABEL) - off))
     pressure = np.exp(front.tool.fade * dice.noise(40)) * (1 + 0.5 * front.tool.grain * dice.noise(1))
-    pressure *= min(dice.between(0.35, 1.25), 1)  # along a ruler, people press less
+    pressure *= np.exp(dice.between(0.08, 0.25) * dice.noise(dice.scale(3, 12)))  # unlike print, it wavers
+    pressure *= min(dice.between(0.4, 1.25), 1)  # along a ruler, people press less
     front.density += coloured(step(max(front.tool.width, 1) / 2 - off) * pressure, front.tool.density)

@@ -45,13 +45,16 @@ class Odds(NamedTuple):
 _COLOURED = Odds(0, small=0.5, ruled=0.3, ruled_lines=0.15, clean=0.85, whitened=0.35, firmest=3, noise=0.5)
 _FILLING_THE_FRAME = _COLOURED._replace(far=0, small=0, ruled=0, ruled_lines=0, dots=0.1, blank=0, fresh=1)
 KINDS = {
-    "writing": Odds(0.22, partial=0.4, holes=0.15),
-    "notes": Odds(0.12, ruled=0.92, ruled_lines=0.2, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
-    "drawing": Odds(0.11, pale_lines=0.08, partial=0.2, fresh=0.3),
-    "fragment": _FILLING_THE_FRAME._replace(
-        share=0.09, ruled=0.55, blank=0.08, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
+    "writing": Odds(0.19, partial=0.4, holes=0.15),
+    "notes": Odds(0.09, ruled=0.92, ruled_lines=0.2, dots=0.1, partial=0.3, clean=0.85, firmer=0, noise=0.5),
+    "pad": _FILLING_THE_FRAME._replace(
+        share=0.08, ruled_lines=0.25, blank=0.25, edge=0.06, holes=0.1, fresh=0.8, whitened=0.3, firmer=0
     ),
-    "snapshot": _FILLING_THE_FRAME._replace(share=0.11, pale_lines=0.12, holes=0.15, whitened=0.1),
+    "drawing": Odds(0.1, pale_lines=0.08, partial=0.2, fresh=0.3),
+    "fragment": _FILLING_THE_FRAME._replace(
+        share=0.08, ruled=0.55, blank=0.08, edge=0.04, fresh=0.7, whitened=0.1, firmer=0.8
+    ),
+    "snapshot": _FILLING_THE_FRAME._replace(share=0.11, pale_lines=0.12, edge=0.25, holes=0.15, whitened=0.1),
     "inking": _FILLING_THE_FRAME._replace(share=0.08, ruled=0.15, edge=0.1, fresh=0.7, whitened=0.15),
     "colouring": _COLOURED._replace(share=0.07, pale_lines=0.3),
     "picture": _COLOURED._replace(share=0.09, pale_lines=0.3),
@@ -61,6 +64,7 @@ KINDS = {
 }
 _AT_THEIR_OWN_SIZE = {
     "notes": artwork.notebook_page,
+    "pad": artwork.notebook_page,
     "fragment": fragments.fragment_page,
     "snapshot": snapshots.snapshot_page,
     "inking": inking.inked_page,
@@ -159,7 +163,7 @@ def page(dice: Dice, library: Library, kind: str, whole: bool = False) -> PageSc
     contrast = contrast_of(pixels)
     if partial:
         contrast = max(contrast, min(firmest * dice.between(0.4, 0.8), 1.8))
-    elif kind == "notes":  # there is writing elsewhere
+    elif kind in ("notes", "pad"):  # there is writing elsewhere
         contrast = max(contrast, front.tool.strength * min(width / 3, 1) * dice.between(0.3, 0.7))
     firmer = dice.chance(odds.firmer) and not partial
     contrast *= dice.scale(1, odds.firmest) if firmer else dice.scale(0.7, 1.3)
@@ -193,7 +197,9 @@ def _front(dice: Dice, library: Library, kind: str, zoom: float, whole: bool, fa
 def _outline(dice: Dice, kind: str, whole: bool, far: bool, small: bool, ruled: bool) -> Outline:
     odds, edge = KINDS[kind], None
     if on_desk := dice.chance(0.75 if far else odds.edge):
-        edge = world.sheet(dice, whole=(far or kind == "snapshot") and dice.chance(0.7 + whole))
+        edge = world.sheet(
+            dice, whole=(far or kind == "snapshot") and dice.chance((0.7 if far else 0.4) + whole)
+        )
         if whole:  # people fill the frame with the sheet
             edge += max(-float(np.percentile(edge, 45 if far else 22)), 0)
     bound = on_desk and dice.chance(0.4 if ruled else 0.15)
@@ -209,6 +215,8 @@ def _flaws(dice: Dice, library: Library, kind: str, front: Front, ruled: bool) -
     flaws = paper.flaws(dice, front, library, worn, ruled, dice.scale(0.1, 0.8) if fresh else 1)
     if kind == "snapshot" and dice.chance(0.7 if front.tool.width < FINE_PEN else 0.12):
         flaws += ruling.exercise_book(dice, front)
+    if kind == "pad":
+        flaws += ruling.squared_pad(dice, front) + paper.hole_rim(dice, front) * dice.chance(0.3)
     return flaws
 
 
@@ -229,7 +237,7 @@ def _surrounded(
         picture, surround = _laid_on(dice, picture, outline.edge, desk)
     if outline.wire.min() < 0:
         picture, surround = _under(dice, picture, surround, *world.wire(dice, outline.wire))
-    if dice.chance(0.2 if outline.on_desk else 0.04):
+    if dice.chance(0.27 if outline.on_desk else 0.04):
         picture, surround = _under(dice, picture, surround, *world.arm(dice))
     return picture, np.maximum(surround, outline.strip)
 

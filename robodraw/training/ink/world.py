@@ -68,7 +68,7 @@ def desk(dice: Dice, paper: Colour, tidy: bool) -> Plane:
         grain = dice.noise(dice.scale(1, 6), dice.scale(6, 50), dice.tilt()) + 0.4 * dice.noise(30)
         if dice.chance(0.4):  # dark veins and the joints of planks, which are no pen's lines
             grain -= dice.between(1, 3) * step(grain * dice.pick([1, -1]) - dice.between(0.6, 1.6), 0.5)
-        texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.4)
+        texture = dice.warped(grain, dice.between(0, 5), 70) * dice.scale(0.04, 0.55)
         return coloured(
             np.exp(texture), dice.near(WOOD, 0.08) ** dice.between(0.5, 2.2) * dice.between(0.2, 0.9)
         )
