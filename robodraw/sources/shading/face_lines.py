@@ -32,6 +32,8 @@ _NOSTRIL = 0.1  # face widths; a longer mark on a person is a line
 _MOUTH = 0.24, 0.32  # face widths from the eyes, between which a feature comes to be the mouth
 _BOLDNESS = 1.7  # of a feature's line, against the ink that would match its tone
 _WIDEST_MARK = 0.03  # face widths on each side of a line
+_SEAM = 0.008  # of the tones in a cell, by which a plain edge is steeper than what is beside it
+_WEAVE = 17  # cells over which the median is taken, so that a stripe or a fold is no seam
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
 
@@ -133,6 +135,8 @@ def contours(
     ridges = blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)
     ridges += brows * (blur(tone, 1.8 * unit) - blur(tone, 5 * unit) - ridges)  # they are broad and soft
     need = np.tanh(ridges / masking).clip(-0.3, 1)
+    clothes = ramp(np.maximum(face, blur(parts.hair, width / 40)), 0.45, 0.25)
+    need += clothes * (_seams(tone, unit, keenness) - need).clip(0)
     usual = float(np.median(tone[parts.face >= min(0.5, parts.face.max())]))
     gleam = features * ramp(blur(tone, 1.6 * unit) - min(usual, 0.3), -0.02, -0.15)  # teeth are left white
     thick_hair = ramp(blur(parts.hair, width / 25), 0.6, 0.9) * (1 - features)  # it has strands instead
@@ -157,6 +161,14 @@ def contours(
     lines, thin = inked(seconds), min(seconds, clock.seconds([line for _, line in found]))
     over = clock.seconds(lines) - seconds  # a swelling line takes longer
     return inked(max(thin - over, thin / 2)) if over > 0 else lines
+
+
+def _seams(tone: Grid, unit: float, keenness: float) -> Grid:
+    """The need for a line where one tone ends and another begins, as at a collar, however soft the edge."""
+    levels = np.rint((tone.clip(-0.4, 1.2) + 0.4) * 150).astype(np.uint8)
+    plain = cv2.medianBlur(levels, round(_WEAVE * unit) | 1) / np.float32(150)
+    slope = np.hypot(*np.gradient(blur(np.asarray(plain, np.float32), 2 * unit))) * unit
+    return np.asarray(np.tanh((slope - blur(slope, 3 * unit)) * keenness / _SEAM), np.float32)
 
 
 def _around_eyes(away: Grid, coat: Grid, field: Field, width: float, tilt: float) -> tuple[Grid, Grid]:

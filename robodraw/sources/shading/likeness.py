@@ -25,7 +25,8 @@ from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.38  # of their tone, so that the eye goes to the face
-BACKDROP = 0.022  # of the ink, for a dark background where it lay beside a lit face
+DARKEST_CLOTHES = 0.48  # the share of the paper that they cover at most, or a collar would be a blot
+BACKDROP = 0.026  # of the ink, for a dark background where it lay beside a lit face
 RULING_PRICE = 2.4  # the squared error, in pen widths along a cell, that a lift must save
 OVERLAP = 0.09  # face widths by which the outline runs on into dark hair, or it would float
 BROWS = 0.13, 0.09  # face widths from an animal's eye, within which what seems a brow is only fur
@@ -34,7 +35,7 @@ SWELLING = 0.24, 0.12  # face widths from a face, between which its outline may 
 HAIRLINE = 0.06  # face widths by which the map of the hair may fall short
 LIP_TINT = 0.2  # of the tones, for their colour
 KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one without
-SPECKS = 7, 4  # points; after each settling, a ruled line that has shrunk to so few is dropped
+SPECKS = 7, 5, 4  # points; after each settling, a ruled line that has shrunk to so few is dropped
 HIDING = 0.33  # the share of the paper that is ruled, from which a short line is not seen by itself
 CORRECTIONS, CORRECTION = 3, 0.8
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in lips and an animal's features
@@ -180,7 +181,10 @@ class Likeness:
             fixed = self._features(jaws, seconds, CONTOURS_SHARE[0], KEENNESS[0])
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
-        darkest = DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)
+        head = ramp(blur(np.maximum(self.parts.face, hair.area), self.width / 30), 0.05, 0.4)
+        darkest = (DARKEST * self.parts.body * ramp(self.shown, 0, 0.9)).clip(
+            0, DARKEST_CLOTHES + head + self.scene
+        )
         backdrop = BACKDROP if self.role.outlines and not self.scene else 0
         composed, self.wanted = self.wanted, balanced(self.wanted, darkest, self.body, backdrop, self.face)
         # What the balance adds to lit skin would be a smudge, so pale patches get only a little of it.

@@ -15,9 +15,9 @@ ZOOM = 3  # at the grid's own size, lines that touch would seem to have paper be
 STEPS = 16
 STIFFNESS = 55  # rounds in which forces are spread along a line; ruled lines that bent would read as wrinkles
 STIFF_WIDTH = 250  # cells; in a narrower face they must bend sooner
-DENSE = 0.18, 0.45  # the tones between which ruled lines come to slide; sparse ones would show their bends
+DENSE = 0.18, 0.45  # the tones between which ruled lines come to bend; a sparse one slides as a whole
 TEXTURE = 1.8, 6.0  # cells; the blurs between which uneven spacing shows
-FACE_WEIGHT = 16.0  # of the resemblance, against that unevenness
+FACE_WEIGHT = 32.0  # of the resemblance, against that unevenness
 STRONGEST = 0.04  # of the force across a line; more can tear it into a scribble
 GROWTH, FASTEST_GROWTH = 1.5, 0.08  # of the force along a line at its ends
 
@@ -48,7 +48,9 @@ def settled(
         force = diffused(normals * (gain(normals) - gain(-normals))[:, None], links(offsets), stiffness)
         force = force.clip(-STRONGEST, STRONGEST)
         first_ruled = offsets[len(strands)]
-        force[first_ruled:] *= at(dense, points[first_ruled:])[:, None]
+        counts = np.diff(offsets)
+        rigid = np.repeat(np.add.reduceat(force, offsets[:-1]) / counts[:, None], counts, axis=0)
+        force[first_ruled:] += ((rigid - force) * (1 - at(dense, points))[:, None])[first_ruled:]
         ends = np.concatenate([offsets[:-1], offsets[1:] - 1])
         outwards = normals[ends, ::-1] * (-1, 1) * np.repeat([-1, 1], len(offsets) - 1)[:, None]
         longer = GROWTH * at(need * face.matters, points[ends])

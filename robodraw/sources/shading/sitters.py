@@ -14,7 +14,7 @@ SURE_FACE = 0.85  # how likely the middle of a face is; a hand or a knee gets le
 SITTER_FACE = 0.06  # of the picture's longer side; a smaller face is a figure in a scene
 WAIST = 0.87  # of the smaller one's breadth, below which a shape is two faces
 PARTING_SIDE = 240  # px at which that is judged
-FRAMING = 0.78, 0.58  # face widths from a face's middle, between which things come to count as part of it
+FRAMING = 0.75, 0.57  # face widths from a face's middle, between which things come to count as part of it
 BYSTANDER = 0.3  # of the largest face's width; a smaller face is not a sitter's
 
 
