@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robodraw.core.ink import Darkness, Ink
+from robodraw.core.ink import Darkness, Ink, Mask
 from robodraw.vision.files import Pixels
 
 SLANTS = (45, -45, 0, 90)  # degrees of hatching, taken in turn, so that colours of one tone still differ
@@ -31,6 +31,11 @@ class Artwork:
     to_pixels: NDArray[np.float64] = field(
         default_factory=lambda: np.eye(3)
     )  # undoes straightening and scaling
+
+    @property
+    def marked(self) -> Mask:
+        inked = self.darkness >= 0.5
+        return inked if self.tints is None else inked | (self.tints.labels > 0)
 
     def cut(self, window: tuple[slice, slice]) -> "Artwork":
         return replace(

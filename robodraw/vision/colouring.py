@@ -65,6 +65,7 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     shapes = filters.resize(filters.blur(filled.astype(np.float32), 1), shape)
     cleared = filters.dilate(broad, filters.NEARBY) & filters.dilate(labels > 0, filters.NEARBY) & ~filled
     strokes = as_drawn & (filters.grey(small) < pen @ LUMA + (255 - pen @ LUMA) * LIKELY)
+    cleared |= _unseen_lines(small, inked & ~cleared & (labels > 0), width)
     darkness = np.maximum(darkness * ~filters.resize(cleared, shape), shapes)
     darkness = np.maximum(
         darkness, filters.resize(filters.blur(strokes.astype(np.float32), STREAKS / 2), shape)
@@ -81,12 +82,38 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     return replace(artwork, darkness=np.maximum(darkness, edges), solid=solid, tints=tints)
 
 
+def with_touches(artwork: Artwork, ink: Darkness, area: Darkness) -> Artwork:
+    """A plain touch of colour becomes ink if it was lost between the probabilities of a line and an area."""
+    small = filters.blur(filters.rgb(filters.scaled(artwork.colours, SIDE / max(ink.shape))), 1)
+    chroma, drawn = filters.chroma(small), filters.resize(artwork.marked, small.shape)
+    edge = np.maximum(filters.dilate(chroma, filters.square(2 * LINE_REACH)) // 2, FAINTEST_EDGE)
+    touches, area = Blobs.of((chroma > edge) & ~drawn), filters.resize(area, small.shape)
+    likely = touches.means(area + (1 - area) * filters.resize(ink, small.shape))[:, 0] > LIKELY
+    plain = (chroma > 2 * FAINTEST_EDGE) & (filters.depth(~drawn) > LINE_REACH)
+    lost = touches.mask(likely & (touches.count(plain) > LINE_REACH**2))
+    if artwork.solid is None or not lost.any():
+        return artwork
+    added = filters.resize(filters.blur(filters.dilate(lost, filters.TOUCHING) * np.float32(1), 1), ink.shape)
+    solid = np.maximum(
+        artwork.solid, added * filters.resize(area * (filters.grey(small) < DARK_COLOUR), ink.shape)
+    )
+    return replace(artwork, darkness=np.maximum(artwork.darkness, added), solid=solid)
+
+
 def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
     """The broad `solid` areas that are neither black nor of one colour with the lines that they touch."""
     marks, middles = Blobs.of(inked), filters.middles(filters.depth(inked))
     pens = Regions(marks.labels * middles, marks.count(middles)).means(firm)
     other = inked & solid & ~_alike(firm, pens[marks.labels]) & (filters.strongest(firm) >= DARKEST_TINT)
     return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
+
+
+def _unseen_lines(small: Pixels, lines: Mask, width: float) -> Mask:
+    """Those that are no darker than both of their sides: the edge of a streak, or the rim of a wash."""
+    ridges = filters.strongest(filters.closing(small, filters.square(2 * BROAD * width)) - small)
+    pieces = Blobs.of(lines)
+    unseen = pieces.mask(~pieces.mostly(filters.dilate(ridges > 2 * FAINTEST_EDGE, filters.TOUCHING)))
+    return filters.dilate(unseen, filters.NEARBY)
 
 
 def _alike(colours: NDArray[Any], others: NDArray[Any], within: float = ONE_CRAYON) -> Mask:
@@ -134,9 +161,12 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
     alone &= areas.count(outer & borders) > areas.count(outer & ~borders)
     clear |= filters.dilate(areas.mask(alone), filters.TOUCHING) & outer
     needed = cleared.copy()
-    for border in borders & outer, borders & ~outer & (whole > ONE_CRAYON):
+    for border, shortest in (
+        (borders & outer, LINE_REACH),
+        (borders & ~outer & (whole > ONE_CRAYON), 2 * ROOM),
+    ):
         stretches = Blobs.of(border)
-        needed |= stretches.mask(stretches.mostly(clear) & (stretches.extents > LINE_REACH))
+        needed |= stretches.mask(stretches.mostly(clear) & (stretches.extents > shortest))
     return filters.dilate(needed, reach)
 
 

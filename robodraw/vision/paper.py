@@ -10,7 +10,7 @@ from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
-from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring
+from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring, with_touches
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
@@ -117,6 +117,7 @@ def _read_marks(
     to_pixels = filters.scaling(pixels.shape, original.shape)
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
+    artwork = with_touches(artwork, seen.ink * on_page, ground[..., Ground.TINT] + ground[..., Ground.SOLID])
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
     writing = Writing.of(artwork.darkness, seen.ink > SURE)
     return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)

@@ -8,7 +8,7 @@ import numpy as np
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground, InkNet
-from robodraw.vision.segmentation import LIKELY, OVERVIEW_PIXELS, Segmentation, segment
+from robodraw.vision.segmentation import LIKELY, OVERVIEW_PIXELS, Segmentation, steadied
 from robodraw.vision.tidying import SURE
 
 WIDEST_LINE = 9  # px; wider lines are reduced to this, so that the network sees more of what is around them
@@ -43,12 +43,12 @@ def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> t
     """
     price = CLEARER if scale * FURTHER <= 1 else 0  # a thumbnail has no fine writing to lose
     pixels = filters.scaled(original, scale)
-    seen = segment(network, pixels, faint)
+    seen = steadied(network, pixels, faint)
     sure, doubtful = _lengths(seen)
     while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
-        further = segment(network, smaller, faint)
+        further = steadied(network, smaller, faint)
         sure_there, doubtful_there = _lengths(further)
         if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + price * sure:
             return pixels, _seconded(seen, further)

@@ -32,6 +32,7 @@ LIKELY = 0.25  # the probability from which something is put forward, for its co
 FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 BLANK = 6  # levels of deviation, which noise reaches; with less there is nothing to shade
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
+STEADIED_PIXELS = 1_200_000  # in all the views of one picture, which takes a fifth of a second
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,18 @@ def is_photograph(network: InkNet, pixels: Pixels) -> bool:
 
 
 def overview(network: InkNet, pixels: Pixels) -> Segmentation:
-    """Of a small copy, in which desks and large areas are plain to see. It is shown each way round.
+    """Of a small copy, in which desks and large areas are plain to see."""
+    return steadied(network, filters.scaled(pixels, math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2]))))
 
-    Where a desk is almost as pale as the sheet, any one view may miss a corner.
-    """
-    shape = np.multiply(pixels.shape[:2], math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2])))
-    small = filters.resize(pixels, tuple(2 * np.ceil(shape / 2).astype(int)))  # even, as the ground is halved
-    views = [segment(network, np.rot90(small, turns).copy()) for turns in range(4)]
+
+def steadied(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
+    """The mean of views from each side, as far as the picture is small enough. Any one view has its quirks."""
+    affordable = STEADIED_PIXELS // math.prod(pixels.shape[:2])
+    sides = (0, 2, 1, 3)[: max(affordable, 1)]
+    views = {turns: segment(network, np.rot90(pixels, turns).copy(), faint) for turns in sides}
     return Segmentation(
-        np.mean([np.rot90(view.ink_logits, -turns) for turns, view in enumerate(views)], axis=0),
-        np.mean([np.rot90(view.ground_logits, -turns) for turns, view in enumerate(views)], axis=0),
+        np.mean([np.rot90(view.ink_logits, -turns) for turns, view in views.items()], axis=0),
+        np.mean([np.rot90(view.ground_logits, -turns) for turns, view in views.items()], axis=0),
     )
 
 
@@ -107,7 +110,7 @@ def segment(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
     contrast = contrast_of(pixels) / max(faint, 1)
     rgb = filters.rgb(pixels)
     padded = np.asarray(
-        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE), np.uint8
+        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT), np.uint8
     )
     ink = np.empty(padded.shape[:2], np.float32)
     ground = np.empty((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)

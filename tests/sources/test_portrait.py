@@ -271,6 +271,34 @@ def test_a_shaded_portrait_has_a_line_round_its_chin(portrait):
     assert any(spans_the_chin(line) for line in portrait.strokes)
 
 
+@pytest.fixture(scope="module")
+def dressed(cut_out):
+    """In a black jacket, over a white shirt whose edge is out of focus."""
+    shirt = gaussian_filter(np.float32(abs(np.arange(512) - 224) < 25), 2)
+    return robodraw.trace(
+        np.vstack(
+            [
+                cut_out[:186],
+                np.dstack([*[np.tile(np.uint8(15 + 230 * shirt), (326, 1))] * 3, cut_out[186:, :, 3]]),
+            ]
+        ),
+        style="portrait",
+    )
+
+
+def test_a_soft_edge_in_the_clothes_gets_a_line(dressed):
+    points = np.vstack(
+        [np.stack([each[:-1], each[1:]], 1) for each in (resample(s, 1) for s in dressed.strokes)]
+    )
+    across, down = abs(points[:, 1] - points[:, 0]).T
+    x, y = points[across < down / 4, 0].T
+    assert all(np.count_nonzero((abs(x - edge) < 2) & (y > 192)) > 10 for edge in (199, 249))
+
+
+def test_a_black_collar_is_ruled_and_is_no_blot(dressed):
+    assert 0.2 < max(around(inked(dressed), (x, 190)) for x in (190, 258, 268)) < 0.58
+
+
 def test_a_backlit_face_is_exposed_as_a_lit_one_is():
     lit, backlit = (exposed(*face_of(0.7, light))[120, 60:140] for light in (1, 0.25))
     assert np.abs(lit - backlit).max() < 0.02

@@ -78,7 +78,7 @@ def open_raster(picture: PictureLike, options: PlanOptions) -> Source:
     pixels = loaded.pixels
     shaded = options.style not in ("auto", "lines", "filled")
     artwork = None if shaded else read_artwork(pixels, options, loaded.reduction)
-    marked = _off_border(pixels) if artwork is None else _marked(artwork)
+    marked = _off_border(pixels) if artwork is None else artwork.marked
     if not marked.any():
         raise RobodrawError(
             "No ink was found in the picture; check that it is not blank, and that its lines stand out."
@@ -117,11 +117,6 @@ def enough_pixels(options: PlanOptions) -> float:
 
 def translation(x: int, y: int) -> Matrix:
     return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
-
-
-def _marked(artwork: Artwork) -> Mask:
-    inked = artwork.darkness >= 0.5
-    return inked if artwork.tints is None else inked | (artwork.tints.labels > 0)
 
 
 def _off_border(pixels: Pixels) -> Mask:

@@ -46,7 +46,6 @@ class Marks:
     widest: Figures
     lengths: Figures
     evenness: Figures  # the share of the length that has about that width
-    dabs: Mask  # the marks that are hardly longer than they are wide
 
     @classmethod
     def of(cls, darkness: Darkness, depths: Darkness) -> "Marks":
@@ -73,7 +72,6 @@ class Marks:
             widest,
             lengths,
             evenness,
-            dabs,
         )
 
     def nibs(self) -> Mask:
@@ -129,10 +127,19 @@ class Marks:
         voted[letters] = np.where(alike, mean(filled) > 0.5, filled[letters])
         return voted
 
-    def with_their_like(self, chosen: Mask, among: Mask) -> Mask:
-        """Of those `among`: the `chosen`, and all of a width of which half are chosen, as with two eyes."""
-        among = among & (self.lengths > 0)
-        return among & (chosen | (self._pooled(among * (chosen - 0.5)) >= 0))
+    def with_their_like(self, filled: Mask) -> Mask:
+        """Small marks of one size and width, such as two eyes, are all filled if half of them are."""
+        from scipy.spatial import KDTree  # which digital art does without
+
+        small = (self.blobs.extents < LETTER_SIZE * self.widest) & (self.lengths > 0)
+        if not (filled & small).any():
+            return filled
+        looks = np.log(np.column_stack([self.blobs.extents, self.widest + MEASURING_ERROR]))
+        among, chosen = (
+            KDTree(looks[some]).query_ball_point(looks, np.log(ALIKE), np.inf, return_length=True)
+            for some in (small, small & filled)
+        )
+        return np.where(small, 2 * chosen >= among, filled)
 
     def _pooled(self, figures: Figures) -> Figures:
         """For each mark, the sum over all marks of about its width."""

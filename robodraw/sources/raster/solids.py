@@ -51,8 +51,11 @@ def solid_areas(
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
         shapes = marks.as_their_words(shapes)
-        spots = marks.with_their_like(spots, marks.dabs & ~shapes)
         areas = _seen_areas(marks, depths, shapes, seen, pen_width)
+        filled = shapes | spots | blobs.mostly(areas)
+        voted = marks.with_their_like(filled) | spots
+        shapes = voted & (shapes | ~filled)
+        areas &= ~blobs.mask(filled & ~voted)
     solid = areas | blobs.mask(spots) | _whole_shapes(blobs.mask(shapes), depths, pen_width)
     return solid if solid.any() else None
 

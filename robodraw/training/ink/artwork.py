@@ -57,6 +57,7 @@ class Front:
         self.density += density
 
     def keep(self, where: Plane) -> None:
+        where = where.clip(0, 1)
         self.density *= spread(where)
         self.ink, self.solid, self.tint = self.ink * where, self.solid * where, self.tint * where
 
