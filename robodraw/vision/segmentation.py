@@ -94,7 +94,7 @@ def overview(network: InkNet, pixels: Pixels) -> Segmentation:
 
 
 def steadied(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
-    """The mean of views from each side, as far as the picture is small enough. Any one view has its quirks."""
+    """The mean of views from as many sides as its size allows, since any one view has its quirks."""
     affordable = STEADIED_PIXELS // math.prod(pixels.shape[:2])
     sides = (0, 2, 1, 3)[: max(affordable, 1)]
     views = {turns: segment(network, np.rot90(pixels, turns).copy(), faint) for turns in sides}

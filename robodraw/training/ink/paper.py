@@ -32,7 +32,8 @@ def flaws(dice: Dice, front: Front, library: Library, worn: bool, ruled: bool, a
     grey = _grain(dice) * min(strength * dice.scale(0.004 if ruled else 0.012, 0.13 if worn else 0.09), 0.12)
     if dice.chance(0.25):
         grey += _creases(dice) * min(dice.scale(0.1, 0.9), 1.2 * strength)
-    density = spread(grey) + hole_rim(dice, front) * dice.chance(0.2 * ruled)
+    density = spread(grey)
+    density += hole_rim(dice, front) * dice.chance(0.2 * ruled)
     if dice.chance(0.4 * wear):
         density += coloured(_stains(dice), _dirt(dice) * min(dice.scale(0.08, 0.9), 0.8 * strength))
     if dice.chance(0.4 * wear):
