@@ -16,16 +16,18 @@ from safetensors.torch import save_file
 from scipy.ndimage import gaussian_filter
 
 import robodraw
-from robodraw.core.drawing import resample
+from robodraw.core.drawing import MoveCosts, resample
 from robodraw.core.render import render
 from robodraw.sources.portrait import model, webcam
 from robodraw.sources.portrait.lips import with_exact_lips
 from robodraw.sources.portrait.network import CELLS, TAPS, find_parts
+from robodraw.sources.shading import face_lines
 from robodraw.sources.shading.brush import brushed
 from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.irises import irises
 from robodraw.sources.shading.jaw import jaw
 from robodraw.sources.shading.sitters import Parts, faces_in
+from robodraw.sources.shading.strokes import Clock
 
 EYES, MOUTH, CHEEK, BROW = [(203, 101), (246, 104)], (223, 144), (199, 122), (226, 84)
 SMALL = {"style": "portrait", "height": "100mm"}
@@ -223,6 +225,17 @@ def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
     teeth = with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face)).lips < 0
     assert teeth[light].mean() > 0.95 if smiling else not teeth.any()
     assert teeth.sum() < 1.5 * light.sum()  # its outline lies on the lips
+
+
+def test_pale_blurred_lips_still_have_a_parting():
+    y, x = np.indices((300, 300))
+    lips = np.float32(np.hypot((x - 150) / 45, (y - 200) / 14) < 1)
+    tone = np.float32(0.1 + gaussian_filter(0.3 * lips * (abs(y - 200) < 2), 3))
+    everywhere = np.ones_like(tone)
+    parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, 0 * tone)
+    clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 1)
+    points = np.vstack(face_lines.contours(tone, parts, everywhere, 250, 0, clock, 60, 0.7))
+    assert np.ptp(points[:, 0]) > 60 and abs(points[:, 1] - 200).max() < 4
 
 
 def test_an_iris_is_not_put_in_the_dark_corner_of_an_eye():

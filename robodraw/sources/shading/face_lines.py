@@ -34,6 +34,7 @@ _BOLDNESS = 1.7  # of a feature's line, against the ink that would match its ton
 _WIDEST_MARK = 0.03  # face widths on each side of a line
 _SEAM = 0.008  # of the tones in a cell, by which a plain edge is steeper than what is beside it
 _WEAVE = 17  # cells over which the median is taken, so that a stripe or a fold is no seam
+_PARTING = 1.5  # times the contrast that hides a line
 _COMBINGS = 3
 _WIDEST_DISC = 21  # cells; a wider one is slow, so the grid is reduced instead
 
@@ -134,6 +135,12 @@ def contours(
     masking = (0.075 - 0.03 * firm + 0.12 * shadow) / keenness + 0.09 * skin + 0.2 * sockets
     ridges = blur(tone, 0.9 * unit) - blur(tone, 2.4 * unit)
     ridges += brows * (blur(tone, 1.8 * unit) - blur(tone, 5 * unit) - ridges)  # they are broad and soft
+    # However pale or blurred closed lips are, their firmest ridge is a line.
+    if (lips := parts.lips > 0.5).any() and parts.lips.min() > -0.5:
+        firmest = float(np.percentile((ridges / masking)[lips], 96))
+        ridges *= 1 + (np.clip(_PARTING / max(firmest, 0.01), 1, 3) - 1) * blur(
+            parts.lips.clip(0), width / 60
+        )
     need = np.tanh(ridges / masking).clip(-0.3, 1)
     clothes = ramp(np.maximum(face, blur(parts.hair, width / 40)), 0.45, 0.25)
     need += clothes * (_seams(tone, unit, keenness) - need).clip(0)
