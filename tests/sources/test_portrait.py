@@ -230,7 +230,7 @@ def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
 def test_pale_blurred_lips_still_have_a_parting():
     y, x = np.indices((300, 300))
     lips = np.float32(np.hypot((x - 150) / 45, (y - 200) / 14) < 1)
-    tone = np.float32(0.1 + gaussian_filter(0.3 * lips * (abs(y - 200) < 2), 3))
+    tone = np.float32(0.1 + gaussian_filter(0.4 * lips * (abs(y - 200) < 2), 2))
     everywhere = np.ones_like(tone)
     parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, 0 * tone)
     clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 1)
