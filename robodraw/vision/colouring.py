@@ -87,9 +87,13 @@ def with_touches(artwork: Artwork, ink: Darkness, area: Darkness) -> Artwork:
     small = filters.blur(filters.rgb(filters.scaled(artwork.colours, SIDE / max(ink.shape))), 1)
     chroma, drawn = filters.chroma(small), filters.resize(artwork.marked, small.shape)
     edge = np.maximum(filters.dilate(chroma, filters.square(2 * LINE_REACH)) // 2, FAINTEST_EDGE)
-    touches, area = Blobs.of((chroma > edge) & ~drawn), filters.resize(area, small.shape)
-    likely = touches.means(area + (1 - area) * filters.resize(ink, small.shape))[:, 0] > LIKELY
     plain = (chroma > 2 * FAINTEST_EDGE) & (filters.depth(~drawn) > LINE_REACH)
+    pieces, area = Blobs.of((chroma > edge) & ~drawn), filters.resize(area, small.shape)
+    vivid = pieces.mask(pieces.count(plain) > 0)
+    # One that a line crosses is judged as a whole, since half a mouth is worse than none.
+    wholes = Blobs.of(filters.dilate(vivid, filters.disc(2 * LINE_REACH)))
+    touches = Regions(wholes.labels * vivid, wholes.count(vivid))
+    likely = touches.means(area + (1 - area) * filters.resize(ink, small.shape))[:, 0] > LIKELY
     lost = touches.mask(likely & (touches.count(plain) > LINE_REACH**2))
     if artwork.solid is None or not lost.any():
         return artwork
@@ -101,10 +105,14 @@ def with_touches(artwork: Artwork, ink: Darkness, area: Darkness) -> Artwork:
 
 
 def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
-    """The broad `solid` areas that are neither black nor of one colour with the lines that they touch."""
-    marks, middles = Blobs.of(inked), filters.middles(filters.depth(inked))
-    pens = Regions(marks.labels * middles, marks.count(middles)).means(firm)
-    other = inked & solid & ~_alike(firm, pens[marks.labels]) & (filters.strongest(firm) >= DARKEST_TINT)
+    """The broad `solid` areas that are pale, or are neither black nor of the colour of their mark's lines."""
+    marks, depths = Blobs.of(inked), filters.depth(inked)
+    middles = filters.middles(depths)
+    narrow = middles & (depths < ROOM)
+    lines = narrow | middles & marks.mask(marks.count(narrow) == 0)  # a lone shape is in its own pen
+    pens = Regions(marks.labels * lines, marks.count(lines)).means(firm)
+    own = _alike(firm, pens[marks.labels]) & (filters.grey(firm) < DARK_COLOUR)
+    other = inked & solid & ~own & (filters.strongest(firm) >= DARKEST_TINT)
     return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
 
 
@@ -155,7 +163,7 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
     clear = steps > np.maximum(whole / 2, FAINTEST_EDGE)
     borders = (whole > FAINTEST_EDGE) & ~filters.dilate(inked, reach)
     outer = filters.dilate(labels == 0, filters.TOUCHING)
-    # A pale patch is not hatched, so one that stands alone needs an outline however soft its edge is.
+    # A pale patch may get no hatching, so one that stands alone needs an outline however soft its edge is.
     areas = Blobs.of(labels > 0)
     alone = areas.mostly(filters.chroma(palette[labels]) > FAINTEST_EDGE)
     alone &= areas.count(outer & borders) > areas.count(outer & ~borders)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from robodraw.core.drawing import Points, transform
 from robodraw.core.ink import Darkness, Mask
 from robodraw.core.options.picture import PictureOptions
 from robodraw.vision import consensus, filters
@@ -25,7 +26,7 @@ from robodraw.vision.segmentation import (
     probability,
     segment,
 )
-from robodraw.vision.sheet_finding import sheet_corners, straighten
+from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
 from robodraw.vision.specks import without_dust
 from robodraw.vision.tidying import SURE, sure_marks, tidied, with_clean_margins
 from robodraw.vision.writing import Writing
@@ -46,7 +47,7 @@ def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
     corners = sheet_corners(pixels, view.page)
     if corners is None:
         return None if doubted else _read_page(network, pixels, view, options.faint)
-    sheet, back = straighten(pixels, corners)
+    sheet, back = straighten(pixels, widened(corners, _plain_marks(view, pixels.shape)))
     view = overview(network, sheet)
     # A desk is a scene, but a sheet that has a drawing or fills most of the view settles the matter.
     incidental = view.ink.max() < 1 - LIKELY and sheet.size < pixels.size / 2
@@ -69,6 +70,13 @@ def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:
         paper = filters.extend(np.asarray(cv2.medianBlur(small, len(filters.NEARBY)), np.uint8), seen)
         pixels = np.asarray(cv2.copyTo(pixels, known.view(np.uint8), filters.resize(paper, pixels.shape)))
     return sure_marks(segment(load_network(), pixels).ink * known)
+
+
+def _plain_marks(view: Segmentation, shape: tuple[int, ...]) -> Points:
+    """Where the overview is sure of ink or colouring that is well on the page, in a picture of this shape."""
+    marked = np.maximum(view.ink, filters.resize(view.ground[..., Ground.TINT], view.ink.shape)) > 1 - LIKELY
+    marked &= filters.erode(view.surround < LIKELY, filters.NEARBY)
+    return transform(np.argwhere(marked)[:, ::-1].astype(float), filters.scaling(marked.shape, shape))
 
 
 def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: float) -> Artwork:

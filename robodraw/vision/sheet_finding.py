@@ -39,6 +39,17 @@ def sheet_corners(pixels: Pixels, page: Mask) -> Points | None:
     return transform(corners, filters.scaling(view.shape, pixels.shape))
 
 
+def widened(corners: Points, marks: Points) -> Points:
+    """So as to take in the `marks`, which a straight side would cut off a torn or buckled sheet."""
+    from_square = np.asarray(cv2.getPerspectiveTransform(_UNIT_SQUARE, corners.astype(np.float32)), float)
+    places = transform(marks, np.linalg.inv(from_square))
+    outside = np.abs(places - 0.5).max(axis=1) - 0.5
+    beyond = places[(outside > 0) & (outside < 2 * EDGE_REACH)]
+    low = np.min(beyond - SIDE_PLAY, axis=0, initial=0)
+    high = np.max(beyond + SIDE_PLAY, axis=0, initial=1)
+    return transform(low + (high - low) * _UNIT_SQUARE, from_square)
+
+
 def _is_drawn_frame(view: Pixels, corners: Points, reach: int) -> bool:
     """Whether the same paper lies on both sides. A slope of the light cancels between opposite sides."""
     rim = np.linspace(corners, np.roll(corners, -1, axis=0), reach)

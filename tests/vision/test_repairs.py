@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks import picture_samples as samples
+from robodraw.core.context import Context
+from robodraw.core.drawing import Drawing, transform
 from robodraw.core.render import render
+from robodraw.pipeline import reference_profile
 from robodraw.sources.raster.solids import solid_areas
-from robodraw.vision.artwork import Artwork
+from robodraw.sources.raster.styles import traced_layers
+from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.colouring import with_colouring, with_touches
-from robodraw.vision.sheet_finding import sheet_corners
+from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
 from robodraw.vision.tidying import sure_marks, with_clean_margins
 
 
@@ -72,6 +76,56 @@ def test_a_red_mouth_is_not_lost_between_a_line_and_an_area(odds, kept):
     face = [samples.ring(320, 240, 170)]
     artwork = Artwork(marks(face), samples.as_bytes(samples.drawn(face, page=page)), "", solid=0 * mouth)
     assert (with_touches(artwork, odds * mouth, odds * mouth).darkness[306, 275:365] >= 0.5).all() == kept
+
+
+def test_a_mouth_that_a_line_crosses_is_kept_whole():
+    page, mouth = coloured_page((210, 70, 60), np.s_[300:312, 270:370])
+    nose = [np.array([(320.0, 250), (320, 340)])]
+    artwork = Artwork(marks(nose), samples.as_bytes(samples.drawn(nose, page=page)), "", solid=0 * mouth)
+    odds = mouth * np.where(np.arange(640) < 320, 0.35, 0.05).astype(np.float32)
+    assert (with_touches(artwork, odds, odds).darkness[306, 275:365] >= 0.5).all()
+
+
+@pytest.mark.parametrize(("colour", "filled"), [((250, 200, 20), False), ((30, 40, 130), True)])
+def test_a_shape_in_the_pen_of_its_lines_is_filled_only_if_it_is_dark(colour, filled):
+    page, solid = coloured_page(colour, np.s_[180:300, 260:380])
+    rays = [np.array([(150.0, 240), (490, 240)]), np.array([(320.0, 70), (320, 410)])]
+    pixels = samples.as_bytes(samples.drawn(rays, width=6, ink=colour, page=page))
+    sun = Artwork(np.maximum(marks(rays, 6), solid), pixels, "", solid=solid)
+    darkness = with_colouring(sun, pixels, 0 * solid, solid).darkness
+    assert (darkness[210, 290] >= 0.5) == filled and darkness[240, 180] >= 0.5
+
+
+def areas_drawn(artwork):
+    layers = traced_layers(artwork, Context(1.5, (0, 0), reference_profile().costs()))
+    (drawing,) = (layer.content for layer in layers if isinstance(layer.content, Drawing))
+    return marks(drawing.strokes, 1.5) >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("other", "mouth", "hatched"),
+    [((250, 215, 90), 0, True), ((250, 215, 90), 1, False), ((40, 60, 200), 0, False)],
+)
+def test_yellow_is_hatched_unless_it_is_a_face_or_the_sheet_has_a_far_deeper_colour(other, mouth, hatched):
+    labels, ink = np.zeros((480, 640), np.uint8), mouth * marks([[(120, 320), (230, 320)]])
+    labels[100:400, 50:300], labels[100:400, 340:590] = 1, 2
+    palette = np.array([(255, 255, 255), (250, 230, 80), other], np.uint8)
+    drawn = areas_drawn(Artwork(ink, palette[labels], "", Tints(labels, palette), solid=0 * ink))
+    assert drawn[labels == 1].any() == hatched and drawn[labels == 2].any()
+
+
+def test_a_broad_markers_dab_is_a_dot_that_shows_but_does_not_dwarf_the_lines():
+    ink = marks([samples.ring(320, 240, 170), [(260, 200)]], 24)
+    drawn = areas_drawn(Artwork(ink, samples.as_bytes(255 * (1 - ink)), "", solid=0 * ink))
+    assert drawn[200, 260] and 4 <= np.sqrt(drawn.sum()) <= 8
+
+
+def test_straightening_cuts_off_no_mark_but_takes_in_nothing_from_far_away():
+    corners = np.array([(100.0, 50), (500, 70), (520, 430), (80, 420)])
+    assert widened(corners, np.array([(300.0, 200), (630, 240)])) == pytest.approx(corners, abs=0.01)
+    sheet, back = straighten(np.zeros((480, 640), np.uint8), widened(corners, np.array([(70.0, 200)])))
+    ((x, y),) = transform(np.array([(70.0, 200)]), np.linalg.inv(back))
+    assert 0 < x < 20 and 0 < y < len(sheet)
 
 
 @pytest.mark.parametrize(("colour", "hatched"), [((30, 150, 60), True), ((60, 50, 140), False)])

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from robodraw.core.ink import Darkness, Mask
-from robodraw.sources.raster.marks import FAIR_SHARE, Marks
+from robodraw.sources.raster.marks import DAB, FAIR_SHARE, Marks
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
 
@@ -107,6 +107,25 @@ def lines_beside(darkness: Darkness, solid: Mask, pen_width: float) -> Darkness:
         cv2.circle(ends, (x, y), round(min(extent / 2, depths[y, x])), 1, cv2.FILLED)
     lines |= ends.view(bool) & mask
     return darkness * (lines | filters.dilate(lines, filters.TOUCHING) & ~mask)
+
+
+def dabs_and_dots(darkness: Darkness, pen_width: float) -> tuple[Mask, Mask] | None:
+    """A broad pen's dabs among the lines, if any, and the dots to draw for them.
+
+    One touch of a fine pen would lose an eye, and at full size the dot of an i would dwarf its stem. So
+    a dot is as many times smaller than its dab as it is larger than the pen.
+    """
+    blobs = Blobs.of(darkness >= 0.5)
+    smallest = _pixels((SPOT[0] ** 2, SPOT[1]), pen_width)
+    dabs = blobs.round & (blobs.areas > np.pi * (smallest / 2) ** 2)
+    if not dabs[1:].any():
+        return None
+    depths = filters.depth(blobs.mask(dabs))
+    widths = np.zeros(len(dabs), np.float32)
+    np.maximum.at(widths, blobs.labels[depths > 0], 2 * depths[depths > 0])
+    chosen = blobs.mask((widths > smallest) & (widths > blobs.extents / DAB))
+    pared = (widths - np.sqrt(widths * pen_width)) / 2
+    return (chosen, chosen & (depths > pared[blobs.labels])) if chosen.any() else None
 
 
 def _pixels(width: tuple[float, float], pen_width: float) -> float:

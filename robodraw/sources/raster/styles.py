@@ -2,19 +2,24 @@
 
 import logging
 
+import numpy as np
+
 from robodraw.core.context import Context
 from robodraw.core.drawing import Drawing, Pen, Points
 from robodraw.core.ink import Darkness, Mask
 from robodraw.sources.layer import Layer
 from robodraw.sources.raster import colours
-from robodraw.sources.raster.solids import lines_beside, solid_areas
+from robodraw.sources.raster.marks import Figures
+from robodraw.sources.raster.solids import dabs_and_dots, lines_beside, solid_areas
 from robodraw.vision import filters
-from robodraw.vision.artwork import Artwork
+from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.files import Pixels
+from robodraw.vision.palette import absorbed, vividness
 
 log = logging.getLogger(__name__)
 
 PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
+LIKE_DEEPEST = 0.6  # of the deepest colouring's tone; one crayon varies by so much
 SOLID_TINT = 0.7  # hatching closer than this would only look like a bad fill
 LINE_CLEARANCE = 2  # pen widths that hatching keeps from a drawn line, which would be lost in it
 
@@ -32,6 +37,9 @@ def traced_layers(artwork: Artwork, context: Context) -> list[Layer]:
             if solid is not None:
                 strokes += _cover(solid, darkness, pen_width)
                 darkness = lines_beside(darkness, solid, pen_width)
+            if artwork.solid is not None and (found := dabs_and_dots(darkness, pen_width)):
+                strokes += _cover(found[1], None, pen_width)
+                darkness = darkness * ~found[0]
         ink = artwork.lines(darkness)
         if ink.mask.any():
             layers.append(Layer(pen, ink))
@@ -63,21 +71,36 @@ def tell_pens(layers: list[Layer], context: Context) -> None:
 
 def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -> list[Points]:
     """The strokes for those areas of flat colour that fall to this pen."""
+    if (tints := artwork.tints) is None:
+        return []
+    coverages = np.array(
+        [colours.tint_coverage(*each) for each in zip(tints.colours[1:], tint_pens, strict=True)]
+    )
+    if artwork.solid is not None:
+        coverages = _with_pale_colouring(coverages, tints, artwork.darkness >= 0.5)
     strokes: list[Points] = []
-    if artwork.tints is not None:
-        clear_of_lines = None  # measured only for a pen that hatches
-        for label, chosen in enumerate(tint_pens, 1):
-            coverage = colours.tint_coverage(artwork.tints.colours[label], chosen)
-            if chosen != pen or coverage < PALEST_HATCH:
-                continue
-            area, slants = artwork.tints.labels == label, artwork.tints.slants
-            if coverage < SOLID_TINT:
-                if clear_of_lines is None:
-                    clear_of_lines = filters.depth(artwork.darkness < 0.5) > LINE_CLEARANCE * pen_width
-                area = _room_to_hatch(area & clear_of_lines, pen_width / coverage - pen_width)
-            if area.any():
-                strokes += _cover(area, None, pen_width, coverage, slants[(label - 1) % len(slants)])
+    clear_of_lines = None  # measured only for a pen that hatches
+    for label, (chosen, coverage) in enumerate(zip(tint_pens, coverages, strict=True), 1):
+        if chosen != pen or coverage < PALEST_HATCH:
+            continue
+        area = tints.labels == label
+        if coverage < SOLID_TINT:
+            if clear_of_lines is None:
+                clear_of_lines = filters.depth(artwork.darkness < 0.5) > LINE_CLEARANCE * pen_width
+            area = _room_to_hatch(area & clear_of_lines, pen_width / coverage - pen_width)
+        if area.any():
+            strokes += _cover(area, None, pen_width, coverage, tints.slants[(label - 1) % len(tints.slants)])
     return strokes
+
+
+def _with_pale_colouring(coverages: Figures, tints: Tints, inked: Mask) -> Figures:
+    """Where all the colouring on a sheet is pale, the deepest is hatched, unless that would hide a face."""
+    inside, marks = filters.depth(tints.labels > 0), filters.Blobs.of(inked)
+    features = (marks.count(inside <= 1) == 0) & (marks.extents > inside.max() / 2)
+    drawn_on = np.isin(np.arange(1, len(tints.colours)), tints.labels[marks.mask(features)])
+    vivid = vividness(absorbed(tints.colours[1:]))[:, 0] > 0.5
+    deepest = vivid & ~drawn_on & (coverages >= LIKE_DEEPEST * coverages.max())
+    return np.where(deepest, coverages.clip(PALEST_HATCH), coverages)
 
 
 def _room_to_hatch(area: Mask, gap: float) -> Mask:
