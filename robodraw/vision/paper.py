@@ -28,7 +28,7 @@ from robodraw.vision.segmentation import (
 )
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
 from robodraw.vision.specks import without_dust
-from robodraw.vision.tidying import SURE, sure_marks, tidied, with_clean_margins
+from robodraw.vision.tidying import SURE, sure_marks, tidied, with_clean_margins, without_curled_edges
 from robodraw.vision.writing import Writing
 
 TRIAL_PIXELS = 500**2  # at which the lines are measured
@@ -54,7 +54,8 @@ def read_paper(pixels: Pixels, options: PictureOptions) -> Artwork | None:
     if doubted and (incidental or is_photograph(network, sheet)):
         return None
     page = _read_page(network, sheet, view, options.faint)
-    return replace(page, description=f"{page.description}, on a desk", to_pixels=back @ page.to_pixels)
+    darkness, description = without_curled_edges(page.darkness), f"{page.description}, on a desk"
+    return replace(page, darkness=darkness, description=description, to_pixels=back @ page.to_pixels)
 
 
 def paper_darkness(pixels: Pixels, known: Mask | None = None) -> Darkness:

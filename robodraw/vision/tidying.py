@@ -1,5 +1,7 @@
 """From the network's odds of ink to lines that a pen can follow."""
 
+import math
+
 import numpy as np
 from scipy.special import logit
 
@@ -15,6 +17,7 @@ SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a le
 IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
 DOUBTFUL_LINES = 5  # or that of this percentile of the drawing's own lines, since crayon is seldom plain
 APART = 0.04  # of the page's shorter side; marks with less between them belong together
+CURL = 0.02  # of the same side, or 4 mm of A4: nobody draws a separate thing wholly so near to the edge
 
 
 def sure_marks(ink: Darkness, evidence: float = EVIDENCE) -> Darkness:
@@ -35,9 +38,24 @@ def with_clean_margins(darkness: Darkness, ink: Darkness, inland: Mask) -> Darkn
     if not (inked & inland).any():
         return darkness
     sure = crests >= min(IN_A_MARGIN, float(np.percentile(crests[inked & inland], DOUBTFUL_LINES)))
-    groups = Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
+    groups = _groups(inked)
     kept = (groups.count(inked & inland) > 0) | (groups.count(inked & sure) > groups.count(inked) / 2)
     return groups.keep(darkness, kept)
+
+
+def without_curled_edges(darkness: Darkness) -> Darkness:
+    """Of a sheet that was cut out along straight sides, where a sliver of the desk looks like a sure line."""
+    rim = math.ceil(CURL * min(darkness.shape))
+    within = np.zeros(darkness.shape, bool)
+    within[rim:-rim, rim:-rim] = darkness[rim:-rim, rim:-rim] >= 0.5
+    if np.count_nonzero(within) == np.count_nonzero(darkness >= 0.5):
+        return darkness
+    groups = _groups(darkness >= 0.5)
+    return groups.keep(darkness, groups.count(within) > 0)
+
+
+def _groups(inked: Mask) -> Blobs:
+    return Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
 
 
 def tidied(ink: Darkness) -> Darkness:

@@ -13,7 +13,7 @@ from robodraw.sources.raster.styles import traced_layers
 from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.colouring import with_colouring, with_touches
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
-from robodraw.vision.tidying import sure_marks, with_clean_margins
+from robodraw.vision.tidying import sure_marks, with_clean_margins, without_curled_edges
 
 
 def marks(strokes, width=3):
@@ -36,6 +36,11 @@ def test_a_doubtful_mark_in_the_margin_goes_unless_the_whole_drawing_is_as_doubt
     kept = with_clean_margins(ink, ink, inland) >= 0.5
     assert kept[200, 20] == rule_stays
     assert kept[20, 610] and kept[20, 480]
+
+
+def test_a_sliver_along_a_sheets_edge_goes_and_a_line_that_runs_off_the_sheet_stays():
+    kept = without_curled_edges(marks([[(100, 477), (300, 475)], [(480, 160), (480, 0)]])) >= 0.5
+    assert not kept[470:].any() and kept[:160, 480].all()
 
 
 def test_the_smaller_of_two_dabs_is_filled_with_the_larger():
