@@ -16,7 +16,7 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
 from robodraw.vision.printed import as_printed, is_printed
-from robodraw.vision.scales import WIDEST_LINE, clearest, reading_scale
+from robodraw.vision.scales import WIDEST_LINE, clearest
 from robodraw.vision.segmentation import (
     LIKELY,
     Segmentation,
@@ -101,7 +101,7 @@ def _is_light_on_dark(pixels: Pixels, seen: Segmentation) -> bool:
 def _read_marks(
     network: InkNet, original: Pixels, view: Segmentation, trial: Segmentation, faint: float
 ) -> Artwork:
-    pixels, close = clearest(network, original, reading_scale(trial, original.shape), faint)
+    pixels, close = clearest(network, original, trial, faint)
     seen = replace(close, ground_logits=_agreed_ground(close, trial, view))
     seen = _without_false_desks(seen, filters.resize(pixels, view.ink_logits.shape))
     ground = seen.ground

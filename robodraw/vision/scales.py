@@ -24,7 +24,7 @@ PLAIN = 3.0  # the logit from which a reading needs no second opinion
 LONG = 0.1  # of the picture's side, from which a mark is no speck or letter
 
 
-def reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
+def _reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
     """The factor that brings the lines within the widths that the network knows best."""
     size, trial_scale = math.prod(shape[:2]), len(trial.ink_logits) / shape[0]
     solid = filters.resize(trial.ground[..., Ground.SOLID], trial.ink_logits.shape) > 0.5
@@ -35,20 +35,23 @@ def reading_scale(trial: Segmentation, shape: tuple[int, ...]) -> float:
     return min(scale, WIDEST_LINE * trial_scale / wide) if wide > 0 else scale
 
 
-def clearest(network: InkNet, original: Pixels, scale: float, faint: float) -> tuple[Pixels, Segmentation]:
-    """The picture and its reading at this scale, or at a smaller one if that leaves less doubt.
+def clearest(
+    network: InkNet, original: Pixels, trial: Segmentation, faint: float
+) -> tuple[Pixels, Segmentation]:
+    """The picture and its reading at the scale that the `trial` suggests, or at a smaller and clearer one.
 
     From further off, the passes of a rough line are one, and wide ruling shows its even spacing. But small
     writing runs together.
     """
+    scale = _reading_scale(trial, original.shape)
     price = CLEARER if scale * FURTHER <= 1 else 0  # a thumbnail has no fine writing to lose
     pixels = filters.scaled(original, scale)
-    seen = steadied(network, pixels, faint)
+    seen = steadied(network, pixels, faint, trial)
     sure, doubtful = _lengths(seen)
     while math.prod(pixels.shape[:2]) * FURTHER**2 > OVERVIEW_PIXELS:
         scale *= FURTHER
         smaller = filters.scaled(original, scale)
-        further = steadied(network, smaller, faint)
+        further = steadied(network, smaller, faint, trial)
         sure_there, doubtful_there = _lengths(further)
         if (sure_there - doubtful_there) / FURTHER <= sure - doubtful + price * sure:
             return pixels, _seconded(seen, further)

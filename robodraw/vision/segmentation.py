@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from robodraw.vision.network import (
     Planes,
     build,
     contrast_of,
+    detail_of,
     features_of,
 )
 
@@ -29,6 +31,8 @@ TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
 MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
 LARGEST_LOGIT = 40  # whose exponential is still finite
 LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
+HINT = 0.05  # the probability in a rough reading that is worth a closer look
+VISIBLE = 0.3  # of the picture's contrast, which is worth one too: a dot may be lost in the reduction
 FAINT_ODDS = 2  # the power of --faint that multiplies the odds of ink
 BLANK = 6  # levels of deviation, which noise reaches; with less there is nothing to shade
 OVERVIEW_PIXELS = 256**2  # at this size the network has most of the picture in view from any part of it
@@ -57,6 +61,12 @@ class Segmentation:
         near_ink = filters.dilate(filters.resize(self.ink, self.ground_logits.shape), filters.TOUCHING)
         return np.minimum(self.ground[..., Ground.PAPER], 1 - near_ink) > 1 - LIKELY
 
+    @property
+    def blank(self) -> Mask:
+        """Where there is no hint of a line, a shape or colouring."""
+        area = filters.resize(self.ground[..., Ground.SOLID] + self.ground[..., Ground.TINT], self.ink.shape)
+        return filters.dilate(self.ink + area, filters.TOUCHING) < HINT
+
     @cached_property
     def surround(self) -> Planes:
         """The probability of a desk or a hand, at the full resolution."""
@@ -66,6 +76,10 @@ class Segmentation:
     def page(self) -> Mask:
         """Where there is neither desk nor hand."""
         return self.surround < 0.5
+
+    def turned(self, turns: int) -> "Segmentation":
+        """By right angles."""
+        return Segmentation(*(np.rot90(each, turns).copy() for each in (self.ink_logits, self.ground_logits)))
 
 
 def probability(logits: Planes) -> Planes:
@@ -93,43 +107,72 @@ def overview(network: InkNet, pixels: Pixels) -> Segmentation:
     return steadied(network, filters.scaled(pixels, math.sqrt(OVERVIEW_PIXELS / math.prod(pixels.shape[:2]))))
 
 
-def steadied(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
+def steadied(
+    network: InkNet, pixels: Pixels, faint: float = 1, rough: Segmentation | None = None
+) -> Segmentation:
     """The mean of views from as many sides as its size allows, since any one view has its quirks."""
     affordable = STEADIED_PIXELS // math.prod(pixels.shape[:2])
     sides = (0, 2, 1, 3)[: max(affordable, 1)]
-    views = {turns: segment(network, np.rot90(pixels, turns).copy(), faint) for turns in sides}
+    views = [
+        segment(network, np.rot90(pixels, turns).copy(), faint, rough and rough.turned(turns)).turned(-turns)
+        for turns in sides
+    ]
     return Segmentation(
-        np.mean([np.rot90(view.ink_logits, -turns) for turns, view in views.items()], axis=0),
-        np.mean([np.rot90(view.ground_logits, -turns) for turns, view in views.items()], axis=0),
+        np.mean([view.ink_logits for view in views], axis=0),
+        np.mean([view.ground_logits for view in views], axis=0),
     )
 
 
-def segment(network: InkNet, pixels: Pixels, faint: float = 1) -> Segmentation:
-    """`faint` shifts the odds of ink. Above 1, it also shows faint marks to the network as firmer."""
+def segment(
+    network: InkNet, pixels: Pixels, faint: float = 1, rough: Segmentation | None = None
+) -> Segmentation:
+    """`faint` shifts the odds of ink. Above 1, it also shows faint marks to the network as firmer.
+
+    A `rough` reading, at any size, stands wherever it and the picture both show nothing but paper.
+    """
     height, width = pixels.shape[:2]
     contrast = contrast_of(pixels) / max(faint, 1)
     rgb = filters.rgb(pixels)
     padded = np.asarray(
         cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT), np.uint8
     )
-    ink = np.empty(padded.shape[:2], np.float32)
-    ground = np.empty((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
-    for (top, bottom), (left, right) in itertools.product(*map(_tiles, ink.shape)):
+    ink = np.zeros(padded.shape[:2], np.float32)
+    ground = np.zeros((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
+    own_ink, own_ground = ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2]
+    wanted = np.ones(ink.shape, bool)
+    if rough is not None:
+        own_ink[:] = filters.resize(rough.ink_logits, own_ink.shape)
+        own_ground[:] = filters.resize(rough.ground_logits, own_ground.shape)
+        wanted[:] = False
+        wanted[:height, :width] = filters.resize(~rough.blank, own_ink.shape)
+        wanted[:height, :width] |= np.abs(detail_of(pixels)) > VISIBLE * contrast
+    for top, bottom, left, right in _windows(wanted):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
         with inference(half=True):  # as it was trained
             tile_ink, tile_ground = network(_batch(padded[y : bottom + MARGIN, x : right + MARGIN], contrast))
-        ink[top:bottom, left:right] = tile_ink[0, top - y : bottom - y, left - x : right - x].numpy()
+        kept = tile_ink[0, top - y : bottom - y, left - x : right - x]
+        ink[top:bottom, left:right] = kept.numpy() + FAINT_ODDS * math.log(faint)
         kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
         ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
-    ink += FAINT_ODDS * math.log(faint)
-    return Segmentation(ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2])
+    return Segmentation(own_ink, own_ground)
 
 
 def _batch(rgb: Pixels, contrast: float) -> torch.Tensor:
     return torch.from_numpy(features_of(rgb, contrast))[None].permute(0, 3, 1, 2)
 
 
-def _tiles(length: int) -> list[tuple[int, int]]:
-    """As few as will do, of about one size, and on the network's grid."""
-    edges = np.linspace(0, length // STRIDE, math.ceil(length / TILE) + 1).round().astype(int) * STRIDE
+def _windows(wanted: Mask) -> Iterator[list[int]]:
+    """The top, bottom, left and right of tiles on the network's grid, which cover what is `wanted`."""
+    cells = wanted.reshape(len(wanted) // STRIDE, STRIDE, -1).any(axis=1)
+    cells = filters.dilate(cells.reshape(len(cells), -1, STRIDE).any(axis=2), filters.TOUCHING)
+    x, y, across, down = cv2.boundingRect(cells.view(np.uint8))
+    for (top, bottom), (left, right) in itertools.product(_tiles(y, down), _tiles(x, across)):
+        x, y, across, down = cv2.boundingRect(cells[top:bottom, left:right].astype(np.uint8))
+        if across:
+            yield [STRIDE * edge for edge in (top + y, top + y + down, left + x, left + x + across)]
+
+
+def _tiles(first: int, cells: int) -> list[tuple[int, int]]:
+    """As few as will do, of about one size."""
+    edges = first + np.linspace(0, cells, math.ceil(cells * STRIDE / TILE) + 1).round().astype(int)
     return list(itertools.pairwise(edges.tolist()))
