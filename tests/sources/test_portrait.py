@@ -26,7 +26,8 @@ from robodraw.sources.shading.brush import brushed
 from robodraw.sources.shading.exposure import exposed
 from robodraw.sources.shading.irises import irises
 from robodraw.sources.shading.jaw import jaw
-from robodraw.sources.shading.sitters import Parts, faces_in
+from robodraw.sources.shading.likeness import Likeness, PenRole
+from robodraw.sources.shading.sitters import Parts, Sitters, faces_in
 from robodraw.sources.shading.strokes import Clock
 
 EYES, MOUTH, CHEEK, BROW = [(203, 101), (246, 104)], (223, 144), (199, 122), (226, 84)
@@ -156,7 +157,7 @@ def face_of(skin, light=1.0):
     eye = np.hypot(np.abs(x - 100) - 25, y - 80)
     lightness = np.select([eye < 5, eye < 10, face], [0.03, 0.9, skin * (1.15 - x / 600)], 1 / light) * light
     face, eyes = face.astype(np.float32), (eye < 12).astype(np.float32)
-    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, 0 * face, 0 * face)
+    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, 0 * face, 0 * face, 0 * face)
 
 
 def test_two_pens_share_the_eight_minutes(cut_out, tmp_path):
@@ -179,7 +180,7 @@ def eye_of(tone_at, furred):
     y, x = np.indices((400, 400)) - np.array([170, 200])[:, None, None]
     face, x = np.float32(np.hypot(x, y - 30) < 170), x % 140 - 70
     eye = np.float32(np.hypot(x / 36, y / 22) < 1) * face
-    parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face)
+    parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face, 0 * face)
     (inked, bare), lids = irises(np.float32(tone_at(x, y)), parts, 1)
     return [plane[140:200, 80:180] for plane in (inked, bare, render(lids, (400, 400), 1.5).darkness)]
 
@@ -222,7 +223,10 @@ def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
     light = (y > 0) & (y < 16 * arc)
     pixels[light] = (235, 230, 215) if smiling else (225, 160, 160)
     mouth = np.float32(np.hypot(x / 54, (y - 7) / 28) < 1)
-    teeth = with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face)).lips < 0
+    teeth = (
+        with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face, 0 * face)).lips
+        < 0
+    )
     assert teeth[light].mean() > 0.95 if smiling else not teeth.any()
     assert teeth.sum() < 1.5 * light.sum()  # its outline lies on the lips
 
@@ -232,7 +236,7 @@ def test_pale_blurred_lips_still_have_a_parting():
     lips = np.float32(np.hypot((x - 150) / 45, (y - 200) / 14) < 1)
     tone = np.float32(0.1 + gaussian_filter(0.4 * lips * (abs(y - 200) < 2), 2))
     everywhere = np.ones_like(tone)
-    parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, 0 * tone)
+    parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, 0 * tone, 0 * tone)
     clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 1)
     points = np.vstack(face_lines.contours(tone, parts, everywhere, 250, 0, clock, 60, 0.7))
     assert np.ptp(points[:, 0]) > 60 and abs(points[:, 1] - 200).max() < 4
@@ -264,6 +268,39 @@ def test_a_faint_jaw_is_found_above_a_dark_collar():
     tone = np.float32(np.select([y > 335, reach > 1], [1, 0.16], 0.1))
     (line,) = jaw(tone, faces_in(np.float32(reach < 1.13))[0], 0, np.ones(tone.shape, bool))
     assert np.abs(np.hypot(*((line - (200, 180)) / (100, 130)).T) - 1).max() < 0.05
+
+
+def drawn_head(hair_tone, seconds, ear=True):
+    """The ink for a blank face of radius 100 with one ear, under hair that reaches down to row 200."""
+    y, x = np.indices((500, 500))
+    face, cap = np.hypot(x - 250, y - 270) < 100, (np.hypot(x - 250, y - 220) < 190) & (y < 200)
+    ears = (np.hypot((x - 140) / 16, (y - 270) / 36) < 1) & ~face
+    body, none = np.float32(face | cap | ears), np.zeros(face.shape, np.float32)
+    parts = Parts(
+        body, np.float32(face & ~cap), np.float32(cap), none, none, none, none, ear * np.float32(ears)
+    )
+    clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 3)
+    tone = np.float32(hair_tone * cap * (1 + 0.3 * np.sin(x / 2)))  # its strands hang straight down
+    likeness = Likeness(tone, Sitters(parts, 1 + none, body), clock, PenRole())
+    return render(likeness.draw(seconds, 450), (500, 500), 1.5).darkness
+
+
+@pytest.mark.parametrize("seconds", [110, 450])
+def test_an_ear_is_parted_from_the_cheek_and_has_a_fold(seconds):
+    def crossings(ink):
+        return np.count_nonzero(np.diff(np.int8(ink[262, 110:170] > 0.3)) > 0)
+
+    assert crossings(drawn_head(0.8, seconds)) == 3
+    assert crossings(drawn_head(0.8, seconds, ear=False)) == 1
+
+
+def test_dark_hair_has_a_hairline_in_a_quick_portrait_and_fair_hair_has_none():
+    dark, fair = (drawn_head(tone, 60)[194:206, 200:300].mean(axis=1).max() for tone in (0.8, 0.0))
+    assert dark > 0.6 and fair < 0.2
+
+
+def test_fair_hair_is_not_left_as_a_blank_hood():
+    assert 0.05 < drawn_head(0.0, 450)[60:130, 180:320].mean() < 0.3
 
 
 def test_dark_hair_that_is_lit_from_behind_has_an_outline(cut_out):
@@ -481,4 +518,5 @@ def test_the_real_model_finds_a_person_and_a_cat(real_model):
     person, cat = (find_parts(real_model, make(), 600) for make in (skimage.data.astronaut, skimage.data.cat))
     assert min(person.face[115, 224], person.hair[40, 224], person.body[300, 200]) > 0.6
     assert max(person.hair[115, 224], person.body[60, 330], person.face[300, 200]) < 0.2
+    assert max(person.ears[90:150, 200:250].max(), cat.ears.max()) < 0.35
     assert min(cat.face[170, 240], cat.hair[170, 240], cat.eyes[115, 172]) > 0.6

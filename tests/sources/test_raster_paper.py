@@ -291,3 +291,12 @@ def test_a_firm_frame_close_to_the_edge_of_a_photo_is_no_notebook_cover():
     frame = np.array([(40.0, 34), (1560, 34), (1560, 1166), (40, 1166), (40, 34)])
     lines = [frame, samples.ring(800, 600, 200)]
     assert_same_lines(traced(photographed(drawn(lines, (1600, 1200), 9, (40, 40, 60)), shadow=0.2)), lines)
+
+
+def test_a_nearly_blank_page_keeps_a_lone_dot_and_a_pale_line():
+    size, line = (2000, 1500), [np.array([(300.0, 1300), (600, 1250)])]
+    page = drawn(line, size, ink=(190,) * 3)
+    mask = read_ink(photographed(drawn([*house(), np.array([(1700.0, 400)])], size, 5, page=page))).mask
+    assert mask[395:405, 1695:1705].any()
+    assert mask[1240:1310, 310:590].any(axis=0).all()
+    assert not mask[700:1100].any()

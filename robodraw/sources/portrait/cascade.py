@@ -78,7 +78,7 @@ def guess_parts(pixels: Pixels) -> Parts:
         gap += UNLIKE_SKIN[0] * (1 - ovals(FACE, 0.15)) * (1 - ovals(NECK, 0.2))  # fair hair is like skin
         hair = ramp(blur(gap, 1.5), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
     features = ovals(EYES, 0.4), ovals(FEATURES, 0.3), ovals(MOUTH, 0.3)
-    return Parts(ovals(HEAD + TRUNK, 0.25), face, hair, *features, coat=0 * face).resized(pixels.shape)
+    return Parts(ovals(HEAD + TRUNK, 0.25), face, hair, *features, 0 * face, 0 * face).resized(pixels.shape)
 
 
 def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:

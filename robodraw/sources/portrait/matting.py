@@ -44,6 +44,7 @@ def matte(pixels: Pixels, parts: Parts) -> Grid:
     if not (faces := faces_in(parts.face)):
         return filters.resize(parts.body, pixels.shape)
     heads, likely = np.any([face.mask for face in faces], axis=0), parts.body
+    heads |= (parts.ears > 0.5) & (likely > 0.25)
     reach, hole = DOUBT * max(colours.shape), LARGEST_HOLE * faces[0].width ** 2
     mask = _whole((blur(likely, reach / 3) > 0.5) | heads, heads, hole)
     prior = (blur(mask.astype(np.float32), reach) + blur(likely, reach / 4)) - 1

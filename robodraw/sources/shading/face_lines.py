@@ -30,6 +30,7 @@ _SOCKET = 0.07  # face widths around an animal's eye, in which more solid ink wo
 _BROWS = 0.15  # face widths from an eye, within which its lids and brow are lines and no solid shapes
 _NOSTRIL = 0.1  # face widths; a longer mark on a person is a line
 _MOUTH = 0.24, 0.32  # face widths from the eyes, between which a feature comes to be the mouth
+_BESIDE_LIPS = 0.06, 0.02  # and from a person's lips; a bold line above them would be a moustache
 _BOLDNESS = 1.7  # of a feature's line, against the ink that would match its tone
 _WIDEST_MARK = 0.03  # face widths on each side of a line
 _SEAM = 0.008  # of the tones in a cell, by which a plain edge is steeper than what is beside it
@@ -154,6 +155,8 @@ def contours(
     worth = 1 + 5 * features + 2 * ramp(blur(parts.face, width / 15), 0.05, 0.4)
     # A bold nose is unkind, and so is a bold fold.
     mouth = ramp(from_eyes, *_MOUTH)
+    if (lips := np.abs(parts.lips) > 0.5).any():
+        mouth *= np.maximum(ramp(filters.depth(~lips) / width, *_BESIDE_LIPS), parts.coat)
     marks = _marks(tone, width) * np.maximum(features * (0.6 + 0.4 * brows + 0.6 * mouth), 0.45 * parts.face)
     found = []
     for line, reward in lines_through_peaks(need, field, _CONTOUR, 1.5 * _CONTOUR.toll):

@@ -11,6 +11,8 @@ from robodraw.sources.shading.face_lines import combed
 from robodraw.sources.shading.follow import STEP, Grid, sample, stamp
 from robodraw.sources.shading.grid import PEN, Field, Gait, blur, lines_through_peaks, mean_within
 from robodraw.sources.shading.hatching import LIFT_PRICE, OVERRUN, Hatching
+from robodraw.sources.shading.outline import silhouette
+from robodraw.sources.shading.sitters import Parts
 from robodraw.sources.shading.strokes import Clock, smoothed
 from robodraw.vision import filters
 
@@ -20,6 +22,7 @@ CROPPED = 0.17  # face widths to the middle of the hair; any that is shorter has
 SHEEN = 0.1  # the contrast that is added between locks, however faint it is in the photograph
 LOOP = 6.0  # cells, a curl's usual radius: the machine keeps most of its speed around it
 DRIFT = 0.26  # of the pen's speed, at which a curl's centre moves on
+PLAIN_HAIRLINE = 0.3  # of the tones; fair hair has no edge against the skin
 SHORTEST_LOCK = 20  # cells
 _LOCK = Gait(toll=0.03, patience=1.5, steer=0.15, sharpest=0.15)
 
@@ -77,6 +80,13 @@ class Hair:
             lines.append(_curled(need, self.depth, float(x), float(y), random.normal(size=(steps + 2, 2))))
             left -= self.clock.seconds(lines[-1:])
         return lines[: len(lines) - (left < 0)]
+
+    def hairline(self, parts: Parts, skin: Mask, reach: float) -> list[Points]:
+        """Where it is plainly darker than the face. A few locks alone would leave a dark head bald."""
+        step = mean_within(self.tone, self.area, reach) - mean_within(self.tone, skin, reach)
+        plain = (step > PLAIN_HAIRLINE) & (blur(parts.face, reach) > 0.25)
+        plain &= blur(np.maximum(parts.features, parts.ears), reach / 2) < 0.1
+        return silhouette(self.area, plain & (filters.depth(parts.body > 0.5) > reach / 2), 40)
 
     def locks(self, need: Grid, seconds: float) -> list[Points]:
         """A few long lines through the darkest of it, for a drawing with no time for tone."""

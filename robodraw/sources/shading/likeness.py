@@ -10,6 +10,7 @@ from robodraw.core.drawing import Points, pack
 from robodraw.core.ink import Mask
 from robodraw.sources.shading import face_lines
 from robodraw.sources.shading.balance import BACKDROP_REACH, Resemblance, balanced
+from robodraw.sources.shading.ears import LIKELY_EAR, ear_lines
 from robodraw.sources.shading.engraving import PALE, PITCH, engrave
 from robodraw.sources.shading.exposure import with_clear_eyes, with_clear_nose, with_fill_light
 from robodraw.sources.shading.follow import STEP, Grid
@@ -122,9 +123,8 @@ class Likeness:
         hair = filters.extend(parts.hair, inner) if inner.any() else parts.hair
         hair = blur(hair if furred else hair - 0.15 * parts.face, width / 40)  # stubble is only a tone
         rest = self.body & ~self.formed & ~whites & (self.shown > 0)
-        self.hair = Hair(
-            rest & self._to_hairline(hair > 0.4), tone, self.edges, math.radians(self.role.slant), self.clock
-        )
+        hairy = rest & self._to_hairline(hair > 0.4) & (parts.ears < LIKELY_EAR)
+        self.hair = Hair(hairy, tone, self.edges, math.radians(self.role.slant), self.clock)
         self.curly = not furred and not self.scene and self.hair.is_curly(width)
         self.smooth = rest & ~self.hair.area  # what is ruled
         self.relief = blur(parts.face, width / 5) * (0.08 * width)
@@ -157,8 +157,11 @@ class Likeness:
 
     def _in_line(self, seconds: float) -> list[Points]:
         clock, hair = self.clock, self.hair
-        lines = silhouette(self.body, self.shown > 0.2) + self._jaws()
-        lines = self._features(lines, seconds, CONTOURS_SHARE[1], KEENNESS[1])
+        jaws, minor = self._jaws_and_ears()
+        if not self.furred:
+            minor += hair.hairline(self.parts, self.smooth, HAIRLINE * self.width)
+        lines = silhouette(self.body, self.shown > 0.2) + jaws
+        lines = self._features(lines, minor, seconds, CONTOURS_SHARE[1], KEENNESS[1])
         inside = hair.area * ramp(self.shown, 0.2, 0.6) * (1 - self.features)
         beard = np.zeros_like(inside)
         for face in self.faces if not self.furred else ():
@@ -178,8 +181,8 @@ class Likeness:
         clock, hair = self.clock, self.hair
         fixed = []
         if self.role.outlines:
-            jaws = [] if self.scene else self._jaws()  # there, the face may be only a guessed oval
-            fixed = self._features(jaws, seconds, CONTOURS_SHARE[0], KEENNESS[0])
+            jaws, ears = ([], []) if self.scene else self._jaws_and_ears()  # there, a face may be a guess
+            fixed = self._features(jaws, ears, seconds, CONTOURS_SHARE[0], KEENNESS[0])
         in_full = float((self.wanted * hair.area).sum())
         self._afford(max(seconds - clock.seconds(fixed), 0) * INKING * clock.speed * PEN)
         head = ramp(blur(np.maximum(self.parts.face, hair.area), self.width / 30), 0.05, 0.4)
@@ -237,10 +240,11 @@ class Likeness:
             piece for piece in pieces if len(piece) > (2 if at(cover, piece).min() > HIDING else shortest)
         ]
 
-    def _jaws(self) -> list[Points]:
-        free = (filters.depth(self.body) > 2 * PEN) & (self.shown > 0.2) & ~self.hair.area
-        people = (face for face in self.faces if not is_furred(face, self.parts))
-        return [line for face in people for line in jaw(self.tone, face, self.tilt, free)]
+    def _jaws_and_ears(self) -> tuple[list[Points], list[Points]]:
+        free = (filters.depth(self.body) > 2 * PEN) & (self.shown > 0.2)
+        people = [face for face in self.faces if not is_furred(face, self.parts)]
+        jaws = [line for face in people for line in jaw(self.tone, face, self.tilt, free & ~self.hair.area)]
+        return jaws, ear_lines(self.parts, people, free)
 
     def _outline(self) -> list[Points]:
         """Dark hair makes its own edge. The background gets no more than its share of the ink."""
@@ -266,8 +270,10 @@ class Likeness:
         bare &= filters.depth(self._cover(fixed) == 0) > reach
         return silhouette(self.body, (self.shown > 0.2) & (filters.depth(~bare) < reach))
 
-    def _features(self, outline: list[Points], seconds: float, share: float, keenness: float) -> list[Points]:
-        """The `outline`, the solid shapes, and a `share` of the time in contours."""
+    def _features(
+        self, outline: list[Points], minor: list[Points], seconds: float, share: float, keenness: float
+    ) -> list[Points]:
+        """The `outline`, the solid shapes, `minor` lines if they fit, and a `share` of time in contours."""
         parts, clock = self.parts, self.clock
         lines = outline + self.solids + face_lines.lower_lips(parts.lips * self.body, self.tilt, self.width)
         lines += face_lines.smiles(self.clean, parts.lips, self.width)
@@ -275,6 +281,10 @@ class Likeness:
         worths = [len(line) * (1 + 20 * at(parts.eyes, line).max()) for line in lines]
         worths[: len(outline)] = [math.inf] * len(outline)
         lines = clock.best(list(zip(worths, lines, strict=True)), 0.6 * seconds)
+        minor = clock.best(
+            [(len(line), line) for line in minor], max(0.6 * seconds - clock.seconds(lines), 0)
+        )
+        lines, outline = lines + minor, outline + minor
         inside = ramp(self.shown, 0.1, 0.3) * ramp(blur(parts.body, 3), 0.8, 0.97) * ~self.finished
         free = np.pad(inside[3:-3, 3:-3], 3) * (1 - blur(ink_of(lines, inside.shape), 0.8).clip(0, 1))
         if outline:

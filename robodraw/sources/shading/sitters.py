@@ -28,6 +28,7 @@ class Parts(NamedTuple):
     features: Grid  # around the eyes and brows, the nostrils and the lips
     lips: Grid  # once they are placed exactly, this is -1 on the teeth between them
     coat: Grid  # of an animal
+    ears: Grid  # of a person
 
     def mapped(self, change: Callable[[Grid], Grid]) -> "Parts":
         return Parts(*map(change, self))

@@ -54,9 +54,11 @@ def _parts(path: Path, faces: list[Face], shape: tuple[int, ...]) -> Parts:
         left, top, right, bottom = face["box"]
         middle, size = ((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top)
         _oval(parts.face, middle, size[0] * 1.04, size[1] * 1.02)
-        for corners in face.get("hair", []):
-            lock = np.rint(np.reshape(corners, (-1, 2)) * SIDE / LABEL_SIDE).astype(np.int32)
-            cv2.fillPoly(parts.hair, [lock], (1,))
+        if "ears" not in face and not face.get("furred"):
+            _oval(parts.ears, middle, 2 * size[0], 1.2 * size[1], UNKNOWN)
+        _polygons(parts.hair, face.get("hair", []))
+        _polygons(parts.ears, face.get("ears", []))
+        _polygons(parts.hair, face.get("ears", []), 0)
         if "eyes" not in face:
             for part in parts.eyes, parts.features, parts.lips:
                 _oval(part, middle, *size, UNKNOWN)
@@ -75,6 +77,12 @@ def _parts(path: Path, faces: list[Face], shape: tuple[int, ...]) -> Parts:
     elif not all("hair" in face for face in faces):
         parts.hair[(parts.body > 0.1) & (filters.depth(parts.face > 0) < SIDE / 200)] = UNKNOWN
     return parts
+
+
+def _polygons(plane: Grid, polygons: list[list[int]], value: float = 1) -> None:
+    for corners in polygons:
+        points = np.rint(np.reshape(corners, (-1, 2)) * SIDE / LABEL_SIDE).astype(np.int32)
+        cv2.fillPoly(plane, [points], (value,))
 
 
 def _oval(plane: Grid, middle: tuple[float, float], width: float, height: float, value: float = 1) -> None:

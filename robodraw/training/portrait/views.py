@@ -16,6 +16,7 @@ REACH = 0.65, 1.8  # of a close-up from its middle, in face heights
 TILT = 12  # degrees, usually
 # How often each change is made.
 NEW_BACKGROUND, NEW_HAIR, DARK_GROUND, BLURRED, GREY = 0.6, 0.35, 0.2, 0.25, 0.15
+FLASH = 0.3
 MOST_CUSHIONS = 4
 
 
@@ -30,6 +31,8 @@ def close_up(example: Example, scenes: list[Pixels], random: Generator) -> tuple
         if random.random() < NEW_BACKGROUND:
             behind = _furnished(scenes[random.integers(len(scenes))], parts.body, random)
         behind = _relit(behind, random)
+        if random.random() < FLASH:
+            behind *= 1 - random.uniform(0.5, 1) * _cast_shadow(parts.body, random)[..., None]
         behind *= random.uniform(0, 0.3) if random.random() < DARK_GROUND else 1
         colours = _mixed(behind, _relit(colours, random), parts.body)
     else:
@@ -74,6 +77,13 @@ def _furnished(scene: Pixels, body: Grid, random: Generator) -> Grid:
         colours = _mixed(colours, light[..., None] * random.beta(0.8, 0.8, 3), ramp(reach, 1.01, 0.99))
     shadow = np.roll(blur(body, random.uniform(5, 25)), random.integers(-15, 16), axis=1)
     return np.asarray(colours * (1 - random.uniform(0, 0.8) * shadow[..., None]), np.float32).clip(0, 1)
+
+
+def _cast_shadow(body: Grid, random: Generator) -> Grid:
+    """As a flash leaves it on a wall: sharp, dark and beside the head, like more hair."""
+    across, down = random.choice([1, -1]) * random.uniform(10, 70), random.uniform(-5, 45)
+    moved = cv2.warpAffine(body, np.array([[1, 0, across], [0, 1, down]]), body.shape[::-1])
+    return blur(np.asarray(moved, np.float32), random.uniform(1, 6))
 
 
 def _dyed(colours: Grid, random: Generator) -> Grid:
