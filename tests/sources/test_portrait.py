@@ -157,7 +157,7 @@ def face_of(skin, light=1.0):
     eye = np.hypot(np.abs(x - 100) - 25, y - 80)
     lightness = np.select([eye < 5, eye < 10, face], [0.03, 0.9, skin * (1.15 - x / 600)], 1 / light) * light
     face, eyes = face.astype(np.float32), (eye < 12).astype(np.float32)
-    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, 0 * face, 0 * face, 0 * face)
+    return np.float32(1 - lightness), Parts(face, face, 0 * face, eyes, eyes, *[0 * face] * 4)
 
 
 def test_two_pens_share_the_eight_minutes(cut_out, tmp_path):
@@ -175,12 +175,12 @@ def test_a_white_pen_alone_outlines_a_dark_sitter(cut_out):
     assert np.ptp(column[row > 195]) > 100
 
 
-def eye_of(tone_at, furred):
+def eye_of(tone_at, furred, seen=0.4):
     """The left of two like eyes, and its lids. `tone_at` is given the steps from its middle, in pixels."""
     y, x = np.indices((400, 400)) - np.array([170, 200])[:, None, None]
     face, x = np.float32(np.hypot(x, y - 30) < 170), x % 140 - 70
     eye = np.float32(np.hypot(x / 36, y / 22) < 1) * face
-    parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face, 0 * face)
+    parts = Parts(face, face, furred * face, eye, eye, 0 * face, furred * face, 0 * face, seen * eye)
     (inked, bare), lids = irises(np.float32(tone_at(x, y)), parts, 1)
     return [plane[140:200, 80:180] for plane in (inked, bare, render(lids, (400, 400), 1.5).darkness)]
 
@@ -199,6 +199,17 @@ def test_lids_follow_the_opening_and_not_the_crease_above_it(opening):
     rows = np.flatnonzero(lids[:, 50] > 0.5) - 30
     assert abs(rows[rows < 0].max() + opening) <= 2 and abs(rows.max() - opening) <= 2
     assert (rows < 0).sum() >= 2 * (rows > 0).sum()  # the lashes are bolder
+
+
+def test_the_model_decides_on_an_iris_where_it_is_sure():
+    def eye(iris, white):
+        return lambda x, y: np.select([np.hypot(x, y) < 12, np.hypot(x / 30, y / 11) < 1], [iris, white], 0.8)
+
+    shadowed, plain = eye(0.8, 0.72), eye(0.9, 0)
+    assert not eye_of(shadowed, furred=False)[0].any()
+    inked, bare, _ = eye_of(shadowed, furred=False, seen=0.8)
+    assert inked[33, 50] and bare[30, 34] and bare[30, 66]
+    assert eye_of(plain, furred=False)[0].any() and not eye_of(plain, furred=False, seen=0.1)[0].any()
 
 
 def test_closed_eyes_are_not_drawn_open():
@@ -224,8 +235,7 @@ def test_teeth_are_told_from_the_gloss_on_a_lip(smiling):
     pixels[light] = (235, 230, 215) if smiling else (225, 160, 160)
     mouth = np.float32(np.hypot(x / 54, (y - 7) / 28) < 1)
     teeth = (
-        with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, 0 * face, 0 * face)).lips
-        < 0
+        with_exact_lips(pixels, Parts(face, face, 0 * face, 0 * face, mouth, mouth, *[0 * face] * 3)).lips < 0
     )
     assert teeth[light].mean() > 0.95 if smiling else not teeth.any()
     assert teeth.sum() < 1.5 * light.sum()  # its outline lies on the lips
@@ -236,7 +246,7 @@ def test_pale_blurred_lips_still_have_a_parting():
     lips = np.float32(np.hypot((x - 150) / 45, (y - 200) / 14) < 1)
     tone = np.float32(0.1 + gaussian_filter(0.4 * lips * (abs(y - 200) < 2), 2))
     everywhere = np.ones_like(tone)
-    parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, 0 * tone, 0 * tone)
+    parts = Parts(everywhere, everywhere, 0 * tone, np.float32(y < 5), lips, lips, *[0 * tone] * 3)
     clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 1)
     points = np.vstack(face_lines.contours(tone, parts, everywhere, 250, 0, clock, 60, 0.7))
     assert np.ptp(points[:, 0]) > 60 and abs(points[:, 1] - 200).max() < 4
@@ -277,7 +287,7 @@ def drawn_head(hair_tone, seconds, ear=True):
     ears = (np.hypot((x - 140) / 16, (y - 270) / 36) < 1) & ~face
     body, none = np.float32(face | cap | ears), np.zeros(face.shape, np.float32)
     parts = Parts(
-        body, np.float32(face & ~cap), np.float32(cap), none, none, none, none, ear * np.float32(ears)
+        body, np.float32(face & ~cap), np.float32(cap), none, none, none, none, ear * np.float32(ears), none
     )
     clock = Clock(MoveCosts(50, 100, 500, 0.01, 0.3), 3)
     tone = np.float32(hair_tone * cap * (1 + 0.3 * np.sin(x / 2)))  # its strands hang straight down
@@ -519,4 +529,5 @@ def test_the_real_model_finds_a_person_and_a_cat(real_model):
     assert min(person.face[115, 224], person.hair[40, 224], person.body[300, 200]) > 0.6
     assert max(person.hair[115, 224], person.body[60, 330], person.face[300, 200]) < 0.2
     assert max(person.ears[90:150, 200:250].max(), cat.ears.max()) < 0.35
+    assert min(person.irises[y, x] for x, y in EYES) > 0.2 > person.irises[MOUTH[::-1]]
     assert min(cat.face[170, 240], cat.hair[170, 240], cat.eyes[115, 172]) > 0.6

@@ -25,6 +25,7 @@ SCANS = [(0, 1, SMALLEST, 4), (20, 1, 48, 4), (-20, 1, 48, 4), *((tilt, -1, 48, 
 VIEWS, SURE = 6, 9  # a face gets the vote of every view, or this many over all the scans that found it
 BORDER = 16  # px added around the picture, for a face at its edge
 DOUBTFUL = 0.8  # less than makes a sitter; it only adds outlines, which harm nothing
+MAYBE_OPEN = 0.4  # for an iris, which leaves it to its contrast
 # Ovals, as x, y, half the width and half the height.
 FACE = [(0, 0.02, 0.42, 0.56)]
 EYES = [(side * 0.19, -0.11, 0.105, 0.06) for side in (-1, 1)]
@@ -78,7 +79,9 @@ def guess_parts(pixels: Pixels) -> Parts:
         gap += UNLIKE_SKIN[0] * (1 - ovals(FACE, 0.15)) * (1 - ovals(NECK, 0.2))  # fair hair is like skin
         hair = ramp(blur(gap, 1.5), *UNLIKE_SKIN) * (1 - middle) * (1 - ovals(TRUNK, 0.05))
     features = ovals(EYES, 0.4), ovals(FEATURES, 0.3), ovals(MOUTH, 0.3)
-    return Parts(ovals(HEAD + TRUNK, 0.25), face, hair, *features, 0 * face, 0 * face).resized(pixels.shape)
+    return Parts(
+        ovals(HEAD + TRUNK, 0.25), face, hair, *features, 0 * face, 0 * face, MAYBE_OPEN * features[0]
+    ).resized(pixels.shape)
 
 
 def _faces(grey: Pixels) -> tuple[list[Square], list[Square]]:

@@ -18,10 +18,13 @@ from robodraw.vision import filters
 RADII = 0.034, 0.039, 0.044, 0.05  # in face widths; a child's are the largest
 LEAST_RADIUS = 3  # pen widths
 LEAST_CONTRAST = 0.12  # of a pair with the whites beside them; a closed eye or a dark lens has less
+# How likely the model finds an iris. Only between these does contrast decide, since an iris beside shadowed
+# whites has no more of it than closed lashes have.
+SHUT, OPEN = 0.3, 0.5
 BOTH_SIDES = 0.8  # the weight of the side with less; the corner of an eye has contrast on one side only
 EYE_WIDTH, MARGIN = 0.2, 0.1  # in face widths: from corner to corner, and what is looked at around its map
 GRAIN = 1 / 300  # face widths of blur, which take out a photograph's grain
-GAZE = 0.055  # face widths; how far an iris usually strays from the middle of its eye
+GAZE = 0.055, 0.04  # face widths that an iris usually strays from the middle of its eye, and of its own map
 PALE = 0.55  # the tone below which an iris is drawn open, with a rim and a pupil
 LEAST_SHOWN = 0.4  # of its disc; less is a squint, or the corner of an eye
 PUPIL, GLINT = 0.45, 0.2
@@ -33,6 +36,7 @@ def irises(tone: Grid, parts: Parts, zoom: int) -> tuple[Eye, list[Points]]:
     fine, pen = filters.scaled(tone, zoom), zoom * PEN
     found, lines = Eye(*np.zeros((2, *fine.shape), bool)), []
     blobs = filters.Blobs.of(filters.resize(parts.eyes, fine.shape) > 0.5)
+    seen = filters.resize(parts.irises, fine.shape)
     for face in faces_in(parts.face):
         width = face.width * len(fine) / len(parts.face)
         if RADII[-1] * width < LEAST_RADIUS * pen:
@@ -53,7 +57,7 @@ def irises(tone: Grid, parts: Parts, zoom: int) -> tuple[Eye, list[Points]]:
         elif len(eyes) == 2:  # in profile, an iris is no disc
             middles = blobs.centres[labels] @ (1, 1j)
             way = np.exp(1j * np.angle((middles[1] - middles[0]) ** 2) / 2)
-            pair = _pair(eyes, width, pen)
+            pair = _pair(eyes, [seen[near] for near in windows], width, pen)
             pale = sum(iris.dark - PALE for iris in pair if iris) < 0
             for near, middle, iris in zip(windows, middles, pair, strict=True):
                 if iris is None:
@@ -68,23 +72,30 @@ def irises(tone: Grid, parts: Parts, zoom: int) -> tuple[Eye, list[Points]]:
     return found, lines
 
 
-def _pair(eyes: list[tuple[Grid, Mask]], width: float, pen: float) -> list[Iris | None]:
-    """The irises of one face, which are of one size."""
+def _pair(eyes: list[tuple[Grid, Mask]], seen: list[Grid], width: float, pen: float) -> list[Iris | None]:
+    """The irises of one face, which are of one size. `seen` is the map of each."""
     radii, fits = [share * width for share in RADII], []
-    for tone, eye in eyes:
-        astray = np.hypot(*(np.indices(tone.shape).T - np.argwhere(eye).mean(axis=0)).T) / (GAZE * width)
+    likelihood = float(np.mean([likely.max() for likely in seen]))
+    if likelihood < SHUT:
+        return [None, None]
+    sure = likelihood > OPEN
+    for (tone, eye), likely in zip(eyes, seen, strict=True):
+        middle = np.argwhere(likely > 0.7 * likely.max() if sure else eye).mean(axis=0)
+        astray = np.hypot(*(np.indices(tone.shape).T - middle).T) / (GAZE[sure] * width)
         # A larger disc gains contrast from the whole socket, and so is held to more.
         each = np.array([_fit(tone, radius) * (radii[0] / radius) ** 0.5 for radius in radii])
         fits.append(each * np.exp(-(astray**2) / 2))
     size = int(np.argmax(sum(each.max(axis=(1, 2)) for each in fits)))
-    if np.mean([each[size].max() for each in fits]) < LEAST_CONTRAST:
+    if not sure and np.mean([each[size].max() for each in fits]) < LEAST_CONTRAST:
         return [None, None]
-    return [_iris(tone, each[size], radii[size], pen) for (tone, _), each in zip(eyes, fits, strict=True)]
+    return [
+        _iris(tone, each[size], radii[size], pen, sure) for (tone, _), each in zip(eyes, fits, strict=True)
+    ]
 
 
-def _iris(tone: Grid, fits: Grid, radius: float, pen: float) -> Iris | None:
+def _iris(tone: Grid, fits: Grid, radius: float, pen: float, sure: bool) -> Iris | None:
     row, column = map(int, np.unravel_index(fits.argmax(), fits.shape))
-    if fits.max() < LEAST_CONTRAST / 2 or not 2 * radius < column < tone.shape[1] - 2 * radius:
+    if not 2 * radius < column < tone.shape[1] - 2 * radius:
         return None
     place = _places(tone, complex(column, row), radius)
     reach, level = np.abs(place), np.abs(place.imag) < 0.4
@@ -92,7 +103,7 @@ def _iris(tone: Grid, fits: Grid, radius: float, pen: float) -> Iris | None:
     beside = level & (reach > 1) & (reach < 1.7)
     white = float(np.mean([np.percentile(tone[beside & (way * place.real > 0)], 20) for way in (-1, 1)]))
     shown = filters.opening((reach < 1) & (tone > (dark + white) / 2), filters.disc(pen))
-    if shown.sum() < LEAST_SHOWN * (reach < 1).sum():
+    if not sure and (fits.max() < LEAST_CONTRAST / 2 or shown.sum() < LEAST_SHOWN * (reach < 1).sum()):
         return None
     return Iris(complex(column, row), radius, dark, white)
 

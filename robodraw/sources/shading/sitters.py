@@ -29,6 +29,7 @@ class Parts(NamedTuple):
     lips: Grid  # once they are placed exactly, this is -1 on the teeth between them
     coat: Grid  # of an animal
     ears: Grid  # of a person
+    irises: Grid  # of a person whose eyes are open
 
     def mapped(self, change: Callable[[Grid], Grid]) -> "Parts":
         return Parts(*map(change, self))

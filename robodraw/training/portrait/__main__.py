@@ -21,7 +21,7 @@ CLOSE_UPS = 20  # of each picture
 HIDDEN = 64
 DECAY, DROPOUT = 0.3, 0.4  # there are few sitters, and many features to know each one by
 # The weight of a cell that is in the part.
-RARE = {"face": 1.5, "eyes": 3.0, "features": 2.5, "lips": 3.0, "ears": 4.0}
+RARE = {"face": 1.5, "eyes": 3.0, "features": 2.5, "lips": 3.0, "ears": 4.0, "irises": 5.0}
 STEPS, BATCH, RATE = 6000, 512, 3e-3
 
 

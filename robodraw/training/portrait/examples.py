@@ -20,6 +20,7 @@ LABEL_SIDE = 400
 SIDE = 1000  # px at which the maps are made
 UNKNOWN = np.nan  # in a map, where it is not to be learned from
 MASK_FOLDERS = {"test_human_images": "u2net_test_human_images_results", "test_images": "u2net_results"}
+IRIS = 0.11  # face widths across
 LEAST_FACE = 20  # px across in the file, to be worth a close-up
 
 Face = dict[str, Any]
@@ -60,12 +61,13 @@ def _parts(path: Path, faces: list[Face], shape: tuple[int, ...]) -> Parts:
         _polygons(parts.ears, face.get("ears", []))
         _polygons(parts.hair, face.get("ears", []), 0)
         if "eyes" not in face:
-            for part in parts.eyes, parts.features, parts.lips:
+            for part in parts.eyes, parts.features, parts.lips, parts.irises:
                 _oval(part, middle, *size, UNKNOWN)
             continue
         unit = max(size[0], 0.72 * size[1])
         for x, y in face["eyes"]:
             _oval(parts.eyes, (x, y), 0.24 * unit, 0.13 * unit)
+            _oval(parts.irises, (x, y), IRIS * unit, IRIS * unit, UNKNOWN if face.get("furred") else 1)
             _oval(parts.features, (x, y - 0.05 * unit), 0.36 * unit, 0.27 * unit)  # with the brow
         _oval(parts.features, face["nose"], 0.32 * unit, 0.17 * unit)
         for part in parts.features, parts.lips:

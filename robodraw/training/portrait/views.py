@@ -16,13 +16,13 @@ REACH = 0.65, 1.8  # of a close-up from its middle, in face heights
 TILT = 12  # degrees, usually
 # How often each change is made.
 NEW_BACKGROUND, NEW_HAIR, DARK_GROUND, BLURRED, GREY = 0.6, 0.35, 0.2, 0.25, 0.15
-FLASH = 0.3
+FLASH, BLINK = 0.3, 0.3
 MOST_CUSHIONS = 4
 
 
 def close_up(example: Example, scenes: list[Pixels], random: Generator) -> tuple[Pixels, Grid]:
     """Around one of its faces, with its maps. `scenes` are pictures with nobody in them."""
-    pixels, maps = _cropped(example, random)
+    pixels, maps = _cropped(_blinking(example, random) if random.random() < BLINK else example, random)
     colours, parts = _shares(pixels), Parts(*np.nan_to_num(maps).transpose(2, 0, 1).copy())
     if random.random() < NEW_HAIR:
         colours = _mixed(colours, _dyed(colours, random), blur(parts.hair, 4) * parts.body)
@@ -41,6 +41,21 @@ def close_up(example: Example, scenes: list[Pixels], random: Generator) -> tuple
         colours = blur(colours, random.uniform(1, 3))
     pixels = (255 * colours + random.normal(0, 2, colours.shape)).clip(0, 255).astype(np.uint8)
     return filters.grey(pixels) if random.random() < GREY else pixels, maps
+
+
+def _blinking(example: Example, random: Generator) -> Example:
+    """No sitter has closed eyes, so each upper lid is stretched down, with its lashes, over the iris."""
+    maps, drop = example.maps.copy(), random.uniform(1.2, 1.6)
+    irises = maps[..., Parts._fields.index("irises")]
+    blobs, (y, x) = filters.Blobs.of(irises > 0.5), np.indices(irises.shape, np.float32)
+    rows = y.copy()
+    for (column, row), area in zip(blobs.centres[1:], blobs.areas[1:], strict=True):
+        radius = np.sqrt(area / np.pi)
+        lowered = np.interp((y - row) / radius, (-1.5, drop - 0.9, 0.9, 1), (0, drop, drop, 0))
+        rows -= radius * lowered * (1 - ((x - column) / (2.6 * radius)) ** 4).clip(0)
+    irises[irises > 0] = 0
+    pixels = np.asarray(cv2.remap(example.pixels, x, rows, cv2.INTER_LINEAR), np.uint8)
+    return example._replace(pixels=pixels, maps=maps)
 
 
 def _cropped(example: Example, random: Generator) -> tuple[Pixels, Grid]:
