@@ -163,8 +163,8 @@ def _batch(rgb: Pixels, contrast: float) -> torch.Tensor:
 
 def _windows(wanted: Mask) -> Iterator[list[int]]:
     """The top, bottom, left and right of tiles on the network's grid, which cover what is `wanted`."""
-    cells = wanted.reshape(len(wanted) // STRIDE, STRIDE, -1).any(axis=1)
-    cells = filters.dilate(cells.reshape(len(cells), -1, STRIDE).any(axis=2), filters.TOUCHING)
+    rows = wanted.reshape(len(wanted) // STRIDE, STRIDE, -1, STRIDE).any(axis=1)
+    cells = filters.dilate(np.asarray(rows.any(axis=-1)), filters.TOUCHING)
     x, y, across, down = cv2.boundingRect(cells.view(np.uint8))
     for (top, bottom), (left, right) in itertools.product(_tiles(y, down), _tiles(x, across)):
         x, y, across, down = cv2.boundingRect(cells[top:bottom, left:right].astype(np.uint8))

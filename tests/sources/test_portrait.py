@@ -309,8 +309,9 @@ def test_dark_hair_has_a_hairline_in_a_quick_portrait_and_fair_hair_has_none():
     assert dark > 0.6 and fair < 0.2
 
 
-def test_fair_hair_is_not_left_as_a_blank_hood():
-    assert 0.05 < drawn_head(0.0, 450)[60:130, 180:320].mean() < 0.3
+def test_fair_hair_has_strands_and_a_white_cap_has_none():
+    hair, cap = (drawn_head(tone, 450)[60:130, 180:320].mean() for tone in (0.03, 0))
+    assert cap < 0.01 and 0.1 < hair < 0.3
 
 
 def test_dark_hair_that_is_lit_from_behind_has_an_outline(cut_out):

@@ -12,11 +12,13 @@ from robodraw.sources.shading.follow import STEP, Grid, sample, stamp
 from robodraw.sources.shading.grid import PEN, Field, Gait, blur, lines_through_peaks, mean_within
 from robodraw.sources.shading.hatching import LIFT_PRICE, OVERRUN, Hatching
 from robodraw.sources.shading.outline import silhouette
-from robodraw.sources.shading.sitters import Parts
+from robodraw.sources.shading.sitters import Parts, ramp
 from robodraw.sources.shading.strokes import Clock, smoothed
 from robodraw.vision import filters
 
 CURLY = 0.19  # agreement of its edges' directions, below which hair has no flow; straight hair has 0.6
+FLOWING = 0.35, 0.55  # and between which it comes to have a plain one
+FAIREST = 0.25  # the share of the paper that such hair covers, however fair it is
 VISIBLE = 0.004  # the slope of the tone, for a cell, below which hair is too black for curls to show
 CROPPED = 0.17  # face widths to the middle of the hair; any that is shorter has no room for curls
 SHEEN = 0.1  # the contrast that is added between locks, however faint it is in the photograph
@@ -45,10 +47,20 @@ class Hair:
         inner = self.depth > 8
         if not inner.any() or self.depth.max() < CROPPED * face_width:
             return False
+        agreement, slopes = self._grain(inner)
+        return bool(np.median(agreement[inner]) < CURLY and np.median(slopes[inner]) > VISIBLE)
+
+    def least_tone(self) -> Grid:
+        """For fair hair, which would look like a hood if blank. What has no flow, such as a cap, has none."""
+        agreement, _ = self._grain(self.depth > 4)
+        return np.asarray(FAIREST * self.area * ramp(blur(agreement, 12), *FLOWING), np.float32)
+
+    def _grain(self, within: Mask) -> tuple[Grid, Grid]:
+        """How far the edges around each cell agree in direction, and how steep each is."""
         edges = Field.along_edges(self.tone, 1.0)
         slopes = np.hypot(*edges)
-        agreement = np.hypot(*(blur(part * inner, 12) for part in edges)) / (blur(slopes * inner, 12) + 1e-6)
-        return bool(np.median(agreement[inner]) < CURLY and np.median(slopes[inner]) > VISIBLE)
+        together = np.hypot(*(blur(part * within, 12) for part in edges))
+        return together / (blur(slopes * within, 12) + 1e-6), slopes
 
     def sheen(self) -> Grid:
         """What to add to its tone, so that strands gather into locks with light between them."""

@@ -27,7 +27,6 @@ from robodraw.vision import filters
 DARKEST = 0.88  # the share of the paper that black covers
 CLOTHES = 0.38  # of their tone, so that the eye goes to the face
 DARKEST_CLOTHES = 0.48  # the share of the paper that they cover at most, or a collar would be a blot
-FAIREST_HAIR = 0.25  # the least tone of hair away from the face, or a blond head would look like a hood
 BACKDROP = 0.026  # of the ink, for a dark background where it lay beside a lit face
 RULING_PRICE = 2.4  # the squared error, in pen widths along a cell, that a lift must save
 OVERLAP = 0.09  # face widths by which the outline runs on into dark hair, or it would float
@@ -197,8 +196,7 @@ class Likeness:
         fixed += self._outline() if self.role.outlines else []
         self.wanted *= self.body
         if self.role.outlines and not (self.scene or self.furred):
-            fair = FAIREST_HAIR * hair.area * self.shown * (1 - self.face.matters)
-            self.wanted = np.maximum(self.wanted, fair.astype(np.float32))
+            self.wanted = np.maximum(self.wanted, hair.least_tone() * self.shown * (1 - self.face.matters))
 
         sharp = self.wanted + (self.clean - blur(self.clean, 4)) * self.formed
         strands = self._along_form(sharp, self._cover(fixed), FEATURES_SHARE * seconds)

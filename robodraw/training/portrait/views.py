@@ -47,14 +47,15 @@ def _blinking(example: Example, random: Generator) -> Example:
     """No sitter has closed eyes, so each upper lid is stretched down, with its lashes, over the iris."""
     maps, drop = example.maps.copy(), random.uniform(1.2, 1.6)
     irises = maps[..., Parts._fields.index("irises")]
-    blobs, (y, x) = filters.Blobs.of(irises > 0.5), np.indices(irises.shape, np.float32)
-    rows = y.copy()
+    blobs = filters.Blobs.of(irises > 0.5)
+    y, x = np.indices(irises.shape, np.float32)
+    rows = np.array(y)
     for (column, row), area in zip(blobs.centres[1:], blobs.areas[1:], strict=True):
         radius = np.sqrt(area / np.pi)
         lowered = np.interp((y - row) / radius, (-1.5, drop - 0.9, 0.9, 1), (0, drop, drop, 0))
         rows -= radius * lowered * (1 - ((x - column) / (2.6 * radius)) ** 4).clip(0)
     irises[irises > 0] = 0
-    pixels = np.asarray(cv2.remap(example.pixels, x, rows, cv2.INTER_LINEAR), np.uint8)
+    pixels = np.asarray(cv2.remap(example.pixels, np.array(x), rows, cv2.INTER_LINEAR), np.uint8)
     return example._replace(pixels=pixels, maps=maps)
 
 
