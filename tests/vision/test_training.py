@@ -12,12 +12,12 @@ from benchmarks import picture_samples as samples
 from robodraw.cli import app
 from robodraw.core.errors import RobodrawError
 from robodraw.core.networks import shipped
-from robodraw.training.ink import recipe
+from robodraw.training.ink import places, recipe
 from robodraw.training.ink.dice import Dice
-from robodraw.training.ink.scenes import KINDS, generate, page
+from robodraw.training.ink.scenes import KINDS, captured, generate, page
 from robodraw.training.loop import Schedule
 from robodraw.training.strokes import fit
-from robodraw.vision.segmentation import load_network
+from robodraw.vision.segmentation import is_photograph, load_network
 
 LIBRARY = [fit(strokes, 1, fill=1) for strokes in (samples.house(), [samples.ring(0, 0, 1, 0.8)])]
 PHOTO = samples.photographed(samples.drawn(samples.house()))
@@ -35,6 +35,14 @@ def test_scenes_are_repeatable_and_every_pixel_has_one_ground():
 def test_the_shipped_network_reads_scenes_of_drawings_that_it_never_saw():
     scores = recipe.score(load_network(), LIBRARY, scenes=150)
     assert scores["writing"] > 0.75 and scores["drawing"] > 0.8 and scores["kind"] > 0.9
+
+
+def test_streets_and_fields_are_taken_for_photographs():
+    views = [
+        captured(dice, places.place(dice).clip(0, 1), 0.15, 0.5)
+        for dice in [Dice(np.random.default_rng(0))] * 20
+    ]
+    assert sum(is_photograph(load_network(), view) for view in views) >= 19
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from robodraw.training.ink import bodies, figures, scenes, things, world
+from robodraw.training.ink import bodies, figures, places, scenes, things, world
 from robodraw.training.ink.dice import SIDE, Dice, Plane, blank, coloured, filled, mixed, spread, step
 from robodraw.training.ink.figures import Library
 from robodraw.training.ink.pens import Tool, draw
@@ -14,6 +14,7 @@ from robodraw.vision.files import Pixels
 from robodraw.vision.network import Ground
 
 SHOWN = 192  # px along a picture in training: a crop of a scene, reduced a little
+PLACES = 0.16  # of the photographs
 PAGES = {
     "writing": 0.12,
     "drawing": 0.16,
@@ -58,6 +59,8 @@ def _page(dice: Dice, library: Library) -> Pixels:
 
 
 def _photograph(dice: Dice, library: Library) -> Pixels:
+    if dice.chance(PLACES):
+        return scenes.captured(dice, places.place(dice).clip(0, 1), 0.15, 0.5)
     layout = dice.pick(["heap", "heap", "surface", "landscape", "landscape", *["backdrop"] * 5])
     if layout == "backdrop":
         picture = _backdrop(dice)
