@@ -10,6 +10,7 @@ from robodraw.core.render import render
 from robodraw.pipeline import reference_profile
 from robodraw.sources.raster.solids import solid_areas
 from robodraw.sources.raster.styles import traced_layers
+from robodraw.vision import filters
 from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.colouring import with_colouring, with_touches
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
@@ -108,12 +109,20 @@ def areas_drawn(artwork):
 
 
 @pytest.mark.parametrize(
-    ("other", "mouth", "hatched"),
-    [((250, 215, 90), 0, True), ((250, 215, 90), 1, False), ((40, 60, 200), 0, False)],
+    ("other", "mouth", "outlined", "hatched"),
+    [
+        ((250, 215, 90), 0, 1, True),
+        ((250, 215, 90), 1, 1, False),
+        ((250, 215, 90), 0, 0, False),
+        ((40, 60, 200), 0, 1, False),
+    ],
 )
-def test_yellow_is_hatched_unless_it_is_a_face_or_the_sheet_has_a_far_deeper_colour(other, mouth, hatched):
+def test_yellow_is_hatched_unless_it_is_a_face_a_glow_or_beside_a_far_deeper_colour(
+    other, mouth, outlined, hatched
+):
     labels, ink = np.zeros((480, 640), np.uint8), mouth * marks([[(120, 320), (230, 320)]])
     labels[100:400, 50:300], labels[100:400, 340:590] = 1, 2
+    ink += filters.spread(labels * (labels > 1 - outlined), filters.TOUCHING) > 0
     palette = np.array([(255, 255, 255), (250, 230, 80), other], np.uint8)
     drawn = areas_drawn(Artwork(ink, palette[labels], "", Tints(labels, palette), solid=0 * ink))
     assert drawn[labels == 1].any() == hatched and drawn[labels == 2].any()

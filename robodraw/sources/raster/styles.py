@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 PALEST_HATCH = 0.08  # of the paper covered; a paler tint is only outlined
 LIKE_DEEPEST = 0.6  # of the deepest colouring's tone; one crayon varies by so much
+OUTLINED = 0.015  # of the picture's side: colouring that ends this near to a line has it for an outline
 SOLID_TINT = 0.7  # hatching closer than this would only look like a bad fill
 LINE_CLEARANCE = 2  # pen widths that hatching keeps from a drawn line, which would be lost in it
 
@@ -94,12 +95,17 @@ def _tints(artwork: Artwork, pen: Pen, tint_pens: list[Pen], pen_width: float) -
 
 
 def _with_pale_colouring(coverages: Figures, tints: Tints, inked: Mask) -> Figures:
-    """Where all the colouring on a sheet is pale, the deepest is hatched, unless that would hide a face."""
+    """Where all the colouring on a sheet is pale, the deepest is hatched, unless that would hide a face.
+
+    A tint that has no outline may be only the colour of a lamp.
+    """
     inside, marks = filters.depth(tints.labels > 0), filters.Blobs.of(inked)
     features = (marks.count(inside <= 1) == 0) & (marks.extents > inside.max() / 2)
     drawn_on = np.isin(np.arange(1, len(tints.colours)), tints.labels[marks.mask(features)])
     vivid = vividness(absorbed(tints.colours[1:]))[:, 0] > 0.5
-    deepest = vivid & ~drawn_on & (coverages >= LIKE_DEEPEST * coverages.max())
+    edges, lined = (inside > 0) & (inside < 2), filters.depth(~inked) < OUTLINED * max(inked.shape)
+    outlined = np.bincount(tints.labels[edges], lined[edges] - 0.5, len(tints.colours))[1:] >= 0
+    deepest = vivid & outlined & ~drawn_on & (coverages >= LIKE_DEEPEST * coverages.max())
     return np.where(deepest, coverages.clip(PALEST_HATCH), coverages)
 
 
