@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,7 +45,8 @@ class Gait(NamedTuple):
 
 def blur(grid: Grid, sigma: float) -> Grid:
     if sigma <= 8:
-        return filters.blur(grid, sigma)
+        side = 2 * math.ceil(3 * sigma) + 1  # OpenCV would reach a third further, for 0.3% of the weight
+        return np.asarray(cv2.GaussianBlur(grid, (side, side), sigma))
     small = filters.thumbnail(grid, max(round(max(grid.shape) * 3 / sigma), 1))
     return filters.resize(filters.blur(small, 3), grid.shape)
 
