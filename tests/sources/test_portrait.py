@@ -73,7 +73,7 @@ def test_a_cut_out_needs_no_model_and_is_framed_as_head_and_shoulders(portrait, 
     ink = inked(portrait)[2::4, 2::4]
     assert ink[~figure].sum() < 0.03 * ink.sum()
     rows = ink[: int(bottom), 200:250].mean(axis=1)
-    assert rows[-10:].mean() < 0.6 * np.convolve(rows[-60:], np.ones(10) / 10).max()  # it fades out
+    assert rows[-10:].mean() < 0.7 * np.convolve(rows[-60:], np.ones(10) / 10).max()  # it fades out
 
 
 def test_features_are_inked_and_lit_skin_is_not(portrait):

@@ -11,8 +11,11 @@ from tests.training.fit_a_line import fit
 
 
 def test_it_learns_and_the_seed_decides_the_run():
-    weights, loss = fit(report_seconds=0)
-    assert loss < 0.05
+    weights, _ = fit(report_seconds=0)
+    first, first_bias, second, second_bias = weights.split([256, 16, 16, 1])
+    slopes, offset = second @ first.view(16, 16), second @ first_bias + second_bias
+    # The loss over all inputs, which begins near 1. That of one batch varies with the processor's rounding.
+    assert (slopes - torch.eye(16)[0]).square().sum() + offset**2 < 0.1
     assert torch.equal(weights, fit()[0])
     assert not torch.equal(weights, fit(seed=1)[0])
 
