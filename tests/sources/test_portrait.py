@@ -306,7 +306,7 @@ def test_an_ear_is_parted_from_the_cheek_and_has_a_fold(seconds):
 
 def test_dark_hair_has_a_hairline_in_a_quick_portrait_and_fair_hair_has_none():
     dark, fair = (drawn_head(tone, 60)[194:206, 200:300].mean(axis=1).max() for tone in (0.8, 0.0))
-    assert dark > 0.6 and fair < 0.2
+    assert dark > 0.95 and fair < 0.2  # locks alone reach 0.9
 
 
 def test_fair_hair_has_strands_and_a_white_cap_has_none():
