@@ -26,6 +26,7 @@ from robodraw.core.storage import replacing
 from robodraw.training.backward import Losses as Losses
 from robodraw.training.backward import Step as Step
 from robodraw.training.backward import Terms, backward, graphed
+from robodraw.training.muon import Muon
 
 log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = 1
@@ -207,12 +208,7 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
         {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    if not matrices:
-        return [adam]
-    return [
-        adam,
-        torch.optim.Muon(matrices, weight_decay=schedule.weight_decay, adjust_lr_fn="match_rms_adamw"),
-    ]
+    return [adam, Muon(matrices, schedule.weight_decay)] if matrices else [adam]
 
 
 def _update(
