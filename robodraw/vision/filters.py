@@ -1,5 +1,6 @@
 """Small typed wrappers of the OpenCV filters that picture clean-up is made of."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -61,8 +62,10 @@ def _morph(plane: Plane, operation: int, kernel: Kernel) -> Plane:
     return cast(Plane, cv2.morphologyEx(values, operation, kernel).view(plane.dtype))
 
 
-def blur(plane: Plane, sigma: float) -> Plane:
-    return cast(Plane, cv2.GaussianBlur(plane, (0, 0), sigma))
+def blur(plane: Plane, sigma: float, reach: float | None = None) -> Plane:
+    """`reach` is the kernel's, in sigmas."""
+    side = 0 if reach is None else 2 * math.ceil(reach * sigma) + 1
+    return cast(Plane, cv2.GaussianBlur(plane, (side, side), sigma))
 
 
 def resize(plane: Plane, shape: tuple[int, ...]) -> Plane:

@@ -171,7 +171,11 @@ def detail_of(pixels: Pixels) -> Planes:
 
 def contrast_of(pixels: Pixels) -> float:
     """How far the picture's firmest marks stand out, so that a faint one can be judged beside them."""
-    strongest = filters.dilate(np.abs(detail_of(pixels)), filters.square(CONTRAST_CELL))
+    return contrast_in(detail_of(pixels))
+
+
+def contrast_in(detail: Planes) -> float:
+    strongest = filters.dilate(np.abs(detail), filters.square(CONTRAST_CELL))
     peaks = strongest[::CONTRAST_CELL, ::CONTRAST_CELL]
     return max(float(np.percentile(peaks, FIRMEST_CELLS)), LEAST_CONTRAST)
 

@@ -14,7 +14,7 @@ from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring, with_touches
 from robodraw.vision.files import Pixels
 from robodraw.vision.light import GRAIN, balanced
-from robodraw.vision.network import Ground, InkNet, Planes, contrast_of, detail_of
+from robodraw.vision.network import Ground, InkNet, Planes, contrast_in, detail_of
 from robodraw.vision.printed import as_printed, is_printed
 from robodraw.vision.scales import WIDEST_LINE, clearest
 from robodraw.vision.segmentation import (
@@ -93,8 +93,9 @@ def _read_page(network: InkNet, original: Pixels, view: Segmentation, faint: flo
 
 def _is_light_on_dark(pixels: Pixels, seen: Segmentation) -> bool:
     """Whether the firm marks are lighter than what is around them, or the ground itself looks inked in."""
-    detail = detail_of(pixels)[(seen.ink > SURE) & seen.page]
-    lighter, darker = (np.count_nonzero(sign * detail > contrast_of(pixels) / 2) for sign in (1, -1))
+    detail = detail_of(pixels)
+    marks, firm = detail[(seen.ink > SURE) & seen.page], contrast_in(detail) / 2
+    lighter, darker = (np.count_nonzero(sign * marks > firm) for sign in (1, -1))
     return bool(lighter > darker or seen.ground[..., Ground.SOLID].mean() > 1 - LIKELY)
 
 

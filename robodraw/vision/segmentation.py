@@ -22,6 +22,7 @@ from robodraw.vision.network import (
     InkNet,
     Planes,
     build,
+    contrast_in,
     contrast_of,
     detail_of,
     features_of,
@@ -61,7 +62,7 @@ class Segmentation:
         near_ink = filters.dilate(filters.resize(self.ink, self.ground_logits.shape), filters.TOUCHING)
         return np.minimum(self.ground[..., Ground.PAPER], 1 - near_ink) > 1 - LIKELY
 
-    @property
+    @cached_property
     def blank(self) -> Mask:
         """Where there is no hint of a line, a shape or colouring."""
         area = filters.resize(self.ground[..., Ground.SOLID] + self.ground[..., Ground.TINT], self.ink.shape)
@@ -112,49 +113,61 @@ def steadied(
 ) -> Segmentation:
     """The mean of views from as many sides as its size allows, since any one view has its quirks."""
     affordable = STEADIED_PIXELS // math.prod(pixels.shape[:2])
-    sides = (0, 2, 1, 3)[: max(affordable, 1)]
-    views = [
-        segment(network, np.rot90(pixels, turns).copy(), faint, rough and rough.turned(turns)).turned(-turns)
-        for turns in sides
-    ]
+    return segment(network, pixels, faint, rough, (0, 2, 1, 3)[: max(affordable, 1)])
+
+
+def segment(
+    network: InkNet,
+    pixels: Pixels,
+    faint: float = 1,
+    rough: Segmentation | None = None,
+    sides: tuple[int, ...] = (0,),
+) -> Segmentation:
+    """The mean of the views from `sides`, which are counted in right angles.
+
+    `faint` shifts the odds of ink. Above 1, it also shows faint marks to the network as firmer. A `rough`
+    reading, at any size, stands wherever it and the picture both show nothing but paper.
+    """
+    shape, detail = pixels.shape[:2], detail_of(pixels)
+    contrast, half = contrast_in(detail) / max(faint, 1), ((shape[0] + 1) // 2, (shape[1] + 1) // 2)
+    if rough is None:
+        wanted = np.ones(shape, bool)
+        start = Segmentation(np.zeros(shape, np.float32), np.zeros((*half, len(Ground)), np.float32))
+    else:
+        wanted = filters.resize(~rough.blank, shape) | (np.abs(detail) > VISIBLE * contrast)
+        start = Segmentation(
+            filters.resize(rough.ink_logits, shape), filters.resize(rough.ground_logits, half)
+        )
+    views = []
+    for turns in sides:
+        view = start.turned(turns)
+        _read_into(
+            view, network, np.rot90(filters.rgb(pixels), turns), np.rot90(wanted, turns), contrast, faint
+        )
+        views.append(view.turned(-turns) if turns else view)
+    if len(views) == 1:
+        return views[0]
     return Segmentation(
         np.mean([view.ink_logits for view in views], axis=0),
         np.mean([view.ground_logits for view in views], axis=0),
     )
 
 
-def segment(
-    network: InkNet, pixels: Pixels, faint: float = 1, rough: Segmentation | None = None
-) -> Segmentation:
-    """`faint` shifts the odds of ink. Above 1, it also shows faint marks to the network as firmer.
-
-    A `rough` reading, at any size, stands wherever it and the picture both show nothing but paper.
-    """
-    height, width = pixels.shape[:2]
-    contrast = contrast_of(pixels) / max(faint, 1)
-    rgb = filters.rgb(pixels)
-    padded = np.asarray(
-        cv2.copyMakeBorder(rgb, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT), np.uint8
-    )
-    ink = np.zeros(padded.shape[:2], np.float32)
-    ground = np.zeros((len(padded) // 2, padded.shape[1] // 2, len(Ground)), np.float32)
-    own_ink, own_ground = ink[:height, :width], ground[: (height + 1) // 2, : (width + 1) // 2]
-    wanted = np.ones(ink.shape, bool)
-    if rough is not None:
-        own_ink[:] = filters.resize(rough.ink_logits, own_ink.shape)
-        own_ground[:] = filters.resize(rough.ground_logits, own_ground.shape)
-        wanted[:] = False
-        wanted[:height, :width] = filters.resize(~rough.blank, own_ink.shape)
-        wanted[:height, :width] |= np.abs(detail_of(pixels)) > VISIBLE * contrast
-    for top, bottom, left, right in _windows(wanted):
+def _read_into(
+    seen: Segmentation, network: InkNet, rgb: Pixels, wanted: Mask, contrast: float, faint: float
+) -> None:
+    below, beside = (-side % STRIDE for side in wanted.shape)
+    padded = np.asarray(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REFLECT), np.uint8)
+    for top, bottom, left, right in _windows(np.pad(wanted, ((0, below), (0, beside)))):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
         with inference(half=True):  # as it was trained
             tile_ink, tile_ground = network(_batch(padded[y : bottom + MARGIN, x : right + MARGIN], contrast))
-        kept = tile_ink[0, top - y : bottom - y, left - x : right - x]
-        ink[top:bottom, left:right] = kept.numpy() + FAINT_ODDS * math.log(faint)
-        kept = tile_ground[0, :, (top - y) // 2 : (bottom - y) // 2, (left - x) // 2 : (right - x) // 2]
-        ground[top // 2 : bottom // 2, left // 2 : right // 2] = kept.permute(1, 2, 0).numpy()
-    return Segmentation(own_ink, own_ground)
+        ink = seen.ink_logits[top:bottom, left:right]
+        ink[:] = tile_ink[0, top - y :, left - x :].numpy()[: len(ink), : ink.shape[1]]
+        ink += FAINT_ODDS * math.log(faint)
+        ground = seen.ground_logits[top // 2 : bottom // 2, left // 2 : right // 2]
+        kept = tile_ground[0, :, (top - y) // 2 :, (left - x) // 2 :].permute(1, 2, 0).numpy()
+        ground[:] = kept[: len(ground), : ground.shape[1]]
 
 
 def _batch(rgb: Pixels, contrast: float) -> torch.Tensor:

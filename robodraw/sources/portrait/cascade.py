@@ -14,6 +14,7 @@ from skimage.feature import Cascade
 
 from robodraw.sources.shading.follow import Grid
 from robodraw.sources.shading.grid import as_points, at, blur
+from robodraw.sources.shading.irises import OPEN, SHUT
 from robodraw.sources.shading.sitters import Parts, ramp
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
@@ -25,7 +26,7 @@ SCANS = [(0, 1, SMALLEST, 4), (20, 1, 48, 4), (-20, 1, 48, 4), *((tilt, -1, 48, 
 VIEWS, SURE = 6, 9  # a face gets the vote of every view, or this many over all the scans that found it
 BORDER = 16  # px added around the picture, for a face at its edge
 DOUBTFUL = 0.8  # less than makes a sitter; it only adds outlines, which harm nothing
-MAYBE_OPEN = 0.4  # for an iris, which leaves it to its contrast
+MAYBE_OPEN = (SHUT + OPEN) / 2  # for an iris, which leaves it to its contrast
 # Ovals, as x, y, half the width and half the height.
 FACE = [(0, 0.02, 0.42, 0.56)]
 EYES = [(side * 0.19, -0.11, 0.105, 0.06) for side in (-1, 1)]

@@ -6,9 +6,9 @@ import numpy as np
 from robodraw.core.drawing import Points, resample
 from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import STEP
-from robodraw.sources.shading.grid import PEN, as_points, at
+from robodraw.sources.shading.grid import PEN, as_points
 from robodraw.sources.shading.sitters import Face, Parts
-from robodraw.sources.shading.strokes import smoothed, spans
+from robodraw.sources.shading.strokes import clipped, smoothed
 from robodraw.vision import filters
 
 LIKELY_EAR = 0.35  # at an ear's edge: the map is coarse, and an ear is narrow
@@ -29,9 +29,7 @@ def ear_lines(parts: Parts, faces: list[Face], free: Mask) -> list[Points]:
         face = min(faces, key=lambda face: abs(middle - complex(face.x, face.y)) / face.width)
         if blobs.extents[label] > SHORTEST * face.width:
             lines += _ear(blobs.labels == label, middle - complex(face.x, face.y))
-    room = free.astype(np.float32)
-    pieces = (line[start:end] for line in lines for start, end in spans(at(room, line) > 0.5))
-    return [piece for piece in pieces if len(piece) * STEP > NARROWEST_FOLDED * PEN]
+    return clipped(lines, free, NARROWEST_FOLDED * PEN)
 
 
 def _ear(area: Mask, outwards: complex) -> list[Points]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,8 +44,7 @@ class Gait(NamedTuple):
 
 def blur(grid: Grid, sigma: float) -> Grid:
     if sigma <= 8:
-        side = 2 * math.ceil(3 * sigma) + 1  # OpenCV would reach a third further, for 0.3% of the weight
-        return np.asarray(cv2.GaussianBlur(grid, (side, side), sigma))
+        return filters.blur(grid, sigma, reach=3)  # the usual 4 adds 0.3% of the weight
     small = filters.thumbnail(grid, max(round(max(grid.shape) * 3 / sigma), 1))
     return filters.resize(filters.blur(small, 3), grid.shape)
 

@@ -1,6 +1,7 @@
 """Hair and fur: strands along its flow, loops where it is too curly to have one, or a few long locks."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -57,10 +58,13 @@ class Hair:
 
     def _grain(self, within: Mask) -> tuple[Grid, Grid]:
         """How far the edges around each cell agree in direction, and how steep each is."""
-        edges = Field.along_edges(self.tone, 1.0)
-        slopes = np.hypot(*edges)
-        together = np.hypot(*(blur(part * within, 12) for part in edges))
+        slopes = np.hypot(*self._fine_edges)
+        together = np.hypot(*(blur(part * within, 12) for part in self._fine_edges))
         return together / (blur(slopes * within, 12) + 1e-6), slopes
+
+    @cached_property
+    def _fine_edges(self) -> Field:
+        return Field.along_edges(self.tone, 1.0)
 
     def sheen(self) -> Grid:
         """What to add to its tone, so that strands gather into locks with light between them."""

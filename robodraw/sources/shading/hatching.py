@@ -9,6 +9,7 @@ downhill. This is Turk and Banks' image-guided streamline placement, with a grad
 import math
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from robodraw.core.drawing import Indices, Points, pack, resample, unpack
@@ -37,6 +38,7 @@ _GAIT = Gait(_TOLL, patience=0.6, steer=1.0, sharpest=0.15)
 _AIMS = 0.93, 1.02, 1.02, 1.02, 1.01, None, None
 OVERRUN = 1.02
 _SLIDES = 12
+_SEEN_AROUND = 20  # cells around a hatched area, beyond which its blur has no effect
 
 
 class Hatching:
@@ -48,6 +50,14 @@ class Hatching:
 
     def draw(self, tone: Grid, drawn: Grid, darkest: float, clock: Clock, seconds: float) -> list[Points]:
         """Hatch `tone` around the ink that is `drawn`, as darkly as `seconds` and `darkest` allow."""
+        left, top, across, down = cv2.boundingRect((tone > 0).view(np.uint8))
+        corner = max(left - _SEEN_AROUND, 0), max(top - _SEEN_AROUND, 0)
+        near = np.s_[corner[1] : top + down + _SEEN_AROUND, corner[0] : left + across + _SEEN_AROUND]
+        field = Field(*(part[near].copy() for part in self.field))
+        part = Hatching(field, self.price, self.reach, self.stiffness)
+        return [np.add(line, corner) for line in part._fill(tone[near], drawn[near], darkest, clock, seconds)]
+
+    def _fill(self, tone: Grid, drawn: Grid, darkest: float, clock: Clock, seconds: float) -> list[Points]:
         gain = min(darkest, 0.55 * seconds * clock.speed * PEN / max(float(tone.clip(0).sum()), 1.0))
         shaded = (blur(tone, 3) * gain / 0.2 - 0.3).clip(0, 1)
         owed = np.zeros_like(tone)

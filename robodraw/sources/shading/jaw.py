@@ -8,7 +8,7 @@ from robodraw.core.ink import Mask
 from robodraw.sources.shading.follow import STEP, Grid
 from robodraw.sources.shading.grid import at, blur
 from robodraw.sources.shading.sitters import Face
-from robodraw.sources.shading.strokes import spans
+from robodraw.sources.shading.strokes import clipped
 
 ANGLES = np.radians(np.arange(-72, 73, 2))  # of the rays from the middle of a face, either side of the chin
 REACHES = np.linspace(0.74, 1.1, 37)  # along each, in shares of the way to the edge of the face's map
@@ -39,9 +39,7 @@ def jaw(tone: Grid, face: Face, tilt: float, free: Mask) -> list[Points]:
     for earlier in gains[-2::-1]:
         path.insert(0, int((earlier - prices[path[0]]).argmax()))
     reaches = gaussian_filter1d(REACHES[path], SMOOTHING / 2, mode="nearest")
-    line = resample(middle + edge * reaches[:, None], STEP)
-    runs = spans((at(free.astype(np.float32), line) > 0.5) & (line.clip(0, free.shape[::-1]) == line).all(1))
-    return [line[start:end] for start, end in runs if (end - start) * STEP > SHORTEST * face.width]
+    return clipped([resample(middle + edge * reaches[:, None], STEP)], free, SHORTEST * face.width)
 
 
 def _along(grid: Grid, places: Points) -> Points:

@@ -21,7 +21,7 @@ from robodraw.sources.shading.jaw import jaw
 from robodraw.sources.shading.outline import silhouette, swollen
 from robodraw.sources.shading.settling import cover_of, settled
 from robodraw.sources.shading.sitters import Parts, Sitters, faces_in, is_furred, ramp, surroundings
-from robodraw.sources.shading.strokes import Clock, join, spans
+from robodraw.sources.shading.strokes import Clock, clipped, join
 from robodraw.vision import filters
 
 DARKEST = 0.88  # the share of the paper that black covers
@@ -39,7 +39,6 @@ KEENNESS = 0.7, 1.3  # for faint lines, in a drawing with tone and in one withou
 SPECKS = 7, 5, 4  # points; after each settling, a ruled line that has shrunk to so few is dropped
 HIDING = 0.33  # the share of the paper that is ruled, from which a short line is not seen by itself
 CORRECTIONS, CORRECTION = 3, 0.8
-SEEN_AROUND = 20  # cells around a hatched area, beyond which its blur has no effect
 FEATURES_SHARE = 0.1  # of the time, at most, for the tone in lips and an animal's features
 CONTOURS_SHARE = 0.17, 0.4  # of the time, for one face's lines in a drawing with tone and without
 CONTRAST = 1.12  # of a face's features against its broad tones: lines blur them, and are coarse beside them
@@ -68,17 +67,6 @@ def weighted(tone: Grid, parts: Parts, shown: Grid, width: float) -> Grid:
     head = np.maximum(face, 0.9 * ramp(blur(parts.hair, width / 20), 0.1, 0.5))
     sharp = (tone + 0.3 * (tone - blur(tone, width / 30))).clip(-0.1, 1.05)
     return np.asarray(DARKEST * sharp * shown * parts.body * (CLOTHES + (1 - CLOTHES) * head), np.float32)
-
-
-def _within(lines: list[Points], area: Mask) -> list[Points]:
-    """The pieces whose ink lies in `area`, if they are more than a dot."""
-    inset = filters.depth(area)
-    return [
-        line[start:end]
-        for line in lines
-        for start, end in spans(at(inset, line) > PEN / 2)
-        if end - start > 2
-    ]
 
 
 class Likeness:
@@ -236,7 +224,7 @@ class Likeness:
         for shortest in SPECKS:  # what is dropped is made up for in the next round
             moved = settled(strands, ruled, fixed, sharp + sheen, self.face)
             ruled = self._tidied(moved[len(strands) :], shortest)
-            strands = _within(moved[: len(strands)], ~self.finished)  # fur may have slid into an eye
+            strands = clipped(moved[: len(strands)], ~self.finished)  # fur may have slid into an eye
         lines = strands + self._joined(ruled)
         worths = [len(line) * (0.2 + at(self.near_face, line).mean()) for line in lines]
         return clock.best(list(zip([math.inf] * len(fixed) + worths, fixed + lines, strict=True)), seconds)
@@ -245,7 +233,7 @@ class Likeness:
         """Without what has strayed off the sitter or into eyes and teeth, or is a tick on pale skin."""
         reach = PEN + BACKDROP_REACH / 2 * self.width * self.face.matters  # there, it stands for a backdrop
         allowed = (self.scene | (filters.depth(~self.body) < reach)) & ~self.finished
-        cover, pieces = blur(self._cover(ruled), PITCH), _within(ruled, allowed)
+        cover, pieces = blur(self._cover(ruled), PITCH), clipped(ruled, allowed)
         return [piece for piece in pieces if len(piece) > shortest or at(cover, piece).min() > HIDING]
 
     def _jaws_and_ears(self) -> tuple[list[Points], list[Points]]:
@@ -310,12 +298,9 @@ class Likeness:
         level = 0.02 * self.parts.lips.clip(0)  # or a lip's gloss would be drawn around
         cosines, sines = (blur(part, 6) for part in self.edges)
         field = Field(cosines + level * math.cos(2 * self.tilt), sines + level * math.sin(2 * self.tilt))
-        left, top, across, down = cv2.boundingRect((filters.depth(~self.formed) < SEEN_AROUND).view(np.uint8))
-        near = np.s_[top : top + down, left : left + across]  # the whole grid would take ten times as long
         price = LIFT_PRICE * self.clock.stop_cells / self.role.detail
-        hatching = Hatching(Field(*(part[near].copy() for part in field)), price, reach=3, stiffness=16)
-        wanted, drawn = np.where(self.formed, wanted, -0.1)[near], (drawn * self.formed)[near]
-        return [np.add(line, (left, top)) for line in hatching.draw(wanted, drawn, 1, self.clock, seconds)]
+        hatching = Hatching(field, price, reach=3, stiffness=16)
+        return hatching.draw(np.where(self.formed, wanted, -0.1), drawn * self.formed, 1, self.clock, seconds)
 
     def _afford(self, ink: float) -> None:
         """Bring the drawing to about so much ink: by what is far from the face first, and by clothes most."""

@@ -13,7 +13,9 @@ from scipy.spatial import KDTree
 from robodraw.core.drawing import MoveCosts, Points, pack, stroke_lengths, unpack
 from robodraw.core.ink import Mask
 from robodraw.core.options.picture import PictureOptions
-from robodraw.sources.shading.grid import links
+from robodraw.sources.shading.follow import STEP
+from robodraw.sources.shading.grid import PEN, at, links
+from robodraw.vision import filters
 
 Floats = NDArray[np.float64]
 
@@ -79,6 +81,13 @@ def spans(chosen: Mask) -> list[list[int]]:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
     runs: list[list[int]] = edges.reshape(-1, 2).tolist()
     return runs
+
+
+def clipped(lines: list[Points], area: Mask, shortest: float = 2 * STEP) -> list[Points]:
+    """The pieces whose ink lies in `area`, if they are longer than `shortest` cells."""
+    inset = np.pad(filters.depth(area), 1)  # nothing is kept beyond the frame
+    pieces = (line[start:end] for line in lines for start, end in spans(at(inset, line + 1) > PEN / 2))
+    return [piece for piece in pieces if len(piece) * STEP > shortest]
 
 
 def normals_of(line: Points, smoothing: float) -> Points:
