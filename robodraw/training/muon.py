@@ -5,6 +5,7 @@ network.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -22,7 +23,7 @@ TINY = 1e-7
 class Muon(torch.optim.Optimizer):
     """For matrices, all on one device. The caller sets each group's `lr`."""
 
-    def __init__(self, matrices: list[Tensor], weight_decay: float) -> None:
+    def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
 
     @torch.no_grad()

@@ -13,6 +13,7 @@ from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork
 from robodraw.vision.colouring import DARK_COLOUR, ONE_CRAYON, with_colouring, with_touches
 from robodraw.vision.files import Pixels
+from robodraw.vision.holes import without_holes
 from robodraw.vision.light import GRAIN, balanced
 from robodraw.vision.network import Ground, InkNet, Planes, contrast_in, detail_of
 from robodraw.vision.printed import as_printed, is_printed
@@ -23,17 +24,16 @@ from robodraw.vision.segmentation import (
     is_photograph,
     load_network,
     overview,
-    probability,
     segment,
 )
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
 from robodraw.vision.specks import without_dust
-from robodraw.vision.tidying import SURE, sure_marks, tidied, with_clean_margins, without_curled_edges
+from robodraw.vision.tidying import MARGIN, SURE, sure_marks, tidied, with_clean_margins, without_curled_edges
+from robodraw.vision.whole_lines import with_whole_lines
 from robodraw.vision.writing import Writing
 
 TRIAL_PIXELS = 500**2  # at which the lines are measured
 NEAR_DOUBT, FAR_DOUBT = 0.12, 0.03  # the least probability that each leaves to any kind of ground
-MARGIN = 0.12  # of the shorter side: holes are punched nearer to the edge
 PATCH_SIDE = 200  # px at which paper is carried over what is hidden; light changes no faster
 FAINT_STEP = 0.2  # of the firm lines' contrast: what --faint 0.5 leaves out
 FIRM_LINES = 90  # the percentile of the ink that counts as firm, so that one blot does not
@@ -112,13 +112,14 @@ def _read_marks(
     solid = filters.resize(ground[..., Ground.SOLID], pixels.shape)
     solid *= filters.erode(filters.weakest(colours), filters.NEARBY) < DARK_COLOUR  # or it is only a shadow
     on_page = 1 - filters.resize(filters.dilate(ground[..., Ground.SURROUND], filters.NEARBY), pixels.shape)
+    lines = with_whole_lines(seen.ink_logits + shifts, pixels, on_page > 0.5, keep_rules=faint > 1)
     # From close by, the inside of a large shape looks like dark paper.
-    ink = np.maximum(probability(seen.ink_logits + shifts), filters.erode(solid, filters.TOUCHING))
+    ink = np.maximum(lines, filters.erode(solid, filters.TOUCHING))
     whole = _whole_shapes(colours, solid > 0.5)
     solid = np.maximum(solid, whole)
     darkness = without_dust(tidied(np.maximum(np.minimum(ink, 2 * on_page), whole)), original)
-    inland = filters.resize(_inland(view), darkness.shape)
-    darkness = with_clean_margins(darkness, np.maximum(seen.ink, solid), inland)
+    inset = filters.resize(_inset(view), darkness.shape)
+    darkness = with_clean_margins(darkness, np.maximum(seen.ink, solid), inset > MARGIN)
 
     inked = darkness >= 0.5
     if faint < 1 and inked.any():
@@ -128,6 +129,7 @@ def _read_marks(
     artwork = Artwork(darkness, colours, "a drawing on paper", solid=solid, to_pixels=to_pixels)
     artwork = with_colouring(artwork, pixels, ground[..., Ground.TINT], ground[..., Ground.SOLID])
     artwork = with_touches(artwork, seen.ink * on_page, ground[..., Ground.TINT] + ground[..., Ground.SOLID])
+    artwork = artwork if faint > 1 else without_holes(artwork, inset)
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
     writing = Writing.of(artwork.darkness, seen.ink > SURE)
     return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)
@@ -168,8 +170,8 @@ def _whole_shapes(colours: Pixels, solid: Mask) -> Mask:
 def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation) -> Planes:
     """As logits. The overview knows what an area is, and the nearer views where it ends."""
     near = (close.ground + filters.resize(trial.ground, close.ground.shape)) / 2
-    far, inland = filters.resize(view.ground, near.shape), filters.resize(_inland(view), near.shape)
-    for ground in near, far:
+    far, inland = filters.resize(view.ground, near.shape), filters.resize(_inset(view), near.shape) > MARGIN
+    for ground in near, far:  # there, what looks like a hole is a shape that was filled in
         ground[..., Ground.SOLID] += ground[..., Ground.SURROUND] * inland
         ground[..., Ground.SURROUND] *= ~inland
     # What is a line on paper in the overview may be narrow colouring, but it is no desk.
@@ -181,8 +183,8 @@ def _agreed_ground(close: Segmentation, trial: Segmentation, view: Segmentation)
     return np.log((near + NEAR_DOUBT) * (far + FAR_DOUBT))
 
 
-def _inland(view: Segmentation) -> Mask:
-    """Far from the frame and from any desk, where what looks like a hole is a shape that was filled in."""
+def _inset(view: Segmentation) -> Planes:
+    """The distance from the frame or any desk, as a share of the shorter side."""
     beyond = filters.Blobs.of(np.pad(~view.page, 1, constant_values=True))
     inset = filters.depth(beyond.labels != beyond.labels[0, 0])[1:-1, 1:-1]
-    return np.asarray(inset > MARGIN * min(view.page.shape))
+    return np.asarray(inset / np.float32(min(view.page.shape)))

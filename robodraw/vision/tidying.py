@@ -16,7 +16,8 @@ EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it,
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
 DOUBTFUL_LINES = 5  # or that of this percentile of the drawing's own lines, since crayon is seldom plain
-APART = 0.04  # of the page's shorter side; marks with less between them belong together
+MARGIN = 0.12  # of the page's shorter side: holes are punched nearer to the edge
+APART = 0.04  # of the same side; marks with less between them belong together
 CURL = 0.02  # of the same side, or 4 mm of A4: nobody draws a separate thing wholly so near to the edge
 
 
@@ -38,7 +39,7 @@ def with_clean_margins(darkness: Darkness, ink: Darkness, inland: Mask) -> Darkn
     if not (inked & inland).any():
         return darkness
     sure = crests >= min(IN_A_MARGIN, float(np.percentile(crests[inked & inland], DOUBTFUL_LINES)))
-    groups = _groups(inked)
+    groups = groups_of(inked)
     kept = (groups.count(inked & inland) > 0) | (groups.count(inked & sure) > groups.count(inked) / 2)
     return groups.keep(darkness, kept)
 
@@ -50,11 +51,11 @@ def without_curled_edges(darkness: Darkness) -> Darkness:
     within[rim:-rim, rim:-rim] = darkness[rim:-rim, rim:-rim] >= 0.5
     if np.count_nonzero(within) == np.count_nonzero(darkness >= 0.5):
         return darkness
-    groups = _groups(darkness >= 0.5)
+    groups = groups_of(darkness >= 0.5)
     return groups.keep(darkness, groups.count(within) > 0)
 
 
-def _groups(inked: Mask) -> Blobs:
+def groups_of(inked: Mask) -> Blobs:
     return Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
 
 
