@@ -13,7 +13,7 @@ from robodraw.vision.artwork import SLANTS, Artwork, Tints
 from robodraw.vision.files import Pixels
 from robodraw.vision.filters import Blobs, Regions
 from robodraw.vision.light import exposed
-from robodraw.vision.palette import LUMA
+from robodraw.vision.palette import LUMA, absorbed, hues
 from robodraw.vision.patches import STREAKS, Patches, sorted_by_crayon
 from robodraw.vision.segmentation import LIKELY
 from robodraw.vision.tints import DARKEST_TINT
@@ -73,8 +73,7 @@ def with_colouring(artwork: Artwork, pixels: Pixels, tint: Darkness, solid: Dark
     solid = np.maximum(filters.resize(solid * (labels == 0), shape), shapes)
     if not labels.any():
         return replace(artwork, darkness=darkness, solid=solid)
-    # Hatched several ways, one crayon's uneven tone would make a patchwork.
-    tints = Tints(_enlarged(labels, shape), palette, SLANTS[:1])
+    tints = Tints(_enlarged(labels, shape), palette, _slants(labels, palette))
     edges = filters.spread(tints.labels, filters.square(max(2 * zoom, 3))) > 0
     # Where pale colouring was partly taken for paper, evening out the light has made a false edge.
     photo = exposed(filters.resize(pixels, small.shape))
@@ -176,6 +175,13 @@ def _unlined_edges(small: Pixels, labels: Pixels, palette: Pixels, inked: Mask, 
         stretches = Blobs.of(border)
         needed |= stretches.mask(stretches.mostly(clear) & (stretches.extents > shortest))
     return filters.dilate(needed, reach)
+
+
+def _slants(labels: Pixels, palette: Pixels) -> tuple[int, ...]:
+    """One for each hue, the commonest first. By its tones, one crayon would make a patchwork."""
+    groups = hues(absorbed(palette[1:]))
+    areas = np.bincount(groups, np.bincount(labels.ravel(), minlength=len(palette))[1:])
+    return tuple(np.take(SLANTS, np.argsort(np.argsort(-areas))[groups], mode="wrap").tolist())
 
 
 def _enlarged(labels: Pixels, shape: tuple[int, ...]) -> Pixels:

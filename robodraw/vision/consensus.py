@@ -12,6 +12,7 @@ from robodraw.core.ink import Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
 from robodraw.vision.network import GRAIN, Planes, contrast_of, log_detail
+from robodraw.vision.segmentation import LIKELY
 
 Looks = np.typing.NDArray[np.int16]
 
@@ -24,6 +25,8 @@ MOST_FOR, MOST_AGAINST = 4, 2  # logits; a lost line is worse than a scrap
 GRAIN_LOGIT = -2.5  # below which a crest is plainly no mark
 ROUNDS = 3  # of expectation and maximisation; more would make every look unanimous
 ALONG = 1.5  # px over which the shift is evened out, so that it breaks no line
+VIVID = 2  # bins from grey; a stain or a shadow is nearer
+PALE_RANGE = 4  # bins of strength over which one pen varies
 TINY = 1e-3
 
 
@@ -42,6 +45,7 @@ def shifts(pixels: Pixels, logits: Planes, on_paper: Mask) -> Planes:
     shift = _shift(voters, odds).clip(0, MOST_FOR) + _shift(voters[no_grain], odds[no_grain]).clip(
         -MOST_AGAINST, 0
     )
+    shift += _pale_pens(voters, odds)
     along = filters.blur(shift[looks] * marked, ALONG) / filters.blur(marked.astype(np.float32), ALONG).clip(
         TINY
     )
@@ -55,6 +59,16 @@ def _shift(looks: Looks, logits: Planes) -> Planes:
     for _ in range(ROUNDS):
         shift[:] = logit((_tally(looks, expit(logits + shift[looks])) + UNDECIDED) / counts)
     return shift
+
+
+def _pale_pens(looks: Looks, logits: Planes) -> Planes:
+    """For each look, a shift if it is the firmest of a vivid hue. It cannot be another pen showing through."""
+    every, likely = (_tally(looks, votes).reshape(STRENGTHS, HUES, HUES) for votes in (None, expit(logits)))
+    above = np.cumsum(likely[::-1], axis=0)[::-1]
+    firmest = np.pad(above[PALE_RANGE:], ((0, PALE_RANGE), (0, 0), (0, 0))) < LIKELY * above
+    vivid = np.hypot(*(np.indices((HUES, HUES)) - HUES // 2)) >= VIVID
+    doubted = likely > LIKELY * every  # coloured ruling is plainly no ink to the network
+    return np.asarray(MOST_AGAINST * (firmest & vivid & doubted), np.float32).ravel()
 
 
 def _looks(density: Planes, strength: Planes) -> np.typing.NDArray[np.intp]:

@@ -46,6 +46,11 @@ def crayons(inks: Absorbed) -> Indices:
     return _groups(_looks(inks), DISTINCT)
 
 
+def hues(inks: Absorbed) -> Indices:
+    """Which of a few plainly different hues each has, however deep it is."""
+    return _groups(_looks(inks)[:, :-1], 2 * DISTINCT)
+
+
 def shades(inks: Absorbed) -> Indices:
     """Which of a few flat colours each pixel has. A pale blue and a deep one are two."""
     return _groups(inks, DISTINCT / 2)

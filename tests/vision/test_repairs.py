@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from benchmarks import picture_samples as samples
 from robodraw.core.context import Context
@@ -10,7 +11,7 @@ from robodraw.core.render import render
 from robodraw.pipeline import reference_profile
 from robodraw.sources.raster.solids import solid_areas
 from robodraw.sources.raster.styles import traced_layers
-from robodraw.vision import filters
+from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.colouring import with_colouring, with_touches
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
@@ -60,6 +61,22 @@ def test_like_marks_are_all_filled_or_all_traced(others, filled):
     assert [solid is not None and solid[200, x] for x in (220, 270)] == [filled, filled]
 
 
+def test_a_markers_cramped_rings_are_lines_and_its_dabs_are_not():
+    rings = marks([samples.ring(x, 200, 13) for x in (260, 380)], 15)
+    ink = marks([samples.ring(320, 240, 170)], 10) + rings + marks([[(320, 300)]], 22)
+    solid = solid_areas(ink, 1.3, False, 0 * ink)
+    assert solid[300, 320] and not solid[:260].any()
+
+
+@pytest.mark.parametrize(("pen", "kept"), [((30, 110, 40), True), ((235, 20, 80), False)])
+def test_doubted_pink_is_a_pale_pen_unless_a_red_one_may_be_showing_through(pen, kept):
+    stars = [samples.ring(x, 60, 30) for x in (100, 300, 500)]
+    pixels = samples.drawn(stars, ink=(252, 195, 212), page=samples.drawn(samples.house(), ink=pen))
+    logits = np.select([marks(samples.house()) > 0.5, marks(stars) > 0.5], [5, -0.3], -8).astype(np.float32)
+    logits += consensus.shifts(samples.as_bytes(pixels), logits, np.ones(logits.shape, bool))
+    assert (sure_marks(expit(logits))[:95] >= 0.5).any() == kept
+
+
 def coloured_page(colour, window):
     page, area = np.full((480, 640, 3), 255.0), np.zeros((480, 640), np.float32)
     page[window], area[window] = colour, 1
@@ -100,6 +117,16 @@ def test_a_shape_in_the_pen_of_its_lines_is_filled_only_if_it_is_dark(colour, fi
     sun = Artwork(np.maximum(marks(rays, 6), solid), pixels, "", solid=solid)
     darkness = with_colouring(sun, pixels, 0 * solid, solid).darkness
     assert (darkness[210, 290] >= 0.5) == filled and darkness[240, 180] >= 0.5
+
+
+def test_two_crayons_are_hatched_two_ways_and_two_tones_of_one_are_not():
+    page, tint = coloured_page((40, 140, 50), np.s_[100:400, 50:590])
+    page[100:400, 230:410], page[100:400, 410:590] = (175, 235, 180), (190, 110, 60)
+    pixels = samples.as_bytes(page)
+    tints = with_colouring(Artwork(0 * tint, pixels, ""), pixels, tint, 0 * tint).tints
+    labels = tints.labels[250, [140, 320, 500]]
+    deep, pale, brown = np.take(tints.slants, labels - 1, mode="wrap")
+    assert len(set(labels)) == 3 and deep == pale != brown
 
 
 def areas_drawn(artwork):

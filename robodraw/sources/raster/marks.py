@@ -134,7 +134,7 @@ class Marks:
         small = (self.blobs.extents < LETTER_SIZE * self.widest) & (self.lengths > 0)
         if not (filled & small).any():
             return filled
-        looks = np.log(np.column_stack([self.blobs.extents, self.widest + MEASURING_ERROR]))
+        looks = np.log(np.column_stack([self.blobs.extents + self.widest, self.widest + MEASURING_ERROR]))
         among, chosen = (
             KDTree(looks[some]).query_ball_point(looks, np.log(ALIKE), np.inf, return_length=True)
             for some in (small, small & filled)

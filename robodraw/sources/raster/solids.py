@@ -50,6 +50,7 @@ def solid_areas(
     if seen is None:
         shapes, areas = _wide_marks(marks, depths, shapes, spots, pen_width)
     else:
+        spots &= marks.lengths < 2 * DAB * marks.widths  # or it is a cramped ring
         shapes = marks.as_their_words(shapes)
         areas = _seen_areas(marks, depths, shapes, seen, pen_width)
         filled = shapes | spots | blobs.mostly(areas)
