@@ -28,7 +28,15 @@ from robodraw.vision.segmentation import (
 )
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
 from robodraw.vision.specks import without_dust
-from robodraw.vision.tidying import MARGIN, SURE, sure_marks, tidied, with_clean_margins, without_curled_edges
+from robodraw.vision.tidying import (
+    MARGIN,
+    SURE,
+    sure_marks,
+    tidied,
+    with_clean_margins,
+    without_curled_edges,
+    without_knots,
+)
 from robodraw.vision.whole_lines import with_whole_lines
 from robodraw.vision.writing import Writing
 
@@ -131,8 +139,9 @@ def _read_marks(
     artwork = with_touches(artwork, seen.ink * on_page, ground[..., Ground.TINT] + ground[..., Ground.SOLID])
     artwork = artwork if faint > 1 else without_holes(artwork, inset)
     artwork = as_printed(artwork) if is_printed(colours, inked) else artwork
-    writing = Writing.of(artwork.darkness, seen.ink > SURE)
-    return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours) if writing else None)
+    if writing := Writing.of(artwork.darkness, seen.ink > SURE):
+        return replace(artwork, ridges=writing.ridges(seen.ink_logits, colours))
+    return artwork if artwork.solid is None else replace(artwork, darkness=without_knots(artwork.darkness))
 
 
 def _without_false_desks(seen: Segmentation, small: Pixels) -> Segmentation:

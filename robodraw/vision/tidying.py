@@ -8,12 +8,15 @@ from scipy.special import logit
 from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.filters import Blobs
+from robodraw.vision.writing import WORD
 
 SURE = 0.9  # the probability of ink that leaves no doubt
 CERTAIN = 0.99  # more adds no evidence, so one pixel is never enough
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it, and so has a long faint line
 SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
+OVERDRAWN = 70  # the percentile of the widths at which a line has all its passes
+KNOT = 0.8  # of that width; a wider gap would still show if the line were drawn once
 IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
 DOUBTFUL_LINES = 5  # or that of this percentile of the drawing's own lines, since crayon is seldom plain
 MARGIN = 0.12  # of the page's shorter side: holes are punched nearer to the edge
@@ -57,6 +60,23 @@ def without_curled_edges(darkness: Darkness) -> Darkness:
 
 def groups_of(inked: Mask) -> Blobs:
     return Blobs.of(filters.dilate(inked, filters.square(APART * min(inked.shape))))
+
+
+def without_knots(darkness: Darkness) -> Darkness:
+    """In a large figure, a gap that is narrower than its lines lies between their passes, and is closed.
+
+    In a letter or a small star, as narrow a gap is a loop that was meant.
+    """
+    inked = darkness >= 0.5
+    if not inked.any():
+        return darkness
+    width = float(np.percentile(filters.line_widths(filters.depth(np.pad(inked, 1))), OVERDRAWN))
+    marks, gaps = Blobs.of(inked), Blobs.of(~inked, connectivity=4)
+    figures = filters.dilate(marks.mask(marks.boxes[:, 2:].min(axis=1) > WORD[1] * width), filters.TOUCHING)
+    knots = (gaps.count(2 * filters.depth(~inked) > KNOT * width) == 0) & (gaps.count(figures) > 0)
+    # Many side by side are cross-hatching, or the modules of a code.
+    blots = filters.depth(inked | gaps.mask(knots)) > 2 * width
+    return np.maximum(darkness, gaps.mask(knots & (gaps.count(filters.depth(~blots) < 2 * width) == 0)))
 
 
 def tidied(ink: Darkness) -> Darkness:

@@ -15,7 +15,7 @@ from robodraw.vision import consensus, filters
 from robodraw.vision.artwork import Artwork, Tints
 from robodraw.vision.colouring import with_colouring, with_touches
 from robodraw.vision.sheet_finding import sheet_corners, straighten, widened
-from robodraw.vision.tidying import sure_marks, with_clean_margins, without_curled_edges
+from robodraw.vision.tidying import sure_marks, with_clean_margins, without_curled_edges, without_knots
 
 
 def marks(strokes, width=3):
@@ -43,6 +43,20 @@ def test_a_doubtful_mark_in_the_margin_goes_unless_the_whole_drawing_is_as_doubt
 def test_a_sliver_along_a_sheets_edge_goes_and_a_line_that_runs_off_the_sheet_stays():
     kept = without_curled_edges(marks([[(100, 477), (300, 475)], [(480, 160), (480, 0)]])) >= 0.5
     assert not kept[470:].any() and kept[:160, 480].all()
+
+
+def test_gaps_between_passes_are_closed_but_not_a_letters_loop_or_cross_hatching():
+    outline = [
+        samples.ring(320, 240, 200),
+        [(120, 215), (127, 230), (127, 250), (120, 265)],
+        [(320, 40), (320, 150)],
+    ]
+    hatching = [[(300 + at, 150), (300 + at, 198)] for at in range(0, 49, 8)]
+    hatching += [[(300, 150 + at), (348, 150 + at)] for at in range(0, 49, 8)]
+    ink = marks([*outline, *hatching, samples.ring(580, 60, 4)], 5)
+    assert ink[240, 123] < 0.5
+    closed = without_knots(ink) >= 0.5
+    assert closed[240, 123] and not closed[60, 580] and not closed[154:198:8, 304:348:8].any()
 
 
 def test_the_smaller_of_two_dabs_is_filled_with_the_larger():
