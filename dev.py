@@ -2,6 +2,7 @@
 
 python dev.py demo            dry-run the example picture, and leave previews in out/
 python dev.py test [PYTEST]   run the tests
+python dev.py install EXTRAS  only set up .venv
 python dev.py lint            ruff, mypy and import-linter
 python dev.py package         install the wheel and the git URL outside the checkout, and dry-run each
 python dev.py oldest [PYTEST] run the tests on the oldest dependencies that pyproject.toml admits
@@ -50,7 +51,7 @@ def demo():
 
 def test(*arguments):
     install("test")
-    run("pytest", *(arguments or ("-q", "-n", "2")))
+    run("pytest", *(arguments or ("-q", "-n", "2", "--dist", "worksteal")))
 
 
 def lint():
@@ -96,7 +97,14 @@ def _packages(environment):
 
 
 if __name__ == "__main__":
-    tasks = {"demo": demo, "test": test, "lint": lint, "package": package, "oldest": oldest}
+    tasks = {
+        "demo": demo,
+        "install": install,
+        "test": test,
+        "lint": lint,
+        "package": package,
+        "oldest": oldest,
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

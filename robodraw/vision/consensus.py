@@ -62,7 +62,7 @@ def _shift(looks: Looks, logits: Planes) -> Planes:
 
 
 def _pale_pens(looks: Looks, logits: Planes) -> Planes:
-    """For each look, a shift if it is the firmest of a vivid hue. It cannot be another pen showing through."""
+    """For each look, a shift if it is the firmest of a vivid hue, and so no other pen showing through."""
     every, likely = (_tally(looks, votes).reshape(STRENGTHS, HUES, HUES) for votes in (None, expit(logits)))
     above = np.cumsum(likely[::-1], axis=0)[::-1]
     firmest = np.pad(above[PALE_RANGE:], ((0, PALE_RANGE), (0, 0), (0, 0))) < LIKELY * above
