@@ -221,7 +221,9 @@ def test_real_phone_photos_lose_their_shadow_and_desk(shared):
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (1, 700), (700, 2, 3), (9, 9, 3), (40, 3000), (150, 130, 3)])
-@pytest.mark.parametrize("options", [{"style": "lines"}, {"style": "filled", "pens": "3", "faint": 4}])
+@pytest.mark.parametrize(
+    "options", [{"style": "lines"}, {"style": "filled", "pens": "3", "faint": 4, "pen_width": 3}]
+)
 def test_noise_of_any_shape_gives_strokes_or_one_sentence(shape, options):
     noise = np.random.default_rng(0).integers(0, 256, shape).astype(np.uint8)
     try:

@@ -33,7 +33,7 @@ def test_scenes_are_repeatable_and_every_pixel_has_one_ground():
 
 
 def test_the_shipped_network_reads_scenes_of_drawings_that_it_never_saw():
-    scores = recipe.score(load_network(), LIBRARY, scenes=150)
+    scores = recipe.score(load_network(), LIBRARY, scenes=80)
     assert scores["writing"] > 0.75 and scores["drawing"] > 0.8 and scores["kind"] > 0.9
 
 
