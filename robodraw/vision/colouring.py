@@ -108,11 +108,18 @@ def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
     marks, depths = Blobs.of(inked), filters.depth(inked)
     middles = filters.middles(depths)
     narrow = middles & (depths < ROOM)
-    lines = narrow | middles & marks.mask(marks.count(narrow) == 0)  # a lone shape is in its own pen
+    lines = narrow | middles & marks.mask(
+        marks.count(narrow) < marks.extents / 2
+    )  # a lone shape is its own pen
     pens = Regions(marks.labels * lines, marks.count(lines)).means(firm)
     own = _alike(firm, pens[marks.labels]) & (filters.grey(firm) < DARK_COLOUR)
     other = inked & solid & ~own & (filters.strongest(firm) >= DARKEST_TINT)
-    return filters.dilate(filters.opening(other, filters.disc(2 * ROOM)), filters.disc(ROOM))
+    if (
+        broad := filters.opening(other, filters.disc(2 * ROOM))
+    ).any():  # a paler one must not come out darker
+        paler = filters.grey(firm) > np.median(filters.grey(firm)[broad]) + FAINTEST_EDGE
+        broad = filters.opening(other | inked & solid & paler, filters.disc(2 * ROOM))
+    return filters.dilate(broad, filters.disc(ROOM))
 
 
 def _unseen_lines(small: Pixels, lines: Mask, width: float) -> Mask:
@@ -143,10 +150,13 @@ def _in_ink(
     narrow = patches.mostly(
         areas.mask(areas.count(filters.depth(patches.labels > 0) > max(ROOM, width)) == 0)
     )
-    dark = patches.colours @ LUMA < DARK_COLOUR
+    levels = patches.colours @ LUMA
+    dark = levels < DARK_COLOUR
     filled = inked_in & dark | (patches.colours.max(axis=1) < DARKEST_TINT)
     # With no room for hatching, as in lips, a dark patch is filled, unless it is in the drawing's own pen.
     filled |= dark & np.where(narrow, ~own, patches.mostly(inked) & own)
+    deepest_hatched = levels[1:][(~filled & ~narrow & (patches.areas > 0))[1:]].min(initial=255)
+    filled &= narrow | (levels < deepest_hatched + FAINTEST_EDGE)
     return patches.mask(filled), patches.mask(own & narrow)
 
 

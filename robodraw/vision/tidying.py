@@ -14,7 +14,6 @@ SURE = 0.9  # the probability of ink that leaves no doubt
 CERTAIN = 0.99  # more adds no evidence, so one pixel is never enough
 LIKELY_INK = 0.7  # what a pixel has beyond this counts as evidence for its mark
 EVIDENCE = 4.0  # in logits, that a mark must add up to: the dot of an i has it, and so has a long faint line
-SLIVER = 15, 4  # its least length in widths, and its greatest width in px; a letter's loop is rounder
 OVERDRAWN = 70  # the percentile of the widths at which a line has all its passes
 KNOT = 0.8  # of that width; a wider gap would still show if the line were drawn once
 IN_A_MARGIN = 0.8  # the probability of ink that a mark needs there
@@ -80,10 +79,7 @@ def without_knots(darkness: Darkness) -> Darkness:
 
 
 def tidied(ink: Darkness) -> Darkness:
-    """The sure marks. Two passes of a pencil are one line if the gap between them is doubtful or a sliver."""
+    """The sure marks. Two passes of a pencil are one line if the gap between them is doubtful."""
     ink = sure_marks(ink)
     around = filters.blur(ink, filters.line_width(ink >= 0.5) / 2)
-    ink = np.maximum(ink, around * (ink > 1 - SURE))
-    gaps = Blobs.of(ink < 0.5, connectivity=4)
-    slivers = gaps.areas < gaps.extents * np.minimum(gaps.extents / SLIVER[0], SLIVER[1])
-    return np.where(gaps.mask(slivers), np.float32(SURE), ink)
+    return np.maximum(ink, around * (ink > 1 - SURE))

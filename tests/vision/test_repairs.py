@@ -133,6 +133,20 @@ def test_a_shape_in_the_pen_of_its_lines_is_filled_only_if_it_is_dark(colour, fi
     assert (darkness[210, 290] >= 0.5) == filled and darkness[240, 180] >= 0.5
 
 
+@pytest.mark.parametrize("trunk", [None, (150, 140, 120)])
+def test_a_lone_dark_shape_is_filled_and_a_paler_part_never_comes_out_darker(trunk):
+    page, solid = coloured_page((30, 110, 40), np.s_[60:260, 200:440])
+    tail = [np.array([(430.0, 250), (470, 280)])]
+    if trunk:
+        page[260:450, 295:345], solid[260:450, 295:345] = trunk, 1
+    pixels = samples.as_bytes(
+        np.where(solid[..., None], page, samples.drawn(tail, width=5, ink=(150, 190, 150)))
+    )
+    tree = Artwork(np.maximum(marks(tail, 5), solid), pixels, "", solid=solid)
+    inked = with_colouring(tree, pixels, 0 * solid, solid).darkness >= 0.5
+    assert inked[160, 320] >= inked[350, 320] if trunk else inked[160, 320]
+
+
 def test_two_crayons_are_hatched_two_ways_and_two_tones_of_one_are_not():
     page, tint = coloured_page((40, 140, 50), np.s_[100:400, 50:590])
     page[100:400, 230:410], page[100:400, 410:590] = (175, 235, 180), (190, 110, 60)
