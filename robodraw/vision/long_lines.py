@@ -16,6 +16,8 @@ Figures = NDArray[np.float64]
 
 STRETCH = 40  # px over which a line is straight, however the page curls
 SHORTEST = 60  # px of a run; the strokes of letters are shorter
+LONGEST_PAGE = 8000  # px; the work on a line grows with the square of its length
+MOST_RUNS = 600  # a page with more is hatched all over, and would take seconds
 SEARCH = 3  # px to each side, within which it goes on in the next stretch
 STEEPEST = 0.3  # the slope of a rule on a page that is photographed askew
 STEERING = 0.6, 0.15  # of the step and the turn that one stretch suggests, since writing pulls it aside
@@ -58,10 +60,12 @@ class Line:
 
 
 def straight_runs(inked: Mask) -> Figures:
-    """The two ends of each, as x and y, longest first."""
+    """The two ends of each, as x and y, longest first. A strip that is far longer than a page has none."""
+    if max(inked.shape) > LONGEST_PAGE:
+        return np.empty((0, 2, 2))
     found = cv2.HoughLinesP(inked.view(np.uint8), 1, np.pi / 180, STRETCH, None, SHORTEST, 1)
     runs = np.reshape([] if found is None else found, (-1, 2, 2)).astype(float)
-    return runs[np.argsort(-np.abs(runs[:, 0] - runs[:, 1]).max(axis=1), kind="stable")]
+    return runs[np.argsort(-np.abs(runs[:, 0] - runs[:, 1]).max(axis=1), kind="stable")[:MOST_RUNS]]
 
 
 def long_lines(runs: Figures, shade: Planes, paper: Mask) -> list[Line]:

@@ -100,3 +100,29 @@ def test_firm_rims_are_left_out_but_an_underline_at_the_edge_of_a_crop_stays():
     strokes = traced(photographed(picture, noise=2))
     assert_same_lines(strokes, [underline, *house()])
     assert min(line[:, 1].min() for line in strokes) > 100
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(25))
+def test_on_plain_paper_of_any_shape_no_plain_ink_is_lost_and_none_appears_on_bare_paper(seed):
+    rng = np.random.default_rng(seed)
+    size = tuple(rng.integers(8, 700, 2).tolist())
+    lines = list(rng.uniform(-0.2, 1.2, (rng.integers(1, 8), 2, 2)) * size)
+    for line in lines[::2]:
+        line[1, seed % 2] = line[0, seed % 2] + rng.normal(0, 10)
+    truth = render(lines, size, 3).darkness > 0.5
+    paper = np.ones_like(truth)
+    paper[: rng.integers(len(paper) // 3)] = False
+    logits = np.where(truth, filters.blur(rng.normal(2, 60, truth.shape), 6), -9).astype(np.float32)
+    pixels = samples.as_bytes(drawn(lines, size, ink=rng.uniform(0, 200, 3)))
+    found = with_whole_lines(logits, pixels, paper, False) > 0.5
+    assert found[logits > 3].all() and not found[~truth].any()
+
+
+def test_a_strip_too_long_for_opencv_to_sample_keeps_its_line():
+    logits = np.full((60, 33000), -9, np.float32)
+    logits[30:33], logits[10:14, 500:520] = 5, 5
+    pixels = np.where(logits > 0, 40, 220).astype(np.uint8)
+    assert np.array_equal(
+        with_whole_lines(logits, pixels, np.ones(logits.shape, bool), False) > 0.5, logits > 0
+    )
