@@ -1,8 +1,6 @@
 """Running the ink network on a picture of any size."""
 
-import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,9 +25,8 @@ from robodraw.vision.network import (
     detail_of,
     features_of,
 )
+from robodraw.vision.tiles import MARGIN, windows
 
-TILE = 28 * STRIDE  # px; with its margins, one takes about 200 MB
-MARGIN = 2 * STRIDE  # px around a tile that are seen but not kept
 LARGEST_LOGIT = 40  # whose exponential is still finite
 LIKELY = 0.25  # the probability from which something is put forward, for its colour or its width to decide
 HINT = 0.05  # the probability in a rough reading that is worth a closer look
@@ -158,7 +155,7 @@ def _read_into(
 ) -> None:
     below, beside = (-side % STRIDE for side in wanted.shape)
     padded = np.asarray(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REFLECT), np.uint8)
-    for top, bottom, left, right in _windows(np.pad(wanted, ((0, below), (0, beside)))):
+    for top, bottom, left, right in windows(np.pad(wanted, ((0, below), (0, beside)))):
         y, x = max(top - MARGIN, 0), max(left - MARGIN, 0)
         with inference(half=True):  # as it was trained
             tile_ink, tile_ground = network(_batch(padded[y : bottom + MARGIN, x : right + MARGIN], contrast))
@@ -172,20 +169,3 @@ def _read_into(
 
 def _batch(rgb: Pixels, contrast: float) -> torch.Tensor:
     return torch.from_numpy(features_of(rgb, contrast))[None].permute(0, 3, 1, 2)
-
-
-def _windows(wanted: Mask) -> Iterator[list[int]]:
-    """The top, bottom, left and right of tiles on the network's grid, which cover what is `wanted`."""
-    rows = wanted.reshape(len(wanted) // STRIDE, STRIDE, -1, STRIDE).any(axis=1)
-    cells = filters.dilate(np.asarray(rows.any(axis=-1)), filters.TOUCHING)
-    x, y, across, down = cv2.boundingRect(cells.view(np.uint8))
-    for (top, bottom), (left, right) in itertools.product(_tiles(y, down), _tiles(x, across)):
-        x, y, across, down = cv2.boundingRect(cells[top:bottom, left:right].astype(np.uint8))
-        if across:
-            yield [STRIDE * edge for edge in (top + y, top + y + down, left + x, left + x + across)]
-
-
-def _tiles(first: int, cells: int) -> list[tuple[int, int]]:
-    """As few as will do, of about one size."""
-    edges = first + np.linspace(0, cells, math.ceil(cells * STRIDE / TILE) + 1).round().astype(int)
-    return list(itertools.pairwise(edges.tolist()))

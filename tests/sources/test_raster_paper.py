@@ -131,7 +131,7 @@ def test_faint_keeps_more_or_less_of_the_faint_marks(seen):
 def test_tiles_leave_no_seam(monkeypatch):
     photo = photographed(CLEAN, shadow=0.3)
     whole = read_ink(photo).mask
-    monkeypatch.setattr("robodraw.vision.segmentation.TILE", 256)
+    monkeypatch.setattr("robodraw.vision.tiles.TILE", 256)
     tiled = read_ink(photo).mask
     assert (tiled != whole).sum() < 0.05 * whole.sum()
     assert not ((tiled != whole) & ~filters.dilate(tiled & whole, filters.TOUCHING)).any()  # only their edges
