@@ -108,16 +108,14 @@ def _in_other_colours(firm: Pixels, inked: Mask, solid: Mask) -> Mask:
     marks, depths = Blobs.of(inked), filters.depth(inked)
     middles = filters.middles(depths)
     narrow = middles & (depths < ROOM)
-    lines = narrow | middles & marks.mask(
-        marks.count(narrow) < marks.extents / 2
-    )  # a lone shape is its own pen
+    lone = marks.count(narrow) < marks.extents / 2  # a shape with hardly any lines is in its own pen
+    lines, grey = narrow | middles & marks.mask(lone), filters.grey(firm)
     pens = Regions(marks.labels * lines, marks.count(lines)).means(firm)
-    own = _alike(firm, pens[marks.labels]) & (filters.grey(firm) < DARK_COLOUR)
+    own = _alike(firm, pens[marks.labels]) & (grey < DARK_COLOUR)
     other = inked & solid & ~own & (filters.strongest(firm) >= DARKEST_TINT)
-    if (
-        broad := filters.opening(other, filters.disc(2 * ROOM))
-    ).any():  # a paler one must not come out darker
-        paler = filters.grey(firm) > np.median(filters.grey(firm)[broad]) + FAINTEST_EDGE
+    broad = filters.opening(other, filters.disc(2 * ROOM))
+    if broad.any():  # a paler one must not come out darker
+        paler = grey > np.median(grey[broad]) + FAINTEST_EDGE
         broad = filters.opening(other | inked & solid & paler, filters.disc(2 * ROOM))
     return filters.dilate(broad, filters.disc(ROOM))
 

@@ -59,6 +59,11 @@ class Line:
         return replace(self, columns=np.asarray(np.polyval(curve, self.rows), float))
 
 
+def in_pieces(values: Planes, length: int) -> Planes:
+    """What was sampled along a line, with a new first axis for its whole pieces of so many rows."""
+    return values[: len(values) // length * length].reshape(-1, length, *values.shape[1:])
+
+
 def straight_runs(inked: Mask) -> Figures:
     """The two ends of each, as x and y, longest first. A strip that is far longer than a page has none."""
     if max(inked.shape) > LONGEST_PAGE:

@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 
 from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
-from robodraw.vision.long_lines import SEARCH, STRETCH, Line
+from robodraw.vision.long_lines import SEARCH, STRETCH, Line, in_pieces
 from robodraw.vision.network import Planes
 from robodraw.vision.segmentation import LIKELY
 from robodraw.vision.tidying import MARGIN
@@ -100,4 +100,4 @@ def _lies_in_ruling(line: Line, shade: Planes, least: np.floating) -> bool:
 def _beside(line: Line, shade: Planes, side: int) -> list[Planes]:
     """The paper to its left and to its right, each cut into squares."""
     bands = (line.band(shade, first, first + side - 1) for first in (1 - side - 2 * SEARCH, 2 * SEARCH))
-    return [band[: len(band) // side * side].reshape(-1, side, side) for band in bands]
+    return [in_pieces(band, side) for band in bands]

@@ -135,12 +135,10 @@ def segment(
         start = Segmentation(
             filters.resize(rough.ink_logits, shape), filters.resize(rough.ground_logits, half)
         )
-    views = []
+    rgb, views = filters.rgb(pixels), []
     for turns in sides:
         view = start.turned(turns)
-        _read_into(
-            view, network, np.rot90(filters.rgb(pixels), turns), np.rot90(wanted, turns), contrast, faint
-        )
+        _read_into(view, network, np.rot90(rgb, turns), np.rot90(wanted, turns), contrast, faint)
         views.append(view.turned(-turns) if turns else view)
     if len(views) == 1:
         return views[0]

@@ -70,9 +70,14 @@ def without_knots(darkness: Darkness) -> Darkness:
     if not inked.any():
         return darkness
     width = float(np.percentile(filters.line_widths(filters.depth(np.pad(inked, 1))), OVERDRAWN))
-    marks, gaps = Blobs.of(inked), Blobs.of(~inked, connectivity=4)
-    figures = filters.dilate(marks.mask(marks.boxes[:, 2:].min(axis=1) > WORD[1] * width), filters.TOUCHING)
+    marks = Blobs.of(inked)
+    large = marks.boxes[:, 2:].min(axis=1) > WORD[1] * width
+    if not large[1:].any():
+        return darkness
+    gaps, figures = Blobs.of(~inked, connectivity=4), filters.dilate(marks.mask(large), filters.TOUCHING)
     knots = (gaps.count(2 * filters.depth(~inked) > KNOT * width) == 0) & (gaps.count(figures) > 0)
+    if not knots[1:].any():
+        return darkness
     # Many side by side are cross-hatching, or the modules of a code.
     blots = filters.depth(inked | gaps.mask(knots)) > 2 * width
     return np.maximum(darkness, gaps.mask(knots & (gaps.count(filters.depth(~blots) < 2 * width) == 0)))

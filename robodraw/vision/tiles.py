@@ -25,9 +25,8 @@ def windows(wanted: Mask) -> Iterator[list[int]]:
     while waiting:
         box = waiting.pop()
         halves = min((_trimmed(cells, cut) for cut in _cuts(box)), key=_cost, default=[box])
-        if STRIDE * max(box[1] - box[0], box[3] - box[2]) > TILE or _cost(halves) < WORTH_A_CUT * _cost(
-            [box]
-        ):
+        too_large = STRIDE * max(box[1] - box[0], box[3] - box[2]) > TILE
+        if too_large or _cost(halves) < WORTH_A_CUT * _cost([box]):
             waiting += halves
         else:
             yield [STRIDE * edge for edge in box]

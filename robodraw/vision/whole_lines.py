@@ -9,7 +9,7 @@ import numpy as np
 from robodraw.core.ink import Darkness, Mask
 from robodraw.vision import filters
 from robodraw.vision.files import Pixels
-from robodraw.vision.long_lines import SHORTEST, Line, long_lines, straight_runs
+from robodraw.vision.long_lines import SHORTEST, Line, in_pieces, long_lines, straight_runs
 from robodraw.vision.network import Planes, log_detail
 from robodraw.vision.rules import hue_of, towards, without_rules
 from robodraw.vision.scales import PLAIN
@@ -25,15 +25,16 @@ CAUTION = 1  # logits by which the vote must be against a stretch, since a lost 
 def with_whole_lines(logits: Planes, pixels: Pixels, paper: Mask, keep_rules: bool) -> Darkness:
     """The probability of ink, once each long line has its verdict."""
     inside = filters.erode(np.pad(paper, 1), filters.square(2 * CURL * min(paper.shape)))[1:-1, 1:-1]
-    if not len(runs := straight_runs((probability(logits) > LIKELY) & inside)):
-        return probability(logits)
+    as_read = probability(logits)
+    if not len(runs := straight_runs((as_read > LIKELY) & inside)):
+        return as_read
     density = -log_detail(filters.rgb(pixels))
     shade, writing = filters.grey(density), (logits > PLAIN) & paper
     lines = long_lines(runs, shade, paper)
     for line in lines:
         writing[line.pixels] = False
     if not (lines and writing.any()):
-        return probability(logits)
+        return as_read
     pen = np.median(filters.dilate(density, filters.TOUCHING)[writing], axis=0)
     ink = probability(_agreed(logits, lines, density, shade, pen))
     return ink if keep_rules else without_rules(ink, lines, density, shade, pen)
@@ -66,9 +67,7 @@ def _agreed(logits: Planes, lines: list[Line], density: Planes, shade: Planes, p
 
 
 def _cells(values: Planes) -> Planes:
-    return np.asarray(
-        np.median(values[: len(values) // CELL * CELL].reshape(-1, CELL, *values.shape[1:]), axis=1)
-    )
+    return np.asarray(np.median(in_pieces(values, CELL), axis=1))
 
 
 def _fellows(strengths: Planes) -> Planes:
